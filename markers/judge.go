@@ -1,0 +1,60 @@
+package markers
+
+// A Judge reads a finished build's outcome from its end line and its clean text.
+type Judge struct {
+	tool   *tool
+	filter *filter
+	seen   role
+}
+
+// NewJudge returns a Judge for the build that the span describes.
+func (s Span) NewJudge() *Judge {
+	return &Judge{tool: s.tool, filter: s.tool.evidence(), seen: s.endRole}
+}
+
+// Line takes the next line of clean text.
+func (j *Judge) Line(text []byte) {
+	if !j.filter.mayMatch(text) {
+		return
+	}
+	for _, r := range j.tool.rules {
+		says := r.role & (partial | complete)
+		if r.role&ends == 0 {
+			says |= r.role & (passes | fails)
+		}
+		if says&^j.seen != 0 && r.locate(text) != nil {
+			j.seen |= says
+		}
+	}
+}
+
+// Claim returns what the tool itself said.
+func (j *Judge) Claim() Outcome {
+	switch {
+	case j.seen&fails != 0:
+		return Failure
+	case j.seen&passes != 0:
+		return Success
+	}
+	return Unknown
+}
+
+// Outcome weighs the tool's claim against the rest of the text: whether that shows
+// errors, and whether all of it could be read.
+func (j *Judge) Outcome(showsErrors, readWhole bool) Outcome {
+	claim := j.Claim()
+	switch {
+	case claim == Success && showsErrors:
+		return Unknown // such as `make | tee log`, which exits 0 whatever happens
+	case claim != Unknown:
+		return claim
+	case showsErrors:
+		return Failure
+	case j.tool.silentSuccess && !j.tool.ownSuccess && readWhole:
+		return Success
+	}
+	return Unknown
+}
+
+// Partial reports whether the tool ran only some of its checks.
+func (j *Judge) Partial() bool { return j.seen&(partial|complete) == partial }

@@ -1,0 +1,146 @@
+package markers
+
+import "time"
+
+// Outcome says how a build went.
+type Outcome string
+
+// Success needs positive evidence; without any, the outcome is Unknown.
+const (
+	Success Outcome = "success"
+	Failure Outcome = "failure"
+	Unknown Outcome = "unknown"
+)
+
+// The markers that `mark` prints, and that need no flags.
+const (
+	DefaultStart = "@@build:start@@"
+	DefaultEnd   = "@@build:end@@"
+)
+
+// A Preset is what is known of one watcher: the lines that it prints, and how it
+// reacts to edits.
+type Preset struct {
+	Name string
+	Habits
+
+	starts startLines
+	lines  []line
+	// silentSuccess marks a tool that prints nothing of its own when all is well.
+	silentSuccess bool
+	// wraps marks a tool that runs other tools, whose lines say nothing of it.
+	wraps bool
+	// leadIn is how long before the start line the build's own output can come.
+	leadIn time.Duration
+	// readAhead is how long before its start line the tool may read a file.
+	readAhead time.Duration
+	// debounce is the least time between a trigger line and the build's first read.
+	debounce time.Duration
+}
+
+// Habits describe how a watcher reacts to edits. The zero value is the cautious
+// view of an unknown tool.
+type Habits struct {
+	// Inputs are base-name globs for the files that it reads; empty means any file.
+	Inputs []string
+	// SkipsProse says that a README or a change log is no input.
+	SkipsProse bool
+	// OutputFlags are the options whose value names where it writes.
+	OutputFlags []string
+	// EmitsTypeScript says that it writes where tsconfig.json tells it to.
+	EmitsTypeScript bool
+	// TriggerWindow is how long after an edit a build may take to show.
+	TriggerWindow time.Duration
+	// FollowUp is how long after a build's end a queued build may take to show.
+	FollowUp time.Duration
+	// IndexAhead is how long before its start line it lists the files.
+	IndexAhead time.Duration
+	// RerunKeys make it run everything again.
+	RerunKeys string
+	// DropsEdits says that an edit during a build starts no further build.
+	DropsEdits bool
+	// QueueOption is its own option that mends DropsEdits.
+	QueueOption string
+	// IgnoresSameBytes says that rewriting a file unchanged starts no build.
+	IgnoresSameBytes bool
+	// NoFirstBuild says that it only builds after an edit or a key.
+	NoFirstBuild bool
+	// EmptyRestarts says that it can print a start line and then run nothing.
+	EmptyRestarts bool
+	// ForgetsFailures says that a partial run is silent on what still fails.
+	ForgetsFailures bool
+	// MissesDependents says that a partial run can skip checks that the edit affects.
+	MissesDependents bool
+}
+
+// startLines says which builds have a start line.
+type startLines int
+
+const (
+	everyBuild startLines = iota
+	afterFirstBuild
+	notReliably // an end line alone makes a build of the output before it
+)
+
+// StartsSilently reports whether a build can be running with nothing to show it.
+func (p *Preset) StartsSilently(first bool) bool {
+	if first {
+		return p.starts != everyBuild && !p.NoFirstBuild
+	}
+	return p.starts == notReliably && !p.has(starts)
+}
+
+func (p *Preset) has(wanted role) bool {
+	for _, l := range p.lines {
+		if l.role&wanted != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// A line is one kind of line that a tool prints, and what it means.
+type line struct {
+	role role
+	// pattern is matched against the line without its escapes. A group named
+	// "ms" on an end line is the build's printed duration.
+	pattern string
+}
+
+type role uint32
+
+const (
+	// names identifies the tool. suggests does so until a line names another,
+	// for lines that the tool also prints when it is run once.
+	names role = 1 << iota
+	suggests
+	starts
+	// works shows a build under way that began at some unknown, earlier time.
+	works
+	// triggers announces a change, a debounce ahead of the build.
+	triggers
+	// ends closes a build. With trails, its output goes on until a silence.
+	ends
+	trails
+	// follows comes after every run, and ends one that printed no end line.
+	follows
+	// chatter is printed between builds and belongs to none.
+	chatter
+	// passes and fails give the outcome: on an end line, or else anywhere.
+	passes
+	fails
+	// partial marks a run of only some checks, unless a line says complete.
+	partial
+	complete
+	// coloured is matched against the line with its escapes.
+	coloured
+)
+
+// PresetNames lists the presets in the table's order.
+func PresetNames() []string {
+	all := make([]string, len(presets))
+	for i, p := range presets {
+		all[i] = p.Name
+	}
+	return all
+}

@@ -1,0 +1,205 @@
+package markers
+
+import "time"
+
+const ms = time.Millisecond
+
+var markersPreset = &Preset{
+	Name: "markers", wraps: true, readAhead: 5 * ms,
+	lines: []line{
+		{names | starts, DefaultStart},
+		{ends, DefaultEnd},
+	},
+}
+
+var (
+	goSources     = []string{"*.go", "go.mod", "go.sum", "go.work"}
+	pythonSources = []string{"*.py", "*.pyi", "*.ipynb", "*.toml", "pyrightconfig.json"}
+)
+
+// presets is the table of known watchers. Within an entry the first line that
+// matches wins, so the specific comes before the general.
+var presets = []*Preset{
+	{
+		Name: "tsc", readAhead: 5 * ms,
+		Habits: Habits{
+			Inputs:          []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.json", "*.vue"},
+			EmitsTypeScript: true, OutputFlags: []string{"--outDir", "--outFile", "--declarationDir"},
+			IgnoresSameBytes: true, FollowUp: 500 * ms,
+		},
+		lines: []line{
+			{names | starts, `Starting compilation in watch mode\.\.\.`},
+			{starts, `File change detected\. Starting incremental compilation\.\.\.`},
+			{ends | passes, `Found 0 errors\. Watching for file changes\.`},
+			{ends | fails, `Found \d+ errors?\. Watching for file changes\.`},
+		},
+	},
+	{
+		Name: "vitest", readAhead: 5 * ms,
+		Habits: Habits{RerunKeys: "a", SkipsProse: true},
+		lines: []line{
+			{names | starts, ` DEV  v\d+\.\d+`},
+			{starts | partial, ` RERUN  `},
+			{complete, ` RERUN  rerun all`},
+			{ends, ` PASS  Waiting for file changes\.\.\.`},
+			{ends | fails, ` FAIL  Tests failed\. Watching for file changes\.\.\.`},
+			{fails, `^ *(Test Files|Tests) +\d+ failed`},
+			{fails, `^ *Errors +\d+ error`},
+			{passes, `^ *Test Files +\d+ passed.*\(\d+\)$`},
+			{chatter, `press \w to (show help|update snapshot)`},
+		},
+	},
+	{
+		Name: "jest", starts: notReliably,
+		Habits: Habits{RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true},
+		lines: []line{
+			{suggests | starts, `Determining test suites to run\.\.\.`},
+			{suggests | ends | partial, `^Ran all test suites .*\.$`},
+			{suggests | ends, `^Ran all test suites\.$`},
+			{ends | partial, `No tests found related to files changed`},
+			{fails, `^Test Suites: .*\d+ failed`},
+			{fails, `^Jest: .*threshold`},
+			{passes, `^Test Suites: (\d+ skipped, )?\d+ passed, `},
+			{names | chatter, `^Watch Usage`},
+			{chatter, `^ › Press `},
+		},
+	},
+	{
+		Name: "esbuild", starts: afterFirstBuild, silentSuccess: true, readAhead: 5 * ms,
+		Habits: Habits{OutputFlags: []string{"--outfile", "--outdir", "--metafile"}, IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second},
+		lines: []line{
+			{starts, `\[watch\] build started`},
+			{names | ends, `\[watch\] build finished`},
+			{fails, `^(✘|X) \[ERROR\] `},
+		},
+	},
+	{
+		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
+		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, TriggerWindow: 10 * time.Second},
+		lines: []line{
+			{suggests | ends | fails, `webpack \d\S* compiled with \d+ errors?.*?( in (?P<ms>\d+) ms)?$`},
+			{suggests | ends | passes, `webpack \d\S* compiled (successfully|with \d+ warnings?)( in (?P<ms>\d+) ms)?$`},
+		},
+	},
+	{
+		Name: "vite", readAhead: 5 * ms,
+		Habits: Habits{OutputFlags: []string{"--outDir"}, SkipsProse: true},
+		lines: []line{
+			{names | starts, `^build started\.\.\.$`},
+			{ends | passes, `^built in \d+ms\.$`},
+			{ends | trails | fails, `Build failed with \d+ errors?:`},
+		},
+	},
+	{
+		Name: "rollup", readAhead: 5 * ms,
+		Habits: Habits{OutputFlags: []string{"--file", "-o", "--dir", "-d"}, SkipsProse: true},
+		lines: []line{
+			{names | chatter, `^rollup v\d+\.\d+`},
+			{names | starts, `^bundles .* → .*\.\.\.$`},
+			{ends, `\] waiting for changes\.\.\.$`},
+			{fails, `^\[!\] `},
+			{passes, `^created .* in [\d.]+ ?m?s`},
+		},
+	},
+	{
+		Name: "nodemon", wraps: true, readAhead: 2 * ms,
+		Habits: Habits{RerunKeys: "rs\n", SkipsProse: true},
+		lines: []line{
+			{names | starts, "\\[nodemon\\] starting `"},
+			{ends | passes, `\[nodemon\] clean exit - waiting`},
+			{ends | fails, `\[nodemon\] app crashed - waiting`},
+			{names | chatter, `\[nodemon\] (\d+\.\d+|to restart at|watching |restarting )`},
+		},
+	},
+	{
+		Name: "node", starts: afterFirstBuild, readAhead: 5 * ms,
+		Habits: Habits{SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
+		lines: []line{
+			{names | starts | partial, `^Restarted at `},
+			{names | starts, `^Restarting '.*'$`},
+			{suggests | ends | trails | fails, `^ℹ (fail|cancelled) [1-9]\d*$`},
+			{suggests | ends, `^ℹ duration_ms [\d.]+$`},
+			{passes, `^ℹ pass [1-9]\d*$`},
+			{names | ends | passes, `Completed running '`},
+			{names | ends | fails, `Failed running '`},
+		},
+	},
+	{
+		Name: "watchexec", wraps: true, leadIn: 250 * ms, readAhead: 15 * ms,
+		Habits: Habits{DropsEdits: true, QueueOption: "--on-busy-update=queue"},
+		lines: []line{
+			{names | starts, `\[Running: `},
+			{ends | passes, `\[Command was successful[^\]]*\]`},
+			{ends | fails, `\[Command (exited with|killed by|stopped by|ended by) [^\]]*\]`},
+		},
+	},
+	{
+		Name: "bacon", starts: notReliably, wraps: true, silentSuccess: true,
+		Habits: Habits{Inputs: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second},
+		lines: []line{
+			{works, `^ +(Checking|Compiling) \S+ v\d`},
+			{names | ends | fails | coloured, `\x1b\[48;5;240m .* (\d+ errors?|\d+ fails?|error code \d+) `},
+			{names | ends | coloured, `\x1b\[48;5;240m .*\x1b\[48;5;204m `},
+		},
+	},
+	{
+		Name: "gotestsum", wraps: true,
+		Habits: Habits{
+			Inputs: goSources, RerunKeys: "a",
+			DropsEdits: true, NoFirstBuild: true, ForgetsFailures: true, MissesDependents: true,
+		},
+		lines: []line{
+			{names | chatter, `^Watching \d+ directories\. Use Ctrl-c`},
+			{names | starts | partial, `^Running tests in \.`},
+			{complete, `^Running tests in \./\.\.\.$`},
+			{ends | fails, `^DONE .*\d+ (failure|error)s?\b.* in \S+$`},
+			{ends | passes, `^DONE .*\d+ tests?\b.* in \S+$`},
+		},
+	},
+	{
+		Name: "air", wraps: true, readAhead: 5 * ms,
+		Habits: Habits{Inputs: append([]string{"*.tpl", "*.tmpl", "*.html"}, goSources...), TriggerWindow: 3 * time.Second},
+		lines: []line{
+			{names, `, built with Go `},
+			{starts, `^(\[[^\]]+\] )?building\.\.\.$`},
+			{ends | fails, `^(\[[^\]]+\] )?failed to build, error: `},
+			{ends | passes | chatter, `^(\[[^\]]+\] )?running\.\.\.$`},
+			{chatter, `\S has changed$`},
+		},
+	},
+	{
+		Name: "pytest-watcher", starts: notReliably, wraps: true, readAhead: 2 * time.Second, debounce: 150 * ms,
+		Habits: Habits{RerunKeys: "\n", DropsEdits: true, SkipsProse: true, TriggerWindow: 4 * time.Second},
+		lines: []line{
+			{names, `^pytest-watcher version \d`},
+			{names | triggers | chatter, `^\[ptw\] Detected `},
+			{suggests | starts, `=+ test session starts =+$`},
+			{ends | fails, `^=+ .*\d+ (failed|errors?)\b.* in [\d.]+s.* =+$`},
+			{ends | passes, `^=+ .*\d+ passed\b.* in [\d.]+s.* =+$`},
+			{ends, `^=+ .*(no tests ran|skipped|deselected|warning).* in [\d.]+s.* =+$`},
+			{follows, `^Press w to show menu`},
+			{chatter, `^(\[pytest-watcher\]$|Current runner args: )`},
+		},
+	},
+	{
+		Name: "ruff", readAhead: 2 * ms,
+		Habits: Habits{Inputs: pythonSources},
+		lines: []line{
+			{names | starts, `\] Starting linter in watch mode\.\.\.`},
+			{starts, `\] File change detected\.\.\.`},
+			{ends | passes, `\] Found 0 errors\. Watching for file changes\.`},
+			{ends | trails | fails, `\] Found \d+ errors?\. Watching for file changes\.`},
+		},
+	},
+	{
+		Name: "pyright", starts: notReliably,
+		Habits: Habits{Inputs: pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second},
+		lines: []line{
+			{suggests | ends | passes, `^0 errors, \d+ warnings?, \d+ (informations?|notes?) *$`},
+			{suggests | ends | fails, `^\d+ errors?, \d+ warnings?, \d+ (informations?|notes?) *$`},
+			{chatter, `^Watching for file changes\.\.\.$`},
+		},
+	},
+	// Last, since a wrapper's start line may quote a command that echoes the markers.
+	markersPreset,
+}

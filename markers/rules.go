@@ -1,0 +1,189 @@
+package markers
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// maxMarker keeps a literal marker within the overlap of a very long line's pieces.
+const maxMarker = lineOverlap / 2
+
+// Config says how to find builds. The zero value recognises the tool from its output.
+type Config struct {
+	Preset                         string
+	StartMarker, EndMarker         string // literal text
+	StartPattern, EndPattern       string // regular expressions
+	SuccessPattern, FailurePattern string
+}
+
+// Explicit reports whether the user gave the start or end of a build.
+func (c Config) Explicit() bool {
+	return c.StartMarker+c.EndMarker+c.StartPattern+c.EndPattern != ""
+}
+
+// Rules are a checked Config, ready for any number of Cutters.
+type Rules struct {
+	tools  []*tool
+	detect bool
+}
+
+// A tool is a preset with the user's overrides applied.
+type tool struct {
+	*Preset
+	rules    []*rule
+	evidence func() *filter
+	// ownSuccess says that only the user's pattern counts as success.
+	ownSuccess bool
+}
+
+type rule struct {
+	line
+	literals [][]byte
+	regexp   func() *regexp.Regexp // most presets never see a candidate line
+	shown    string                // as the user would recognise it
+}
+
+// Compile checks the configuration. Its errors name the flag at fault.
+func Compile(config Config) (*Rules, error) {
+	own, err := userRules(config)
+	if err != nil {
+		return nil, err
+	}
+	chosen := presets
+	switch {
+	case config.Preset != "":
+		index := slices.IndexFunc(presets, func(p *Preset) bool { return strings.EqualFold(p.Name, config.Preset) })
+		if index < 0 {
+			return nil, fmt.Errorf("--preset %q is unknown; choose from %s", config.Preset, strings.Join(PresetNames(), ", "))
+		}
+		chosen = presets[index : index+1]
+	case config.Explicit():
+		custom := *markersPreset
+		if config.StartMarker+config.StartPattern == "" {
+			custom.starts = notReliably
+		}
+		chosen = []*Preset{&custom}
+	}
+	rules := &Rules{detect: len(chosen) > 1}
+	for _, preset := range chosen {
+		rules.tools = append(rules.tools, newTool(preset, own))
+	}
+	return rules, nil
+}
+
+func userRules(config Config) ([]*rule, error) {
+	var rules []*rule
+	for _, given := range []struct {
+		flag, marker, pattern string
+		role                  role
+	}{
+		{"start", config.StartMarker, config.StartPattern, starts},
+		{"end", config.EndMarker, config.EndPattern, ends},
+		{"success", "", config.SuccessPattern, passes},
+		{"failure", "", config.FailurePattern, fails},
+	} {
+		pattern := given.pattern
+		switch {
+		case given.marker != "" && pattern != "":
+			return nil, fmt.Errorf("give --%s-marker or --%[1]s-pattern, not both", given.flag)
+		case len(given.marker) > maxMarker || strings.ContainsAny(given.marker, "\r\n\x1b"):
+			return nil, fmt.Errorf("--%s-marker must be one line of at most %d bytes, without escapes", given.flag, maxMarker)
+		case given.marker != "":
+			pattern = regexp.QuoteMeta(given.marker)
+		case pattern == "":
+			continue
+		}
+		r, err := newRule(line{given.role, pattern})
+		if err != nil {
+			return nil, fmt.Errorf("--%s-pattern: %w", given.flag, err)
+		}
+		r.shown = given.marker + given.pattern
+		rules = append(rules, r)
+	}
+	return rules, nil
+}
+
+func newRule(l line) (*rule, error) {
+	parsed, err := syntax.Parse(l.pattern, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	return &rule{
+		line:     l,
+		literals: neededLiterals(parsed),
+		regexp:   sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(l.pattern) }),
+		shown:    l.pattern,
+	}, nil
+}
+
+func newTool(preset *Preset, own []*rule) *tool {
+	var replaced role
+	for _, r := range own {
+		// A failure pattern adds to the preset's: losing one could mean a wrong pass.
+		replaced |= r.role &^ fails
+	}
+	t := &tool{Preset: preset, rules: slices.Clone(own), ownSuccess: replaced&passes != 0}
+	for _, l := range preset.lines {
+		if l.role&replaced&ends != 0 {
+			l.role &^= trails
+		}
+		l.role &^= replaced
+		if r, err := newRule(l); err == nil { // a test compiles the table
+			t.rules = append(t.rules, r)
+		}
+	}
+	t.evidence = sync.OnceValue(func() *filter {
+		return newFilter(slices.DeleteFunc(slices.Clone(t.rules), func(r *rule) bool { return !r.isEvidence() }))
+	})
+	return t
+}
+
+// isEvidence reports whether the rule speaks of a build wherever in it it matches.
+func (r *rule) isEvidence() bool {
+	return r.role&(partial|complete) != 0 || r.role&(passes|fails) != 0 && r.role&ends == 0
+}
+
+// A match is where a rule matched, in the stripped line.
+type match struct {
+	*rule
+	from, to int
+}
+
+// find returns the first rule with one of the wanted roles that matches the line.
+func (t *tool) find(wanted role, text, raw []byte) *match {
+	for _, r := range t.rules {
+		if r.role&wanted == 0 {
+			continue
+		}
+		if r.role&coloured != 0 {
+			if r.locate(raw) != nil {
+				return &match{r, 0, len(text)}
+			}
+		} else if at := r.locate(text); at != nil {
+			return &match{r, at[0], at[1]}
+		}
+	}
+	return nil
+}
+
+func (r *rule) locate(text []byte) []int {
+	if len(r.literals) > 0 && !containsAny(text, r.literals) {
+		return nil
+	}
+	return r.regexp().FindIndex(text)
+}
+
+// describe shows the patterns of a role to a person.
+func (t *tool) describe(wanted role) string {
+	var shown []string
+	for _, r := range t.rules {
+		if r.role&wanted != 0 {
+			shown = append(shown, r.shown)
+		}
+	}
+	return strings.Join(shown, " or ")
+}
