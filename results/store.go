@@ -1,0 +1,131 @@
+package results
+
+import (
+	"slices"
+	"sync"
+)
+
+const (
+	// maxStoreDisk and maxStoreMemory bound one Store, whatever number of results
+	// it may keep. Clean text, once made, takes as much disk again.
+	maxStoreDisk   = 1 << 30
+	maxStoreMemory = 24 << 20
+)
+
+type weight struct{ disk, memory int64 }
+
+// A Store numbers results from 1 and keeps the newest. It never renumbers.
+type Store[T any] struct {
+	mu      sync.Mutex
+	limit   int
+	entries []entry[T] // by number
+	issued  int
+	settled int
+	total   weight
+}
+
+type entry[T any] struct {
+	number  int
+	value   T
+	outputs []*Output
+	weight  *weight // nil until settled
+}
+
+// NewStore returns a Store that keeps up to limit settled results.
+func NewStore[T any](limit int) *Store[T] { return &Store[T]{limit: limit} }
+
+// Add keeps the result that create makes for the next number, and takes charge of
+// its outputs. It cannot be evicted before Settle.
+func (s *Store[T]) Add(create func(number int) T, outputs ...*Output) T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.issued++
+	value := create(s.issued)
+	s.entries = append(s.entries, entry[T]{number: s.issued, value: value, outputs: outputs})
+	return value
+}
+
+// Settle says that a result is complete, and evicts others that are now over a limit.
+func (s *Store[T]) Settle(number int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at, found := s.search(number)
+	if !found || s.entries[at].weight != nil {
+		return
+	}
+	own := &weight{}
+	for _, output := range s.entries[at].outputs {
+		w := output.weight()
+		own.disk, own.memory = own.disk+w.disk, own.memory+w.memory
+	}
+	s.entries[at].weight = own
+	s.count(own, 1)
+	for s.settled > 1 && (s.settled > s.limit || s.total.disk > maxStoreDisk || s.total.memory > maxStoreMemory) {
+		s.evict(slices.IndexFunc(s.entries, func(e entry[T]) bool { return e.weight != nil && e.number != number }))
+	}
+}
+
+func (s *Store[T]) count(w *weight, sign int64) {
+	s.settled += int(sign)
+	s.total.disk += sign * w.disk
+	s.total.memory += sign * w.memory
+}
+
+func (s *Store[T]) evict(at int) {
+	gone := s.entries[at]
+	s.count(gone.weight, -1)
+	for _, output := range gone.outputs {
+		output.Release()
+	}
+	// Only unsettled results come before it, so this moves few entries.
+	copy(s.entries[1:], s.entries[:at])
+	s.entries[0] = entry[T]{}
+	s.entries = s.entries[1:]
+}
+
+func (s *Store[T]) search(number int) (int, bool) {
+	return slices.BinarySearchFunc(s.entries, number, func(e entry[T], number int) int { return e.number - number })
+}
+
+// Get returns a result, unless it is unknown or evicted.
+func (s *Store[T]) Get(number int) (value T, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at, found := s.search(number); found {
+		return s.entries[at].value, true
+	}
+	return value, false
+}
+
+// After returns the first kept result above a number.
+func (s *Store[T]) After(number int) (value T, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at, _ := s.search(min(number, s.issued) + 1); at < len(s.entries) {
+		return s.entries[at].value, true
+	}
+	return value, false
+}
+
+// Before returns the newest kept result below a number that is wanted.
+func (s *Store[T]) Before(number int, wanted func(T) bool) (value T, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at, _ := s.search(number)
+	for _, e := range slices.Backward(s.entries[:at]) {
+		if wanted(e.value) {
+			return e.value, true
+		}
+	}
+	return value, false
+}
+
+// Range returns the oldest kept number and the latest issued; both are 0 before any.
+func (s *Store[T]) Range() (oldest, latest int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.entries) > 0 {
+		oldest = s.entries[0].number
+	}
+	return oldest, s.issued
+}

@@ -1,0 +1,56 @@
+package results
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// timeText matches a date, a clock time or a duration at the start of its input.
+var timeText = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		date     = `\d{4}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{4}`
+		clock    = `\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?(?:[ \x{202f}\x{a0}]?[AaPp]\.?[Mm]\b\.?)?`
+		duration = `(?:\d+[hm] ?)*\d+(?:[.,]\d+)? ?(?:[nuµμm]s|s|secs?|seconds?|milliseconds?|mins?|minutes?)\b`
+	)
+	return regexp.MustCompile(`^(?:(?:` + date + `)(?:T` + clock + `)?|` + clock + `|` + duration + `)`)
+})
+
+// withoutTimes appends line to masked with its clock times and durations blanked.
+func withoutTimes(masked, line []byte) []byte {
+	copied := 0
+	for at := 0; at < len(line); at++ {
+		if !isDigit(line[at]) {
+			continue
+		}
+		end := at
+		for end < len(line) && isDigit(line[end]) {
+			end++
+		}
+		if at == 0 || !isWordByte(line[at-1]) {
+			if length := timeLength(line, at, end); length > 0 {
+				masked = append(append(masked, line[copied:at]...), '#')
+				copied, end = at+length, at+length
+			}
+		}
+		at = end - 1
+	}
+	return append(masked, line[copied:]...)
+}
+
+// timeLength measures the time that begins with the digits line[at:end], if it is one.
+func timeLength(line []byte, at, end int) int {
+	if bytes.HasSuffix(line[:at], []byte("duration_ms ")) || bytes.HasSuffix(line[:at], []byte("duration_ms: ")) {
+		return len(line) - at
+	}
+	next := bytes.TrimPrefix(line[end:], []byte{' '})
+	if len(next) == 0 || !strings.Contains(":.,-/hmsnu\xc2\xce", string(next[:1])) {
+		return 0 // most numbers end here, without the regexp
+	}
+	return len(timeText().Find(line[at:min(len(line), at+64)]))
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func isWordByte(b byte) bool { return b == '_' || 'a' <= b|0x20 && b|0x20 <= 'z' }
