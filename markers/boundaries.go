@@ -17,6 +17,8 @@ type Span struct {
 	StartKnown bool
 	// ReadsFrom is the earliest time at which the build may have read a file.
 	ReadsFrom time.Time
+	// Triggered says that the tool announced a change before this build.
+	Triggered bool
 	End       time.Time
 	// Trails says that output after Finish is still this build's, until the next Begin.
 	Trails bool
@@ -44,7 +46,7 @@ type boundaries struct {
 
 	lastEnd      time.Time
 	firstOutput  time.Time // since the last boundary
-	firstTrigger time.Time // since the last boundary
+	firstTrigger time.Time // the last of the first burst since the last boundary
 	startNoticed time.Time // a start marker in the unfinished line
 }
 
@@ -148,7 +150,7 @@ func (b *boundaries) other(text, raw []byte) {
 	case b.open:
 	case found.role&works != 0:
 		b.beginUnannounced(0)
-	case found.role&triggers != 0 && b.firstTrigger.IsZero():
+	case found.role&triggers != 0 && (b.firstTrigger.IsZero() || b.now.Sub(b.firstTrigger) < b.tool.debounce):
 		b.firstTrigger = b.now
 	}
 	if found == nil || b.open || found.role&chatter == 0 {
@@ -164,7 +166,7 @@ func (b *boundaries) beginAtLine() {
 	}
 	span := Span{Start: at, StartKnown: true, ReadsFrom: at.Add(-b.tool.readAhead)}
 	if !b.firstTrigger.IsZero() {
-		span.ReadsFrom = earlier(at, b.firstTrigger.Add(b.tool.debounce))
+		span.ReadsFrom, span.Triggered = earlier(at, b.firstTrigger.Add(b.tool.debounce)), true
 	}
 	leads := !b.open && !b.firstOutput.IsZero() && at.Sub(b.firstOutput) < b.tool.leadIn
 	if leads {

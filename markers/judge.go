@@ -5,6 +5,7 @@ type Judge struct {
 	tool   *tool
 	filter *filter
 	seen   role
+	folder string
 }
 
 // NewJudge returns a Judge for the build that the span describes.
@@ -24,6 +25,9 @@ func (j *Judge) Line(text []byte) {
 		}
 		if says&^j.seen != 0 && r.locate(text) != nil {
 			j.seen |= says
+			if group := r.regexp().SubexpIndex("folder"); group >= 0 {
+				j.folder = string(r.regexp().FindSubmatch(text)[group])
+			}
 		}
 	}
 }
@@ -58,3 +62,6 @@ func (j *Judge) Outcome(showsErrors, readWhole bool) Outcome {
 
 // Partial reports whether the tool ran only some of its checks.
 func (j *Judge) Partial() bool { return j.seen&(partial|complete) == partial }
+
+// Folder is the folder that a partial run was limited to, if the tool named one.
+func (j *Judge) Folder() string { return j.folder }

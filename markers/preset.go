@@ -103,7 +103,8 @@ func (p *Preset) has(wanted role) bool {
 type line struct {
 	role role
 	// pattern is matched against the line without its escapes. A group named
-	// "ms" on an end line is the build's printed duration.
+	// "ms" on an end line is the build's printed duration, and one named "folder"
+	// on a partial line is the only folder that was checked.
 	pattern string
 }
 

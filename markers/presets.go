@@ -150,7 +150,7 @@ var presets = []*Preset{
 		},
 		lines: []line{
 			{names | chatter, `^Watching \d+ directories\. Use Ctrl-c`},
-			{names | starts | partial, `^Running tests in \.`},
+			{names | starts | partial, `^Running tests in (?P<folder>\..*)`},
 			{complete, `^Running tests in \./\.\.\.$`},
 			{ends | fails, `^DONE .*\d+ (failure|error)s?\b.* in \S+$`},
 			{ends | passes, `^DONE .*\d+ tests?\b.* in \S+$`},

@@ -1,0 +1,165 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Spec describes a child.
+type Spec struct {
+	Argv    []string
+	Dir     string // absolute
+	Env     []string
+	Streams Streams
+	// Outputs receive what it prints: one function, or two for Separate. Each is
+	// called by one goroutine at a time, must not block, and must not keep the bytes.
+	Outputs       []func([]byte)
+	Columns, Rows int
+	Echo          bool
+}
+
+// An Exit is how a child ended: by a signal, if one is named, or with a code.
+type Exit struct {
+	Code   int
+	Signal string
+}
+
+// A Child is a running process, in its own session, and all that it starts.
+type Child struct {
+	PID int
+
+	tree    tree
+	reports <-chan report
+	input   *os.File
+	// slave stays open here, as some systems discard unread output at its last close.
+	slave *os.File
+	pumps []*pump
+	stop  sync.Once
+}
+
+// Start starts a child. Its error is one line that names the cause.
+func (s *Supervisor) Start(spec Spec) (*Child, error) {
+	path, err := findCommand(spec.Argv[0], spec.Dir)
+	if err != nil {
+		return nil, err
+	}
+	var ends plumbing
+	child := &Child{}
+	if err = ends.open(spec); err == nil {
+		env := append(Without(spec.Env, "PWD"), "PWD="+spec.Dir)
+		r := request{Path: path, Dir: spec.Dir, Argv: spec.Argv, Env: env, Terminal: spec.Streams == Terminal}
+		child.PID, child.tree, child.reports, err = s.spawn(r, ends.child)
+	}
+	if err != nil {
+		closeFiles(slices.Concat(ends.child, ends.outputs, []*os.File{ends.input})...)
+		if errors.Is(err, syscall.ENOENT) {
+			err = fmt.Errorf("%w (check its #! line and the working directory)", err)
+		}
+		return nil, fmt.Errorf("cannot start %q: %w", spec.Argv[0], err)
+	}
+	if child.input = ends.input; spec.Streams == Terminal {
+		child.slave = ends.child[0]
+	} else {
+		closeFiles(ends.child...)
+	}
+	for i, output := range ends.outputs {
+		child.pumps = append(child.pumps, startPump(output, spec.Outputs[i]))
+	}
+	return child, nil
+}
+
+func findCommand(name, dir string) (string, error) {
+	path := name
+	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
+		path = filepath.Join(dir, name)
+	}
+	path, err := exec.LookPath(path)
+	switch {
+	case err == nil:
+		return path, nil
+	case errors.Is(err, exec.ErrNotFound):
+		return "", fmt.Errorf("command %q not found in PATH", name)
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("command %q not found", name)
+	}
+	return "", fmt.Errorf("cannot start %q: %w", name, errors.Unwrap(err))
+}
+
+// Without returns the environment less the named variables.
+func Without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// Wait returns when the child itself has ended and what it printed is delivered.
+// Output of processes that it left behind goes on being delivered. Call it once.
+func (c *Child) Wait() Exit {
+	ended, reported := <-c.reports
+	c.Drain()
+	switch {
+	case !reported:
+		return Exit{Signal: unix.SignalName(unix.SIGKILL)}
+	case ended.Status.Signaled():
+		return Exit{Signal: unix.SignalName(ended.Status.Signal())}
+	}
+	return Exit{Code: ended.Status.ExitStatus()}
+}
+
+// Drain returns once all that was printed before the call has been delivered.
+func (c *Child) Drain() {
+	for _, p := range c.pumps {
+		p.drain()
+	}
+}
+
+// Stop ends the whole tree, delivers its last output and closes the streams.
+func (c *Child) Stop() {
+	c.stop.Do(func() {
+		own := c.tree
+		own.stop()
+		c.Drain()
+		for _, p := range c.pumps {
+			p.close()
+		}
+		closeFiles(c.input, c.slave)
+	})
+}
+
+// Type writes to the child's input without waiting, and returns how much fitted.
+func (c *Child) Type(keys []byte) (written int) {
+	if raw, err := c.input.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { written, _ = syscall.Write(int(fd), keys) })
+	}
+	return max(0, written)
+}
+
+// Resize changes the size of the child's terminal, if it has one.
+func (c *Child) Resize(columns, rows int) {
+	if c.slave != nil {
+		_ = setSize(c.input, columns, rows)
+	}
+}
+
+// Commands returns the command lines of the tree's processes, outermost first.
+func (c *Child) Commands() [][]string {
+	own := c.tree
+	var commands [][]string
+	for _, pid := range own.members() {
+		if words := arguments(pid); len(words) > 0 {
+			commands = append(commands, words)
+		}
+	}
+	return commands
+}

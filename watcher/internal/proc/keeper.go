@@ -1,0 +1,148 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"github.com/gofrs/flock"
+)
+
+// keeperName is the keeper's argv[0]; its one argument is the prefix of its jobs' tags.
+const keeperName = "marker-watch-keeper"
+
+// Keep does the keeper's work if this process was started as one, and reports
+// whether it was. The program must call it first, and exit if so.
+func Keep() bool {
+	if len(os.Args) != 2 || os.Args[0] != keeperName {
+		return false
+	}
+	socket, err := newWire(os.NewFile(3, "server"))
+	if err != nil {
+		return true
+	}
+	// The parent-death signal follows the thread that forked.
+	runtime.LockOSThread()
+	k := &keeper{wire: socket, jobs: map[int]uint64{}, spawned: make(chan struct{}, 1)}
+	k.all = &tree{scope: adoptOrphans(), wholeScope: true, tag: os.Args[1]}
+	// Handled signals, unlike ignored ones, are back to their defaults in a child.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	go func() {
+		<-signals
+		_ = socket.conn.CloseRead()
+	}()
+	go k.reap()
+	k.serve()
+	k.cleanUp()
+	return true
+}
+
+type keeper struct {
+	wire    *wire
+	spawned chan struct{}
+	mu      sync.Mutex
+	jobs    map[int]uint64 // by pid
+	all     *tree
+	doomed  map[string]os.FileInfo
+}
+
+func (k *keeper) serve() {
+	k.doomed = map[string]os.FileInfo{}
+	for {
+		r, descriptors, err := k.wire.receiveRequest()
+		if err != nil {
+			return
+		}
+		if r.Remove == "" {
+			k.spawn(r, descriptors)
+		} else if info, err := os.Lstat(r.Remove); err == nil {
+			k.doomed[r.Remove] = info
+		}
+	}
+}
+
+func (k *keeper) spawn(r request, descriptors []int) {
+	attributes := &syscall.ProcAttr{Dir: r.Dir, Env: r.Env, Sys: childAttributes()}
+	attributes.Sys.Setsid, attributes.Sys.Setctty = true, r.Terminal
+	for _, descriptor := range descriptors {
+		attributes.Files = append(attributes.Files, uintptr(descriptor))
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	started := report{Job: r.Job}
+	pid, err := syscall.ForkExec(r.Path, r.Argv, attributes)
+	for _, descriptor := range descriptors {
+		_ = syscall.Close(descriptor)
+	}
+	if err == nil {
+		started.PID, k.jobs[pid] = pid, r.Job
+	} else if !errors.As(err, &started.Errno) {
+		started.Errno = syscall.EINVAL
+	}
+	_ = k.wire.encoder.Encode(started)
+	select {
+	case k.spawned <- struct{}{}:
+	default:
+	}
+}
+
+// reap collects jobs and adopted orphans for as long as the process lives.
+func (k *keeper) reap() {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			<-k.spawned
+		} else if err == nil {
+			k.ended(pid, status)
+		}
+	}
+}
+
+func (k *keeper) ended(pid int, status syscall.WaitStatus) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	job, found := k.jobs[pid]
+	if !found {
+		return
+	}
+	delete(k.jobs, pid)
+	_ = k.wire.encoder.Encode(report{Job: job, Ended: true, Status: status})
+	if k.all.scope == 0 {
+		// With no subreaper, note what it left behind while its session id is still ours.
+		k.all.sessions = []int{pid}
+		k.all.members()
+	}
+}
+
+func (k *keeper) cleanUp() {
+	k.mu.Lock()
+	everything := *k.all
+	everything.sessions = nil
+	for pid := range k.jobs {
+		everything.sessions = append(everything.sessions, pid)
+	}
+	k.mu.Unlock()
+	everything.stop()
+	for path, info := range k.doomed {
+		removeIfSame(path, info)
+	}
+}
+
+// removeIfSame leaves alone a file that a newer server has put there since. Those
+// who replace it hold the same lock on its folder.
+func removeIfSame(path string, was os.FileInfo) {
+	lock := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
+	if lock.Lock() != nil {
+		return
+	}
+	defer lock.Close()
+	if now, err := os.Lstat(path); err == nil && os.SameFile(was, now) && was.ModTime().Equal(now.ModTime()) {
+		_ = os.Remove(path)
+	}
+}

@@ -1,0 +1,213 @@
+package proc
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+// ErrClosed is returned by Start once the server is shutting down.
+var ErrClosed = errors.New("the server is shutting down")
+
+// A Supervisor starts children through a keeper, which it starts on first use and
+// again if it dies. The zero value is ready. Close it when done.
+type Supervisor struct {
+	mu     sync.Mutex
+	link   *link
+	jobs   uint64
+	closed bool
+}
+
+// link is the server's side of one keeper.
+type link struct {
+	wire *wire
+	pid  int
+	tag  string
+	gone chan struct{}
+
+	mu      sync.Mutex
+	waiting map[uint64]*job // nil once the keeper has died
+}
+
+type job struct {
+	pid     int
+	reports chan report // started, then ended; closed if the keeper dies first
+}
+
+func (s *Supervisor) connect() (*link, error) {
+	if s.closed {
+		return nil, ErrClosed
+	}
+	if s.link != nil && s.link.alive() {
+		return s.link, nil
+	}
+	link, err := startKeeper()
+	if err != nil {
+		return nil, fmt.Errorf("start the clean-up process: %w", err)
+	}
+	s.link = link
+	return link, nil
+}
+
+func startKeeper() (*link, error) {
+	if os.Args[0] == keeperName {
+		return nil, errors.New("this program did not call Keep first")
+	}
+	path, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	l := &link{tag: rand.Text() + ".", gone: make(chan struct{}), waiting: map[uint64]*job{}}
+	if l.wire, err = newWire(ours); err != nil {
+		return nil, err
+	}
+	keeper := &exec.Cmd{
+		Path: path, Args: []string{keeperName, l.tag}, Dir: "/",
+		// The collector's default floor would let an idle helper grow by 4 MB.
+		Env:        append(os.Environ(), "GOGC=25", "GOMAXPROCS=2"),
+		ExtraFiles: []*os.File{theirs},
+		// Its own session, since some clients kill our whole process group.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := keeper.Start(); err != nil {
+		_ = l.wire.conn.Close()
+		return nil, err
+	}
+	l.pid = keeper.Process.Pid
+	go l.listen(keeper)
+	return l, nil
+}
+
+func socketPair() (a, b *os.File, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(pair[0])
+	syscall.CloseOnExec(pair[1])
+	return os.NewFile(uintptr(pair[0]), "keeper"), os.NewFile(uintptr(pair[1]), "server"), nil
+}
+
+// listen passes on the keeper's reports. If the keeper is killed, it does its clean-up.
+func (l *link) listen(keeper *exec.Cmd) {
+	defer close(l.gone)
+	for {
+		var r report
+		if l.wire.decoder.Decode(&r) != nil {
+			break
+		}
+		l.mu.Lock()
+		if j := l.waiting[r.Job]; j != nil {
+			j.pid = r.PID
+			j.reports <- r
+			if r.PID == 0 {
+				delete(l.waiting, r.Job)
+			}
+		}
+		l.mu.Unlock()
+	}
+	l.mu.Lock()
+	orphaned := l.waiting
+	l.waiting = nil
+	l.mu.Unlock()
+	_ = l.wire.conn.Close()
+	if keeper.Wait() != nil {
+		everything := tree{tag: l.tag}
+		for _, j := range orphaned {
+			if j.pid != 0 {
+				everything.sessions = append(everything.sessions, j.pid)
+			}
+		}
+		everything.stop()
+	}
+	for _, j := range orphaned {
+		close(j.reports)
+	}
+}
+
+func (l *link) alive() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.waiting != nil
+}
+
+// spawn has the keeper start a process, and returns its pid, tree and further reports.
+func (s *Supervisor) spawn(r request, files []*os.File) (int, tree, <-chan report, error) {
+	l, j, tag, err := s.send(r, files)
+	if err != nil {
+		return 0, tree{}, nil, err
+	}
+	started, alive := <-j.reports
+	switch {
+	case !alive:
+		return 0, tree{}, nil, errors.New("the clean-up process died")
+	case started.PID == 0:
+		return 0, tree{}, nil, started.Errno
+	}
+	own := tree{sessions: []int{started.PID}, tag: tag}
+	if hasSubreaper {
+		own.scope = l.pid
+	}
+	return started.PID, own, j.reports, nil
+}
+
+func (s *Supervisor) send(r request, files []*os.File) (l *link, j *job, tag string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l, err = s.connect(); err != nil {
+		return nil, nil, "", err
+	}
+	s.jobs++
+	tag = fmt.Sprintf("%s%d.", l.tag, s.jobs)
+	r.Job, r.Env = s.jobs, append(Without(r.Env, tagVariable), tagVariable+"="+tag)
+	j = &job{reports: make(chan report, 2)}
+	l.mu.Lock()
+	if l.waiting != nil {
+		l.waiting[r.Job] = j
+	}
+	l.mu.Unlock()
+	return l, j, tag, l.wire.sendRequest(r, files)
+}
+
+// Prepare starts the keeper now, so that the first child need not wait for it.
+func (s *Supervisor) Prepare() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.connect()
+	return err
+}
+
+// RemoveAfterwards has the file at path removed when the server is gone, even if
+// it is killed. A file that has replaced it by then is left alone.
+func (s *Supervisor) RemoveAfterwards(path string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l, err := s.connect()
+	if err != nil {
+		return err
+	}
+	return l.wire.sendRequest(request{Remove: path}, nil)
+}
+
+// Close stops every process that is left, and returns when they are gone.
+func (s *Supervisor) Close() {
+	s.mu.Lock()
+	l := s.link
+	s.closed = true
+	s.mu.Unlock()
+	if l != nil {
+		_ = l.wire.conn.CloseWrite()
+		<-l.gone
+	}
+}

@@ -1,0 +1,93 @@
+package proc
+
+import (
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A request asks the keeper to start a job, or to remove a file when the server is gone.
+type request struct {
+	Job       uint64
+	Path, Dir string
+	Argv, Env []string
+	Terminal  bool
+	Remove    string
+}
+
+// A report tells the server that a job started, could not start, or ended.
+type report struct {
+	Job    uint64
+	PID    int
+	Errno  syscall.Errno
+	Ended  bool
+	Status syscall.WaitStatus
+}
+
+// wire is one end of the socket. It speaks gob, which unlike JSON keeps arguments
+// that are not UTF-8. Each request follows one byte that carries its descriptors.
+type wire struct {
+	conn    *net.UnixConn
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+}
+
+func newWire(file *os.File) (*wire, error) {
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	socket, ok := conn.(*net.UnixConn)
+	if !ok {
+		return nil, errors.New("not a unix socket")
+	}
+	return &wire{socket, gob.NewEncoder(socket), gob.NewDecoder(unbuffered{socket})}, nil
+}
+
+// unbuffered keeps gob from reading ahead, into the byte that has the descriptors.
+type unbuffered struct{ io.Reader }
+
+func (u unbuffered) ReadByte() (value byte, err error) {
+	err = binary.Read(u, binary.BigEndian, &value)
+	return value, err
+}
+
+func (w *wire) sendRequest(r request, files []*os.File) error {
+	var rights []byte
+	if len(files) > 0 {
+		descriptors := make([]int, len(files))
+		for i, file := range files {
+			descriptors[i] = int(file.Fd())
+		}
+		rights = unix.UnixRights(descriptors...)
+	}
+	if _, _, err := w.conn.WriteMsgUnix([]byte{0}, rights, nil); err != nil {
+		return err
+	}
+	return w.encoder.Encode(r)
+}
+
+func (w *wire) receiveRequest() (r request, descriptors []int, err error) {
+	control := make([]byte, unix.CmsgSpace(3*4))
+	_, length, _, _, err := w.conn.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return r, nil, err
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:length])
+	if err == nil && len(messages) > 0 {
+		descriptors, err = unix.ParseUnixRights(&messages[0])
+	}
+	if err != nil {
+		return r, nil, fmt.Errorf("receive descriptors: %w", err)
+	}
+	err = w.decoder.Decode(&r)
+	return r, descriptors, err
+}
