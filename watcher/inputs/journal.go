@@ -1,0 +1,94 @@
+package inputs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// history is how long before a Tree was made a change can still matter.
+	history = time.Minute
+	// maxEvents bounds the journal. The oldest events then fold into one, which every query reports.
+	maxEvents = 8192
+)
+
+type event struct {
+	entry                    *entry
+	kind                     Kind
+	earliest, latest, sameAt int64
+}
+
+// A journal is the changes that scans have found.
+type journal struct {
+	from   time.Time
+	events []event
+	folded event
+}
+
+// add notes a change with the file time at. It is no later than now, whatever the file says.
+func (j *journal) add(e *entry, kind Kind, at, lag, sameAt int64) {
+	latest := min(at+lag, time.Now().UnixNano())
+	if latest < j.from.UnixNano() {
+		return
+	}
+	if len(j.events) == maxEvents {
+		j.sort()
+		if newest := j.events[maxEvents/2]; newest.latest > j.folded.latest {
+			j.folded = event{entry: newest.entry, kind: Modified, earliest: newest.latest, latest: newest.latest}
+		}
+		j.events = slices.Delete(j.events, maxEvents/2, maxEvents)
+	}
+	j.events = append(j.events, event{entry: e, kind: kind, earliest: min(at, latest), latest: latest, sameAt: sameAt})
+}
+
+func (j *journal) sort() {
+	slices.SortStableFunc(j.events, func(a, b event) int { return cmp.Compare(b.latest, a.latest) })
+}
+
+func (j *journal) removed(path string) bool {
+	return slices.ContainsFunc(j.events, func(e event) bool { return e.kind == Removed && within(e.entry.path(), path) })
+}
+
+func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
+	add := func(e event) {
+		changes = append(changes, Change{
+			Path: s.relative(e.entry.path()), Kind: e.kind,
+			Earliest: time.Unix(0, e.earliest), Latest: time.Unix(0, e.latest), SameAt: time.Unix(0, e.sameAt),
+		})
+	}
+	from := since.UnixNano()
+	for _, e := range s.journal.events {
+		if e.latest >= from && s.concerns(wanted, e) {
+			add(e)
+		}
+	}
+	if folded := s.journal.folded; folded.entry != nil && folded.latest >= from {
+		add(folded)
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int { return b.Latest.Compare(a.Latest) })
+	return changes
+}
+
+// concerns reports whether an event's path counts, by the rules as they are now.
+func (s *scan) concerns(wanted *focus, e event) bool {
+	in, counts := scopeOf(e.entry, wanted)
+	switch {
+	case !counts || in.reach == passing:
+		return false
+	case e.kind == Shuffled && in.reach == byRules && len(s.include) > 0:
+		return matchesAny(s.include, e.entry.path())
+	}
+	return !e.entry.compiled || in.wanted != nil
+}
+
+func scopeOf(e *entry, wanted *focus) (scope, bool) {
+	if e.parent == nil {
+		return scope{wanted: wanted, reach: wanted.reach}, true
+	}
+	in, counts := scopeOf(e.parent, wanted)
+	if !counts {
+		return in, false
+	}
+	return in.enter(e)
+}

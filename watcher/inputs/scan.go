@@ -1,0 +1,205 @@
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A scan is one walk over the tree.
+type scan struct {
+	*Tree
+	ctx            context.Context
+	began          int64
+	contents       bool
+	budget         int64 // bytes that it may still read
+	entries, files int
+	buffer         []byte
+}
+
+// A scope is what an entry inherits from the folders above it.
+type scope struct {
+	wanted, home *focus
+	reach        reach
+	arrived      int64
+	inherited
+}
+
+// enter returns the scope of a folder's entry, and whether the entry is to be looked at.
+func (in scope) enter(e *entry) (scope, bool) {
+	in.wanted, in.home = in.wanted.child(e.name), in.home.child(e.name)
+	if in.wanted != nil {
+		in.reach = max(in.reach, in.wanted.reach)
+		return in, true
+	}
+	return in, in.reach == byRules && e.standing == input || in.reach == named && e.standing != output
+}
+
+func (s *scan) visit(fd int, e *entry, in scope) error {
+	now, err := stampAt(fd, e.nameAt(fd))
+	if err != nil && !isAbsent(err) {
+		return fmt.Errorf("look at %s: %w", e.path(), err)
+	}
+	if err != nil || now.isDir() != e.isDir {
+		if e.stamp != (stamp{}) {
+			above, _ := stampAt(unix.AT_FDCWD, e.parent.path())
+			s.remove(e, above, in.arrived)
+			e.seen = s.began
+		}
+		e.stamp, e.folder, e.sum, e.isDir, e.parent.applied = stamp{}, nil, 0, now.isDir(), 0
+	}
+	switch {
+	case err != nil:
+		return nil
+	case e.isDir:
+		return s.visitFolder(fd, e, now, in)
+	}
+	s.files++
+	if now != e.stamp || e.racy || s.contents && e.sum == 0 {
+		s.compare(fd, e, now, in)
+	}
+	e.seen = s.began
+	return nil
+}
+
+func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	if e.folder == nil {
+		e.folder = &folder{}
+	}
+	if e.seen != 0 && !now.sameFile(e.stamp) {
+		e.arrived = s.timeOf(e, now, in.arrived)
+	}
+	e.stamp, e.seen, in.arrived = now, s.began, max(in.arrived, e.arrived)
+	fd := unix.AT_FDCWD
+	switch {
+	case in.reach == passing:
+		e.makeWay(in.wanted)
+	case in.wanted == nil && e.loops():
+		return nil
+	default:
+		var err error
+		if fd, err = unix.Openat(parent, e.nameAt(parent), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); isAbsent(err) {
+			return nil
+		} else if err == nil {
+			defer unix.Close(fd)
+			err = s.refreshListing(fd, e, in)
+		}
+		if err != nil {
+			return fmt.Errorf("list %s: %w", s.relative(e.path()), err)
+		}
+	}
+	s.applyRules(fd, e, &in)
+	for _, child := range e.children {
+		if below, counts := in.enter(child); counts {
+			if err := s.visit(fd, child, below); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// makeWay gives a folder that is only passed through the entries that lead on, without listing it.
+func (e *entry) makeWay(wanted *focus) {
+	// Paths that were asked for and never found must not pile up.
+	if e.listedAt == 0 {
+		e.children = slices.DeleteFunc(e.children, func(child *entry) bool { return child.seen == 0 })
+	}
+	for name := range wanted.children {
+		at, found := e.search(name)
+		if now, err := stampAt(unix.AT_FDCWD, e.path()+"/"+name); !found && err == nil {
+			e.children = slices.Insert(e.children, at, &entry{name: name, parent: e, seen: e.listedAt, isDir: now.isDir()})
+			e.applied = 0
+		}
+	}
+}
+
+// loops reports whether a symlink has led back to a folder above.
+func (e *entry) loops() bool {
+	for above := e.parent; above != nil; above = above.parent {
+		if above.stamp.sameFile(e.stamp) {
+			return true
+		}
+	}
+	return false
+}
+
+// compare notes what has happened to a file since it was last seen.
+func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
+	before, first := e.stamp, e.stamp == stamp{}
+	racy := now.isRegular() && (now.racyAt(s.began) || now.racyAt(time.Now().UnixNano()))
+	var sum uint64
+	if racy || s.contents || e.seen != 0 {
+		sum = s.sumOf(fd, e, now)
+	}
+	if now != before {
+		e.compiled = now.mode&0o111 != 0 && isCompiled(fd, e) && !in.repository.tracks(s.ctx, e.path())
+	}
+	same := sum != 0 && sum == e.sum && now.mode == before.mode
+	kind := Modified
+	switch {
+	case first && (e.seen != 0 || in.arrived != 0):
+		kind = Added
+	case same:
+		kind = Rewritten
+	}
+	if now != before || e.racy && !same {
+		s.journal.add(e, kind, s.timeOf(e, now, in.arrived), now.lag(), e.seen)
+	}
+	e.stamp, e.sum, e.racy = now, sum, racy
+}
+
+// timeOf says when an entry came to have a stamp that it lacked at e.seen. Its own
+// time can be older: if it was moved here, a symlink was turned, or the clocks disagree.
+func (s *scan) timeOf(e *entry, now stamp, arrived int64) int64 {
+	at := max(now.changed, arrived)
+	if at+now.lag() < e.seen && !now.sameFile(e.stamp) {
+		at = e.parent.stamp.changed
+	}
+	if at+now.lag() < e.seen {
+		return time.Now().UnixNano()
+	}
+	return at
+}
+
+// remove notes that an entry's files have gone from a folder that now has the given stamp.
+func (s *scan) remove(e *entry, above stamp, arrived int64) {
+	at := max(above.changed, arrived)
+	if at+above.lag() < e.seen {
+		at = time.Now().UnixNano()
+	}
+	var note func(e *entry)
+	note = func(e *entry) {
+		if e.folder != nil {
+			for _, child := range e.children {
+				note(child)
+			}
+		} else if e.seen != 0 && !e.isDir {
+			s.journal.add(e, Removed, at, above.lag(), 0)
+		}
+	}
+	note(e)
+}
+
+// foundAllNamed reports whether each named path exists, or is known to have been removed.
+func (s *scan) foundAllNamed(wanted *focus) bool {
+	var found func(f *focus, e *entry, path string) bool
+	found = func(f *focus, e *entry, path string) bool {
+		if e == nil || e.stamp == (stamp{}) {
+			return len(f.children) == 0 && s.journal.removed(path)
+		}
+		for name, child := range f.children {
+			if !found(child, e.find(name), path+"/"+name) {
+				return false
+			}
+		}
+		return true
+	}
+	return found(wanted, s.root, "")
+}

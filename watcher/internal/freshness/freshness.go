@@ -1,0 +1,154 @@
+// Package freshness decides whether a build is true of the files on disk. The
+// decision is a pure function of build times and change times.
+package freshness
+
+import (
+	"time"
+
+	"marker-watch-mcp/watcher/inputs"
+)
+
+// A Build is the newest finished build.
+type Build struct {
+	// It read no file before ReadsFrom, and had surely begun by Start.
+	ReadsFrom, Start, End time.Time
+	StartKnown            bool
+	// Rerun says that it answered typed keys.
+	Rerun bool
+}
+
+// A Tool is how the watcher reacts to edits.
+type Tool struct {
+	Window, FollowUp, IndexAhead          time.Duration
+	HasKeys, DropsEdits, IgnoresSameBytes bool
+}
+
+// Facts are all that the decision depends on.
+type Facts struct {
+	Tool
+	Now, CalledAt time.Time
+	Build         *Build // nil before the first
+	Changes       []inputs.Change
+	Running       bool
+	Exited        bool
+	// FirstDue is when to give up waiting for a first build to begin; zero is never.
+	FirstDue time.Time
+	// RerunAt is when keys were last typed, by any caller, and RerunOpen says
+	// that no build has answered them yet.
+	RerunAt   time.Time
+	RerunOpen bool
+	// WantsRerun asks for a run of everything, even if nothing has changed.
+	WantsRerun bool
+}
+
+// An Action is what to do next.
+type Action int
+
+const (
+	// Wait until Decision.Until, if that is set, or until a build begins or ends.
+	Wait Action = iota
+	// Rerun by typing the keys, then decide again.
+	Rerun
+	// Confirmed and Assumed answer with the build's outcome.
+	Confirmed
+	Assumed
+	// Stale says that the build missed Decision.Missed.
+	Stale
+)
+
+// A Decision is the result of Decide.
+type Decision struct {
+	Action Action
+	Until  time.Time
+	Missed []inputs.Change
+}
+
+// Decide says what a caller should do now.
+func Decide(f Facts) Decision {
+	standing := f.assess()
+	typed := !f.RerunAt.Before(f.CalledAt)
+	endedSinceCall := f.Build != nil && f.Build.End.After(f.CalledAt)
+	owesRerun := f.WantsRerun && f.HasKeys && !typed && (!endedSinceCall || !f.Build.Rerun)
+	switch {
+	case f.Exited && standing.Action != Stale:
+		return Decision{Action: standing.Action}
+	case f.Exited:
+		return Decision{Action: Stale, Missed: standing.Missed}
+	case f.Running:
+		// A build that we cannot account for may be answering a change that we cannot
+		// see, so wait for it. But a watcher that never rests must get an answer too.
+		if standing.Action == Confirmed && endedSinceCall && !owesRerun && !f.RerunOpen {
+			return standing
+		}
+		return Decision{Action: Wait}
+	case f.RerunOpen && f.Now.Before(f.RerunAt.Add(f.Window)):
+		return Decision{Action: Wait, Until: f.RerunAt.Add(f.Window)}
+	case f.Build == nil && f.FirstDue.IsZero():
+		return Decision{Action: Wait}
+	case owesRerun && f.Build != nil:
+		return Decision{Action: Rerun}
+	case f.Now.Before(standing.Until):
+		return Decision{Action: Wait, Until: standing.Until}
+	case standing.Action == Stale && f.HasKeys && !typed:
+		return Decision{Action: Rerun}
+	}
+	return standing
+}
+
+// assess gives the answer that stands if no build begins before its Until.
+func (f Facts) assess() Decision {
+	if f.Build == nil {
+		return Decision{Action: Stale, Until: f.FirstDue, Missed: f.Changes}
+	}
+	standing := Decision{Action: Confirmed}
+	if !f.Build.StartKnown {
+		standing.Action = Assumed
+	}
+	for _, change := range f.Changes {
+		action, until := f.weigh(change)
+		standing.Action = max(standing.Action, action)
+		standing.Until = later(standing.Until, until)
+		if action == Stale {
+			standing.Missed = append(standing.Missed, change)
+		}
+	}
+	return standing
+}
+
+// weigh says what one change makes of the build, and how long a further build may take to show.
+func (f Facts) weigh(change inputs.Change) (Action, time.Time) {
+	b := f.Build
+	readsFrom := b.ReadsFrom
+	if change.Kind == inputs.Added && !b.Rerun {
+		readsFrom = readsFrom.Add(-f.IndexAhead)
+	}
+	window := later(change.Latest, b.End).Add(f.Window)
+	followUp := later(change.Latest, b.End).Add(min(f.FollowUp, f.Window))
+	afterEnd := change.Earliest.After(b.End)
+	// These left things as we last saw them. What lay between matters only if the build saw it.
+	undone := change.Kind == inputs.Rewritten || change.Kind == inputs.Shuffled
+	switch {
+	case change.Latest.Before(readsFrom), undone && !change.SameAt.Before(b.End):
+		return Confirmed, time.Time{}
+	case undone && afterEnd:
+		return Assumed, window
+	case change.Kind == inputs.Rewritten && f.IgnoresSameBytes,
+		change.Kind == inputs.Shuffled && (!f.DropsEdits || b.Rerun):
+		return Assumed, followUp
+	case f.DropsEdits && !afterEnd && f.HasKeys:
+		return Stale, followUp // it is unlikely to come by itself, so do not wait long
+	case change.Earliest.After(b.Start), f.DropsEdits:
+		return Stale, window
+	case !b.StartKnown:
+		// A second, silent run would take about as long as this one did.
+		return Assumed, followUp.Add(min(f.Window, b.End.Sub(change.Earliest)))
+	}
+	return Assumed, followUp
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,82 @@
+package watcher
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+)
+
+// State is what the command is doing.
+type State string
+
+// Starting lasts until the first build begins.
+const (
+	Starting State = "starting"
+	Idle     State = "idle"
+	Running  State = "running"
+	Exited   State = "exited"
+)
+
+// Exit is how the command ended: by a signal, if one is named, or with a code.
+type Exit struct {
+	Code   int
+	Signal string
+	// Error explains an exit that we caused or can account for.
+	Error string
+}
+
+func (e Exit) String() string {
+	how := cmp.Or(e.Signal, "code "+strconv.Itoa(e.Code))
+	if e.Error != "" {
+		how += "; " + e.Error
+	}
+	return how
+}
+
+// Status is the watcher at one moment.
+type Status struct {
+	State     State
+	PID       int
+	StartedAt time.Time
+	// Preset is empty until one is recognised, and Rival names a second watcher that is not followed.
+	Preset, Rival string
+	Latest        *Build // nil before any
+	LatestVersion int
+	OldestVersion int
+	ActiveVersion int // 0 unless running
+	ActiveSince   time.Time
+	// AwaitedMarker is the marker that has to come next.
+	AwaitedMarker string
+	Exit          *Exit
+	// Trouble reports output that could not be logged or stored.
+	Trouble string
+}
+
+// Status returns the present state.
+func (w *Watcher) Status() Status {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := w.session
+	status := Status{
+		State: Starting, PID: s.child.PID, StartedAt: s.startedAt, Rival: s.cutter.Rival(),
+		Latest: w.latest, LatestVersion: w.latestVersion(), AwaitedMarker: s.cutter.Awaited(), Trouble: w.log.trouble,
+	}
+	status.OldestVersion, _ = w.builds.Range()
+	if preset := s.cutter.Preset(); preset != nil {
+		status.Preset = preset.Name
+	}
+	if w.latest != nil {
+		status.Trouble = cmp.Or(status.Trouble, w.latest.Output.Loss())
+	}
+	switch {
+	case s.exited():
+		exit := *s.exit
+		status.State, status.Exit = Exited, &exit
+	case s.replaced:
+	case s.open != nil:
+		status.State, status.ActiveVersion, status.ActiveSince = Running, status.LatestVersion+1, s.open.Start
+	case s.newest != nil:
+		status.State = Idle
+	}
+	return status
+}
