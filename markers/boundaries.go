@@ -58,7 +58,7 @@ func (b *boundaries) emit(raw []byte) {
 }
 
 func (b *boundaries) text(raw []byte) []byte {
-	return bytes.TrimRight(b.strip(raw), "\r\n")
+	return withoutBreak(b.strip(raw))
 }
 
 // marksBoundary reports whether an unfinished line already says something.

@@ -183,7 +183,8 @@ func (c *Cutter) extend(p []byte) int {
 }
 
 func (c *Cutter) cutLongLine() {
-	if c.marksBoundary(c.pending) {
+	// A marker near the end waits for the next piece, which holds its exit code too.
+	if c.marksBoundary(c.pending[:maxLine-lineOverlap+maxMarker]) {
 		c.line(c.pending, false)
 		c.pending = c.pending[:0]
 		return

@@ -2,6 +2,8 @@ package markers
 
 import (
 	"bytes"
+	"encoding/binary"
+	"slices"
 
 	"github.com/acarl005/stripansi"
 )
@@ -72,24 +74,57 @@ type stripper struct{ buffer []byte }
 // The forms that stripansi is too slow for, or garbles, are removed in front of it.
 func (s *stripper) strip(p []byte) []byte {
 	text, unusual := p, false
-	if next := bytes.IndexByte(p, esc); next >= 0 {
-		text = s.buffer[:0]
-		for ; next >= 0; next = bytes.IndexByte(p, esc) {
-			text = append(text, p[:next]...)
-			p = p[next:]
+	if bytes.IndexByte(p, esc) >= 0 {
+		s.buffer = slices.Grow(s.buffer[:0], len(p))
+		for text = s.buffer; len(p) > 0; {
+			read, written := stripColours(text[len(text):cap(text)], p)
+			text, p = text[:len(text)+written], p[read:]
+			plain := bytes.IndexByte(p, esc)
+			if plain < 0 {
+				plain = len(p)
+			}
+			text, p = append(text, p[:plain]...), p[plain:]
 			length, _ := escapeLength(p)
 			if length == 2 && leftToStripansi(p[1]) {
 				text, unusual = append(text, p[:length]...), true
 			}
 			p = p[length:]
 		}
-		text = append(text, p...)
-		s.buffer = text
 	}
 	if unusual || bytes.Contains(text, singleByteCSI) {
 		return []byte(stripansi.Strip(string(text)))
 	}
 	return text
+}
+
+// stripColours copies src to dst, eight bytes at a time, without its short control
+// sequences. It stops before any other escape, and near the end of src.
+func stripColours(dst, src []byte) (read, written int) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for read+24 <= len(src) {
+		window := (*[24]byte)(src[read:])
+		word := binary.LittleEndian.Uint64(window[:])
+		binary.LittleEndian.PutUint64(dst[written:written+8], word)
+		escapes := (word ^ ones*esc - ones) &^ word & highs
+		if escapes == 0 {
+			read, written = read+8, written+8
+			continue
+		}
+		// Counting by branches lets the CPU run ahead, as a log's lines are much alike.
+		at := 0
+		for ; escapes&0x80 == 0; escapes >>= 8 {
+			at++
+		}
+		final := at + 2
+		for final < len(window)-1 && window[final]-'0' < '@'-'0' {
+			final++
+		}
+		if window[at+1] != '[' || window[final]-'@' > '~'-'@' {
+			return read + at, written + at
+		}
+		read, written = read+final+1, written+at
+	}
+	return read, written
 }
 
 // leftToStripansi names the two-byte escapes that it removes cleanly.

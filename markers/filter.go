@@ -3,73 +3,87 @@ package markers
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp/syntax"
 	"slices"
 )
 
 const (
 	gramLength = 4
 	gramBits   = 13
+	// minSampled is the shortest literal that is worth sampling for.
+	minSampled = gramLength + 2
 )
 
-// A filter says quickly whether text could match any of many patterns, by
-// looking for literals that they need. It samples a four-byte gram every few
-// bytes, so its cost hardly depends on the number of patterns.
+// A filter says quickly whether any of many rules matches a line of some text.
+// It samples a four-byte gram every few bytes for the literals that the rules need,
+// so its cost hardly depends on their number, and tries a rule only where it finds one.
 type filter struct {
-	always bool     // some pattern needs no literal
-	short  [][]byte // literals too short to sample
-	stride int
-	slots  [1 << gramBits]uint16 // an index into grams, plus one
-	grams  [][]gram
+	unsampled []*rule // their literals are too short, or they need none
+	stride    int
+	slots     [1 << gramBits]uint16 // an index into grams, plus one
+	grams     [][]gram
 }
 
 type gram struct {
-	literal []byte
-	offset  int
+	literal
+	offset int
+	rule   *rule
 }
 
 func newFilter(rules []*rule) *filter {
 	f := &filter{stride: 16}
-	var sampled [][]byte
+	var sampled []gram
 	for _, r := range rules {
-		f.always = f.always || len(r.literals) == 0
-		for _, literal := range r.literals {
-			if len(literal) < gramLength+2 {
-				f.short = append(f.short, literal)
-			} else {
-				sampled = append(sampled, literal)
-				f.stride = min(f.stride, len(literal)-gramLength+1)
-			}
+		if len(r.needs) == 0 || r.needs[0].shortest() < minSampled {
+			f.unsampled = append(f.unsampled, r)
+			continue
+		}
+		f.stride = min(f.stride, r.needs[0].shortest()-gramLength+1)
+		for _, l := range r.needs[0] {
+			sampled = append(sampled, gram{literal: l, rule: r})
 		}
 	}
-	for _, literal := range sampled {
-		for offset := range f.stride {
-			slot := &f.slots[gramHash(literal[offset:])]
+	for _, g := range sampled {
+		for g.offset = range f.stride {
+			slot := &f.slots[gramHash(g.text[g.offset:])]
 			if *slot == 0 {
 				f.grams = append(f.grams, nil)
 				*slot = uint16(len(f.grams))
 			}
-			f.grams[*slot-1] = append(f.grams[*slot-1], gram{literal, offset})
+			f.grams[*slot-1] = append(f.grams[*slot-1], g)
 		}
 	}
 	return f
 }
 
+// gramHash is the same in either letter case.
 func gramHash(p []byte) uint32 {
-	return binary.LittleEndian.Uint32(p) * 0x9e3779b1 >> (32 - gramBits)
+	return (binary.LittleEndian.Uint32(p) | 0x20202020) * 0x9e3779b1 >> (32 - gramBits)
 }
 
-func (f *filter) mayMatch(text []byte) bool {
-	if f.always || containsAny(text, f.short) {
-		return true
+func (f *filter) matches(text []byte) bool {
+	for _, r := range f.unsampled {
+		if r.matchesALine(text) {
+			return true
+		}
 	}
 	if len(f.grams) == 0 {
 		return false
 	}
-	for at, stride := 0, f.stride; at+gramLength <= len(text); at += stride {
-		if slot := f.slots[gramHash(text[at:at+gramLength])]; slot != 0 {
-			for _, g := range f.grams[slot-1] {
-				if at >= g.offset && bytes.HasPrefix(text[at-g.offset:], g.literal) {
+	var line []byte
+	lineEnd, tried := 0, make([]*rule, 0, 8) // once a line, or a long one would take quadratic time
+	for at := f.nextGram(text, 0); at >= 0; at = f.nextGram(text, at+f.stride) {
+		grams := f.grams[f.slots[gramHash(text[at:])]-1]
+		for i := range grams {
+			g := &grams[i]
+			if at < g.offset || !g.opens(text[at-g.offset:]) {
+				continue
+			}
+			if at >= lineEnd {
+				line, lineEnd = lineAround(text, at)
+				tried = tried[:0]
+			}
+			if !slices.Contains(tried, g.rule) {
+				if tried = append(tried, g.rule); g.rule.locate(line) != nil {
 					return true
 				}
 			}
@@ -78,43 +92,45 @@ func (f *filter) mayMatch(text []byte) bool {
 	return false
 }
 
-func containsAny(text []byte, literals [][]byte) bool {
-	return slices.ContainsFunc(literals, func(literal []byte) bool { return bytes.Contains(text, literal) })
-}
-
-// neededLiterals returns strings of which every match of re holds at least one,
-// as long as it can find, or none.
-func neededLiterals(re *syntax.Regexp) [][]byte {
-	var best [][]byte
-	switch re.Op {
-	case syntax.OpLiteral:
-		// U+FFFD in a pattern also matches bytes that are not UTF-8.
-		if re.Flags&syntax.FoldCase == 0 && !slices.Contains(re.Rune, '\uFFFD') {
-			best = [][]byte{[]byte(string(re.Rune))}
-		}
-	case syntax.OpCapture, syntax.OpPlus:
-		best = neededLiterals(re.Sub[0])
-	case syntax.OpConcat:
-		for _, part := range re.Sub {
-			if literals := neededLiterals(part); shortest(literals) > shortest(best) {
-				best = literals
-			}
-		}
-	case syntax.OpAlternate:
-		for _, choice := range re.Sub {
-			literals := neededLiterals(choice)
-			if len(literals) == 0 {
-				return nil
-			}
-			best = append(best, literals...)
+// nextGram finds the next sample that may belong to a literal, or returns -1.
+//
+//go:noinline
+func (f *filter) nextGram(text []byte, at int) int {
+	for stride := f.stride; at+gramLength <= len(text); at += stride {
+		if f.slots[gramHash(text[at:at+gramLength:at+gramLength])] != 0 {
+			return at
 		}
 	}
-	return best
+	return -1
 }
 
-func shortest(literals [][]byte) int {
-	if len(literals) == 0 {
-		return 0
+// lineAround returns the line that holds an offset, without its break, and where it ends.
+func lineAround(text []byte, at int) (line []byte, end int) {
+	from := at
+	for from > 0 && text[from-1] != '\n' && text[from-1] != '\r' {
+		from--
 	}
-	return len(slices.MinFunc(literals, func(a, b []byte) int { return len(a) - len(b) }))
+	if end = at + lineLength(text[at:]); end == at {
+		end = len(text)
+	}
+	return withoutBreak(text[from:end]), end
+}
+
+func withoutBreak(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
+}
+
+func (r *rule) matchesALine(text []byte) bool {
+	if !r.mayBeIn(text) {
+		return false
+	}
+	for {
+		line, end := lineAround(text, 0)
+		if r.locate(line) != nil {
+			return true
+		}
+		if text = text[end:]; len(text) == 0 {
+			return false
+		}
+	}
 }

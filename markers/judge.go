@@ -15,7 +15,7 @@ func (s Span) NewJudge() *Judge {
 
 // Line takes the next line of clean text.
 func (j *Judge) Line(text []byte) {
-	if !j.filter.mayMatch(text) {
+	if !j.filter.matches(text) {
 		return
 	}
 	for _, r := range j.tool.rules {

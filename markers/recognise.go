@@ -37,9 +37,14 @@ func (b *boundaries) use(current *tool) {
 	b.tool = current
 	var plain, colour []*rule
 	for _, t := range b.rules.tools {
-		wanted := names | suggests
-		if t == current {
-			wanted |= starts | works | triggers | ends | follows | chatter
+		var wanted role
+		switch {
+		case t == current:
+			wanted = names | suggests | starts | works | triggers | ends | follows | chatter
+		case !b.settled:
+			wanted = names | suggests
+		case !current.wraps:
+			wanted = names
 		}
 		for _, r := range t.rules {
 			switch {
@@ -55,7 +60,7 @@ func (b *boundaries) use(current *tool) {
 }
 
 func (b *boundaries) mayMatch(text, raw []byte) bool {
-	return b.plain.mayMatch(text) || b.colour.mayMatch(raw)
+	return b.plain.matches(text) || b.colour.matches(raw)
 }
 
 // toolFor says which tool to read a line as, and whether the line settles that.
@@ -87,15 +92,18 @@ func (b *boundaries) firstWith(wanted role, text, raw []byte) *tool {
 // recognise learns what it can from a line, and reports whether a tool is known.
 func (b *boundaries) recognise(text, raw []byte) bool {
 	found, settled := b.toolFor(text, raw)
-	if found != b.tool {
+	switch {
+	case found != b.tool:
 		b.deliver()
-		b.use(found)
 		b.span.Preset, b.span.tool = found.Preset, found
-	} else if b.settled && b.rival == "" && !found.wraps {
+		fallthrough
+	case settled != b.settled:
+		b.settled = settled
+		b.use(found)
+	case settled && b.rival == "" && !found.wraps:
 		if named := b.firstWith(names, text, raw); named != nil && named != found {
 			b.rival = named.Name
 		}
 	}
-	b.settled = settled
 	return found != nil
 }

@@ -26,7 +26,7 @@ type read struct {
 	Out     string
 }
 
-func recordings(t *testing.T) (all []recording) {
+func recordings(t testing.TB) (all []recording) {
 	t.Helper()
 	paths, _ := filepath.Glob(filepath.Join(*transcripts, "*.jsonl"))
 	if len(paths) == 0 {
@@ -52,7 +52,7 @@ func recordings(t *testing.T) (all []recording) {
 	return all
 }
 
-func readFile(t *testing.T, path string) []byte {
+func readFile(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	if err != nil {

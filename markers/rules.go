@@ -42,9 +42,9 @@ type tool struct {
 
 type rule struct {
 	line
-	literals [][]byte
-	regexp   func() *regexp.Regexp // most presets never see a candidate line
-	shown    string                // as the user would recognise it
+	needs  []choice
+	regexp func() *regexp.Regexp // most presets never see a candidate line
+	shown  string                // as the user would recognise it
 }
 
 // Compile checks the configuration. Its errors name the flag at fault.
@@ -113,10 +113,10 @@ func newRule(l line) (*rule, error) {
 		return nil, err
 	}
 	return &rule{
-		line:     l,
-		literals: neededLiterals(parsed),
-		regexp:   sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(l.pattern) }),
-		shown:    l.pattern,
+		line:   l,
+		needs:  needs(parsed),
+		regexp: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(l.pattern) }),
+		shown:  l.pattern,
 	}, nil
 }
 
@@ -160,7 +160,7 @@ func (t *tool) find(wanted role, text, raw []byte) *match {
 			continue
 		}
 		if r.role&coloured != 0 {
-			if r.locate(raw) != nil {
+			if r.locate(withoutBreak(raw)) != nil {
 				return &match{r, 0, len(text)}
 			}
 		} else if at := r.locate(text); at != nil {
@@ -171,10 +171,19 @@ func (t *tool) find(wanted role, text, raw []byte) *match {
 }
 
 func (r *rule) locate(text []byte) []int {
-	if len(r.literals) > 0 && !containsAny(text, r.literals) {
+	if !r.mayBeIn(text) {
 		return nil
 	}
 	return r.regexp().FindIndex(text)
+}
+
+func (r *rule) mayBeIn(text []byte) bool {
+	for _, needed := range r.needs {
+		if !needed.mayBeIn(text) {
+			return false
+		}
+	}
+	return true
 }
 
 // describe shows the patterns of a role to a person.
