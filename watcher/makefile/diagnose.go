@@ -1,0 +1,45 @@
+package makefile
+
+import (
+	"slices"
+
+	"marker-watch-mcp/results"
+	"marker-watch-mcp/results/diagnostics"
+)
+
+// diagnose reads each stream alone, since a diagnostic's line number is within its stream.
+func (e *Execution) diagnose(dirs []string) (diagnostics.Report, error) {
+	passed := e.State().Status == Success
+	var both diagnostics.Report
+	for _, stream := range []struct {
+		name   string
+		output *results.Output
+	}{{"stdout", e.Stdout}, {"stderr", e.Stderr}} {
+		if stream.output.Chars() == 0 {
+			continue
+		}
+		text, err := stream.output.Text()
+		if err != nil {
+			return both, err
+		}
+		finder := diagnostics.NewFinder(dirs...)
+		if err := text.EachLine(finder.Line); err != nil {
+			return both, err
+		}
+		report := finder.Report(passed)
+		for _, diagnostic := range report.Diagnostics {
+			diagnostic.Stream = stream.name
+			both.Diagnostics = append(both.Diagnostics, diagnostic)
+		}
+		both.Errors, both.Warnings, both.Failed = both.Errors+report.Errors, both.Warnings+report.Warnings, both.Failed || report.Failed
+	}
+	slices.SortStableFunc(both.Diagnostics, func(a, b diagnostics.Diagnostic) int { return errorsFirst(a) - errorsFirst(b) })
+	return both, nil
+}
+
+func errorsFirst(d diagnostics.Diagnostic) int {
+	if d.Severity == diagnostics.Error {
+		return 0
+	}
+	return 1
+}

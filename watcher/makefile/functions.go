@@ -1,0 +1,135 @@
+package makefile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// arities lists the functions that we work out: those that paths and names are built with.
+var arities = map[string]int{
+	"wildcard": 1, "abspath": 1, "realpath": 1, "dir": 1, "notdir": 1, "basename": 1,
+	"firstword": 1, "lastword": 1, "strip": 1, "sort": 1,
+	"addprefix": 2, "addsuffix": 2, "filter": 2, "filter-out": 2, "subst": 3, "patsubst": 3,
+}
+
+func (v *variables) call(name, text string, at int) string {
+	arity, known := arities[name]
+	if !known {
+		return unknown
+	}
+	arguments := make([]string, arity)
+	for i := range arity - 1 {
+		argument, rest := cutBare(text, ",")
+		if rest == "" {
+			return unknown
+		}
+		arguments[i], text = v.expandPart(argument, at), rest[1:]
+	}
+	arguments[arity-1] = v.expandPart(text, at)
+	return v.apply(name, arguments)
+}
+
+func (v *variables) apply(name string, arguments []string) string {
+	first, last := arguments[0], arguments[len(arguments)-1]
+	words := fields(last)
+	// The cost is paid first, since the result can be far longer than the arguments.
+	repeats := len(words)
+	if name == "subst" {
+		repeats = strings.Count(last, first)
+	}
+	others := strings.Join(arguments[:len(arguments)-1], "")
+	if !v.spend(repeats*(len(others)+stepCost)) || strings.Contains(others+last, unknown) {
+		return unknown
+	}
+	switch name {
+	case "subst":
+		if first == "" {
+			return last + arguments[1]
+		}
+		return strings.ReplaceAll(last, first, arguments[1])
+	case "firstword":
+		words = words[:min(1, len(words))]
+	case "lastword":
+		words = words[max(0, len(words)-1):]
+	case "sort":
+		slices.Sort(words)
+		words = slices.Compact(words)
+	default:
+		for i, word := range words {
+			if words[i] = v.applyToWord(name, arguments, word); !v.spend(len(words[i])) {
+				return unknown
+			}
+		}
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+func (v *variables) applyToWord(name string, arguments []string, word string) string {
+	dir, base := filepath.Split(word)
+	switch name {
+	case "wildcard", "realpath":
+		return v.lookOnDisk(name, word)
+	case "abspath":
+		return filepath.Clean(v.sources.locate(word))
+	case "dir":
+		if dir == "" {
+			return "./"
+		}
+		return dir
+	case "notdir":
+		return base
+	case "basename":
+		return strings.TrimSuffix(word, filepath.Ext(word))
+	case "addprefix":
+		return arguments[0] + word
+	case "addsuffix":
+		return word + arguments[0]
+	case "patsubst":
+		if stem, matches := matchStem(arguments[0], word); matches {
+			return strings.Replace(arguments[1], "%", stem, 1)
+		}
+	case "filter", "filter-out":
+		listed := slices.ContainsFunc(fields(arguments[0]), func(pattern string) bool {
+			_, matches := matchStem(pattern, word)
+			return matches
+		})
+		if listed != (name == "filter") {
+			return ""
+		}
+	}
+	return word
+}
+
+func (v *variables) lookOnDisk(function, word string) string {
+	if v.offline {
+		return unknown
+	}
+	names, complete := v.sources.glob(expandHome(word))
+	if !complete {
+		return unknown
+	}
+	if function == "realpath" && len(names) > 0 {
+		path, _ := filepath.EvalSymlinks(v.sources.locate(word))
+		return path
+	}
+	return strings.Join(names, " ")
+}
+
+func matchStem(pattern, word string) (stem string, matches bool) {
+	prefix, suffix, hasStem := strings.Cut(pattern, "%")
+	if !hasStem {
+		return "%", pattern == word
+	}
+	stem, begins := strings.CutPrefix(word, prefix)
+	stem, ends := strings.CutSuffix(stem, suffix)
+	return stem, begins && ends
+}
+
+func expandHome(name string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
+		return home + name[1:]
+	}
+	return name
+}

@@ -1,0 +1,174 @@
+package makefile
+
+import (
+	"os"
+	"slices"
+	"sort"
+	"strings"
+)
+
+const (
+	// unknown stands in expanded text for what only running make could tell.
+	unknown = "\x00"
+	// One expansion, and all of a reading's together, may handle this many bytes. A step
+	// counts as stepCost of them. What is left then is unknown.
+	maxExpansionWork = 4 << 20
+	maxReadingWork   = 128 << 20
+	stepCost         = 32
+	maxNesting       = 200
+)
+
+// variables holds every assignment with its moment, so that a value is worked out only
+// when a name or an include needs it. Most never are, and their wildcards cost nothing.
+type variables struct {
+	sources *sources
+	history map[string][]definition
+	now     int
+	// incomplete is set once something was skipped that may have defined variables.
+	incomplete bool
+	// offline makes unknown whatever needs the file system.
+	offline bool
+
+	work, workLimit, nesting int
+}
+
+type definition struct {
+	operator, text string
+	at             int
+	untaken        *branch // if set, it holds only until that branch ends
+}
+
+func (v *variables) assign(a assignment, untaken *branch) {
+	switch a.operator {
+	case "?=":
+		if _, inherited := os.LookupEnv(a.name); inherited || v.isSet(a.name) {
+			return
+		}
+	case "!=":
+		a.value = unknown
+	}
+	v.history[a.name] = append(v.history[a.name], definition{a.operator, a.value, v.now, untaken})
+	v.now++
+}
+
+func (v *variables) isSet(name string) bool {
+	v.allowWork()
+	return len(v.definitions(name, v.now)) > 0
+}
+
+func (v *variables) allowWork() { v.workLimit = min(v.work+maxExpansionWork, maxReadingWork) }
+
+// literal quotes text for use as a variable's value.
+func literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
+
+// expand expands text as make would have at a moment.
+func (v *variables) expand(text string, at int) string {
+	v.allowWork()
+	return v.expandPart(text, at)
+}
+
+func (v *variables) spend(bytes int) bool {
+	if cost := bytes + stepCost; cost <= v.workLimit-v.work {
+		v.work += cost
+		return true
+	}
+	v.work = v.workLimit
+	return false
+}
+
+func (v *variables) expandPart(text string, at int) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
+	if v.nesting >= maxNesting || !v.spend(len(text)) {
+		return unknown
+	}
+	v.nesting++
+	defer func() { v.nesting-- }()
+	var expanded strings.Builder
+	for {
+		start := strings.IndexByte(text, '$')
+		if start < 0 {
+			return expanded.String() + text
+		}
+		end := referenceEnd(text, start)
+		value := v.reference(text[start+1:end], at)
+		if !v.spend(len(value)) {
+			value = unknown
+		}
+		expanded.WriteString(text[:start])
+		expanded.WriteString(value)
+		text = text[end:]
+	}
+}
+
+// reference expands what follows a $.
+func (v *variables) reference(text string, at int) string {
+	switch {
+	case text == "$" || text == "":
+		return text
+	case len(text) == 1:
+		return v.value(text, at)
+	}
+	text = text[1 : len(text)-1]
+	if name, arguments := cutBare(text, blanks+":"); arguments != "" && arguments[0] != ':' {
+		return v.call(name, trim(arguments), at)
+	}
+	name, substitution, _ := strings.Cut(v.expandPart(text, at), ":")
+	value := v.value(name, at)
+	from, to, substitutes := strings.Cut(substitution, "=")
+	if !substitutes {
+		return value
+	}
+	if !strings.Contains(from, "%") {
+		from, to = "%"+from, "%"+to
+	}
+	return v.apply("patsubst", []string{from, to, value})
+}
+
+// definitions returns those that make up a value: an assignment, then its additions.
+func (v *variables) definitions(name string, at int) (found []definition) {
+	history := v.history[name]
+	for _, d := range slices.Backward(history[:sort.Search(len(history), func(i int) bool { return history[i].at >= at })]) {
+		if !v.spend(0) {
+			return []definition{{text: unknown}}
+		}
+		if d.untaken == nil || at <= d.untaken.end {
+			if found = append(found, d); d.operator != "+=" {
+				break
+			}
+		}
+	}
+	slices.Reverse(found)
+	return found
+}
+
+func (v *variables) value(name string, at int) string {
+	found := v.definitions(name, at)
+	if len(found) == 0 {
+		value, inherited := os.LookupEnv(name)
+		if !inherited && (v.incomplete || strings.Contains(name, unknown) || isBuiltIn(name)) {
+			return unknown
+		}
+		return value
+	}
+	var values []string
+	for _, d := range found {
+		if found[0].operator == ":=" {
+			at = d.at
+		}
+		value := v.expandPart(d.text, at)
+		if !v.spend(len(value)) {
+			return unknown
+		}
+		if value != "" {
+			values = append(values, value)
+		}
+	}
+	return strings.Join(values, " ")
+}
+
+// isBuiltIn reports whether make itself gives the variable a value.
+func isBuiltIn(name string) bool {
+	return strings.HasPrefix(name, "MAKE") || slices.Contains([]string{"CC", "CXX", "CPP", "AR", "AS", "LD", "RM", ".FEATURES"}, name)
+}
