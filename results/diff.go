@@ -62,7 +62,7 @@ func (t *Text) fingerprints(seed maphash.Seed) ([]rune, error) {
 				break
 			}
 			text, ended := bytes.CutSuffix(line, newline)
-			masked = withoutTimes(masked[:0], text)
+			masked = withoutTimes(masked, text)
 			_, _ = hash.Write(masked)
 			if ended || last {
 				prints = append(prints, rune(hash.Sum64()))

@@ -117,7 +117,8 @@ func (o *Output) weight() weight {
 	if o.raw.tail != nil {
 		memory += tailSize
 	}
-	return weight{disk: o.raw.flushed, memory: 2*memory + 1<<10}
+	index := 8 * o.raw.flushed / indexBlock
+	return weight{disk: o.raw.flushed, memory: 2*memory + index + 1<<10}
 }
 
 // Text returns the clean text so far.

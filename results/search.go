@@ -3,12 +3,7 @@ package results
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -52,7 +47,7 @@ type Match struct {
 
 // Search returns the first matching lines from StartLine on, and how many there are.
 func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int, err error) {
-	find, err := newFinder(q)
+	finder, err := newFinder(q)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -71,7 +66,7 @@ func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int,
 			}
 			counted = upTo
 		}
-		find(block, func(at int) {
+		finder.find(block, func(at int) {
 			if count(at); line != lastMatched {
 				lastMatched, total = line, total+1
 				if len(found) < maxMatches {
@@ -131,71 +126,4 @@ func (t *Text) showMatch(at Position, contextLines, width int) (match Match, siz
 		size += len(line.Text) + lineOverhead
 	}
 	return match, size, nil
-}
-
-// A finder reports the first match in each line of a block.
-type finder func(block []byte, found func(at int))
-
-func newFinder(q Query) (finder, error) {
-	switch {
-	case q.Pattern == "" || len(q.Pattern) > maxPattern:
-		return nil, fmt.Errorf("%w must have 1 to %d bytes", ErrBadPattern, maxPattern)
-	case !q.Regex && strings.Contains(q.Pattern, "\n"):
-		return nil, fmt.Errorf("%w must be within one line", ErrBadPattern)
-	case q.Regex:
-		return regexpFinder(q.Pattern)
-	case utf8.RuneCountInString(q.Pattern) < len(q.Pattern):
-		return regexpFinder(regexp.QuoteMeta(q.Pattern))
-	}
-	needle, lowered := lowerASCII(nil, []byte(q.Pattern)), []byte(nil)
-	return func(block []byte, found func(int)) {
-		lowered = lowerASCII(lowered, block)
-		for from := 0; ; {
-			at := bytes.Index(lowered[from:], needle)
-			if at < 0 {
-				return
-			}
-			found(from + at)
-			rest := bytes.IndexByte(lowered[from+at:], '\n')
-			if rest < 0 {
-				return
-			}
-			from += at + rest + 1
-		}
-	}, nil
-}
-
-func regexpFinder(pattern string) (finder, error) {
-	re, err := regexp.Compile("(?i)" + pattern)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadPattern, err)
-	}
-	return func(block []byte, found func(int)) {
-		from := 0
-		for line := range bytes.Lines(block) {
-			if at := re.FindIndex(bytes.TrimSuffix(line, newline)); at != nil {
-				found(from + at[0])
-			}
-			from += len(line)
-		}
-	}, nil
-}
-
-// lowerASCII lowers A-Z eight bytes at a time, and unlike bytes.ToLower keeps every offset.
-func lowerASCII(buffer, text []byte) []byte {
-	const ones = 0x0101010101010101
-	buffer = append(buffer[:0], text...)
-	rest := buffer
-	for ; len(rest) >= 8; rest = rest[8:] {
-		word := binary.LittleEndian.Uint64(rest)
-		low := word &^ highBits
-		upper := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ word & highBits
-		binary.LittleEndian.PutUint64(rest, word|upper>>2)
-	}
-	for i, b := range rest {
-		if 'A' <= b && b <= 'Z' {
-			rest[i] = b + 'a' - 'A'
-		}
-	}
-	return buffer
 }

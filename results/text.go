@@ -5,12 +5,13 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
 const (
 	// indexBlock is how many bytes share one entry of the line index.
-	indexBlock = 8 << 10
+	indexBlock = 2 << 10
 	// scanBlock is read at a time; it fits the CPU's cache.
 	scanBlock = 128 << 10
 	// maxScannedLine is how much of a line EachLine passes on.
@@ -18,6 +19,8 @@ const (
 )
 
 var newline = []byte{'\n'}
+
+var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // lineIndex holds the number of newlines up to the end of each whole block.
 type lineIndex struct{ ends []int }
@@ -67,28 +70,39 @@ func (t *Text) Lines() int { return t.lines }
 // Whole reports whether nothing is missing from the middle.
 func (t *Text) Whole() bool { return t.whole }
 
+// locate finds the index block in which a line begins, and how many newlines of
+// that block come before it. Past the last line, it gives the end.
+func (t *Text) locate(line int) (offset int64, newlines int) {
+	block := sort.SearchInts(t.ends, line)
+	switch block {
+	case len(t.ends):
+		return t.size(), 0
+	case 0:
+		return 0, line
+	}
+	return int64(block) * indexBlock, line - t.ends[block-1]
+}
+
 // offset finds where a line begins; past the last line, that is the end.
 func (t *Text) offset(line int) (int64, error) {
-	if line <= 0 {
-		return 0, nil
+	begin, newlines := t.locate(line)
+	scratch := pageBuffers.Get().(*[]byte)
+	defer pageBuffers.Put(scratch)
+	p, err := t.read(scratch, begin, indexBlock)
+	length, _ := linesLength(p, newlines)
+	return begin + int64(length), err
+}
+
+// linesLength measures the first count lines of p, or all of p if it ends fewer.
+func linesLength(p []byte, count int) (length int, enough bool) {
+	for range count {
+		end := bytes.IndexByte(p[length:], '\n')
+		if end < 0 {
+			return len(p), false
+		}
+		length += end + 1
 	}
-	block := sort.SearchInts(t.ends, line)
-	if block == len(t.ends) {
-		return t.size(), nil
-	}
-	if block > 0 {
-		line -= t.ends[block-1]
-	}
-	var scratch []byte
-	p, err := t.read(&scratch, int64(block)*indexBlock, indexBlock)
-	if err != nil {
-		return 0, err
-	}
-	at := 0
-	for range line {
-		at += bytes.IndexByte(p[at:], '\n') + 1
-	}
-	return int64(block)*indexBlock + int64(at), nil
+	return length, true
 }
 
 // A Position is a place in a Text: a line, and a byte offset within it.
@@ -101,19 +115,27 @@ func (t *Text) Page(from Position, endLine, maxChars int) (content string, next 
 	if from.Line >= endLine {
 		return "", Position{Line: from.Line}, nil
 	}
-	begin, end, err := t.lineRange(from, endLine)
+	begin, skipped := t.locate(from.Line)
+	if from.Byte > 0 {
+		if begin, err = t.offsetWithin(from); err != nil {
+			return "", from, err
+		}
+		skipped = 0
+	}
+	// One read holds the page and the index blocks at both its ends.
+	lastBlock, _ := t.locate(endLine)
+	scratch := pageBuffers.Get().(*[]byte)
+	defer pageBuffers.Put(scratch)
+	p, err := t.read(scratch, begin, int(min(lastBlock-begin, int64(t.span(maxChars))))+indexBlock)
 	if err != nil {
 		return "", from, err
 	}
-	var scratch []byte
-	p, err := t.read(&scratch, begin, int(min(end-begin, int64(t.span(maxChars)))))
-	if err != nil {
-		return "", from, err
-	}
-	if content = string(p); maxChars > 0 {
+	first, _ := linesLength(p, skipped)
+	length, enough := linesLength(p[first:], endLine-from.Line)
+	if content = string(p[first:][:length]); maxChars > 0 {
 		content = FirstChars(content, maxChars)
 	}
-	if int64(len(content)) == end-begin {
+	if len(content) == length && (enough || begin+int64(len(p)) == t.size()) {
 		return content, Position{Line: endLine}, nil
 	}
 	if whole := strings.LastIndexByte(content, '\n') + 1; whole > 0 {
@@ -122,19 +144,14 @@ func (t *Text) Page(from Position, endLine, maxChars int) (content string, next 
 	return content, Position{from.Line, from.Byte + len(content)}, nil
 }
 
-func (t *Text) lineRange(from Position, endLine int) (begin, end int64, err error) {
-	if begin, err = t.offset(from.Line); err != nil {
-		return 0, 0, err
+// offsetWithin finds a position; past the end of its line, that is the line's last byte.
+func (t *Text) offsetWithin(at Position) (int64, error) {
+	begin, err := t.offset(at.Line)
+	if err != nil {
+		return 0, err
 	}
-	if from.Byte > 0 {
-		lineEnd, err := t.offset(from.Line + 1)
-		if err != nil {
-			return 0, 0, err
-		}
-		begin += min(int64(from.Byte), lineEnd-begin)
-	}
-	end, err = t.offset(endLine)
-	return begin, end, err
+	end, err := t.offset(at.Line + 1)
+	return begin + min(int64(at.Byte), end-1-begin), err
 }
 
 // Tail returns the last lines (0 = all) in at most maxChars (0 = no cap).

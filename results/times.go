@@ -17,9 +17,9 @@ var timeText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:(?:` + date + `)(?:T` + clock + `)?|` + clock + `|` + duration + `)`)
 })
 
-// withoutTimes appends line to masked with its clock times and durations blanked.
-func withoutTimes(masked, line []byte) []byte {
-	copied := 0
+// withoutTimes returns line with its clock times and durations blanked, reusing buffer.
+func withoutTimes(buffer, line []byte) []byte {
+	masked, copied := buffer[:0], 0
 	for at := 0; at < len(line); at++ {
 		if !isDigit(line[at]) {
 			continue
@@ -28,7 +28,7 @@ func withoutTimes(masked, line []byte) []byte {
 		for end < len(line) && isDigit(line[end]) {
 			end++
 		}
-		if at == 0 || !isWordByte(line[at-1]) {
+		if !continuesWord(line[:at]) {
 			if length := timeLength(line, at, end); length > 0 {
 				masked = append(append(masked, line[copied:at]...), '#')
 				copied, end = at+length, at+length
@@ -36,7 +36,20 @@ func withoutTimes(masked, line []byte) []byte {
 		}
 		at = end - 1
 	}
-	return append(masked, line[copied:]...)
+	masked = append(masked, line[copied:]...)
+	if copied > 0 {
+		// pytest pads its summary to a width, and jest adds an estimate to some runs.
+		masked = bytes.TrimSuffix(bytes.Trim(masked, "= "), []byte(", estimated #"))
+	}
+	return masked
+}
+
+// continuesWord reports whether a number after this text is part of a name or of file:line.
+func continuesWord(before []byte) bool {
+	if name, isPlace := bytes.CutSuffix(before, []byte{':'}); isPlace {
+		return bytes.IndexByte(name[max(0, len(name)-5):], '.') >= 0 || len(name) > 0 && isDigit(name[len(name)-1])
+	}
+	return len(before) > 0 && isWordByte(before[len(before)-1])
 }
 
 // timeLength measures the time that begins with the digits line[at:end], if it is one.
