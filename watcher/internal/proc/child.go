@@ -156,8 +156,8 @@ func (c *Child) Resize(columns, rows int) {
 func (c *Child) Commands() [][]string {
 	own := c.tree
 	var commands [][]string
-	for _, pid := range own.members() {
-		if words := arguments(pid); len(words) > 0 {
+	for _, p := range own.members() {
+		if words := arguments(p.pid); len(words) > 0 {
 			commands = append(commands, words)
 		}
 	}

@@ -129,6 +129,12 @@ func (k *keeper) cleanUp() {
 	}
 	k.mu.Unlock()
 	everything.stop()
+	// In a container there may be no init to collect those that reap has not got to.
+	for pid := 1; pid > 0; {
+		var status syscall.WaitStatus
+		pid, _ = syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		k.ended(pid, status)
+	}
 	for path, info := range k.doomed {
 		removeIfSame(path, info)
 	}

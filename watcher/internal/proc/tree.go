@@ -40,7 +40,7 @@ type tree struct {
 }
 
 // members lists the living processes, and remembers them in case they are orphaned.
-func (t *tree) members() []int {
+func (t *tree) members() []process {
 	all := processes()
 	children := map[int][]process{}
 	for _, p := range all {
@@ -51,14 +51,14 @@ func (t *tree) members() []int {
 		candidates = children[t.scope]
 	}
 	queue := slices.DeleteFunc(slices.Clone(candidates), func(p process) bool { return !t.owns(p) })
-	var living []int
+	var living []process
 	seen := map[identity]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		if p := queue[0]; !seen[p.identity] {
 			seen[p.identity] = true
 			queue = append(queue, children[p.pid]...)
 			if !p.zombie {
-				living = append(living, p.pid)
+				living = append(living, p)
 			}
 		}
 	}
@@ -90,13 +90,19 @@ func (t *tree) stop() {
 				return
 			}
 		}
-		for _, pid := range members {
+		living := map[int]bool{}
+		for _, p := range members {
+			living[p.pid] = true
+		}
+		first := len(asked) == 0
+		for _, p := range members {
 			if time.Since(began) > stopGrace {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			} else if !asked[pid] {
-				asked[pid] = true
-				_ = syscall.Kill(pid, syscall.SIGTERM)
-				_ = syscall.Kill(pid, syscall.SIGCONT)
+				_ = syscall.Kill(p.pid, syscall.SIGKILL)
+			} else if !asked[p.pid] && (first || !living[p.parent]) {
+				// What a process starts after it was asked is its tidying up, unless it leaves it behind.
+				asked[p.pid] = true
+				_ = syscall.Kill(p.pid, syscall.SIGTERM)
+				_ = syscall.Kill(p.pid, syscall.SIGCONT)
 			}
 		}
 		time.Sleep(pause)
