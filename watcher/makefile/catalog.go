@@ -11,6 +11,8 @@ const (
 	maxMentions = 1_000_000
 	// maxDependencies is how many of a target's prerequisites are listed, before a "...".
 	maxDependencies = 50
+	// maxCommentedRules is how many of a target's rules compete to describe it.
+	maxCommentedRules = 8
 )
 
 // A rank says where a description came from. The highest wins, and then the first.
@@ -81,7 +83,9 @@ func (c *catalog) add(name string, m mention) {
 		e.hasRule, e.Category, c.ruled = true, m.category, append(c.ruled, e)
 	}
 	e.Hidden = e.Hidden || m.above.hides || isHiding(m.documentation)
-	if (m.documentation != "" || len(m.above.documentation) > 0 || len(e.commented) == 0 && (m.plain != "" || len(m.above.plain) > 0)) && len(e.commented) < maxCommentLines {
+	documents := m.documentation != "" || len(m.above.documentation) > 0
+	describes := len(e.commented) == 0 && (m.plain != "" || len(m.above.plain) > 0)
+	if (documents || describes) && len(e.commented) < maxCommentedRules {
 		e.commented = append(e.commented, m)
 	}
 	if trim(m.prerequisites) != "" && len(e.prerequisites) <= maxDependencies {

@@ -5,8 +5,8 @@ import (
 	"unicode"
 )
 
-// maxCommentLines is how many lines above a rule describe it.
-const maxCommentLines = 50
+// maxCommentBytes is how much of the lines above a rule describes it, before a "...".
+const maxCommentBytes = 2 << 10
 
 // comments are the lines directly above the current one.
 type comments struct {
@@ -37,8 +37,15 @@ func (r *fileReader) readComment(comment string, above comments) {
 }
 
 func appendLine(lines []string, text string) []string {
-	if !hasWords(text) || len(lines) == maxCommentLines {
+	room := maxCommentBytes
+	for _, line := range lines {
+		room -= len(line) + len(" ")
+	}
+	if !hasWords(text) || room < 0 {
 		return lines
+	}
+	if len(text) >= room {
+		text = strings.ToValidUTF8(text[:room], "") + "..."
 	}
 	return append(lines, text)
 }

@@ -202,3 +202,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestLongCommentIsCutAndStillHides(t *testing.T) {
+	lines := strings.Repeat("## Très long\n", 1000)
+	file := read(t, project(t, lines+"a:\n"+lines+"## @internal\nb:\n"))
+	if text := file.Targets[0].Description; len(text) > maxCommentBytes+4 || !strings.HasSuffix(text, "...") || !file.Targets[1].Hidden {
+		t.Errorf("got %+v", file.Targets)
+	}
+}
+
+func TestExampleWorks(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("../../examples/makefile")))
+	exposed := Selection{}.Exposed(read(t, dir))
+	if got := listNames(exposed); got != "build, greet, test, clean" {
+		t.Errorf("exposed: %s", got)
+	}
+	runner := newRunner(t, dir, RunnerConfig{})
+	for _, target := range exposed {
+		run := succeed(t, runner, Request{Target: target.Name, Variables: map[string]string{"NAME": "Zoë"}})
+		if text := textOf(t, run.Stdout); target.Name == "greet" && text != "Hello, Zoë!\n" {
+			t.Errorf("greet printed %q", text)
+		}
+	}
+}
