@@ -1,0 +1,149 @@
+package diagnostics
+
+import "strings"
+
+// readEsbuild reads "✘ [ERROR] message", which a blank line and the place follow.
+func (f *Finder) readEsbuild(l line) bool {
+	badge, message, _ := strings.Cut(l.text, "] ")
+	e := &esbuildMessage{finding: finding{outputLine: l.number}, indent: l.indent}
+	if strings.HasSuffix(badge, "WARNING") {
+		e.grade = warning
+	}
+	e.message, e.code = cutCode(message, " [", "]")
+	return f.begin(e)
+}
+
+type esbuildMessage struct {
+	finding
+	indent int
+	// placed says that later places belong to notes.
+	placed bool
+}
+
+func (e *esbuildMessage) take(l line) bool {
+	if l.text != "" && l.indent > e.indent && !e.placed {
+		e.placed = true
+		if p, ok := wholePlace(l.text); ok {
+			e.place = p
+		}
+	}
+	return l.under(e.indent)
+}
+
+func (e *esbuildMessage) findings() []finding { return []finding{e.finding} }
+
+func (f *Finder) readRollup(l line) bool {
+	g := sure
+	if l.text[0] == '(' {
+		g = warning
+	}
+	return f.beginBundlerMessage(g, line{l.text[len("[!] "):], l.indent, l.number})
+}
+
+// readViteFailure reads the line that announces vite's errors. Under --watch,
+// versions before 8 print none.
+func (f *Finder) readViteFailure(l line) bool {
+	f.js.viteFailed = true
+	return f.begin(&bundlerMessage{jsError: f.newJSError(sure, l)})
+}
+
+var (
+	rolldownCode = pattern(`^\[([A-Z]+_[A-Z_]+|[A-Z]+|builtin:[\w-]+|plugin [^\]]+)\] `)
+	// bundlerHeadline matches "[plugin name] file (line:column): message".
+	bundlerHeadline = pattern(`^(?:RollupError: |Error: |\[[^\]]*\] |\(plugin [^)]*\) )*(.+?) \((\d+):(\d+)\): (.*)`)
+)
+
+// readViteError reads an error by its own first line.
+func (f *Finder) readViteError(l line) bool {
+	switch {
+	case f.js.viteFailed && (l.text[0] != '[' || rolldownCode().MatchString(l.text)):
+		return f.beginBundlerMessage(sure, l)
+	case l.text[0] == 'C' || hasAnyPrefix(l.text, "[vite:", "[vite]:"):
+		return f.beginBundlerMessage(likely, l) // warnings carry the same tags
+	}
+	return false
+}
+
+// readViteFile reads the "file: place" under a message that nothing else marks as an error.
+func (f *Finder) readViteFile(l line) bool {
+	n := 1
+	if strings.HasPrefix(f.back(n).text, "Plugin: ") {
+		n++
+	}
+	where := l.text[len("file: "):]
+	if _, placed := wholePlace(where); !placed || n > f.reach() || f.back(n).text == "" {
+		return false
+	}
+	return f.beginBundlerMessage(likely, f.back(n)) && f.open.take(l)
+}
+
+// readBox reads the "╭─[ place ]" of rolldown and oxlint. Rolldown's errors
+// have been announced, so what is left of it are warnings.
+func (f *Finder) readBox(l line) bool {
+	headline := f.back(1)
+	if f.reach() == 0 || headline.text == "" {
+		return false
+	}
+	g := warning
+	if strings.HasPrefix(headline.text, "× ") || strings.Contains(headline.text, "] Error: ") {
+		g = sure
+	}
+	return f.beginBundlerMessage(g, headline) && f.open.take(l)
+}
+
+func (f *Finder) beginBundlerMessage(g grade, headline line) bool {
+	b := &bundlerMessage{jsError: f.newJSError(g, headline)}
+	b.takeHeadline(headline)
+	return f.begin(b)
+}
+
+// A bundlerMessage is one error or warning of rollup, rolldown or vite.
+type bundlerMessage struct {
+	jsError
+	started bool
+}
+
+func (b *bundlerMessage) takeHeadline(l line) {
+	b.started, b.outputLine = true, l.number
+	if m := bundlerHeadline().FindStringSubmatch(l.text); m != nil && hasExtension(m[1]) {
+		b.state(place{m[1], number(m[2]), number(m[3])})
+		b.say(m[4])
+		return
+	}
+	if m := rolldownCode().FindStringSubmatch(l.text); m != nil {
+		b.code, l.text = m[1], l.text[len(m[0]):]
+	}
+	b.read(l)
+	if _, importer, ok := strings.Cut(l.text, `" from "`); ok && b.file == "" {
+		b.file, _, _ = strings.Cut(importer, `"`)
+	}
+}
+
+func (b *bundlerMessage) take(l line) bool {
+	switch {
+	case isRunnerLine(l):
+		return false
+	case !b.started:
+		if l.text != "" && !strings.HasPrefix(l.text, "Build failed with ") {
+			b.takeHeadline(l)
+		}
+	case l.text == "" || l.indent == 0 && hasAnyPrefix(l.text, "[", "(!) ", "created ", "built in ", "✓ ", "✗ ", "x Build", "Build failed", "error during", "transforming", "rendering ", "computing "):
+		return false
+	case b.file == "" && l.indent == 0 && !b.messageOver && isBareFile(l.text):
+		b.file, b.messageOver = l.text, true
+	default:
+		b.read(l)
+	}
+	return true
+}
+
+func isBareFile(text string) bool {
+	return hasExtension(text) && isPath(text) && !strings.Contains(text, ":")
+}
+
+func (b *bundlerMessage) findings() []finding {
+	if !b.started {
+		return nil
+	}
+	return b.jsError.findings()
+}

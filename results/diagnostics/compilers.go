@@ -1,0 +1,216 @@
+package diagnostics
+
+import (
+	"path"
+	"strings"
+)
+
+// noted is the grade of a remark that is no diagnostic.
+const noted grade = -1
+
+// severityWords follow the place in the output of gcc, clang, javac, rustc,
+// tsc, esbuild, mypy and pyright.
+var severityWords = map[string]grade{
+	"error": sure, "fatal error": sure, "ERROR": sure, "Error": sure, "internal compiler error": sure,
+	"warning": warning, "WARNING": warning, "Warning": warning,
+	"note": noted, "remark": noted, "help": noted, "hint": noted, "info": noted, "information": noted,
+}
+
+// readColonLine reads the formats that start with a file's or a program's name.
+func (f *Finder) readColonLine(l line) bool {
+	colon := strings.IndexByte(l.text, ':')
+	if colon <= 0 || colon+1 == len(l.text) {
+		return false
+	}
+	head, next := l.text[:colon], l.text[colon+1]
+	switch {
+	case isDigit(next):
+		return f.readPlaced(l)
+	case next == '(':
+		return f.readLinkError(l, l.text)
+	case next != ' ':
+		return false
+	case head[colon-1] == ')':
+		found, ok := compilerError(l)
+		return ok && f.beginDetail(found, l)
+	}
+	return l.indent == 0 && f.readProgramMessage(l, head, l.text[colon+2:])
+}
+
+// readPlaced reads a line that starts with "file:line".
+func (f *Finder) readPlaced(l line) bool {
+	p, rest, ok := cutPlace(l.text)
+	if !ok {
+		return false
+	}
+	if l.indent > 0 && f.readGoTestLog(l, p, rest) {
+		return true
+	}
+	if found, ok := withSeverity(l, p, rest); ok {
+		return found.grade == noted || f.beginDetail(found, l)
+	}
+	message, ok := strings.CutPrefix(rest, ": ")
+	if !ok || message[0] == ' ' { // gcc indents "required from here"
+		return false
+	}
+	found := finding{place: p, message: message, outputLine: l.number}
+	category, _, _ := strings.Cut(message, ": ")
+	switch {
+	case strings.HasSuffix(category, "Warning") && !strings.Contains(category, " "): // Python
+		found.grade = warning
+		return f.found.roots.nearness(p.file) == inLibrary || f.add(found)
+	case l.indent > 0 || message == "too many errors":
+		return false
+	case strings.HasPrefix(message, "*** "): // make
+		found.message = message[len("*** "):]
+	case f.readLinkError(l, l.text):
+		return true
+	case p.column > 0:
+		found.grade, found.code, found.message = f.gradePlain(p, message)
+	case hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file):
+		found.grade = lastResort // log packages print this shape too
+	default:
+		return false
+	}
+	return f.beginDetail(found, l)
+}
+
+// gradePlain judges a "file:line:column: message" that has no severity word.
+func (f *Finder) gradePlain(p place, text string) (g grade, code, message string) {
+	if code, message, ok := cutLintCode(text); ok && hasAnyPrefix(path.Ext(p.file), ".py", ".ipynb") {
+		return sure, code, message
+	}
+	if strings.HasSuffix(p.file, ".go") && strings.HasPrefix(f.back(1).text, "# ") {
+		return sure, "", text
+	}
+	return likely, "", text
+}
+
+func isHostName(text string) bool {
+	switch path.Ext(text) {
+	case ".com", ".org", ".net", ".io", ".dev", ".local", ".internal":
+		return true
+	}
+	return false
+}
+
+// compilerError reads a line that has both a place and a severity word.
+func compilerError(l line) (finding, bool) {
+	p, rest, ok := cutPlace(l.text)
+	if !ok {
+		p, rest, ok = cutParenthesisedPlace(l.text)
+	}
+	if !ok {
+		return finding{}, false
+	}
+	found, ok := withSeverity(l, p, rest)
+	return found, ok && found.grade != noted
+}
+
+// cutParenthesisedPlace reads tsc's "file(line,column)", which a colon must follow.
+func cutParenthesisedPlace(text string) (p place, rest string, ok bool) {
+	end := strings.Index(text, "): ")
+	start := strings.LastIndexByte(text[:max(end, 0)], '(')
+	if start <= 0 || !isPath(text[:start]) {
+		return place{}, text, false
+	}
+	row, column, _ := strings.Cut(text[start+1:end], ",")
+	p = place{text[:start], number(row), number(column)}
+	return p, text[end+1:], p.line > 0
+}
+
+// withSeverity reads the ": error: message" or " - error TS1: message" after a place.
+func withSeverity(l line, p place, rest string) (finding, bool) {
+	rest, ok := cutAnyPrefix(rest, ": ", " - ")
+	if !ok {
+		return finding{}, false
+	}
+	found, ok := cutSeverity(rest)
+	found.place, found.outputLine = p, l.number
+	return found, ok
+}
+
+// cutSeverity reads "error: message", "error[CODE]: message" or "error CODE: message".
+func cutSeverity(text string) (found finding, ok bool) {
+	word, message, ok := strings.Cut(text, ": ")
+	if !ok {
+		return found, false
+	}
+	if found.grade, ok = severityWords[word]; !ok {
+		i := strings.IndexAny(word, " [")
+		if i < 0 {
+			return found, false
+		}
+		found.code = strings.Trim(word[i:], " []")
+		if found.grade, ok = severityWords[word[:i]]; !ok || word[i] == ' ' && !isRuleCode(found.code) {
+			return found, false
+		}
+	}
+	found.message = strings.TrimSpace(message)
+	return found, true
+}
+
+// A detail is a compiler's message with the lines that carry it on.
+type detail struct {
+	finding
+	indent int
+	lines  int
+}
+
+func (f *Finder) beginDetail(found finding, l line) bool {
+	return f.begin(&detail{finding: found, indent: l.indent})
+}
+
+func (d *detail) take(l line) bool {
+	d.lines++
+	const quotedLines = 2 // javac shows the source and a caret before its detail
+	switch extension := path.Ext(d.file); {
+	case l.text == "":
+		return false
+	case extension == ".java":
+		if d.lines > quotedLines && l.indent > d.indent && hasAnyPrefix(l.text, "symbol", "required", "found", "reason") {
+			d.say(strings.Join(strings.Fields(l.text), " "))
+			return true
+		}
+		return d.lines <= quotedLines && l.indent > d.indent && !strings.Contains(l.text, ".java:")
+	case extension == ".go" && l.indent == d.indent+tabWidth,
+		strings.HasPrefix(d.code, "TS") && l.indent > d.indent,
+		strings.HasPrefix(extension, ".py") && d.indent > 0 && isPyrightDetail(l, d.indent):
+		d.say(strings.TrimSpace(l.text))
+		return true
+	}
+	return false
+}
+
+// isPyrightDetail allows for pyright indenting partly with no-break spaces.
+func isPyrightDetail(l line, indent int) bool {
+	return l.indent > indent || strings.HasPrefix(l.text, "\u00a0")
+}
+
+func (d *detail) findings() []finding {
+	found := d.finding
+	if found.code != "" {
+		return []finding{found}
+	}
+	if message, code := cutCode(found.message, " [", "]"); strings.HasPrefix(code, "-") || strings.HasSuffix(found.message, "  ["+code+"]") {
+		found.message, found.code = message, code // gcc, clang, mypy
+	} else if message, code := cutCode(found.message, " (", ")"); strings.HasPrefix(code, "report") {
+		found.message, found.code = message, code // pyright
+	}
+	return []finding{found}
+}
+
+var mavenPlace = pattern(`^\[(ERROR|WARNING)\] (.+?):\[(\d+)(?:,(\d+))?\] (?:error: )?(.+)`)
+
+// readMaven reads javac's messages as Maven prints them.
+func (f *Finder) readMaven(l line) bool {
+	if !strings.Contains(l.text, ":[") {
+		return false
+	}
+	m := mavenPlace().FindStringSubmatch(l.text)
+	if m == nil {
+		return false
+	}
+	found := finding{place: place{m[2], number(m[3]), number(m[4])}, grade: severityWords[m[1]], message: m[5], outputLine: l.number}
+	return f.beginDetail(found, l)
+}

@@ -1,0 +1,73 @@
+package diagnostics
+
+import "strings"
+
+// readGoPanic reads a panic, a fatal error of the runtime or a race report.
+func (f *Finder) readGoPanic(l line) bool {
+	if l.indent > 0 {
+		return false
+	}
+	p := &goPanic{trace: f.newTrace(lastResort, l)}
+	p.message, _, _ = strings.Cut(strings.TrimPrefix(l.text, "WARNING: "), " [recovered")
+	if p.race = p.message == "DATA RACE"; !p.race {
+		p.test = f.goTests.lastFailed
+	}
+	return f.begin(p)
+}
+
+// A goPanic becomes sure once a stack shows that the runtime printed it.
+type goPanic struct {
+	trace
+	race, listsTests bool
+	headLines        int
+}
+
+func (p *goPanic) take(l line) bool {
+	switch {
+	case l.text == "":
+	case hasAnyPrefix(l.text, "goroutine ", "runtime stack:"):
+		p.grade = sure
+	case hasAnyPrefix(l.text, "FAIL", "===", "--- ", "DONE ") || isRunnerLine(l):
+		return false
+	case p.grade != sure && !p.race:
+		return p.takeHead(l)
+	case l.indent > 0:
+		if frame, _, ok := cutPlace(l.text); ok {
+			p.grade = sure
+			p.outerFrame(frame)
+		}
+	case p.race:
+		if access, _, ok := strings.Cut(l.text, " at 0x"); ok {
+			p.say(access)
+		}
+	default:
+		return strings.HasSuffix(l.text, ")") && !strings.Contains(l.text, ": ") || hasAnyPrefix(l.text, "created by ", "...")
+	}
+	return true
+}
+
+// takeHead reads the lines between the message and the first stack.
+func (p *goPanic) takeHead(l line) bool {
+	switch {
+	case l.text == "running tests:":
+		p.listsTests = true
+	case p.listsTests && l.indent > 0:
+		p.test, _, _ = strings.Cut(l.text, " ")
+	case hasAnyPrefix(l.text, "[signal ", "panic: "):
+	default:
+		p.headLines++
+		if _, _, placed := cutPlace(l.text); placed || p.headLines > maxHeadlineLines {
+			return false
+		}
+		p.say(l.text)
+	}
+	return true
+}
+
+func (p *goPanic) findings() []finding {
+	found := p.finding
+	if found.grade == sure {
+		found.subject = found.test
+	}
+	return []finding{found}
+}

@@ -1,0 +1,203 @@
+package diagnostics
+
+import "strings"
+
+// jsContext is what earlier lines of JavaScript tools say about later ones.
+type jsContext struct {
+	failedFile string // the test file whose failures jest is listing
+	listedFile string // the test file whose tests vitest is listing
+	tap        bool
+	crashed    bool // node has died of an error that it printed
+	viteFailed bool
+}
+
+// A jsError reads the body that every JavaScript tool gives an error: a
+// message, perhaps a diff, then a code frame and a stack. Each tool's block
+// decides where the body ends.
+type jsError struct {
+	trace
+	finder *Finder
+	// messageOver is set by the first code frame or stack frame.
+	messageOver, inDiff bool
+	// delegated says that the body held a compiler's errors, which stand for it.
+	delegated bool
+	frameRow  int
+	// testFile settles where a frame's function ends and a path with spaces begins.
+	testFile string
+}
+
+func (f *Finder) newJSError(g grade, l line) jsError {
+	return jsError{trace: f.newTrace(g, l), finder: f}
+}
+
+var (
+	babelError = pattern(`^(\w*Error: )(.+?): (.*) \((\d+):(\d+)\):?$`)
+	// errorHeadline matches "TypeError: ", "Error [CODE]: " and Java's exceptions.
+	errorHeadline = pattern(`^(?:Uncaught |Exception in thread ".*" )?[\w.$]*(?:Error|Exception)(?: \[(\w+)\])?(?::|$)`)
+)
+
+// boilerplate starts advice that would crowd out the message; nothing useful follows it.
+var boilerplate = []string{
+	"Require stack:", "You may need an ", "File was parsed as ", "resolve '", "This is most likely unintended",
+	"If this is a long-running test", "Add a timeout value", "Use jest.setTimeout", "Plugin: ", "Caused by: ",
+	"Jest failed to parse a file", "(Use `node ",
+}
+
+func (e *jsError) read(l line) {
+	text := l.text
+	if text == "" {
+		return
+	}
+	if frame, isFrame := stackFrame(text); isFrame {
+		e.messageOver = true
+		if e.testFile != "" && strings.Contains(text, " "+e.testFile+":") {
+			frame.file = e.testFile
+		}
+		if frame.file != "" {
+			e.outerFrame(frame)
+		}
+		return
+	}
+	if e.readCodeFrame(text) || !e.inDiff && e.readStatedPlace(l) {
+		return
+	}
+	switch {
+	case text == "Details:": // jest, after a page of advice
+		e.message, e.messageOver = "", false
+	case strings.HasPrefix(text, "SyntaxError: ") && e.near != inProject:
+		e.message, e.messageOver = text, true
+	case e.messageOver || hasAnyPrefix(text, "https://", "Module build failed (from"):
+	case hasAnyPrefix(text, boilerplate...):
+		e.messageOver = true
+	case hasAnyPrefix(text, "- Expected", "+ Received", "+ actual - expected", "+ expected - actual", "- Snapshot"):
+		e.inDiff = true
+		counted, _, _ := strings.Cut(text, "  ")
+		e.say(counted)
+	case !e.inDiff:
+		e.say(text)
+	case text[0] == '-' || text[0] == '+': // unchanged lines would crowd these out
+		e.say(text[:1] + " " + strings.TrimSpace(text[1:]))
+	}
+}
+
+// readCodeFrame takes "> 3 | source", "3: source" and the caret under them.
+func (e *jsError) readCodeFrame(text string) bool {
+	row, rest, numbered := cutNumber(strings.TrimLeft(text, "> "))
+	switch {
+	case numbered && (hasAnyPrefix(strings.TrimLeft(rest, " "), "|", "│") || !e.inDiff && strings.HasPrefix(rest, ": ")):
+		e.frameRow = row
+	case strings.Trim(text, "|^~ ") == "":
+		if e.file != "" && e.line == 0 && strings.Contains(text, "^") {
+			e.line = e.frameRow
+		}
+	case !hasAnyPrefix(text, "| ", "│"):
+		return false
+	}
+	if e.message != "" && (numbered || !e.inDiff) {
+		e.messageOver = true
+	}
+	return true
+}
+
+// readStatedPlace takes the lines in which a parser or a compiler names the fault's place.
+func (e *jsError) readStatedPlace(l line) bool {
+	if !strings.Contains(l.text, ":") {
+		return false
+	}
+	if found, ok := compilerError(l); ok && e.test == "" {
+		found.subject, e.delegated = e.subject, true
+		if found.grade == sure {
+			found.grade = e.grade
+		}
+		return e.finder.add(found)
+	}
+	if strings.Contains(l.text, "Error: ") && strings.HasSuffix(strings.TrimSuffix(l.text, ":"), ")") {
+		if m := babelError().FindStringSubmatch(l.text); m != nil && hasExtension(m[2]) {
+			e.state(place{m[2], number(m[4]), number(m[5])})
+			e.message, e.messageOver = m[1]+m[3], true
+			return true
+		}
+	}
+	where, labelled := cutAnyPrefix(l.text, "File: ", "file: ", "At file: ", "╭─[")
+	if strings.HasPrefix(l.text, "╭") {
+		where = strings.Trim(where, " ]")
+	}
+	p, ok := wholePlace(where)
+	if labelled && !ok {
+		p = place{file: where}
+	}
+	// In a test's message, or after the code frame, a bare place is only text.
+	bare := ok && e.test == "" && !e.messageOver
+	if !labelled && !bare || !hasExtension(p.file) {
+		return false
+	}
+	e.state(p)
+	e.messageOver = e.message != ""
+	return true
+}
+
+// state fixes the place, unless one as exact has been stated already.
+func (e *jsError) state(p place) {
+	if e.near == stated && e.line > 0 {
+		return
+	}
+	if p.file == "/"+e.file { // vite's paths may start at the project's root
+		p.file = e.file
+	}
+	e.place, e.near = p, stated
+}
+
+func (e *jsError) findings() []finding {
+	if e.delegated {
+		return nil
+	}
+	found := e.finding
+	if _, importer, ok := strings.Cut(found.message, " imported from "); ok && found.file == "" {
+		importer, _, _ = strings.Cut(importer, "\n")
+		found.file = strings.Trim(importer, `'"`)
+	}
+	return []finding{found}
+}
+
+// stackFrame reads "at name (place)", "at place" and vitest's "❯ name place".
+// The place is empty for a frame of the runtime.
+func stackFrame(text string) (p place, isFrame bool) {
+	if rest, ok := strings.CutPrefix(text, "❯ "); ok {
+		p, _ = wholePlace(withoutFunctionName(rest))
+		return p, true
+	}
+	rest, ok := strings.CutPrefix(text, "at ")
+	if !ok {
+		return place{}, false
+	}
+	return framePlace(rest)
+}
+
+func framePlace(text string) (p place, isFrame bool) {
+	text = strings.TrimPrefix(strings.TrimSuffix(text, " {"), "async ")
+	inner, named := strings.CutSuffix(text, ")")
+	if named {
+		var ok bool
+		if _, text, ok = strings.Cut(inner, " ("); !ok {
+			_, text, _ = strings.Cut(inner, "(")
+		}
+	}
+	if hasAnyPrefix(text, "node:", "internal/") || hasAnyPrefix(inner, "java.", "org.junit.") {
+		return place{}, true
+	}
+	if p, ok := wholePlace(text); ok {
+		return p, true
+	}
+	return place{}, named
+}
+
+// withoutFunctionName has to guess, since a path may hold spaces: a first word
+// without a slash is taken for a name.
+func withoutFunctionName(text string) string {
+	text = strings.TrimPrefix(text, "new ")
+	name, rest, ok := strings.Cut(text, " ")
+	if ok && !strings.Contains(name, "/") {
+		return rest
+	}
+	return text
+}

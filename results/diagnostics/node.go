@@ -1,0 +1,103 @@
+package diagnostics
+
+import "strings"
+
+// readStack reads a stack that no tool introduced, looking back for its error.
+func (f *Finder) readStack(l line) bool {
+	if _, isFrame := stackFrame(l.text); !isFrame || l.indent == 0 {
+		return false
+	}
+	for n := 1; n <= f.reach(); n++ {
+		headline := f.back(n)
+		if !containsAny(headline.text, "Error", "Exception") {
+			continue
+		}
+		if m := errorHeadline().FindStringSubmatch(headline.text); m != nil {
+			s := &stack{jsError: f.newJSError(lastResort, headline)}
+			s.code, s.indent = m[1], headline.indent
+			s.thrownAt, _ = f.throwSite(n)
+			for ; n > 0; n-- {
+				s.read(f.back(n))
+			}
+			s.read(l)
+			return f.begin(s)
+		}
+	}
+	// Claiming the frame keeps the next one from searching the same lines.
+	return true
+}
+
+// throwSite looks above the line n back for the "file:line", source and caret
+// that node prints before an uncaught error. It also returns the caret's distance.
+func (f *Finder) throwSite(n int) (place, int) {
+	const maxGap = 5
+	for caret := n + 1; caret <= min(n+maxGap, f.count-2); caret++ {
+		if text := f.back(caret).text; text != "" && strings.Trim(text, "^") == "" {
+			if p, ok := wholePlace(f.back(caret + 2).text); ok {
+				return p, caret
+			}
+		}
+	}
+	// At the end of a file there is nothing to put a caret under.
+	for above := n + 2; above <= n+maxGap; above++ {
+		if p, ok := wholePlace(f.back(above).text); ok && p.column == 0 && hasAnyPrefix(p.file, "/", fileScheme) {
+			return p, above - 2
+		}
+	}
+	return place{}, 0
+}
+
+// A stack may have been logged by a program that went on. Node's closing line proves a crash.
+type stack struct {
+	jsError
+	thrownAt     place
+	indent       int
+	inProperties bool
+}
+
+func (s *stack) take(l line) bool {
+	if s.grade == sure {
+		return false
+	}
+	if strings.HasPrefix(l.text, "Node.js v") {
+		s.grade, s.finder.js.crashed = sure, true
+		return true
+	}
+	if _, isFrame := stackFrame(l.text); isFrame {
+		s.read(l)
+		return true
+	}
+	// The error's own properties follow in braces.
+	if opened := strings.HasSuffix(s.finder.back(1).text, " {"); opened || s.inProperties {
+		s.inProperties = l.text != "}" || l.indent > s.indent
+		return l.under(s.indent) || l.text == "}"
+	}
+	return l.text == ""
+}
+
+func (s *stack) findings() []finding {
+	chosen := s.jsError
+	if s.thrownAt.file != "" {
+		if strings.HasPrefix(s.message, "SyntaxError") { // its stack shows only who loaded the file
+			chosen.near = inLibrary
+		}
+		chosen.outerFrame(s.thrownAt)
+	}
+	return chosen.findings()
+}
+
+// readNodeExit reads a crash on a thrown value that has no stack.
+func (f *Finder) readNodeExit(l line) bool {
+	p, caret := f.throwSite(0)
+	if caret == 0 {
+		return false
+	}
+	e := f.newJSError(sure, f.back(caret+2))
+	e.state(p)
+	for n := caret - 1; n > 0; n-- {
+		e.read(f.back(n))
+	}
+	f.js.crashed = true
+	f.found.add(e.findings()...)
+	return true
+}

@@ -1,0 +1,166 @@
+package diagnostics
+
+import (
+	"net/url"
+	"path"
+	"strings"
+)
+
+const fileScheme = "file://"
+
+// A place is a position in a file; any part may be missing.
+type place struct {
+	file         string
+	line, column int
+}
+
+// cutPlace reads the "file:line" or "file:line:column" that text starts with.
+func cutPlace(text string) (p place, rest string, ok bool) {
+	from := 0
+	if strings.HasPrefix(text, fileScheme) {
+		from = len(fileScheme)
+	}
+	colon := strings.IndexByte(text[from:], ':')
+	if colon <= 0 {
+		return place{}, text, false
+	}
+	p.file = text[:from+colon]
+	if p.line, rest, ok = cutNumber(text[from+colon+1:]); !ok || !isPath(p.file) {
+		return place{}, text, false
+	}
+	if after, more := strings.CutPrefix(rest, ":"); more {
+		if column, after, isNumber := cutNumber(after); isNumber {
+			p.column, rest = column, after
+		}
+	}
+	return p, rest, true
+}
+
+var bracketedPlace = pattern(`^(.+?) ?\((\d+)[:,](\d+)\)$`)
+
+// wholePlace reads text that is only "file:line:column" or "file (line:column)".
+func wholePlace(text string) (place, bool) {
+	if !strings.HasSuffix(text, ")") {
+		p, rest, ok := cutPlace(text)
+		return p, ok && (rest == "" || rest == ":")
+	}
+	if m := bracketedPlace().FindStringSubmatch(text); m != nil && hasExtension(m[1]) && isPath(m[1]) && !strings.Contains(m[1], ":") {
+		return place{m[1], number(m[2]), number(m[3])}, true
+	}
+	return place{}, false
+}
+
+// isPath tells a file's name from clock times, addresses, source code and JSON.
+func isPath(text string) bool {
+	if text == "" || len(text) > maxPathBytes || strings.ContainsAny(text, "\"`|\t") {
+		return false
+	}
+	return hasExtension(text) || !isDigit(text[len(text)-1]) && !strings.ContainsAny(text, " {=")
+}
+
+func hasExtension(text string) bool {
+	const maxExtension = 12
+	extension := path.Ext(text[max(0, len(text)-maxExtension):])
+	if len(extension) < 2 || !isLetter(extension[1]) {
+		return false
+	}
+	for _, c := range []byte(extension[1:]) {
+		if !isLetter(c) && !isDigit(c) && c != '+' {
+			return false
+		}
+	}
+	return true
+}
+
+// roots are the spellings of the working directory, each ending in a slash.
+type roots []string
+
+func newRoots(dirs []string) roots {
+	var r roots
+	for _, dir := range dirs {
+		if path.IsAbs(dir) {
+			r = append(r, strings.TrimSuffix(path.Clean(dir), "/")+"/")
+		}
+	}
+	return r
+}
+
+func (r roots) relative(file string) string {
+	if file == "" {
+		return ""
+	}
+	if strings.HasPrefix(file, fileScheme) {
+		if address, err := url.Parse(file); err == nil {
+			file = address.Path
+		}
+	}
+	file = path.Clean(file)
+	for _, root := range r {
+		if inside, ok := strings.CutPrefix(file, root); ok {
+			return inside
+		}
+	}
+	return file
+}
+
+// libraryMarks are parts of the paths of runtimes and installed packages.
+var libraryMarks = []string{
+	"node_modules/", "<", "site-packages/", "dist-packages/", "lib/python", "/rustc/", ".cargo/registry/", ".rustup/",
+	"/pkg/mod/", "local/go/src/", "libexec/src/", "/src/runtime/", "/src/testing/", "_testmain.go",
+}
+
+// A nearness ranks the frames of a stack by how likely the user is to edit them.
+type nearness int
+
+const (
+	inLibrary nearness = iota
+	outsideProject
+	inProject
+	// stated is a place that the tool named as the fault itself.
+	stated
+)
+
+func (r roots) nearness(file string) nearness {
+	file = r.relative(file)
+	outside := hasAnyPrefix(file, "/", "../")
+	for _, mark := range libraryMarks {
+		// A project may have a src/runtime of its own.
+		if (outside || mark[0] != '/') && strings.Contains(file, mark) {
+			return inLibrary
+		}
+	}
+	if outside {
+		return outsideProject
+	}
+	return inProject
+}
+
+// A trace is a finding that picks its place from the frames of a stack.
+type trace struct {
+	finding
+	roots roots
+	near  nearness
+}
+
+func (f *Finder) newTrace(g grade, l line) trace {
+	return trace{finding: finding{grade: g, outputLine: l.number}, roots: f.found.roots}
+}
+
+// outerFrame takes the next frame of a stack that lists the innermost first.
+func (t *trace) outerFrame(p place) {
+	if t.near >= inProject {
+		return
+	}
+	if near := t.roots.nearness(p.file); near > t.near {
+		t.place, t.near = p, near
+	}
+}
+
+// innerFrame takes the next frame of a stack that lists the innermost last.
+func (t *trace) innerFrame(p place) {
+	if near := t.roots.nearness(p.file); near > inLibrary && near >= t.near {
+		t.place, t.near = p, near
+	}
+}
+
+func (t *trace) findings() []finding { return []finding{t.finding} }

@@ -1,0 +1,142 @@
+package diagnostics
+
+import (
+	"path"
+	"strings"
+)
+
+type programKind int
+
+const (
+	compiler programKind = iota + 1
+	linker
+	maker
+	shell
+)
+
+// programs put their own name before a message that has no place.
+var programs = map[string]programKind{
+	"cc": compiler, "c++": compiler, "gcc": compiler, "g++": compiler, "cc1": compiler, "cc1plus": compiler,
+	"clang": compiler, "clang++": compiler, "mypy": compiler,
+	"ld": linker, "ld.bfd": linker, "ld.gold": linker, "ld.lld": linker, "lld": linker, "mold": linker,
+	"make": maker, "gmake": maker,
+	"sh": shell, "bash": shell, "dash": shell, "zsh": shell,
+}
+
+// kindOfProgram sees through folders, target triples, versions and make's depth.
+func kindOfProgram(name string) programKind {
+	if strings.HasSuffix(name, "]") {
+		name, _, _ = strings.Cut(name, "[")
+	}
+	name = path.Base(name)
+	if i := strings.LastIndexByte(name, '-'); i > 0 && i+1 < len(name) && isDigit(name[i+1]) {
+		name = name[:i]
+	}
+	return programs[name[strings.LastIndexByte(name, '-')+1:]]
+}
+
+// readProgramMessage reads "head: text", where head holds no line number.
+func (f *Finder) readProgramMessage(l line, head, text string) bool {
+	if head == "vet" {
+		return f.readPlaced(line{text, 0, l.number})
+	}
+	if strings.HasPrefix(head, "error") || strings.HasPrefix(head, "warning TS") {
+		return f.readBareError(l)
+	}
+	found := finding{message: text, outputLine: l.number}
+	switch kind := kindOfProgram(head); {
+	case kind == linker:
+		return f.readLinker(l, text)
+	case kind == maker && strings.HasPrefix(text, "*** No "):
+		found.message = strings.TrimPrefix(text, "*** ")
+		return f.add(found)
+	case (kind == maker || kind == shell) && containsAny(text, "not found", "No such file", "Permission denied"):
+		found.grade, found.message = lastResort, l.text
+		return f.add(found)
+	case kind == compiler || hasExtension(head) && isPath(head):
+		found, ok := cutSeverity(text)
+		if !ok || found.grade == noted {
+			return false
+		}
+		found.outputLine = l.number
+		if kind != compiler {
+			found.file = head
+		}
+		switch {
+		case strings.HasPrefix(found.message, "linker command failed"):
+			found.grade, f.found.failed = lastResort, true
+		case kind != compiler && found.grade == sure:
+			found.grade = likely
+		}
+		return f.add(found)
+	}
+	return false
+}
+
+// readBareError reads "error: message". It leaves the line unclaimed, since
+// rustc puts the place on the next.
+func (f *Finder) readBareError(l line) bool {
+	found, ok := cutSeverity(l.text)
+	if !ok {
+		return false
+	}
+	found.outputLine = l.number
+	if strings.HasPrefix(found.code, "TS") {
+		return f.beginDetail(found, l)
+	}
+	found.grade = lastResort
+	f.add(found)
+	return false
+}
+
+func (f *Finder) readLinker(l line, text string) bool {
+	if f.readLinkError(l, text) || containsAny(text, ": in function ", "more undefined references") {
+		return true
+	}
+	found, ok := cutSeverity(text)
+	switch {
+	case ok && found.grade == noted:
+		return true
+	case ok:
+	case strings.Contains(text, "warning: "):
+		found = finding{grade: warning, message: text}
+	case hasAnyPrefix(text, "cannot ", "library "):
+		found = finding{message: text}
+	default:
+		found = finding{grade: lastResort, message: text}
+	}
+	found.outputLine = l.number
+	return f.add(found)
+}
+
+// readLinkError reads "[object:]source:line: undefined reference", where a
+// section and offset may stand for the line.
+func (f *Finder) readLinkError(l line, text string) bool {
+	start := max(strings.Index(text, ": undefined reference to "), strings.Index(text, ": multiple definition of "))
+	if start < 0 {
+		return false
+	}
+	where := text[:start]
+	if _, source, ok := strings.Cut(where, ".o:"); ok && !strings.HasPrefix(source, "(") {
+		where = source
+	}
+	p, _, ok := cutPlace(where)
+	if !ok {
+		p.file, _, _ = strings.Cut(where, ":")
+	}
+	if !isPath(p.file) || strings.HasPrefix(p.file, "(") {
+		p = place{}
+	}
+	return f.add(finding{place: p, message: text[start+len(": "):], outputLine: l.number})
+}
+
+func (f *Finder) readAppleLinker(l line) bool {
+	symbol, ok := strings.CutSuffix(l.text, ", referenced from:")
+	return ok && f.add(finding{message: "undefined symbol " + symbol, outputLine: l.number})
+}
+
+// isRunnerLine reports whether l comes from whatever ran the tool. It ends a
+// message that has no end of its own.
+func isRunnerLine(l line) bool {
+	return l.indent == 0 && hasAnyPrefix(l.text, "@@build:", "[Command ", "[Running", "[Finished ", "make: ", "make[", "npm ", "exit status ")
+}

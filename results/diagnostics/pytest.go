@@ -1,0 +1,136 @@
+package diagnostics
+
+import (
+	"cmp"
+	"strings"
+)
+
+func (f *Finder) readPytestSection(l line) bool {
+	if !strings.HasSuffix(l.text, "=") {
+		return false
+	}
+	title, ok := ruleTitle(l.text, "=")
+	if ok {
+		f.pytestFails = title == "FAILURES" || title == "ERRORS"
+	}
+	return ok
+}
+
+// pytestHeading reads "___ name ___", but not the "_ _ _" between frames.
+func pytestHeading(l line) (string, bool) {
+	title, ok := ruleTitle(l.text, "_")
+	return title, ok && l.indent == 0 && !strings.HasPrefix(title, "_ ")
+}
+
+func (f *Finder) readPytestCase(l line) bool {
+	title, ok := pytestHeading(l)
+	if !ok || !f.pytestFails {
+		return false
+	}
+	c := &pytestCase{trace: f.newTrace(sure, l)}
+	if file, ok := strings.CutPrefix(title, "ERROR collecting "); ok {
+		c.file, c.subject = file, file
+	} else {
+		c.test, _ = cutAnyPrefix(title, "ERROR at setup of ", "ERROR at teardown of ", "[doctest] ")
+		c.subject = c.test
+	}
+	return f.begin(c)
+}
+
+// readConftestError reads the failure that stops pytest before its first heading.
+func (f *Finder) readConftestError(l line) bool {
+	return f.begin(&pytestCase{trace: f.newTrace(sure, l), endsWithMessage: true})
+}
+
+// A pytestCase is one test's traceback, in any --tb style, and its captured output.
+type pytestCase struct {
+	trace
+	// first stands in for a message when no line is marked as the error.
+	first                             string
+	native, captured, endsWithMessage bool
+}
+
+func (c *pytestCase) take(l line) bool {
+	if l.text == "" {
+		return true
+	}
+	_, isHeading := pytestHeading(l)
+	if _, isSection := ruleTitle(l.text, "="); isHeading || isSection {
+		return false
+	}
+	text, marked := strings.CutPrefix(l.text, "E  ")
+	marked = l.indent == 0 && (marked || l.text == "E")
+	if c.endsWithMessage && c.message != "" && !marked {
+		return false
+	}
+	switch title, _ := ruleTitle(l.text, "-"); {
+	case c.captured || strings.HasPrefix(title, "Captured "):
+		c.captured = true
+	case isChainNote(l.text):
+		c.message, c.native = "", false
+	case strings.HasPrefix(l.text, "Traceback (most"):
+		c.native = true
+	case marked:
+		c.takeMarked(strings.TrimSpace(text))
+	case c.native:
+		if frame, ok := pythonFrame(l.text); ok {
+			c.innerFrame(frame)
+		} else if l.indent == 0 || c.message != "" {
+			c.takeMarked(l.text)
+		}
+	case l.indent == 0:
+		c.takeFrame(l.text)
+	}
+	return true
+}
+
+func (c *pytestCase) takeMarked(text string) {
+	if frame, ok := pythonFrame(text); ok {
+		c.innerFrame(frame)
+		return
+	}
+	if hasAnyPrefix(text, "SyntaxError: ", "IndentationError: ", "TabError: ") {
+		c.message = "" // drops the quoted source
+	}
+	if text != "E" && !hasAnyPrefix(text, "? ", "Use -v") {
+		c.say(text)
+	}
+}
+
+func (c *pytestCase) takeFrame(text string) {
+	frame, rest, ok := cutPlace(text)
+	if !ok || text[0] == '>' || rest != "" && rest[0] != ':' {
+		c.first = cmp.Or(c.first, text)
+		return
+	}
+	c.innerFrame(frame)
+	if exception := strings.TrimLeft(rest, ": "); exception != "" && !strings.HasPrefix(exception, "in ") {
+		c.first = exception
+	}
+}
+
+func (c *pytestCase) findings() []finding {
+	found := c.finding
+	found.message = cmp.Or(found.message, c.first)
+	return []finding{found}
+}
+
+// The id of a test may hold " - " only inside its brackets.
+var pytestSummaryLine = pattern(`^(?:FAILED|ERROR) (.+?\.py)(?:::([^ \[]+)(\[.*?\])?)?(?: - (.*))?$`)
+
+// readPytestSummary reads "FAILED file::name - message", which is all that --tb=no leaves.
+func (f *Finder) readPytestSummary(l line) bool {
+	if l.indent > 0 || !strings.Contains(l.text, ".py") {
+		return false
+	}
+	m := pytestSummaryLine().FindStringSubmatch(l.text)
+	if m == nil {
+		return false
+	}
+	name := strings.ReplaceAll(m[2], "::", ".") + m[3]
+	found := finding{place: place{file: m[1]}, grade: mention, test: name, subject: cmp.Or(name, m[1]), message: m[4], outputLine: l.number}
+	if name == "" && !f.found.failed {
+		found.grade, found.subject = lastResort, "" // a logger prints "ERROR file.py - text" too
+	}
+	return f.add(found)
+}

@@ -1,0 +1,163 @@
+package diagnostics
+
+import (
+	"cmp"
+	"strings"
+)
+
+// maxHeadlineLines is how far above its place a message may start.
+const maxHeadlineLines = 4
+
+// readArrow reads the " --> file:line:column" that rustc and ruff put under a message.
+func (f *Finder) readArrow(l line) bool {
+	p, ok := wholePlace(strings.TrimPrefix(l.text, "--> "))
+	if !ok {
+		return false
+	}
+	for n := 1; n <= min(f.reach(), maxHeadlineLines); n++ {
+		headline := f.back(n)
+		found, ok := cutSeverity(headline.text)
+		if !ok {
+			found.grade = sure
+			found.code, found.message, ok = cutLintCode(headline.text)
+		}
+		if ok && found.grade != noted {
+			found.place, found.outputLine, found.subject = p, headline.number, f.rustTests.failing
+			return f.begin(&snippet{finding: found})
+		}
+		if ok || headline.text == "" {
+			break
+		}
+	}
+	return false
+}
+
+// A snippet is the annotated source under an arrow. The label on its carets
+// often holds the useful half of the message.
+type snippet struct {
+	finding
+	labelled bool
+}
+
+func (s *snippet) take(l line) bool {
+	if hasAnyPrefix(l.text, "note:", "help:") {
+		s.labelled = true
+		return true
+	}
+	if l.text == "" || !isDigit(l.text[0]) && !hasAnyPrefix(l.text, "|", "= ", "...", "--> ", "::: ", "- ", "+ ") {
+		return false
+	}
+	if caret := strings.IndexByte(l.text, '^'); !s.labelled && l.text[0] == '|' && caret >= 0 {
+		s.labelled = true
+		s.say(strings.TrimLeft(l.text[caret:], "^-_| "))
+	}
+	return true
+}
+
+func (s *snippet) findings() []finding { return []finding{s.finding} }
+
+// rustTests follows the sections at the end of cargo test's output.
+type rustTests struct {
+	passing bool   // under "successes:"
+	failing string // the test whose output is being shown under "failures:"
+}
+
+func (f *Finder) readRustSection(l line) bool {
+	if l.text == "failures:" || l.text == "successes:" {
+		f.rustTests = rustTests{passing: l.text == "successes:"}
+		return true
+	}
+	title, _ := ruleTitle(l.text, "-")
+	name, ok := strings.CutSuffix(title, " stdout")
+	if ok && !f.rustTests.passing {
+		f.rustTests.failing = name
+	}
+	return ok
+}
+
+func (f *Finder) readRustTestResult(l line) bool {
+	if strings.HasPrefix(l.text, "test result: ") {
+		f.rustTests = rustTests{}
+	}
+	name, failed := strings.CutSuffix(l.text[len("test "):], " ... FAILED")
+	if !failed {
+		return false
+	}
+	name = strings.TrimSuffix(name, " - should panic")
+	return f.add(finding{grade: mention, test: name, subject: name, message: "test failed", outputLine: l.number})
+}
+
+// readRustTestError reads the ways to fail a test without a panic.
+func (f *Finder) readRustTestError(l line) bool {
+	name := f.rustTests.failing
+	if name == "" {
+		return false
+	}
+	found := finding{test: name, subject: name, message: l.text, outputLine: l.number}
+	if note, ok := strings.CutPrefix(l.text, "note: "); ok {
+		message, where, _ := strings.Cut(note, " at ")
+		found.message = message
+		found.place, _ = wholePlace(where)
+	}
+	return f.add(found)
+}
+
+var rustPanicLine = pattern(`^thread '(.*?)' (?:\(\d+\) )?panicked at (.*)`)
+
+func (f *Finder) readRustPanic(l line) bool {
+	m := rustPanicLine().FindStringSubmatch(l.text)
+	if m == nil || f.rustTests.passing {
+		return false
+	}
+	p := &rustPanic{trace: f.newTrace(likely, l)}
+	if f.rustTests.failing != "" {
+		p.grade = sure
+	}
+	if p.test = cmp.Or(f.rustTests.failing, m[1]); p.test == "main" || p.test == "<unnamed>" {
+		p.test = ""
+	}
+	p.subject = p.test
+	p.take(line{text: m[2]})
+	return f.begin(p)
+}
+
+// A rustPanic is a place, a message and perhaps a backtrace.
+type rustPanic struct {
+	trace
+	inBacktrace bool
+}
+
+func (p *rustPanic) take(l line) bool {
+	switch {
+	case l.text == "stack backtrace:":
+		p.inBacktrace = true
+	case p.inBacktrace:
+		if frame, ok := wholePlace(strings.TrimPrefix(l.text, "at ")); ok {
+			p.outerFrame(frame)
+		}
+		return l.indent > 0
+	case l.text == "" || l.text == "FAILED" || hasAnyPrefix(l.text, "note: run with", "---- ", "test ", "thread '") || isRunnerLine(l):
+		return false
+	default:
+		p.say(p.cutPanicPlace(l.text))
+	}
+	return true
+}
+
+// cutPanicPlace takes the place from the first line or, before Rust 1.73, from
+// the end of the quoted message.
+func (p *rustPanic) cutPanicPlace(text string) (message string) {
+	if p.file != "" {
+		return text
+	}
+	where := text
+	if i := strings.LastIndex(text, "', "); i >= 0 {
+		message, where = text[:i], text[i+len("', "):]
+	}
+	at, ok := wholePlace(where)
+	if !ok {
+		return strings.TrimPrefix(text, "'")
+	}
+	p.place, p.near = at, p.roots.nearness(at.file)
+	return strings.TrimPrefix(message, "'")
+}

@@ -1,0 +1,125 @@
+package diagnostics
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// Limits on a diagnostic's fields, in bytes of JSON. Two failed tests fit in a
+// reply of 1,000 bytes.
+const (
+	maxMessageBytes = 280
+	maxTestBytes    = 120
+	maxCodeBytes    = 64
+	maxPathBytes    = 1024
+)
+
+const cutMark = "…"
+
+// say adds a line to the message, until there is more than will be shown.
+func (f *finding) say(text string) {
+	switch {
+	case text == "" || len(f.message) > maxMessageBytes:
+	case f.message == "":
+		f.message = text
+	default:
+		f.message += "\n" + text
+	}
+}
+
+// clip returns valid UTF-8 that takes at most limit bytes inside a JSON string.
+func clip(text string, limit int) string {
+	text = strings.ToValidUTF8(text, "\ufffd")
+	size, fits := 0, 0
+	for i, r := range text {
+		if size <= limit-len(cutMark) {
+			fits = i
+		}
+		if size += jsonSize(r); size > limit {
+			return text[:fits] + cutMark
+		}
+	}
+	return text
+}
+
+func jsonSize(r rune) int {
+	switch {
+	case r == '"' || r == '\\' || r == '\n' || r == '\t':
+		return len(`\n`)
+	case r < ' ' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029':
+		return len(`\u0000`)
+	}
+	return utf8.RuneLen(r)
+}
+
+// pattern compiles an expression on first use, to keep start-up quick.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLetter(c byte) bool { return isUpper(c) || 'a' <= c && c <= 'z' }
+
+// cutNumber reads the number that text starts with.
+func cutNumber(text string) (n int, rest string, ok bool) {
+	const maxDigits = 9
+	i := 0
+	for ; i < len(text) && isDigit(text[i]); i++ {
+		if i == maxDigits {
+			return 0, text, false
+		}
+		n = n*10 + int(text[i]-'0')
+	}
+	return n, text[i:], i > 0
+}
+
+func number(digits string) int {
+	n, _, _ := cutNumber(digits)
+	return n
+}
+
+// cutAnyPrefix removes the first of the prefixes that text has.
+func cutAnyPrefix(text string, prefixes ...string) (string, bool) {
+	for _, prefix := range prefixes {
+		if rest, ok := strings.CutPrefix(text, prefix); ok {
+			return rest, true
+		}
+	}
+	return text, false
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	_, ok := cutAnyPrefix(text, prefixes...)
+	return ok
+}
+
+func containsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// cutCode splits "message [code]" at the given brackets, if they hold one word.
+func cutCode(text, opening, closing string) (message, code string) {
+	if inner, ok := strings.CutSuffix(text, closing); ok {
+		if i := strings.LastIndex(inner, opening); i > 0 && !strings.Contains(inner[i+len(opening):], " ") {
+			return strings.TrimSpace(inner[:i]), inner[i+len(opening):]
+		}
+	}
+	return text, ""
+}
+
+// ruleTitle returns the title of a line such as "==== title ====".
+func ruleTitle(text, fill string) (string, bool) {
+	inner := strings.Trim(text, fill)
+	if len(inner) < 3 || inner[0] != ' ' || inner[len(inner)-1] != ' ' {
+		return "", false
+	}
+	return strings.TrimSpace(inner), true
+}

@@ -1,0 +1,89 @@
+package diagnostics
+
+import "strings"
+
+// beginVitestFailure takes the title "file > suite > test" or "file [ file ]".
+func (f *Finder) beginVitestFailure(l line, title string) bool {
+	v := &vitestFailure{jsError: f.newJSError(sure, l)}
+	v.file, v.test = cutVitestTitle(title)
+	v.subject, v.testFile = v.file, v.file
+	return f.begin(v)
+}
+
+func cutVitestTitle(title string) (file, test string) {
+	file, test, named := strings.Cut(title, " > ")
+	if !named {
+		file, _, _ = strings.Cut(title, " [ ")
+	}
+	return file, test
+}
+
+// A vitestFailure is one error. Vitest lists above it every test that it failed.
+type vitestFailure struct {
+	jsError
+	others []finding
+}
+
+func (v *vitestFailure) take(l line) bool {
+	if title, ok := strings.CutPrefix(l.text, "FAIL "); ok && l.indent <= 1 {
+		if v.message != "" || v.delegated {
+			return false
+		}
+		file, test := cutVitestTitle(withoutProject(title))
+		v.others = append(v.others, finding{place: place{file: file}, test: test, subject: file, outputLine: l.number})
+		return true
+	}
+	if hasAnyPrefix(l.text, "⎯", "Test Files ") {
+		return false
+	}
+	v.read(l)
+	return true
+}
+
+func (v *vitestFailure) findings() []finding {
+	all := v.jsError.findings()
+	for _, other := range v.others {
+		if other.message = v.message; v.line > 0 {
+			other.place = v.place
+		}
+		all = append(all, other)
+	}
+	return all
+}
+
+// readVitestRule reads the headings of errors that belong to no test.
+func (f *Finder) readVitestRule(l line) bool {
+	switch title, _ := ruleTitle(l.text, "⎯"); title {
+	case "Unhandled Rejection", "Unhandled Error", "Uncaught Exception", "Startup Error", "Collect Error", "Source Error":
+		return f.begin(&vitestFailure{jsError: f.newJSError(sure, l)})
+	}
+	return true
+}
+
+var (
+	vitestListedFile = pattern(`^❯ (.+?) \(\d+(?: tests?)?(?: \|[^()]*)?\)`)
+	vitestListedTest = pattern(`^× (.+?)(?: \d+m?s)?$`)
+)
+
+// readVitestList reads the list of files and tests. After a partial rerun it
+// is the only trace of a file that still fails.
+func (f *Finder) readVitestList(l line) bool {
+	if m := vitestListedFile().FindStringSubmatch(l.text); m != nil {
+		if l.indent <= 1 {
+			f.js.listedFile = withoutProject(m[1])
+		}
+		return true
+	}
+	m := vitestListedTest().FindStringSubmatch(l.text)
+	if m == nil {
+		return false
+	}
+	file, test := f.js.listedFile, m[1]
+	if l.indent <= 1 { // the verbose reporter
+		file, test = cutVitestTitle(withoutProject(test))
+	}
+	if test == "" || !hasExtension(file) {
+		return false
+	}
+	return f.add(finding{place: place{file: file}, grade: mention, test: test, subject: file, message: "test failed", outputLine: l.number})
+}

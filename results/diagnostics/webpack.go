@@ -1,0 +1,82 @@
+package diagnostics
+
+import "strings"
+
+var (
+	webpackHeading = pattern(`^(ERROR|WARNING)(?:\[(\w+)\])? in(?: (.*))?$`)
+	// webpackModule matches "file (loaders) line:column-column", with either part left out.
+	webpackModule = pattern(`^(.+?)(?:\?\S*)?(?: \(.*!.*\)| \+ \d+ modules?)?(?: (\d+):(\d+)[-:\d]*)?$`)
+)
+
+func (f *Finder) readWebpack(l line) bool {
+	if !strings.Contains(l.text, " in") {
+		return false
+	}
+	m := webpackHeading().FindStringSubmatch(l.text)
+	if m == nil {
+		return false
+	}
+	w := &webpackMessage{jsError: f.newJSError(severityWords[m[1]], l)}
+	w.code = m[2]
+	if p, ok := webpackPlace(m[3]); ok {
+		if w.place = p; p.line > 0 {
+			w.near = stated
+		}
+		return f.begin(w)
+	}
+	// An entry point, a plugin or some other program's log.
+	if w.grade == sure {
+		w.grade = likely
+	}
+	if m[3] == "[eslint]" {
+		return true
+	}
+	w.say(m[3])
+	return f.begin(w)
+}
+
+func webpackPlace(text string) (place, bool) {
+	if p, ok := wholePlace(text); ok {
+		return p, true
+	}
+	m := webpackModule().FindStringSubmatch(text)
+	if m == nil || !isBareFile(m[1]) {
+		return place{}, false
+	}
+	return place{m[1], number(m[2]), number(m[3])}, true
+}
+
+type webpackMessage struct{ jsError }
+
+func (w *webpackMessage) take(l line) bool {
+	if l.text == "" || isRunnerLine(l) {
+		return false
+	}
+	if where, ok := cutAnyPrefix(l.text, "ERROR in ", "WARNING in "); ok {
+		// ts-loader repeats the heading with the exact place.
+		p, _ := webpackPlace(where)
+		if !w.isOwnFile(p) || w.message != "" {
+			return false
+		}
+		w.place, w.near = p, stated
+		return true
+	}
+	where, isImporter := strings.CutPrefix(l.text, "@ ")
+	if isImporter || w.message == "" {
+		if p, _ := webpackPlace(where); w.isOwnFile(p) {
+			if w.line == 0 {
+				w.place = p
+			}
+			return true
+		}
+	}
+	if !isImporter && !strings.HasPrefix(l.text, "ts-loader-") {
+		w.read(l)
+	}
+	return true
+}
+
+func (w *webpackMessage) isOwnFile(p place) bool {
+	own, other := w.roots.relative(w.file), w.roots.relative(p.file)
+	return other != "" && (own == other || strings.HasSuffix(own, "/"+other))
+}
