@@ -3,7 +3,6 @@ package markers
 import (
 	"bytes"
 	"regexp"
-	"strconv"
 	"sync"
 	"time"
 )
@@ -31,6 +30,7 @@ type Span struct {
 type boundaries struct {
 	stripper
 	recogniser
+	parts        parts
 	rules        *Rules
 	sink         Sink
 	processStart time.Time
@@ -43,6 +43,7 @@ type boundaries struct {
 	followerDue   bool // the last build ended before its follows line
 	begun         bool // some build has begun
 	startLineSeen bool
+	lastLine      role // joins or quotes, if the last line bears on the next
 
 	lastEnd      time.Time
 	firstOutput  time.Time // since the last boundary
@@ -85,7 +86,7 @@ func (b *boundaries) says(wanted role, raw []byte) bool {
 // line handles one line, or with whole unset a piece of a very long one.
 func (b *boundaries) line(raw []byte, whole bool) {
 	text := b.text(raw)
-	if b.mayMatch(text, raw) && b.recognise(text, raw) {
+	if quoted := b.leaveLastLine(text); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
 		b.interpret(text, raw, whole)
 	} else {
 		b.emit(raw)
@@ -94,6 +95,16 @@ func (b *boundaries) line(raw []byte, whole bool) {
 	if whole && b.awaitsLineEnd {
 		b.deliver()
 	}
+}
+
+// leaveLastLine applies what the last line said of this one, and reports whether it is quoted.
+func (b *boundaries) leaveLastLine(text []byte) (quoted bool) {
+	last := b.lastLine
+	b.lastLine = 0
+	if last == joins && len(text) > 0 {
+		b.deliver()
+	}
+	return last == quotes
 }
 
 var quotesMarker = sync.OnceValue(func() *regexp.Regexp {
@@ -123,9 +134,14 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 			}
 		}
 	}
-	if start != nil {
+	switch {
+	case start == nil:
+	case start.role&continues != 0 && b.open:
+		b.held = false
+	default:
 		b.beginAtLine()
 	}
+	b.parts.read(b.tool, text)
 	switch {
 	case end != nil:
 		b.end(end, text, raw, whole)
@@ -138,7 +154,7 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 
 // other handles the lines that neither start nor end a build by themselves.
 func (b *boundaries) other(text, raw []byte) {
-	found := b.tool.find(follows|works|triggers|chatter, text, raw)
+	found := b.tool.find(follows|works|triggers|quotes|chatter, text, raw)
 	switch {
 	case found == nil:
 	case found.role&follows != 0:
@@ -147,9 +163,12 @@ func (b *boundaries) other(text, raw []byte) {
 		}
 		b.followerDue = false
 		return
-	case b.open:
-	case found.role&works != 0:
+	case found.role&quotes != 0:
+		b.lastLine = quotes
+	case found.role&works != 0 && (b.held || !b.open):
+		b.deliver()
 		b.beginUnannounced(0)
+	case b.open:
 	case found.role&triggers != 0 && (b.firstTrigger.IsZero() || b.now.Sub(b.firstTrigger) < b.tool.debounce):
 		b.firstTrigger = b.now
 	}
@@ -182,95 +201,27 @@ func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 	if !b.firstOutput.IsZero() {
 		span.Start = b.firstOutput
 	}
-	switch {
-	case printedDuration > 0:
-		span.Start, span.StartKnown = b.now.Add(-printedDuration), true
-		span.ReadsFrom = span.Start.Add(-b.tool.readAhead)
-	case !b.begun:
+	if !b.begun && printedDuration == 0 {
 		span.Start, span.StartKnown = b.processStart, true
 	}
 	b.begin(span, true)
+	b.backdate(printedDuration)
 }
 
 func (b *boundaries) begin(span Span, keepPrior bool) {
-	if span.ReadsFrom.Before(b.processStart) {
-		span.ReadsFrom = b.processStart
-	}
+	span.ReadsFrom = later(span.ReadsFrom, b.processStart)
 	span.Preset, span.tool = b.tool.Preset, b.tool
 	b.span, b.open, b.begun, b.followerDue = span, true, true, false
+	b.parts.current = ""
 	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
 	b.sink.Begin(span, keepPrior)
 }
 
-// acceptsBareEnd reports whether an end line makes a build though none is open.
-func (b *boundaries) acceptsBareEnd() bool {
-	switch b.tool.starts {
-	case afterFirstBuild:
-		return !b.begun
-	case notReliably:
-		// Markers that do come in pairs are held to that.
-		return b.tool.Name != markersPreset.Name || !b.startLineSeen
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
 	}
-	return false
-}
-
-func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
-	said := end.role | exitRole(b.tool, text[end.to:])
-	switch {
-	case b.held:
-		b.span.endRole |= said & fails
-		b.emit(raw)
-		return
-	case b.open:
-	case b.acceptsBareEnd():
-		b.beginUnannounced(printedDuration(end, text))
-	default:
-		if end.role&chatter == 0 {
-			b.emit(raw)
-		}
-		return
-	}
-	b.emit(raw)
-	b.span.End, b.span.endRole = b.now, said
-	b.span.Trails = end.role&trails != 0 && b.tool.starts != notReliably
-	b.held, b.awaitsLineEnd, b.followerDue = true, !whole, true
-	if whole && end.role&trails == 0 {
-		b.deliver()
-	}
-}
-
-// deliver finishes the build whose end line has come, if there is one.
-func (b *boundaries) deliver() {
-	if b.held {
-		b.open, b.held, b.awaitsLineEnd = false, false, false
-		b.lastEnd, b.firstTrigger = b.span.End, time.Time{}
-		b.sink.Finish(b.span)
-	}
-}
-
-var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bexit=(-?\d+)\b`) })
-
-// exitRole reads the "exit=N" that may follow an end marker.
-func exitRole(t *tool, afterMarker []byte) role {
-	found := exitCode().FindSubmatch(afterMarker)
-	switch {
-	case found == nil:
-		return 0
-	case len(bytes.Trim(found[1], "0")) > 0:
-		return fails
-	case t.ownSuccess:
-		return 0
-	}
-	return passes
-}
-
-func printedDuration(end *match, text []byte) time.Duration {
-	group := end.regexp().SubexpIndex("ms")
-	if group < 0 || end.role&coloured != 0 {
-		return 0
-	}
-	milliseconds, _ := strconv.ParseInt(string(end.regexp().FindSubmatch(text)[group]), 10, 32)
-	return time.Duration(milliseconds) * time.Millisecond
+	return a
 }
 
 func earlier(a, b time.Time) time.Time {

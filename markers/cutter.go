@@ -43,11 +43,8 @@ type Cutter struct {
 // NewCutter returns a Cutter for a process that started at the given time.
 func (r *Rules) NewCutter(sink Sink, started time.Time) *Cutter {
 	c := &Cutter{boundaries: boundaries{rules: r, sink: sink, processStart: started}}
-	if r.detect {
-		c.use(nil)
-	} else {
-		c.use(r.tools[0])
-	}
+	c.settled = len(r.tools) == 1
+	c.use(r.initial)
 	return c
 }
 
@@ -147,7 +144,7 @@ func lineLength(p []byte) int {
 
 // batch handles whole lines. Nearly always none is of interest, and they pass as one.
 func (c *Cutter) batch(lines []byte) {
-	if !c.mayMatch(c.strip(lines), lines) {
+	if c.lastLine == 0 && !c.mayMatch(c.strip(lines), lines) {
 		c.emit(lines)
 		return
 	}
@@ -189,6 +186,7 @@ func (c *Cutter) cutLongLine() {
 		c.pending = c.pending[:0]
 		return
 	}
+	c.leaveLastLine(c.pending)
 	c.emit(c.pending[:maxLine-lineOverlap])
 	c.pending = c.pending[:copy(c.pending, c.pending[maxLine-lineOverlap:])]
 }

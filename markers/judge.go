@@ -1,5 +1,7 @@
 package markers
 
+import "cmp"
+
 // A Judge reads a finished build's outcome from its end line and its clean text.
 type Judge struct {
 	tool   *tool
@@ -25,9 +27,7 @@ func (j *Judge) Line(text []byte) {
 		}
 		if says&^j.seen != 0 && r.locate(text) != nil {
 			j.seen |= says
-			if group := r.regexp().SubexpIndex("folder"); group >= 0 {
-				j.folder = string(r.regexp().FindSubmatch(text)[group])
-			}
+			j.folder = cmp.Or(r.group("folder", text), j.folder)
 		}
 	}
 }
@@ -37,7 +37,7 @@ func (j *Judge) Claim() Outcome {
 	switch {
 	case j.seen&fails != 0:
 		return Failure
-	case j.seen&passes != 0:
+	case j.seen&(passes|doubts) == passes:
 		return Success
 	}
 	return Unknown

@@ -1,6 +1,9 @@
 package markers
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Outcome says how a build went.
 type Outcome string
@@ -103,8 +106,8 @@ func (p *Preset) has(wanted role) bool {
 type line struct {
 	role role
 	// pattern is matched against the line without its escapes. A group named
-	// "ms" on an end line is the build's printed duration, and one named "folder"
-	// on a partial line is the only folder that was checked.
+	// "ms" on an end line is the build's printed duration, one named "folder" on a
+	// partial line is the only folder that was checked, and "part" names a part.
 	pattern string
 }
 
@@ -115,21 +118,32 @@ const (
 	// for lines that the tool also prints when it is run once.
 	names role = 1 << iota
 	suggests
+	// starts opens a build. With continues, it is part of one that is already open.
 	starts
+	continues
 	// works shows a build under way that began at some unknown, earlier time.
 	works
 	// triggers announces a change, a debounce ahead of the build.
 	triggers
-	// ends closes a build. With trails, its output goes on until a silence.
+	// ends closes a build. With trails, its output goes on until a silence;
+	// with joins, only if an empty line comes next.
 	ends
 	trails
+	joins
+	// quotes says that the next line repeats an earlier one, and means nothing.
+	quotes
 	// follows comes after every run, and ends one that printed no end line.
 	follows
-	// chatter is printed between builds and belongs to none.
+	// chatter is printed between builds and belongs to none. As an end line
+	// it only closes a build that is still open.
 	chatter
 	// passes and fails give the outcome: on an end line, or else anywhere.
 	passes
 	fails
+	// doubts marks the end line of a run that was cut short, and so cannot pass.
+	doubts
+	// part names one of several bundles, or with fails says that the last named failed.
+	part
 	// partial marks a run of only some checks, unless a line says complete.
 	partial
 	complete
@@ -143,5 +157,5 @@ func PresetNames() []string {
 	for i, p := range presets {
 		all[i] = p.Name
 	}
-	return all
+	return slices.Compact(all)
 }

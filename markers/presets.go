@@ -2,7 +2,13 @@ package markers
 
 import "time"
 
-const ms = time.Millisecond
+const (
+	ms          = time.Millisecond
+	nodeTestEnd = `^[ℹ#] duration_ms [\d.]+$`
+	pytestTime  = `.* in [\d.]+s( \([\d:]+\))?( =+)?$`
+	webpackName = `((?P<part>\S+) \()?webpack( \d\S*)?`
+	webpackTime = `( in (?P<ms>\d+) ms)?$`
+)
 
 var markersPreset = &Preset{
 	Name: "markers", wraps: true, readAhead: 5 * ms,
@@ -13,12 +19,14 @@ var markersPreset = &Preset{
 }
 
 var (
-	goSources     = []string{"*.go", "go.mod", "go.sum", "go.work"}
-	pythonSources = []string{"*.py", "*.pyi", "*.ipynb", "*.toml", "pyrightconfig.json"}
+	goSources      = []string{"*.go", "go.mod", "go.sum", "go.work"}
+	pythonSources  = []string{"*.py", "*.pyi", "*.ipynb", "*.toml", "pyrightconfig.json"}
+	nodeTestCounts = []line{{fails, `^[ℹ#] (fail|cancelled) [1-9]\d*$`}, {passes, `^[ℹ#] pass [1-9]\d*$`}}
 )
 
 // presets is the table of known watchers. Within an entry the first line that
-// matches wins, so the specific comes before the general.
+// matches wins, so the specific comes before the general. A tool whose modes
+// differ too much has an entry for each, side by side.
 var presets = []*Preset{
 	{
 		Name: "tsc", readAhead: 5 * ms,
@@ -32,6 +40,10 @@ var presets = []*Preset{
 			{starts, `File change detected\. Starting incremental compilation\.\.\.`},
 			{ends | passes, `Found 0 errors\. Watching for file changes\.`},
 			{ends | fails, `Found \d+ errors?\. Watching for file changes\.`},
+			{names | starts, tscFirstStart},
+			{starts, tscLaterStart},
+			{ends | passes, `\D0\D*` + tscEnd},
+			{ends | fails, tscEnd},
 		},
 	},
 	{
@@ -43,10 +55,15 @@ var presets = []*Preset{
 			{complete, ` RERUN  rerun all`},
 			{ends, ` PASS  Waiting for file changes\.\.\.`},
 			{ends | fails, ` FAIL  Tests failed\. Watching for file changes\.\.\.`},
-			{fails, `^ *(Test Files|Tests) +\d+ failed`},
+			{ends | doubts, ` CANCELLED  Test run cancelled\.`},
+			{ends | trails, `^No (affected )?test files found`},
+			{ends | trails, `^No (changed files|failed tests) found`},
+			{fails, `^ *(Test Files|Tests|Type Errors) +\d+ failed`},
 			{fails, `^ *Errors +\d+ error`},
+			{fails, `^ERROR: Coverage for `},
 			{passes, `^ *Test Files +\d+ passed.*\(\d+\)$`},
 			{chatter, `press \w to (show help|update snapshot)`},
+			{chatter, `^ +rerun x\d+$`},
 		},
 	},
 	{
@@ -56,11 +73,14 @@ var presets = []*Preset{
 			{suggests | starts, `Determining test suites to run\.\.\.`},
 			{suggests | ends | partial, `^Ran all test suites .*\.$`},
 			{suggests | ends, `^Ran all test suites\.$`},
+			{complete, `^Ran all test suites in \d+ projects\.$`},
+			{ends | doubts, `^Test run was interrupted\.$`},
 			{ends | partial, `No tests found related to files changed`},
+			{suggests | ends, `No tests found, exiting with code`},
 			{fails, `^Test Suites: .*\d+ failed`},
 			{fails, `^Jest: .*threshold`},
 			{passes, `^Test Suites: (\d+ skipped, )?\d+ passed, `},
-			{names | chatter, `^Watch Usage`},
+			{names | ends | chatter, `^Watch Usage`}, // the only end under --silent
 			{chatter, `^ › Press `},
 		},
 	},
@@ -69,6 +89,7 @@ var presets = []*Preset{
 		Habits: Habits{OutputFlags: []string{"--outfile", "--outdir", "--metafile"}, IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second},
 		lines: []line{
 			{starts, `\[watch\] build started`},
+			{names | ends | trails, `\[watch\] build finished, watching`}, // before the errors in 0.17
 			{names | ends, `\[watch\] build finished`},
 			{fails, `^(✘|X) \[ERROR\] `},
 		},
@@ -77,8 +98,15 @@ var presets = []*Preset{
 		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
 		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, TriggerWindow: 10 * time.Second},
 		lines: []line{
-			{suggests | ends | fails, `webpack \d\S* compiled with \d+ errors?.*?( in (?P<ms>\d+) ms)?$`},
-			{suggests | ends | passes, `webpack \d\S* compiled (successfully|with \d+ warnings?)( in (?P<ms>\d+) ms)?$`},
+			{suggests | ends | joins | part | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
+			{suggests | ends | joins | part | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
+			{suggests | ends | joins | part | passes, webpackName + ` compiled successfully` + webpackTime},
+			// Version 4 opens its report with these, and has no last line.
+			{suggests | works, `^Hash: [0-9a-f]{20,}$`},
+			{ends | trails | passes, `^ *Time: (?P<ms>\d+)ms$`},
+			{part, `^Child (?P<part>[\w-]+):$`},
+			{part | fails, `^    ERROR in `},
+			{fails, `^ERROR in `},
 		},
 	},
 	{
@@ -86,8 +114,12 @@ var presets = []*Preset{
 		Habits: Habits{OutputFlags: []string{"--outDir"}, SkipsProse: true},
 		lines: []line{
 			{names | starts, `^build started\.\.\.$`},
-			{ends | passes, `^built in \d+ms\.$`},
-			{ends | trails | fails, `Build failed with \d+ errors?:`},
+			{ends | passes, `built in \d+ms\.$`},
+			{ends | trails | fails, `(Build|Transform) failed with \d+ errors?:`},
+			// Up to version 7 a failure is any message in red, over the progress line.
+			{ends | trails | fails | coloured, `\x1b\[2K\x1b\[1G\x1b\[31m`},
+			{ends | trails | fails, `^file: /`},
+			{ends | trails | fails, `Rollup failed to resolve import`},
 		},
 	},
 	{
@@ -95,9 +127,10 @@ var presets = []*Preset{
 		Habits: Habits{OutputFlags: []string{"--file", "-o", "--dir", "-d"}, SkipsProse: true},
 		lines: []line{
 			{names | chatter, `^rollup v\d+\.\d+`},
-			{names | starts, `^bundles .* → .*\.\.\.$`},
+			{names | starts | continues | part, `^bundles (?P<part>.* → .*)\.\.\.$`},
+			{starts | part, `^Reloading updated config\.\.\.$`},
 			{ends, `\] waiting for changes\.\.\.$`},
-			{fails, `^\[!\] `},
+			{ends | trails | part | fails, `^\[!\] `}, // nothing follows a broken configuration
 			{passes, `^created .* in [\d.]+ ?m?s`},
 		},
 	},
@@ -112,17 +145,33 @@ var presets = []*Preset{
 		},
 	},
 	{
+		// node --watch FILE
 		Name: "node", starts: afterFirstBuild, readAhead: 5 * ms,
-		Habits: Habits{SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
-		lines: []line{
-			{names | starts | partial, `^Restarted at `},
+		Habits: Habits{SkipsProse: true},
+		lines: append([]line{
 			{names | starts, `^Restarting '.*'$`},
-			{suggests | ends | trails | fails, `^ℹ (fail|cancelled) [1-9]\d*$`},
-			{suggests | ends, `^ℹ duration_ms [\d.]+$`},
-			{passes, `^ℹ pass [1-9]\d*$`},
 			{names | ends | passes, `Completed running '`},
 			{names | ends | fails, `Failed running '`},
-		},
+		}, nodeTestCounts...),
+	},
+	{
+		// node --test --watch, from version 24
+		Name: "node", starts: afterFirstBuild, readAhead: 5 * ms,
+		Habits: Habits{SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
+		lines: append([]line{
+			{names | starts | partial, `^Restarted at `},
+			{ends | trails, nodeTestEnd},
+		}, nodeTestCounts...),
+	},
+	{
+		// node --test --watch, up to version 22, and the first run of any
+		Name: "node", starts: notReliably,
+		Habits: Habits{SkipsProse: true, ForgetsFailures: true, TriggerWindow: 3 * time.Second},
+		lines: append([]line{
+			{suggests | ends | trails | partial, nodeTestEnd},
+			{quotes, `^(✖ failing tests:$|test at )`},
+			{works, `^[✔✖▶] `},
+		}, nodeTestCounts...),
 	},
 	{
 		Name: "watchexec", wraps: true, leadIn: 250 * ms, readAhead: 15 * ms,
@@ -138,7 +187,7 @@ var presets = []*Preset{
 		Habits: Habits{Inputs: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second},
 		lines: []line{
 			{works, `^ +(Checking|Compiling) \S+ v\d`},
-			{names | ends | fails | coloured, `\x1b\[48;5;240m .* (\d+ errors?|\d+ fails?|error code \d+) `},
+			{names | ends | fails | coloured, `\x1b\[48;5;240m .*(\x1b\[48;5;9m| \d+ errors? | \d+ fails? |error code)`},
 			{names | ends | coloured, `\x1b\[48;5;240m .*\x1b\[48;5;204m `},
 		},
 	},
@@ -162,7 +211,7 @@ var presets = []*Preset{
 		lines: []line{
 			{names, `, built with Go `},
 			{starts, `^(\[[^\]]+\] )?building\.\.\.$`},
-			{ends | fails, `^(\[[^\]]+\] )?failed to build, error: `},
+			{ends | fails, `^(\[[^\]]+\] )?failed to (build, error|execute pre_cmd): `},
 			{ends | passes | chatter, `^(\[[^\]]+\] )?running\.\.\.$`},
 			{chatter, `\S has changed$`},
 		},
@@ -174,9 +223,11 @@ var presets = []*Preset{
 			{names, `^pytest-watcher version \d`},
 			{names | triggers | chatter, `^\[ptw\] Detected `},
 			{suggests | starts, `=+ test session starts =+$`},
-			{ends | fails, `^=+ .*\d+ (failed|errors?)\b.* in [\d.]+s.* =+$`},
-			{ends | passes, `^=+ .*\d+ passed\b.* in [\d.]+s.* =+$`},
-			{ends, `^=+ .*(no tests ran|skipped|deselected|warning).* in [\d.]+s.* =+$`},
+			{ends | fails, `^(=+ )?(\d+ \w+, )*\d+ (failed|errors?)\b` + pytestTime},
+			{ends | passes, `^(=+ )?(\d+ \w+, )*\d+ passed\b` + pytestTime},
+			{ends, `^(=+ )?(no tests ran|\d+ (skipped|deselected|warning))` + pytestTime},
+			{fails, `^ImportError while loading conftest`},
+			{fails, `^(FAIL Required test coverage|INTERNALERROR>)`},
 			{follows, `^Press w to show menu`},
 			{chatter, `^(\[pytest-watcher\]$|Current runner args: )`},
 		},

@@ -40,7 +40,7 @@ func (b *boundaries) use(current *tool) {
 		var wanted role
 		switch {
 		case t == current:
-			wanted = names | suggests | starts | works | triggers | ends | follows | chatter
+			wanted = ^(passes | fails | doubts | partial | complete | coloured)
 		case !b.settled:
 			wanted = names | suggests
 		case !current.wraps:
@@ -66,7 +66,7 @@ func (b *boundaries) mayMatch(text, raw []byte) bool {
 // toolFor says which tool to read a line as, and whether the line settles that.
 // The outermost tool prints first, so the first to be named stays.
 func (b *boundaries) toolFor(text, raw []byte) (found *tool, settled bool) {
-	if !b.rules.detect || b.settled {
+	if b.settled {
 		return b.tool, true
 	}
 	if named := b.firstWith(names, text, raw); named != nil {
@@ -94,14 +94,17 @@ func (b *boundaries) recognise(text, raw []byte) bool {
 	found, settled := b.toolFor(text, raw)
 	switch {
 	case found != b.tool:
-		b.deliver()
+		if b.tool != nil && b.tool.Name != found.Name {
+			b.deliver()
+			b.parts = parts{}
+		}
 		b.span.Preset, b.span.tool = found.Preset, found
 		fallthrough
 	case settled != b.settled:
 		b.settled = settled
 		b.use(found)
 	case settled && b.rival == "" && !found.wraps:
-		if named := b.firstWith(names, text, raw); named != nil && named != found {
+		if named := b.firstWith(names, text, raw); named != nil && named.Name != found.Name {
 			b.rival = named.Name
 		}
 	}

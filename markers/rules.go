@@ -27,8 +27,8 @@ func (c Config) Explicit() bool {
 
 // Rules are a checked Config, ready for any number of Cutters.
 type Rules struct {
-	tools  []*tool
-	detect bool
+	tools   []*tool
+	initial *tool // nil when the output has to show it
 }
 
 // A tool is a preset with the user's overrides applied.
@@ -56,11 +56,10 @@ func Compile(config Config) (*Rules, error) {
 	chosen := presets
 	switch {
 	case config.Preset != "":
-		index := slices.IndexFunc(presets, func(p *Preset) bool { return strings.EqualFold(p.Name, config.Preset) })
-		if index < 0 {
+		chosen = slices.DeleteFunc(slices.Clone(presets), func(p *Preset) bool { return !strings.EqualFold(p.Name, config.Preset) })
+		if len(chosen) == 0 {
 			return nil, fmt.Errorf("--preset %q is unknown; choose from %s", config.Preset, strings.Join(PresetNames(), ", "))
 		}
-		chosen = presets[index : index+1]
 	case config.Explicit():
 		custom := *markersPreset
 		if config.StartMarker+config.StartPattern == "" {
@@ -68,9 +67,12 @@ func Compile(config Config) (*Rules, error) {
 		}
 		chosen = []*Preset{&custom}
 	}
-	rules := &Rules{detect: len(chosen) > 1}
+	rules := &Rules{}
 	for _, preset := range chosen {
 		rules.tools = append(rules.tools, newTool(preset, own))
+	}
+	if len(chosen) < len(presets) {
+		rules.initial = rules.tools[0]
 	}
 	return rules, nil
 }
@@ -129,7 +131,7 @@ func newTool(preset *Preset, own []*rule) *tool {
 	t := &tool{Preset: preset, rules: slices.Clone(own), ownSuccess: replaced&passes != 0}
 	for _, l := range preset.lines {
 		if l.role&replaced&ends != 0 {
-			l.role &^= trails
+			l.role &^= trails | joins
 		}
 		l.role &^= replaced
 		if r, err := newRule(l); err == nil { // a test compiles the table
@@ -184,6 +186,16 @@ func (r *rule) mayBeIn(text []byte) bool {
 		}
 	}
 	return true
+}
+
+// group returns what a named group of the pattern matched, if it has one.
+func (r *rule) group(name string, text []byte) string {
+	if index := r.regexp().SubexpIndex(name); index >= 0 {
+		if groups := r.regexp().FindSubmatch(text); groups != nil {
+			return string(groups[index])
+		}
+	}
+	return ""
 }
 
 // describe shows the patterns of a role to a person.

@@ -1,0 +1,84 @@
+package markers
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// acceptsBareEnd reports whether an end line makes a build though none is open.
+func (b *boundaries) acceptsBareEnd() bool {
+	switch b.tool.starts {
+	case afterFirstBuild:
+		return !b.begun
+	case notReliably:
+		// Markers that do come in pairs are held to that.
+		return b.tool.Name != markersPreset.Name || !b.startLineSeen
+	}
+	return false
+}
+
+func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
+	duration := printedDuration(end, text)
+	switch {
+	case b.open:
+		b.backdate(duration)
+	case end.role&chatter != 0:
+		return
+	case b.acceptsBareEnd():
+		b.beginUnannounced(duration)
+	default:
+		b.emit(raw)
+		return
+	}
+	b.emit(raw)
+	b.span.End = b.now
+	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | doubts)
+	b.span.Trails = end.role&trails != 0 && b.tool.starts != notReliably
+	b.held, b.awaitsLineEnd, b.followerDue, b.lastLine = true, !whole, true, end.role&joins
+	if whole && end.role&(trails|joins) == 0 {
+		b.deliver()
+	}
+}
+
+// backdate moves the open build's start back to what a printed duration shows.
+func (b *boundaries) backdate(duration time.Duration) {
+	start := b.now.Add(-duration)
+	if duration > 0 && (!b.span.StartKnown || start.Before(b.span.Start)) {
+		b.span.Start, b.span.StartKnown = start, true
+		b.span.ReadsFrom = later(start.Add(-b.tool.readAhead), b.processStart)
+	}
+}
+
+// deliver finishes the build whose end line has come, if there is one.
+func (b *boundaries) deliver() {
+	if b.held {
+		b.open, b.held, b.awaitsLineEnd = false, false, false
+		b.lastEnd, b.firstTrigger = b.span.End, time.Time{}
+		b.span.endRole |= b.parts.verdict(b.span.endRole)
+		b.sink.Finish(b.span)
+	}
+}
+
+var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bexit=(-?\d+)\b`) })
+
+// exitRole reads the "exit=N" that may follow an end marker.
+func exitRole(t *tool, afterMarker []byte) role {
+	found := exitCode().FindSubmatch(afterMarker)
+	switch {
+	case found == nil:
+		return 0
+	case len(bytes.Trim(found[1], "0")) > 0:
+		return fails
+	case t.ownSuccess:
+		return 0
+	}
+	return passes
+}
+
+func printedDuration(end *match, text []byte) time.Duration {
+	milliseconds, _ := strconv.ParseInt(end.group("ms", text), 10, 32)
+	return time.Duration(milliseconds) * time.Millisecond
+}
