@@ -97,6 +97,12 @@ func (f *Finder) beginBundlerMessage(g grade, headline line) bool {
 	return f.begin(b)
 }
 
+// bundlerLines start the next message or a progress report, with no blank line before.
+var bundlerLines = []string{
+	"[", "(!) ", "created ", "built in ", "✓ ", "✗ ", "x Build", "Build failed", "error during",
+	"transforming", "rendering ", "computing ",
+}
+
 // A bundlerMessage is one error or warning of rollup, rolldown or vite.
 type bundlerMessage struct {
 	jsError
@@ -127,9 +133,9 @@ func (b *bundlerMessage) take(l line) bool {
 		if l.text != "" && !strings.HasPrefix(l.text, "Build failed with ") {
 			b.takeHeadline(l)
 		}
-	case l.text == "" || l.indent == 0 && hasAnyPrefix(l.text, "[", "(!) ", "created ", "built in ", "✓ ", "✗ ", "x Build", "Build failed", "error during", "transforming", "rendering ", "computing "):
+	case l.text == "" || l.indent == 0 && hasAnyPrefix(l.text, bundlerLines...):
 		return false
-	case b.file == "" && l.indent == 0 && !b.messageOver && isBareFile(l.text):
+	case b.near != stated && l.indent == 0 && !b.messageOver && isBareFile(l.text):
 		b.file, b.messageOver = l.text, true
 	default:
 		b.read(l)

@@ -59,12 +59,12 @@ func (f *Finder) readPlaced(l line) bool {
 	case strings.HasSuffix(category, "Warning") && !strings.Contains(category, " "): // Python
 		found.grade = warning
 		return f.found.roots.nearness(p.file) == inLibrary || f.add(found)
+	case p.column == 0 && f.readLinkError(l, l.text):
+		return true
 	case l.indent > 0 || message == "too many errors":
 		return false
 	case strings.HasPrefix(message, "*** "): // make
 		found.message = message[len("*** "):]
-	case f.readLinkError(l, l.text):
-		return true
 	case p.column > 0:
 		found.grade, found.code, found.message = f.gradePlain(p, message)
 	case hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file):
@@ -80,8 +80,12 @@ func (f *Finder) gradePlain(p place, text string) (g grade, code, message string
 	if code, message, ok := cutLintCode(text); ok && hasAnyPrefix(path.Ext(p.file), ".py", ".ipynb") {
 		return sure, code, message
 	}
-	if strings.HasSuffix(p.file, ".go") && strings.HasPrefix(f.back(1).text, "# ") {
-		return sure, "", text
+	if strings.HasSuffix(p.file, ".go") {
+		// The go command names the package above its errors; gotestsum has a heading.
+		f.goBuildFailed = f.goBuildFailed || hasAnyPrefix(f.back(1).text, "# ", "=== Errors")
+		if f.goBuildFailed {
+			return sure, "", text
+		}
 	}
 	return likely, "", text
 }
@@ -166,9 +170,9 @@ func (d *detail) take(l line) bool {
 	const quotedLines = 2 // javac shows the source and a caret before its detail
 	switch extension := path.Ext(d.file); {
 	case l.text == "":
-		return false
+		return extension == ".go" // gotestsum doubles the line breaks
 	case extension == ".java":
-		if d.lines > quotedLines && l.indent > d.indent && hasAnyPrefix(l.text, "symbol", "required", "found", "reason") {
+		if l.indent > d.indent && hasAnyPrefix(l.text, "symbol:", "required:", "found:", "reason:") {
 			d.say(strings.Join(strings.Fields(l.text), " "))
 			return true
 		}
@@ -178,8 +182,18 @@ func (d *detail) take(l line) bool {
 		strings.HasPrefix(extension, ".py") && d.indent > 0 && isPyrightDetail(l, d.indent):
 		d.say(strings.TrimSpace(l.text))
 		return true
+	case d.isWrappedOnto(l):
+		d.message += " " + l.text
+		return true
 	}
 	return false
+}
+
+// isWrappedOnto recognises clang folding a long message at the terminal's edge.
+func (d *detail) isWrappedOnto(l line) bool {
+	const indent, shortest = 6, 60
+	return l.indent == indent && len(d.message) >= shortest && len(d.message) <= maxMessageBytes &&
+		hasAnyPrefix(path.Ext(d.file), ".c", ".h", ".m") && !strings.HasSuffix(d.message, "]") && !strings.Contains(l.text, "|")
 }
 
 // isPyrightDetail allows for pyright indenting partly with no-break spaces.

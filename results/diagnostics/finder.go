@@ -40,11 +40,12 @@ type Finder struct {
 	openedAt  int
 	byStart   *formatIndex
 
-	goTests     goTests
-	js          jsContext
-	rustTests   rustTests
-	listedFile  string // the heading of a linter's list
-	pytestFails bool   // inside pytest's FAILURES or ERRORS section
+	goTests       goTests
+	js            jsContext
+	rustTests     rustTests
+	goBuildFailed bool
+	listedFile    string // the heading of a linter's list
+	pytestFails   bool   // inside pytest's FAILURES or ERRORS section
 }
 
 // NewFinder takes the spellings of the working directory. Paths inside any of

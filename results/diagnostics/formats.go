@@ -50,6 +50,7 @@ func formats() []formatGroup {
 
 		{(*Finder).readListedProblem, strings.Split("0123456789", "")},
 		{(*Finder).readMaven, []string{"[ERROR] ", "[WARNING] "}},
+		{(*Finder).readLinkerNote, []string{"= note: "}},
 		{(*Finder).readAppleLinker, []string{`"_`}},
 	}
 }
@@ -60,12 +61,12 @@ const someCount = `[1-9]\d*`
 // failureSummaries are lines that prove a failure without describing it. Each
 // is known by its start, a word that is quick to look for, and a pattern.
 var failureSummaries = []struct{ starts, word, pattern string }{
-	{"FAIL", "", `^FAIL(?:$|[\t :])|^FAILED(?: \(\w+=|: )`},                                            // go, jest, vitest, unittest, ninja
-	{"DONE ", ", ", `^DONE \d+ .* \d+ (?:failure|error)s?\b`},                                          // gotestsum
-	{"Test", "failed", `^Test(?:s| Suites| Files):? +` + someCount + ` failed`},                        // jest, vitest
-	{"Errors ", "", `^Errors +` + someCount + ` errors?$`},                                             // vitest
-	{"ℹ fail|ℹ cancelled|# fail|# cancelled", "", `^\S+ \w+ +` + someCount + `$`},                      // node
-	{"test result: FAILED|error: could not compile|error: aborting due to|error: test failed", "", ``}, // cargo
+	{"FAIL", "", `^FAIL(?:$|[\t :])|^FAILED(?: \(\w+=|: )`},                                                                  // go, jest, vitest, unittest, ninja
+	{"DONE ", ", ", `^DONE \d+ .* \d+ (?:failure|error)s?\b`},                                                                // gotestsum
+	{"Test", "failed", `^Test(?:s| Suites| Files):? +` + someCount + ` failed`},                                              // jest, vitest
+	{"Errors ", "", `^Errors +` + someCount + ` errors?$`},                                                                   // vitest
+	{"ℹ fail|ℹ cancelled|# fail|# cancelled", "", `^\S+ \w+ +` + someCount + `$`},                                            // node
+	{"test result: FAILED|error: could not compile|error: aborting due to|error: test failed|error: doctest failed", "", ``}, // cargo
 	{"make|gmake", "***", `^g?make(?:\[\d+\])?: \*\*\* `},
 	{"ninja: build stopped|collect2: error|BUILD FAILED|[INFO] BUILD FAILURE", "", ``},
 	{"=", " in ", `^=+ (?:.*, )?` + someCount + ` (?:failed|errors?)\b.* in \d`},                          // pytest

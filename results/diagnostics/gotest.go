@@ -70,7 +70,7 @@ func (f *Finder) failGoTest(l line, name string, held heldLogs) {
 	}
 	f.found.counts[sure] += held.dropped
 	// A parent fails with its subtest, and is no second problem.
-	const maxDepth = 16
+	const maxDepth = 16 // keeps the work on one line linear
 	for parent, depth := name, 0; depth < maxDepth && strings.Contains(parent, "/"); depth++ {
 		parent = parent[:strings.LastIndexByte(parent, '/')]
 		f.found.explain(parent)
@@ -92,7 +92,8 @@ func (t *goTests) hold(log *goLog) {
 	held := t.held[log.test]
 	if held == nil {
 		if len(t.held) >= 2*maxHeldLogs || t.held == nil {
-			// Passed subtests are only reported with their parent, so the oldest must give way.
+			// Subtests are only reported with their parent. Past this many, one that
+			// fails is still named, without its lines.
 			t.held, t.heldCount = map[string]*heldLogs{}, 0
 		}
 		held = new(heldLogs)

@@ -106,8 +106,8 @@ func (e *jsError) readStatedPlace(l line) bool {
 	}
 	if found, ok := compilerError(l); ok && e.test == "" {
 		found.subject, e.delegated = e.subject, true
-		if found.grade == sure {
-			found.grade = e.grade
+		if found.grade == sure && e.grade != sure {
+			found.grade = likely
 		}
 		return e.finder.add(found)
 	}

@@ -7,24 +7,35 @@ func (f *Finder) readStack(l line) bool {
 	if _, isFrame := stackFrame(l.text); !isFrame || l.indent == 0 {
 		return false
 	}
-	for n := 1; n <= f.reach(); n++ {
-		headline := f.back(n)
-		if !containsAny(headline.text, "Error", "Exception") {
-			continue
-		}
-		if m := errorHeadline().FindStringSubmatch(headline.text); m != nil {
-			s := &stack{jsError: f.newJSError(lastResort, headline)}
-			s.code, s.indent = m[1], headline.indent
-			s.thrownAt, _ = f.throwSite(n)
-			for ; n > 0; n-- {
-				s.read(f.back(n))
+	n, code := f.findHeadline()
+	if n == 0 {
+		return true // claiming the frame keeps the next one from searching the same lines
+	}
+	s := &stack{jsError: f.newJSError(lastResort, f.back(n)), indent: f.back(n).indent}
+	s.code = code
+	s.thrownAt, _ = f.throwSite(n)
+	for ; n > 0; n-- {
+		s.read(f.back(n))
+	}
+	s.read(l)
+	return f.begin(s)
+}
+
+// findHeadline returns how far back the error above a stack begins, or 0.
+func (f *Finder) findHeadline() (n int, code string) {
+	for n = 1; n <= f.reach(); n++ {
+		if text := f.back(n).text; containsAny(text, "Error", "Exception") {
+			if m := errorHeadline().FindStringSubmatch(text); m != nil {
+				return n, m[1]
 			}
-			s.read(l)
-			return f.begin(s)
 		}
 	}
-	// Claiming the frame keeps the next one from searching the same lines.
-	return true
+	if f.reach() > 1 && f.back(2).text == "" {
+		if _, caret := f.throwSite(1); caret > 0 { // an uncaught error may have any name
+			return 1, ""
+		}
+	}
+	return 0, ""
 }
 
 // throwSite looks above the line n back for the "file:line", source and caret
@@ -67,6 +78,9 @@ func (s *stack) take(l line) bool {
 		s.read(l)
 		return true
 	}
+	if hasAnyPrefix(l.text, "... ", "Emitted 'error' event") {
+		return true
+	}
 	// The error's own properties follow in braces.
 	if opened := strings.HasSuffix(s.finder.back(1).text, " {"); opened || s.inProperties {
 		s.inProperties = l.text != "}" || l.indent > s.indent
@@ -88,6 +102,9 @@ func (s *stack) findings() []finding {
 
 // readNodeExit reads a crash on a thrown value that has no stack.
 func (f *Finder) readNodeExit(l line) bool {
+	if l.indent > 0 || f.back(1).text != "" {
+		return false
+	}
 	p, caret := f.throwSite(0)
 	if caret == 0 {
 		return false

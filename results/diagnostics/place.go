@@ -52,10 +52,24 @@ func wholePlace(text string) (place, bool) {
 
 // isPath tells a file's name from clock times, addresses, source code and JSON.
 func isPath(text string) bool {
-	if text == "" || len(text) > maxPathBytes || strings.ContainsAny(text, "\"`|\t") {
+	if text == "" || len(text) > maxPathBytes {
 		return false
 	}
-	return hasExtension(text) || !isDigit(text[len(text)-1]) && !strings.ContainsAny(text, " {=")
+	loose := hasExtension(text)
+	if !loose && isDigit(text[len(text)-1]) {
+		return false
+	}
+	for i := range len(text) {
+		switch text[i] {
+		case '"', '`', '|', '\t':
+			return false
+		case ' ', '{', '=':
+			if !loose {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func hasExtension(text string) bool {

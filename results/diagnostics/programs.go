@@ -84,8 +84,10 @@ func (f *Finder) readBareError(l line) bool {
 	if strings.HasPrefix(found.code, "TS") {
 		return f.beginDetail(found, l)
 	}
-	found.grade = lastResort
-	f.add(found)
+	if !f.byStart.isFailureSummary(l) {
+		found.grade = lastResort
+		f.add(found)
+	}
 	return false
 }
 
@@ -128,6 +130,12 @@ func (f *Finder) readLinkError(l line, text string) bool {
 		p = place{}
 	}
 	return f.add(finding{place: p, message: text[start+len(": "):], outputLine: l.number})
+}
+
+// readLinkerNote reads the linker's output as rustc quotes it.
+func (f *Finder) readLinkerNote(l line) bool {
+	program, text, _ := strings.Cut(l.text[len("= note: "):], ": ")
+	return kindOfProgram(program) == linker && f.readLinker(l, text)
 }
 
 func (f *Finder) readAppleLinker(l line) bool {

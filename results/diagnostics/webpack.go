@@ -6,6 +6,7 @@ var (
 	webpackHeading = pattern(`^(ERROR|WARNING)(?:\[(\w+)\])? in(?: (.*))?$`)
 	// webpackModule matches "file (loaders) line:column-column", with either part left out.
 	webpackModule = pattern(`^(.+?)(?:\?\S*)?(?: \(.*!.*\)| \+ \d+ modules?)?(?: (\d+):(\d+)[-:\d]*)?$`)
+	cssError      = pattern(`^\((\d+):(\d+)\) (?:.*\.\w*css )?(.+)`)
 )
 
 func (f *Finder) readWebpack(l line) bool {
@@ -50,9 +51,18 @@ type webpackMessage struct{ jsError }
 
 func (w *webpackMessage) take(l line) bool {
 	if l.text == "" || isRunnerLine(l) {
+		// The CSS loaders leave blank lines before they say anything.
+		return l.text == "" && !w.delegated && !strings.Contains(w.message, " ")
+	}
+	if strings.HasPrefix(l.text, "webpack ") && strings.Contains(l.text, " compiled ") {
 		return false
 	}
-	if where, ok := cutAnyPrefix(l.text, "ERROR in ", "WARNING in "); ok {
+	if m := cssError().FindStringSubmatch(l.text); m != nil && w.line == 0 {
+		w.line, w.column, w.message, w.messageOver = number(m[1]), number(m[2]), m[3], true
+		return true
+	}
+	if heading := strings.TrimPrefix(l.text, "[tsl] "); webpackHeading().MatchString(heading) {
+		_, where, _ := strings.Cut(heading, " in ")
 		// ts-loader repeats the heading with the exact place.
 		p, _ := webpackPlace(where)
 		if !w.isOwnFile(p) || w.message != "" {
