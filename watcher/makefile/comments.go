@@ -56,7 +56,8 @@ func hasWords(text string) bool {
 
 func commentText(comment string) (text string, hashes int) {
 	text = strings.TrimLeft(comment, "#")
-	return strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd"), len(comment) - len(text)
+	hashes = len(comment) - len(text)
+	return strings.ToValidUTF8(strings.TrimSpace(strings.ReplaceAll(text, "\u00a0", " ")), "\ufffd"), hashes
 }
 
 // categoryHeader reads `##@ X` and `## Category: X`.

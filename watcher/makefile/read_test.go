@@ -118,6 +118,7 @@ func TestForms(t *testing.T) {
 	for _, test := range []struct{ name, text, want string }{
 		{"any case", "## CATEGORY: Été\nvérifier: ## Ça\nb: ## @Internal x\nc: ## @SKIP", "vérifier=Ça [Été]|b!|c!"},
 		{"Latin-1 text", "a: ## caf\xe9", "a=caf\ufffd"},
+		{"no-break spaces", "##\u00a0a:\u00a0One\u00a0two\n\na:", "a=One two"},
 		{"a mark that lost still hides", "## @internal\na: ## A\n.PHONY: b ## @skip\nb: ## B\nc: ## C\n./c: ## @skip", "a!|b!|c!"},
 		{"a mark is no category", "##@internal\na:\n##@ Internal\nb: ## B", "a!|b=B [Internal]"},
 		{"directives as names", "export: ## E\ninclude: a ## I\ndefine: ## D\nelse: ## L\nvpath: ## V", "export=E|include=I|define=D|else=L|vpath=V"},

@@ -52,6 +52,9 @@ func commentAfterRecipe(recipe string) string {
 func (r *fileReader) readRule(line string, above comments) {
 	parsed, found := parseRule(line)
 	if !found {
+		if !strings.Contains(line, "$") {
+			r.warn("%.60q is no rule, assignment or comment, and make will refuse it (a recipe line starts with a tab)", line)
+		}
 		// What $(eval ...) defines is out of our sight.
 		r.variables.incomplete = r.variables.incomplete || strings.Contains(line, "$(eval ")
 		return

@@ -35,6 +35,7 @@ func TestTroublesomeIncludesAreSkippedWithAWarning(t *testing.T) {
 		"include $(shell touch ran).mk": "only running make",
 		"$(shell touch ran): ## Text":   "only running make",
 		"define OPEN":                   "no endef",
+		"    echo spaces":               "starts with a tab",
 	} {
 		write(t, dir, "Makefile", "a: ## A\n"+line+"\n")
 		file := read(t, dir)

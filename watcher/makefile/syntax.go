@@ -61,9 +61,10 @@ func referenceEnd(text string, start int) int {
 		return start + 2
 	}
 	for at, depth := start+1, 0; at < len(text); at++ {
-		if text[at] == opener {
+		switch text[at] {
+		case opener:
 			depth++
-		} else if text[at] == closer {
+		case closer:
 			if depth--; depth == 0 {
 				return at + 1
 			}
