@@ -86,7 +86,7 @@ func (b *boundaries) says(wanted role, raw []byte) bool {
 // line handles one line, or with whole unset a piece of a very long one.
 func (b *boundaries) line(raw []byte, whole bool) {
 	text := b.text(raw)
-	if quoted := b.leaveLastLine(text); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
+	if quoted := b.leaveLastLine(raw); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
 		b.interpret(text, raw, whole)
 	} else {
 		b.emit(raw)
@@ -98,10 +98,10 @@ func (b *boundaries) line(raw []byte, whole bool) {
 }
 
 // leaveLastLine applies what the last line said of this one, and reports whether it is quoted.
-func (b *boundaries) leaveLastLine(text []byte) (quoted bool) {
+func (b *boundaries) leaveLastLine(raw []byte) (quoted bool) {
 	last := b.lastLine
 	b.lastLine = 0
-	if last == joins && len(text) > 0 {
+	if last == joins && len(withoutBreak(raw)) > 0 {
 		b.deliver()
 	}
 	return last == quotes
@@ -211,8 +211,11 @@ func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 func (b *boundaries) begin(span Span, keepPrior bool) {
 	span.ReadsFrom = later(span.ReadsFrom, b.processStart)
 	span.Preset, span.tool = b.tool.Preset, b.tool
+	if b.tool.firstIsComplete && !b.begun {
+		span.endRole = complete
+	}
 	b.span, b.open, b.begun, b.followerDue = span, true, true, false
-	b.parts.current = ""
+	b.parts.current, b.parts.failedNow = "", false
 	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
 	b.sink.Begin(span, keepPrior)
 }

@@ -48,12 +48,10 @@ func TestBuildsAreTheSameWhereverTheBytesAreSplit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			rules := newFeed(t, c.config).rules
-			for at := range c.input {
-				for _, cut := range []int{at, at + 1} {
-					feedFor(t, rules).send(c.input[:cut], c.input[cut:]).wait(time.Second).wantOutputs(c.want...)
-				}
+			for at := range len(c.input) {
+				feedFor(t, rules).send(c.input[:at], c.input[at:]).wait(time.Second).wantOutputs(c.want...)
 				if t.Failed() {
-					t.Fatalf("split near byte %d", at)
+					t.Fatalf("split at byte %d", at)
 				}
 			}
 			feedFor(t, rules).send(piecesOf(c.input, func() int { return 1 })...).wait(time.Second).wantOutputs(c.want...)

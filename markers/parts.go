@@ -6,8 +6,9 @@ const maxParts = 256
 // parts follows a tool that builds several bundles and reports only those that an
 // edit touched, so that one's success cannot hide another's failure.
 type parts struct {
-	current string
-	failing map[string]bool
+	current   string
+	failing   map[string]bool
+	failedNow bool // in the open build
 }
 
 func (p *parts) read(t *tool, text []byte) {
@@ -26,13 +27,13 @@ func (p *parts) read(t *tool, text []byte) {
 		if p.failing == nil {
 			p.failing = map[string]bool{}
 		}
-		p.failing[p.current] = true
+		p.failing[p.current], p.failedNow = true, true
 	}
 }
 
 // verdict is what the failing parts add to a build whose own end said this.
 func (p *parts) verdict(said role) role {
-	if len(p.failing) == 0 || said&fails != 0 {
+	if len(p.failing) == 0 || p.failedNow || said&fails != 0 {
 		return 0
 	}
 	return fails | partial

@@ -31,6 +31,8 @@ type Preset struct {
 	lines  []line
 	// silentSuccess marks a tool that prints nothing of its own when all is well.
 	silentSuccess bool
+	// firstIsComplete says that only reruns can be partial.
+	firstIsComplete bool
 	// wraps marks a tool that runs other tools, whose lines say nothing of it.
 	wraps bool
 	// leadIn is how long before the start line the build's own output can come.
@@ -72,7 +74,7 @@ type Habits struct {
 	EmptyRestarts bool
 	// ForgetsFailures says that a partial run is silent on what still fails.
 	ForgetsFailures bool
-	// MissesDependents says that a partial run can skip checks that the edit affects.
+	// MissesDependents says that a partial run can skip checks that would fail.
 	MissesDependents bool
 }
 

@@ -24,6 +24,24 @@ var (
 	nodeTestCounts = []line{{fails, `^[ℹ#] (fail|cancelled) [1-9]\d*$`}, {passes, `^[ℹ#] pass [1-9]\d*$`}}
 )
 
+var vitestLines = []line{
+	{starts | partial, ` RERUN  `},
+	{complete, ` RERUN  rerun all`},
+	{ends, ` PASS  Waiting for file changes\.\.\.`},
+	{ends | fails, ` FAIL  Tests failed\. Watching for file changes\.\.\.`},
+	{starts, `^Restarting due to config changes`},
+	{ends | trails | fails, `^failed to load config from `},
+	{ends | doubts, ` CANCELLED  Test run cancelled\.`},
+	{ends | trails, `^No (affected )?test files found`},
+	{ends | trails, `^No (changed files|failed tests) found`},
+	{fails, `^ *(Test Files|Tests|Type Errors) +\d+ failed`},
+	{fails, `^ *Errors +\d+ error`},
+	{fails, `^ERROR: Coverage for `},
+	{passes, `^ *Test Files +\d+ passed.*\(\d+\)$`},
+	{chatter, `press \w to (show help|update snapshot)`},
+	{chatter, `^ +rerun x\d+$`},
+}
+
 // presets is the table of known watchers. Within an entry the first line that
 // matches wins, so the specific comes before the general. A tool whose modes
 // differ too much has an entry for each, side by side.
@@ -47,24 +65,15 @@ var presets = []*Preset{
 		},
 	},
 	{
+		// Up to version 1 a rerun's summary leaves out the files that still fail.
+		Name: "vitest", readAhead: 5 * ms,
+		Habits: Habits{RerunKeys: "a", SkipsProse: true, MissesDependents: true},
+		lines:  append([]line{{names | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
+	},
+	{
 		Name: "vitest", readAhead: 5 * ms,
 		Habits: Habits{RerunKeys: "a", SkipsProse: true},
-		lines: []line{
-			{names | starts, ` DEV  v\d+\.\d+`},
-			{starts | partial, ` RERUN  `},
-			{complete, ` RERUN  rerun all`},
-			{ends, ` PASS  Waiting for file changes\.\.\.`},
-			{ends | fails, ` FAIL  Tests failed\. Watching for file changes\.\.\.`},
-			{ends | doubts, ` CANCELLED  Test run cancelled\.`},
-			{ends | trails, `^No (affected )?test files found`},
-			{ends | trails, `^No (changed files|failed tests) found`},
-			{fails, `^ *(Test Files|Tests|Type Errors) +\d+ failed`},
-			{fails, `^ *Errors +\d+ error`},
-			{fails, `^ERROR: Coverage for `},
-			{passes, `^ *Test Files +\d+ passed.*\(\d+\)$`},
-			{chatter, `press \w to (show help|update snapshot)`},
-			{chatter, `^ +rerun x\d+$`},
-		},
+		lines:  append([]line{{names | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "jest", starts: notReliably,
@@ -96,7 +105,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, TriggerWindow: 10 * time.Second},
+		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second},
 		lines: []line{
 			{suggests | ends | joins | part | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
 			{suggests | ends | joins | part | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
@@ -124,7 +133,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "rollup", readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--file", "-o", "--dir", "-d"}, SkipsProse: true},
+		Habits: Habits{OutputFlags: []string{"--file", "-o", "--dir", "-d"}, SkipsProse: true, ForgetsFailures: true},
 		lines: []line{
 			{names | chatter, `^rollup v\d+\.\d+`},
 			{names | starts | continues | part, `^bundles (?P<part>.* → .*)\.\.\.$`},
@@ -140,7 +149,7 @@ var presets = []*Preset{
 		lines: []line{
 			{names | starts, "\\[nodemon\\] starting `"},
 			{ends | passes, `\[nodemon\] clean exit - waiting`},
-			{ends | fails, `\[nodemon\] app crashed - waiting`},
+			{ends | fails, `\[nodemon\] (app crashed - waiting|process failed, )`},
 			{names | chatter, `\[nodemon\] (\d+\.\d+|to restart at|watching |restarting )`},
 		},
 	},
@@ -165,7 +174,7 @@ var presets = []*Preset{
 	},
 	{
 		// node --test --watch, up to version 22, and the first run of any
-		Name: "node", starts: notReliably,
+		Name: "node", starts: notReliably, firstIsComplete: true,
 		Habits: Habits{SkipsProse: true, ForgetsFailures: true, TriggerWindow: 3 * time.Second},
 		lines: append([]line{
 			{suggests | ends | trails | partial, nodeTestEnd},

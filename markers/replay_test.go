@@ -29,7 +29,8 @@ type read struct {
 func recordings(t testing.TB) (all []recording) {
 	t.Helper()
 	paths, _ := filepath.Glob(filepath.Join(*transcripts, "*.jsonl"))
-	if len(paths) == 0 {
+	more, _ := filepath.Glob(filepath.Join(*transcripts, "outcomes", "*.jsonl"))
+	if paths = append(paths, more...); len(paths) == 0 {
 		t.Fatalf("no recordings in %s", *transcripts)
 	}
 	for _, path := range paths {
