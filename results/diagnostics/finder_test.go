@@ -96,6 +96,13 @@ func TestPassingDropsOnlyGuesses(t *testing.T) {
 	}
 }
 
+func TestAPanicInTheNextPackageBelongsToNoTest(t *testing.T) {
+	r := find("--- FAIL: TestA (0.00s)\nFAIL\ta\t0.1s\npanic: no\n\ngoroutine 1 [running]:\nb.init()\n\t/project/b.go:3 +0x1").Report(false)
+	if want := []string{`error :0:0 "test failed" test=TestA`, `error b.go:3:0 "panic: no"`}; !slices.Equal(describeAll(r), want) {
+		t.Errorf("got %q", describeAll(r))
+	}
+}
+
 func TestEverySpellingOfTheDirectoryIsRemoved(t *testing.T) {
 	r := feed(NewFinder("/tmp/a b/", "/private/tmp/a b", ""), "/tmp/a b/x.c:1:1: error: x\n/private/tmp/a b/x.c:1:1: error: x\n"+
 		"Error: y\n    at file:///tmp/a%20b/%C3%A9.js:2:1\n\nNode.js v22.0.0").Report(false)

@@ -15,6 +15,7 @@ type reader func(f *Finder, l line) bool
 func formats() []formatGroup {
 	return []formatGroup{
 		{(*Finder).readGoTestEvent, []string{"=== ", "--- "}},
+		{(*Finder).readGoPackageEnd, []string{"FAIL\t"}},
 		{(*Finder).readGoExample, []string{"got:"}},
 		{(*Finder).readGoPanic, []string{"panic: ", "fatal error: ", "WARNING: DATA RACE"}},
 

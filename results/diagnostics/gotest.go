@@ -55,9 +55,16 @@ func (f *Finder) readGoTestEvent(l line) bool {
 	return true
 }
 
+// readGoPackageEnd keeps the next package's panic from being laid on this one's test.
+func (f *Finder) readGoPackageEnd(line) bool {
+	f.goTests = goTests{}
+	return true
+}
+
 func (f *Finder) failGoTest(l line, name string, held heldLogs) {
 	f.found.failed = true
-	if name == "" {
+	if name == "" { // gotestsum's heading for a whole package
+		f.goTests.lastFailed = ""
 		return
 	}
 	f.goTests.state = goTestFailed
