@@ -37,7 +37,7 @@ const (
 type Answer struct {
 	Freshness Freshness
 	Build     *Build   // the newest finished one; nil if there is none
-	Changed   []string // what a Stale build missed, newest first
+	Changed   []string // what a Stale or Pending build missed, newest first
 	Hint      string
 }
 
@@ -77,7 +77,7 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 			}
 			return c.answer(decision)
 		case !c.facts.Now.Before(deadline):
-			return Answer{Freshness: Pending, Build: c.build, Hint: c.pendingHint()}, nil
+			return Answer{Freshness: Pending, Build: c.build, Changed: pathsOf(freshness.Missed(c.facts)), Hint: c.pendingHint()}, nil
 		}
 		wake := c.wakeTime(decision.Until, deadline)
 		timer.Reset(time.Until(wake))
@@ -200,12 +200,7 @@ func (c *check) answer(decision freshness.Decision) (Answer, error) {
 	case c.facts.Exited && c.build == nil:
 		return Answer{}, ErrExited
 	case decision.Action == freshness.Stale, c.facts.Exited && c.session.cutShort:
-		answer.Freshness, answer.Hint = Stale, c.staleHint(decision.Missed)
-		for _, change := range decision.Missed {
-			if len(answer.Changed) == 0 || answer.Changed[len(answer.Changed)-1] != change.Path {
-				answer.Changed = append(answer.Changed, change.Path)
-			}
-		}
+		answer.Freshness, answer.Changed, answer.Hint = Stale, pathsOf(decision.Missed), c.staleHint(decision.Missed)
 		return answer, nil
 	case decision.Action == freshness.Assumed:
 		answer.Freshness = Assumed
@@ -219,6 +214,16 @@ func (c *check) answer(decision freshness.Decision) (Answer, error) {
 		answer.Hint = "Not rerun: the watcher ignored the rerun keys."
 	}
 	return answer, nil
+}
+
+func pathsOf(changes []inputs.Change) (paths []string) {
+	listed := map[string]bool{}
+	for _, change := range changes {
+		if !listed[change.Path] {
+			paths, listed[change.Path] = append(paths, change.Path), true
+		}
+	}
+	return paths
 }
 
 // restartedForNothing reports whether the open build is a start line that nothing follows.

@@ -114,7 +114,7 @@ func (s *session) await() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	s.cutter.Close()
-	s.exit = &Exit{Code: ended.Code, Signal: ended.Signal, Error: s.stopReason}
+	s.exit = &Exit{Code: ended.Code, Signal: ended.Signal, Error: s.stopReason, Stopped: s.stopReason != ""}
 	if s.stopReason == "" && !s.replaced {
 		s.exit.Error = explainExit(w.recent(recentLines), s.open != nil)
 		slog.Info("the command exited", "code", ended.Code, "signal", ended.Signal)

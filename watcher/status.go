@@ -23,6 +23,8 @@ type Exit struct {
 	Signal string
 	// Error explains an exit that we caused or can account for.
 	Error string
+	// Stopped says that we ended it.
+	Stopped bool
 }
 
 func (e Exit) String() string {

@@ -95,6 +95,9 @@ func Decide(f Facts) Decision {
 	return standing
 }
 
+// Missed returns the changes that the newest finished build does not cover.
+func Missed(f Facts) []inputs.Change { return f.assess().Missed }
+
 // assess gives the answer that stands if no build begins before its Until.
 func (f Facts) assess() Decision {
 	if f.Build == nil {

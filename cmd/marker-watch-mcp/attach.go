@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/watcher"
+)
+
+// attachWait bounds the tries to reach or start a daemon, while others start and stop it.
+const attachWait = 15 * time.Second
+
+// attach serves stdio from the directory's daemon, starting it if a command is given.
+func attach(ctx context.Context, line *options.Line) error {
+	socket, dir, err := socketOf(line)
+	if err != nil {
+		return err
+	}
+	client, err := socket.Dial(share.Attach)
+	if errors.Is(err, share.ErrNoDaemon) && len(line.Watcher.Command) == 0 {
+		return usageError(noDaemon(dir, line.Name))
+	}
+	for deadline := time.Now().Add(attachWait); errors.Is(err, share.ErrNoDaemon) && ctx.Err() == nil && time.Now().Before(deadline); {
+		if err := startDaemon(line); err != nil {
+			return err
+		}
+		client, err = socket.Dial(share.Attach)
+	}
+	if err != nil {
+		return err
+	}
+	if difference := differences(line, client.Info); difference != "" {
+		return fmt.Errorf("the shared watcher here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
+	}
+	return client.Bridge(ctx, os.Stdin, os.Stdout)
+}
+
+// startDaemon returns when a daemon is ready, has lost to another, or has failed.
+func startDaemon(line *options.Line) error {
+	starter, err := self(detachCommand, line)
+	if err != nil {
+		return err
+	}
+	said, err := starter.CombinedOutput()
+	for text := range strings.Lines(string(said)) {
+		if cause, failed := strings.CutPrefix(text, program+": "); failed && !strings.HasPrefix(cause, "listening on") {
+			return errors.New(strings.TrimSpace(cause))
+		}
+		fmt.Fprint(&logs, text)
+	}
+	return err
+}
+
+// differences says how a daemon is not the one that was asked for. A client with no
+// command takes the daemon as it is, but for the flags that it does give.
+func differences(line *options.Line, daemon share.Info) string {
+	var found []string
+	hasCommand := len(line.Watcher.Command) > 0
+	if hasCommand && !slices.Equal(line.Watcher.Command, daemon.Command) {
+		found = append(found, fmt.Sprintf("a different command (%s)", quoteWords(daemon.Command)))
+	}
+	for _, f := range line.Flags() {
+		matters := f.Sharing == options.MustMatch && hasCommand || f.Sharing != options.Private && f.IsSet()
+		theirs, known := daemon.Settings[f.Name]
+		if ours := sharedValue(f); matters && theirs != ours && (known || f.IsSet()) {
+			found = append(found, fmt.Sprintf("a different --%s (%q, not %q)", f.Name, theirs, ours))
+		}
+	}
+	return strings.Join(found, " and ")
+}
+
+// sharedValue spells a path without symlinks, since clients can come through one.
+func sharedValue(f *options.Flag) string {
+	value := f.Value.String()
+	if value == "" || f.Takes != "FILE" && f.Takes != "DIR" {
+		return value
+	}
+	if dirs, err := watcher.Spellings(value); err == nil {
+		return dirs[len(dirs)-1]
+	}
+	if dirs, err := watcher.Spellings(filepath.Dir(value)); err == nil {
+		return filepath.Join(dirs[len(dirs)-1], filepath.Base(value))
+	}
+	return value
+}
+
+func stopCommand(name string) string {
+	if name == "" {
+		return program + " stop"
+	}
+	return quoteWords([]string{program, "stop", "--name", name})
+}
+
+func noDaemon(dir, name string) error {
+	if name != "" {
+		dir += " with --name " + name
+	}
+	return fmt.Errorf("%w for %s; start one with `%s watch -- COMMAND`, or `--share -- COMMAND` in a client", share.ErrNoDaemon, dir, program)
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/mcpapi/share"
+)
+
+const (
+	daemonCommand = "internal-daemon"
+	detachCommand = "internal-detach"
+	// tailBacklog is how much raw output `tail` starts with.
+	tailBacklog = 16 << 10
+)
+
+// self returns a command that runs this program, with the same server settings, in a session of its own.
+func self(subcommand string, line *options.Line) (*exec.Cmd, error) {
+	path, err := os.Executable()
+	command := exec.Command(path, append(append(append([]string{subcommand}, line.ServerFlags()...), "--"), line.Watcher.Command...)...)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return command, err
+}
+
+// detach starts the daemon and exits, so that the daemon is in no client's process tree.
+func detach(line *options.Line) error {
+	daemon, err := self(daemonCommand, line)
+	if err != nil {
+		return err
+	}
+	daemon.Stderr = os.Stderr
+	return daemon.Start()
+}
+
+// runDaemon says on stderr what keeps it from starting, and closes stderr once it has.
+func runDaemon(line *options.Line) error {
+	ctx, cancel := untilSignalled()
+	defer cancel()
+	err := shareWatcher(ctx, line, func(*service) error {
+		logs.flush()
+		nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer nowhere.Close()
+		return unix.Dup2(int(nowhere.Fd()), unix.Stderr)
+	})
+	if errors.Is(err, share.ErrRunning) {
+		return nil
+	}
+	return err
+}
+
+// shareWatcher is the daemon's life. It calls started before it takes clients.
+func shareWatcher(ctx context.Context, line *options.Line, started func(*service) error) (err error) {
+	socket, dir, err := socketOf(line)
+	if err != nil {
+		return err
+	}
+	var s service
+	defer s.close()
+	// Before the claim, so that a socket is never there with nobody to remove it.
+	if err := s.processes.Prepare(); err != nil {
+		return err
+	}
+	daemon, err := socket.Claim(line.IdleTimeout)
+	if err != nil {
+		return err
+	}
+	var reason error
+	defer func() {
+		s.stopWork(cmp.Or(reason, err))
+		daemon.Close(cmp.Or(reason, err))
+	}()
+	if err := s.processes.RemoveAfterwards(string(socket)); err != nil {
+		return err
+	}
+	if err := s.start(line); err != nil {
+		return err
+	}
+	info := share.Info{Version: version, PID: os.Getpid(), Dir: dir, Name: line.Name, Command: line.Watcher.Command, Settings: map[string]string{}}
+	for _, f := range line.Flags() {
+		if f.Sharing != options.Private {
+			info.Settings[f.Name] = sharedValue(f)
+		}
+	}
+	if s.http != nil {
+		info.URL, info.TokenFile = s.http.URL(), s.tokenFile
+		s.serveHTTP(daemon.Hold)
+	}
+	if err := started(&s); err != nil {
+		return err
+	}
+	reason = daemon.Serve(ctx, share.Service{Info: info, MCP: s.api.MCP, Tail: func(ctx context.Context, out io.Writer, follow bool) error {
+		return s.watcher.Tail(ctx, out, tailBacklog, follow)
+	}})
+	return nil
+}
+
+func socketOf(line *options.Line) (socket share.Socket, dir string, err error) {
+	if dir, err = realDir(line); err != nil {
+		return "", "", err
+	}
+	if socket, err = share.SocketFor(dir, line.Name); err != nil {
+		err = fmt.Errorf("cannot share: %w", err)
+	}
+	return socket, dir, err
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher"
+)
+
+const (
+	doctorWait = 15 * time.Second
+	// doctorQuiet ends a doctor that nobody sits at, once the builds have stopped coming.
+	doctorQuiet       = 2 * time.Second
+	doctorDiagnostics = 10
+	doctorLineChars   = 200
+)
+
+func doctor(line *options.Line) error {
+	ctx, cancel := untilSignalled()
+	defer cancel()
+	var processes watcher.Processes
+	defer processes.Close()
+	w, err := watcher.Start(&processes, line.Watcher)
+	if err != nil {
+		return explainStart(err, line.Watcher.Command)
+	}
+	defer w.Close("doctor has finished")
+	wait := cmp.Or(line.Wait, doctorWait)
+	fmt.Printf("Running %s, and waiting up to %s for a build.\n", printable(quoteWords(line.Watcher.Command)), wait)
+	attended := line.Wait == 0 && term.IsTerminal(int(os.Stdin.Fd()))
+	limited, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	seen := 0
+	for patience := limited; ; {
+		build, err := nextBuild(patience, w, seen, seen > 0 && !attended && line.Wait == 0)
+		if err != nil {
+			break
+		}
+		if err := showBuild(ctx, w, build); err != nil {
+			return err
+		}
+		if seen = build.Version; attended {
+			patience = ctx
+			fmt.Println("Edit a file to see the next build, or press Ctrl-C.")
+		}
+	}
+	status := w.Status()
+	if status.Exit != nil {
+		fmt.Printf("\nThe command exited (%s). A watcher has to keep running.\n", status.Exit)
+	}
+	if status.Rival != "" {
+		fmt.Printf("\n%s prints here too, and is not followed. Give each tool its own server, with --share --name.\n", status.Rival)
+	}
+	if seen > 0 {
+		return nil
+	}
+	explainNoBuild(status, w.Recent(20, 4000))
+	return exitError{code: 1}
+}
+
+func nextBuild(ctx context.Context, w *watcher.Watcher, after int, untilQuiet bool) (*watcher.Build, error) {
+	for untilQuiet {
+		quiet, cancel := context.WithTimeout(ctx, doctorQuiet)
+		build, err := w.Await(quiet, after)
+		if cancel(); ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) || w.Status().State != watcher.Running {
+			return build, err
+		}
+	}
+	return w.Await(ctx, after)
+}
+
+func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) error {
+	analysis, err := build.Analyse()
+	if err != nil {
+		return err
+	}
+	colours := paletteFor(os.Stdout)
+	shown := func(line string) string {
+		return printable(results.FirstChars(strings.TrimSpace(line), doctorLineChars))
+	}
+	fmt.Printf("\nBuild %d, preset %s, %d ms\n  start:   %s\n  end:     %s\n  outcome: %s (errors: %d, warnings: %d)\n",
+		build.Version, build.Preset.Name, build.End.Sub(build.Start).Milliseconds(), cmp.Or(shown(""), "(no start line)"), shown("END"),
+		colours.word(string(analysis.Outcome)), analysis.Errors, analysis.Warnings)
+	for _, diagnostic := range analysis.Diagnostics[:min(len(analysis.Diagnostics), doctorDiagnostics)] {
+		fmt.Println("    " + describeDiagnostic(diagnostic, colours))
+	}
+	if analysis.Outcome == markers.Unknown {
+		fmt.Printf("  Nothing shows success. Run the build as `%s mark -- COMMAND`, or set --success-pattern.\n", program)
+	}
+	answer, err := w.Check(ctx, watcher.Question{})
+	if err == nil && len(answer.Changed) > 0 {
+		fmt.Printf("  Changed since it began: %s. If the build writes that, add --ignore.\n", printable(strings.Join(answer.Changed[:min(5, len(answer.Changed))], ", ")))
+	} else if err != nil && ctx.Err() == nil {
+		fmt.Printf("  check_build would fail: %v\n", err)
+	}
+	return nil
+}
+
+func explainNoBuild(status watcher.Status, recent string) {
+	fmt.Printf("\nNo build was found. Not yet seen: %s\n", status.AwaitedMarker)
+	if recent == "" {
+		fmt.Println("The command printed nothing. It may build only after an edit, or be slow to start (--wait).")
+	} else {
+		fmt.Printf("The last lines were:\n  | %s\n", strings.ReplaceAll(printable(recent), "\n", "\n  | "))
+	}
+	switch {
+	case status.State == watcher.Running:
+		fmt.Printf("A build began (preset %s) and has not ended. If it is slow, raise --wait; if it is over, name its last line with --end-marker.\n", status.Preset)
+		return
+	case status.Preset != "":
+		fmt.Printf("The preset is %s. Some watchers build only after an edit: make one while doctor runs, or check the markers.\n", status.Preset)
+	}
+	fmt.Printf("What to try:\n  - Have the watcher run the build as `%s mark -- COMMAND`, which adds markers and an exit code.\n", program)
+	if lines := strings.Split(recent, "\n"); recent != "" {
+		fmt.Printf("  - Name the lines yourself, such as: --start-marker %s --end-marker %s --success-pattern ...\n", suggestMarker(lines[0]), suggestMarker(lines[len(lines)-1]))
+	}
+	fmt.Printf("  - Name the tool with --preset: %s.\n", strings.Join(markers.PresetNames(), ", "))
+}
+
+// suggestMarker takes the longest part of a line that holds no number, since those change.
+func suggestMarker(line string) string {
+	longest := ""
+	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("0123456789[]", r) }) {
+		if part = strings.TrimSpace(part); len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return quoteWords([]string{printable(results.FirstChars(longest, 40))})
+}

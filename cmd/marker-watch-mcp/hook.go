@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/mcpapi"
+	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/results"
+)
+
+const (
+	// maxHookInput leaves room for the whole of a file that the agent wrote.
+	maxHookInput = 64 << 20
+	// hookChars stays under the 10,000 at which Claude Code cuts a hook's output.
+	hookChars = 9000
+	// exitTellAgent has Claude Code show stderr to the model, and not stop.
+	exitTellAgent = 2
+)
+
+type hookEvent struct {
+	Dir  string `json:"cwd"`
+	Name string `json:"hook_event_name"`
+	// Continuing is set when a Stop hook has already sent the agent back once.
+	Continuing bool `json:"stop_hook_active"`
+}
+
+func claudeHook(line *options.Line) error {
+	var event hookEvent
+	if err := json.NewDecoder(io.LimitReader(os.Stdin, maxHookInput)).Decode(&event); err != nil {
+		return fmt.Errorf("--hook claude reads the hook's JSON from stdin: %w", err)
+	}
+	if event.Continuing {
+		return nil
+	}
+	line.Watcher.Dir = cmp.Or(line.Watcher.Dir, event.Dir)
+	answers, err := checkAll(line, nil)
+	if exit, chosen := errors.AsType[exitError](err); chosen && errors.Is(exit.cause, share.ErrNoDaemon) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	here, _ := realDir(line)
+	stopping := event.Name == "Stop" || event.Name == "SubagentStop"
+	answers = slices.DeleteFunc(answers, func(c checked) bool { return c.Verdict == mcpapi.Passed })
+	report := results.FirstChars(describeAll(answers, here, false), hookChars)
+	switch {
+	case slices.ContainsFunc(answers, func(c checked) bool {
+		return c.Verdict == mcpapi.Failed || stopping && c.LastOutcome == markers.Failure
+	}):
+		fmt.Fprint(os.Stderr, "The project's build is failing:\n"+report)
+		return exitError{code: exitTellAgent}
+	case stopping && len(answers) > 0:
+		// The agent can do little about these, but the person should not take silence for a pass.
+		return printJSON(struct {
+			Message string `json:"systemMessage"`
+		}{program + " could not confirm the build: " + report})
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/clientconfig"
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+)
+
+func initClient(line *options.Line) error {
+	client, err := clientconfig.Named(line.Client)
+	if err == nil && line.Hooks && client.HooksFile == "" {
+		err = errors.New("--hooks is for --client claude")
+	}
+	if err != nil {
+		return usageError(err)
+	}
+	entry, err := entryFor(client, line)
+	if err != nil {
+		return err
+	}
+	// Both files are worked out first, so that a refusal changes neither.
+	edit, err := client.AddServer(entry)
+	edits := []clientconfig.Edit{edit}
+	if err == nil && line.Hooks {
+		hook := []string{entry.Command, "check", "--hook", "claude"}
+		if line.Watcher.Dir != "" {
+			dir, _ := realDir(line)
+			hook = append(hook, "--cwd", dir)
+		}
+		edit, err = client.AddHooks(quoteWords(hook))
+		edits = append(edits, edit)
+	}
+	if err != nil {
+		return err
+	}
+	for _, edit := range edits {
+		if err := carryOut(edit, line.Print); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func carryOut(edit clientconfig.Edit, onlyPrint bool) error {
+	switch {
+	case onlyPrint:
+		fmt.Fprintf(os.Stderr, "%s would hold:\n", edit.Path)
+		_, err := os.Stdout.Write(edit.Text)
+		return err
+	case !edit.Changes:
+		fmt.Printf("%s is up to date\n", edit.Path)
+		return nil
+	}
+	if err := edit.Write(); err != nil {
+		return err
+	}
+	fmt.Printf("wrote %s\n", edit.Path)
+	return nil
+}
+
+func entryFor(client clientconfig.Client, line *options.Line) (entry clientconfig.Entry, err error) {
+	entry = clientconfig.Entry{Name: entryName(line.Name), Command: program, Args: append([]string{"--share"}, line.ServerFlags()...)}
+	// A project file is shared with others, so it names this machine's path only if it must.
+	if _, missing := exec.LookPath(program); missing != nil {
+		if entry.Command, err = os.Executable(); err != nil {
+			return entry, err
+		}
+	}
+	command := line.Watcher.Command
+	if slices.ContainsFunc(command[1:], client.Expands) {
+		// In --args a dollar can be written so that the client does not see it.
+		arguments, _ := json.Marshal(command[1:])
+		entry.Args = append(entry.Args, "--command", command[0], "--args", strings.ReplaceAll(string(arguments), "$", `\u0024`))
+	} else {
+		entry.Args = slices.Concat(entry.Args, []string{"--"}, command)
+	}
+	if at := slices.IndexFunc(entry.Args, client.Expands); at >= 0 {
+		return entry, usageError(fmt.Errorf("the client would take part of %q for a variable; in a pattern, write the dollar as [$]", entry.Args[at]))
+	}
+	if !utf8.ValidString(strings.Join(slices.Concat(entry.Args, command), " ")) {
+		return entry, usageError(errors.New("an argument is not UTF-8, which the client's file cannot hold"))
+	}
+	return entry, nil
+}
+
+// entryName keeps to the characters that every client accepts.
+func entryName(daemonName string) string {
+	name := "marker-watch"
+	if daemonName != "" {
+		name += "-"
+	}
+	for _, b := range []byte(daemonName) {
+		if b == '-' || b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' {
+			name += string(b)
+		} else {
+			name += fmt.Sprintf("_%02x", b)
+		}
+	}
+	return name
+}

@@ -1,0 +1,99 @@
+package options
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+const (
+	// VariablePrefix and a flag's name make its environment variable.
+	VariablePrefix = "MARKER_WATCH_MCP_"
+	// TokenVariable has no flag, since other users can read a command line.
+	TokenVariable = VariablePrefix + "TOKEN"
+)
+
+// A Flag is one row of the table. It is also a cli.Flag.
+type Flag struct {
+	Name, Alias string
+	// Takes names the value in the help. It is empty for a flag that needs none.
+	Takes                  string
+	Help, Section, Default string
+	Value                  flag.Value
+	Sharing                Sharing
+	// Typed are the values on the command line, as they were written.
+	Typed []string
+
+	takes       Takes
+	words       words
+	oldVariable string
+	mayBeEmpty  bool
+	given       bool
+}
+
+// words says when a flag takes all the words that follow it.
+type words int
+
+const (
+	one words = iota
+	several
+	beforeDashes // only if a -- shows where the command begins
+)
+
+// Names leaves out the alias, which Split has replaced.
+func (f *Flag) Names() []string { return []string{f.Name} }
+
+// IsSet reports whether the command line or the environment gave a value.
+func (f *Flag) IsSet() bool { return f.given }
+
+// IsVisible puts the flag in the help.
+func (f *Flag) IsVisible() bool { return true }
+
+// GetCategory is the heading that the help shows it under.
+func (f *Flag) GetCategory() string { return f.Section }
+
+// String is the flag's line in the help.
+func (f *Flag) String() string {
+	help := f.Help
+	if !slices.Contains([]string{"", "false", "0s"}, f.Default) {
+		help += " (" + f.Default + ")"
+	}
+	if len(f.Alias) == 1 {
+		help += "; also -" + f.Alias
+	} else if f.Alias != "" && f.Sharing != Private {
+		help += "; also --" + f.Alias
+	}
+	return fmt.Sprintf("--%s %s\t%s", f.Name, f.Takes, help)
+}
+
+// Apply only notes what is typed. Resolve reads it, so that all errors have one form.
+func (f *Flag) Apply(set *flag.FlagSet) error {
+	note := func(text string) error {
+		f.Typed = append(f.Typed, text)
+		return nil
+	}
+	if f.Takes == "" {
+		set.BoolFunc(f.Name, f.Help, note)
+	} else {
+		set.Func(f.Name, f.Help, note)
+	}
+	return nil
+}
+
+func (f *Flag) resolve() error {
+	source, texts := "--"+f.Name, f.Typed
+	for _, variable := range []string{VariablePrefix + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_")), f.oldVariable} {
+		if text, set := os.LookupEnv(variable); len(texts) == 0 && set && (text != "" || f.mayBeEmpty) {
+			source, texts = variable, []string{text}
+		}
+	}
+	for _, text := range texts {
+		if err := f.Value.Set(text); err != nil {
+			return fmt.Errorf("%s %w, not %.100q", source, err, text)
+		}
+		f.given = true
+	}
+	return nil
+}

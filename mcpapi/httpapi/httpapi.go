@@ -1,0 +1,178 @@
+// Package httpapi serves MCP as Streamable HTTP. The tools run commands, so it listens
+// on loopback only, always wants a bearer token, and refuses other hosts and origins.
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"marker-watch-mcp/mcpapi/stream"
+)
+
+const (
+	maxRequests = 1024 // in flight, from all clients
+	// sendWait is how long a client may take to send a request.
+	sendWait = 30 * time.Second
+	// lastReplies is how long calls have to answer when the server ends.
+	lastReplies = 250 * time.Millisecond
+)
+
+// A Server is a bound port.
+type Server struct {
+	listener net.Listener
+	http     *http.Server
+	serving  sync.WaitGroup
+
+	token    string
+	hold     func() (release func())
+	mcp      *server.StreamableHTTPServer
+	sessions sessions
+	inFlight atomic.Int32
+}
+
+// Listen binds HOST:PORT, which must be on loopback. With no host it is 127.0.0.1.
+func Listen(address string) (*Server, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:8737", address)
+	}
+	if host == "" || strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+	}
+	if !isLoopback(host) {
+		return nil, fmt.Errorf("%q is not a loopback address; these tools run commands, so only 127.0.0.1, ::1 and localhost are served", host)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, err
+	}
+	return &Server{listener: listener}, nil
+}
+
+func isLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+// Address is the HOST:PORT that was bound.
+func (s *Server) Address() string { return s.listener.Addr().String() }
+
+// URL is what clients connect to.
+func (s *Server) URL() string { return "http://" + s.Address() + "/mcp" }
+
+// Start serves in the background until Close. hold is called as each request begins.
+func (s *Server) Start(mcpServer *server.MCPServer, token string, hold func() (release func())) {
+	s.token, s.hold = token, hold
+	s.mcp = server.NewStreamableHTTPServer(mcpServer, server.WithSessionIdManager(&s.sessions))
+	mux := http.NewServeMux()
+	mux.HandleFunc("/mcp", s.guard)
+	s.http = &http.Server{
+		Handler: mux, ReadHeaderTimeout: sendWait, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+	s.serving.Go(func() { _ = s.http.Serve(s.listener) })
+}
+
+// Close gives calls a moment to answer, then ends them and frees the port.
+func (s *Server) Close() {
+	if s.http != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), lastReplies)
+		defer cancel()
+		_ = s.http.Shutdown(ctx)
+		_ = s.http.Close()
+		s.serving.Wait()
+	}
+	_ = s.listener.Close()
+}
+
+func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	origin, err := url.Parse(r.Header.Get("Origin"))
+	switch {
+	case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
+		http.Error(w, "Host must be a loopback address", http.StatusForbidden)
+	case err != nil || r.Header.Get("Origin") != "" && !isLoopback(origin.Hostname()):
+		http.Error(w, "Origin must be a loopback address", http.StatusForbidden)
+	case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.token)) != 1:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, "send the server's token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
+	default:
+		defer s.inFlight.Add(-1)
+		if s.inFlight.Add(1) > maxRequests {
+			http.Error(w, fmt.Sprintf("%d requests are already in flight", maxRequests), http.StatusServiceUnavailable)
+			return
+		}
+		defer s.hold()()
+		s.route(w, r)
+	}
+}
+
+type envelope struct {
+	JSONRPC string        `json:"jsonrpc"`
+	Method  mcp.MCPMethod `json:"method"`
+	Params  struct {
+		RequestID json.RawMessage `json:"requestId"`
+	} `json:"params"`
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	deadlines := http.NewResponseController(w)
+	_ = deadlines.SetReadDeadline(time.Now().Add(sendWait))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, stream.MaxMessage))
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		http.Error(w, stream.ErrTooLong.Error(), http.StatusRequestEntityTooLarge)
+		return
+	} else if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	_ = deadlines.SetReadDeadline(time.Time{})
+	var message envelope
+	_ = json.Unmarshal(body, &message) // the library answers what does not parse
+	id := r.Header.Get(server.HeaderKeySessionID)
+	leave, known := s.sessions.enter(id)
+	defer leave()
+	switch {
+	case message.Method == mcp.MethodInitialize:
+		s.sessions.admitting.Lock()
+		defer s.sessions.admitting.Unlock()
+		if !s.sessions.makeRoom(s.endSession) {
+			http.Error(w, fmt.Sprintf("all %d sessions are in use", maxSessions), http.StatusServiceUnavailable)
+			return
+		}
+	case message.Method == mcp.MethodNotificationCancelled && !known:
+		// Without a session, the library would cancel any client's call with that id.
+		// Such a client cancels by closing its request.
+		w.WriteHeader(http.StatusAccepted)
+		return
+	case message.Method == mcp.MethodNotificationCancelled:
+		// Drop whatever could make the library read it as sessionless.
+		body, _ = json.Marshal(message)
+		r.Header.Del(mcp.HeaderProtocolVersion)
+	case r.Method != http.MethodPost && id == "":
+		http.Error(w, "POST a message, or name a session", http.StatusMethodNotAllowed)
+		return
+	case r.Method != http.MethodPost && !known:
+		http.Error(w, "the session is unknown or has ended", http.StatusNotFound)
+		return
+	}
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	s.mcp.ServeHTTP(w, r)
+}

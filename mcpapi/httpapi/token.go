@@ -1,0 +1,37 @@
+package httpapi
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+const maxTokenFile = 4096
+
+// TokenFromFile returns the token in a file that only its owner can read. If there is
+// no file, it makes one with a new token.
+func TokenFromFile(path string) (string, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		token := rand.Text()
+		return token, renameio.WriteFile(path, []byte(token+"\n"), 0o600)
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular() || info.Size() > maxTokenFile:
+		return "", fmt.Errorf("%s is not a token file of at most %d bytes", path, maxTokenFile)
+	case info.Mode().Perm()&0o077 != 0:
+		return "", fmt.Errorf("others can use %s; run chmod 600 on it", path)
+	}
+	text, err := os.ReadFile(path)
+	words := strings.Fields(strings.TrimPrefix(string(text), "\uFEFF"))
+	if err == nil && len(words) != 1 {
+		err = fmt.Errorf("%s must hold one word, the token; remove it to have one made", path)
+	}
+	return strings.Join(words, ""), err
+}

@@ -1,0 +1,95 @@
+// Package mcpapi offers a watcher's builds and a Makefile's targets as MCP tools.
+// The transports are in its subpackages.
+package mcpapi
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher"
+)
+
+// Config says what to serve. At least one of Watcher and Make is set.
+type Config struct {
+	Version      string
+	Watcher      *watcher.Watcher
+	AllowRestart bool
+	Make         *MakeConfig
+	// MaxOutputChars caps the output text in one reply; 0 is no cap.
+	MaxOutputChars int
+}
+
+// A Server is the tools over one watcher and one Makefile, for any number of clients.
+type Server struct {
+	// MCP is what a transport serves.
+	MCP *server.MCPServer
+
+	config  Config
+	waits   *results.Waits[backgroundWait]
+	copies  buildCopies
+	targets targetList
+	updates updates
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// New returns a Server that lists only the tools that the configuration can serve.
+func New(config Config) *Server {
+	s := &Server{config: config, waits: results.NewWaits[backgroundWait]()}
+	ctx, stop := context.WithCancel(context.Background())
+	s.stop = stop
+	hooks := &server.Hooks{}
+	s.MCP = server.NewMCPServer("marker-watch-mcp", config.Version,
+		server.WithToolCapabilities(config.Make != nil), server.WithResourceCapabilities(true, false),
+		server.WithInstructions(s.instructions()), server.WithHooks(hooks), server.WithRecovery())
+	if config.Watcher != nil {
+		s.offerLatestBuild(ctx, hooks)
+	}
+	if config.Make == nil {
+		s.MCP.SetTools(s.fixedTools()...)
+	} else {
+		s.followMakefile(ctx, hooks)
+	}
+	return s
+}
+
+// Close ends the background work. The watcher and the make runner are the caller's to close.
+func (s *Server) Close() {
+	s.stop()
+	s.waits.Close()
+	s.running.Wait()
+}
+
+func (s *Server) fixedTools() []server.ServerTool {
+	tools := s.outputTools()
+	if s.config.Watcher != nil {
+		tools = slices.Concat(tools, s.buildTools(), s.waitTools(), []server.ServerTool{s.checkTool()})
+	}
+	if s.config.AllowRestart && s.config.Watcher != nil {
+		tools = append(tools, s.restartTool())
+	}
+	if s.config.Make != nil {
+		tools = append(tools, s.makeTools()...)
+	}
+	return tools
+}
+
+func (s *Server) instructions() string {
+	var text []string
+	if s.config.Watcher != nil {
+		text = append(text, "The project's watcher is running. After your edits, call check_build instead of running the build yourself: "+
+			"it answers for the files on disk now. Only `passed` is a pass. On `failed`, mend the diagnostics and call it again; "+
+			"on `pending`, call it again; on `stale`, follow the hint. A build from get_build or await_build may predate your last edit.")
+	}
+	if s.config.Make != nil {
+		text = append(text, "Makefile targets are tools: list_available_targets names them and run_target runs any of them. "+
+			"If a run answers `running`, call await_execution.")
+	}
+	return strings.Join(append(text, "To read more of a log, use search_output, get_output and diff_output."), "\n")
+}

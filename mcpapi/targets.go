@@ -1,0 +1,166 @@
+package mcpapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"marker-watch-mcp/mcpapi/internal/tool"
+	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher/makefile"
+)
+
+const (
+	// makefilePoll is how soon an idle client hears of an edit. A call never waits for it.
+	makefilePoll = 500 * time.Millisecond
+	// maxTargetTools bounds the tool list; run_target reaches the rest.
+	maxTargetTools = 500
+	// descriptionChars keeps a description under the 2 KB at which a client cuts it.
+	descriptionChars = 1000
+	targetListBytes  = 200_000
+)
+
+// NothingDocumented is what to tell someone whose Makefile exposes no target.
+const NothingDocumented = "No target is exposed. Document targets with `## text`, or pass --all-targets."
+
+type listedTarget struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Category    string `json:"category,omitempty"`
+	ToolName    string `json:"tool_name,omitempty"`
+
+	toolDescription string
+}
+
+// A reading is the Makefile as last read.
+type reading struct {
+	file    *makefile.File
+	exposed []listedTarget
+	err     error
+}
+
+type targetList struct {
+	mu sync.Mutex
+	reading
+}
+
+func (s *Server) followMakefile(ctx context.Context, hooks *server.Hooks) {
+	s.targets.reading = s.readingOf(s.config.Make.File)
+	s.publishTools()
+	hooks.AddBeforeListTools(func(context.Context, any, *mcp.ListToolsRequest) { s.refreshTargets() })
+	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
+		if s.MCP.GetTool(request.Params.Name) == nil {
+			s.refreshTargets() // it may have been added a moment ago
+		}
+	})
+	s.running.Go(func() {
+		ticker := time.NewTicker(makefilePoll)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				s.refreshTargets()
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+// refreshTargets reads the Makefile again if it has changed. While it cannot be read, nothing runs.
+func (s *Server) refreshTargets() reading {
+	list := &s.targets
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	if list.err == nil && !list.file.Changed() {
+		return list.reading
+	}
+	before := list.reading
+	if file, err := makefile.Read(s.config.Make.File.Path, s.config.Make.Dir); err == nil {
+		list.reading = s.readingOf(file)
+	} else if list.reading = (reading{err: err}); before.err == nil {
+		slog.Warn("the Makefile cannot be read", "error", err)
+	}
+	if !slices.Equal(before.exposed, list.exposed) {
+		s.publishTools()
+	}
+	return list.reading
+}
+
+func (s *Server) readingOf(file *makefile.File) reading {
+	exposed := s.config.Make.Selection.Exposed(file)
+	// Hidden targets keep their claim to a name, so that it never passes to another target.
+	var claimants []string
+	for _, target := range slices.Concat(exposed, slices.DeleteFunc(slices.Clone(file.Targets), func(t makefile.Target) bool { return !t.Hidden })) {
+		claimants = append(claimants, target.Name)
+	}
+	names := toolNames(s.config.Make.ToolPrefix, claimants)
+	current := reading{file: file}
+	for i, target := range exposed {
+		listed := listedTarget{Name: target.Name, Description: results.FirstChars(target.Description, descriptionChars), Category: target.Category}
+		if i < maxTargetTools {
+			listed.ToolName, listed.toolDescription = names[target.Name], describeTarget(target)
+		}
+		current.exposed = append(current.exposed, listed)
+	}
+	return current
+}
+
+func describeTarget(target makefile.Target) string {
+	text := cmp.Or(target.Description, "Run make "+target.Name)
+	if target.Category != "" {
+		text = fmt.Sprintf("[%s] %s", target.Category, text)
+	}
+	if len(target.Dependencies) > 0 {
+		text += " (depends on: " + strings.Join(target.Dependencies, ", ") + ")"
+	}
+	if short := results.FirstChars(text, descriptionChars); short != text {
+		return short + "..."
+	}
+	return text
+}
+
+func (s *Server) publishTools() {
+	tools := s.fixedTools()
+	for _, target := range s.targets.exposed {
+		if target.ToolName != "" {
+			tools = append(tools, tool.New(target.ToolName, target.toolDescription, tool.Runs,
+				func(ctx context.Context, arguments runArguments) (runReply, error) {
+					return s.runTarget(ctx, runTargetArguments{target.Name, arguments})
+				}))
+		}
+	}
+	s.MCP.SetTools(tools...)
+}
+
+type targetsReply struct {
+	MakefilePath     string         `json:"makefile_path"`
+	WorkingDirectory string         `json:"working_directory"`
+	Targets          []listedTarget `json:"targets"`
+	Note             string         `json:"note,omitempty"`
+}
+
+func (s *Server) listTargets(context.Context, struct{}) (targetsReply, error) {
+	current := s.refreshTargets()
+	if current.err != nil {
+		return targetsReply{}, current.err
+	}
+	reply := targetsReply{
+		MakefilePath: current.file.Path, WorkingDirectory: s.config.Make.Dir,
+		Targets: append([]listedTarget{}, fitList(current.exposed, targetListBytes)...),
+	}
+	if len(current.exposed) == 0 {
+		reply.Note = NothingDocumented
+	} else if omitted := len(current.exposed) - len(reply.Targets); omitted > 0 {
+		reply.Note = fmt.Sprintf("Cut: %d more targets. `marker-watch-mcp list` names them all.", omitted)
+	}
+	return reply, nil
+}
