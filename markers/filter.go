@@ -8,7 +8,7 @@ import (
 
 const (
 	gramLength = 4
-	gramBits   = 13
+	gramBits   = 14
 	// minSampled is the shortest literal that is worth sampling for.
 	minSampled = gramLength + 2
 )
@@ -33,12 +33,13 @@ func newFilter(rules []*rule) *filter {
 	f := &filter{stride: 16}
 	var sampled []gram
 	for _, r := range rules {
-		if len(r.needs) == 0 || r.needs[0].shortest() < minSampled {
+		needed := r.needs()
+		if len(needed) == 0 || needed[0].shortest() < minSampled {
 			f.unsampled = append(f.unsampled, r)
 			continue
 		}
-		f.stride = min(f.stride, r.needs[0].shortest()-gramLength+1)
-		for _, l := range r.needs[0] {
+		f.stride = min(f.stride, needed[0].shortest()-gramLength+1)
+		for _, l := range needed[0] {
 			sampled = append(sampled, gram{literal: l, rule: r})
 		}
 	}

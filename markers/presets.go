@@ -111,7 +111,8 @@ var presets = []*Preset{
 			{suggests | ends | joins | part | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
 			{suggests | ends | joins | part | passes, webpackName + ` compiled successfully` + webpackTime},
 			// Version 4 opens its report with these, and has no last line.
-			{suggests | works, `^Hash: [0-9a-f]{20,}$`},
+			{works, `^Hash: [0-9a-f]{20,}$`},
+			{suggests, `^Version: webpack [1-4]\.`},
 			{ends | trails | passes, `^ *Time: (?P<ms>\d+)ms$`},
 			{part, `^Child (?P<part>[\w-]+):$`},
 			{part | fails, `^    ERROR in `},

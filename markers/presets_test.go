@@ -1,6 +1,7 @@
 package markers
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func TestEveryPresetIsDocumentedAndRecorded(t *testing.T) {
 func TestEveryPatternInTheTableCompiles(t *testing.T) {
 	for _, preset := range presets {
 		for _, l := range preset.lines {
-			if _, err := newRule(l); err != nil {
+			if _, err := regexp.Compile(l.pattern); err != nil {
 				t.Errorf("%s: %v", preset.Name, err)
 			}
 		}
@@ -146,7 +147,7 @@ func TestDiagnosticsAfterTheEndLineAreWaitedForButNotForEver(t *testing.T) {
 func TestAPrintedDurationDatesABuildWithNoStartLine(t *testing.T) {
 	for _, report := range []string{
 		"a (webpack 5.1.0) compiled successfully in 10 ms\n\nb (webpack 5.1.0) compiled successfully in 1500 ms\n",
-		"Hash: 6424e7b99c8528c1029c\nTime: 1500ms\n",
+		"Hash: 6424e7b99c8528c1029c\nVersion: webpack 4.47.0\nTime: 1500ms\n",
 	} {
 		b := newFeed(t, Config{}).send(report).wait(time.Minute).send(report).wait(time.Second).builds[1]
 		if took := b.End.Sub(b.Start); !b.StartKnown || took != 1500*ms || b.ReadsFrom.After(b.Start) {

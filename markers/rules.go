@@ -42,9 +42,9 @@ type tool struct {
 
 type rule struct {
 	line
-	needs  []choice
-	regexp func() *regexp.Regexp // most presets never see a candidate line
-	shown  string                // as the user would recognise it
+	needs  func() []choice
+	regexp func() *regexp.Regexp
+	shown  string // as the user would recognise it
 }
 
 // Compile checks the configuration. Its errors name the flag at fault.
@@ -99,27 +99,27 @@ func userRules(config Config) ([]*rule, error) {
 		case pattern == "":
 			continue
 		}
-		r, err := newRule(line{given.role, pattern})
-		if err != nil {
+		if _, err := regexp.Compile(pattern); err != nil {
 			return nil, fmt.Errorf("--%s-pattern: %w", given.flag, err)
 		}
+		r := newRule(line{given.role, pattern})
 		r.shown = given.marker + given.pattern
 		rules = append(rules, r)
 	}
 	return rules, nil
 }
 
-func newRule(l line) (*rule, error) {
-	parsed, err := syntax.Parse(l.pattern, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
+// newRule parses nothing yet, as most of the table never sees a candidate line.
+func newRule(l line) *rule {
 	return &rule{
-		line:   l,
-		needs:  needs(parsed),
+		line: l,
+		needs: sync.OnceValue(func() []choice {
+			parsed, _ := syntax.Parse(l.pattern, syntax.Perl) // checked by userRules, or by a test of the table
+			return needs(parsed)
+		}),
 		regexp: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(l.pattern) }),
 		shown:  l.pattern,
-	}, nil
+	}
 }
 
 func newTool(preset *Preset, own []*rule) *tool {
@@ -134,9 +134,7 @@ func newTool(preset *Preset, own []*rule) *tool {
 			l.role &^= trails | joins
 		}
 		l.role &^= replaced
-		if r, err := newRule(l); err == nil { // a test compiles the table
-			t.rules = append(t.rules, r)
-		}
+		t.rules = append(t.rules, newRule(l))
 	}
 	t.evidence = sync.OnceValue(func() *filter {
 		return newFilter(slices.DeleteFunc(slices.Clone(t.rules), func(r *rule) bool { return !r.isEvidence() }))
@@ -180,7 +178,7 @@ func (r *rule) locate(text []byte) []int {
 }
 
 func (r *rule) mayBeIn(text []byte) bool {
-	for _, needed := range r.needs {
+	for _, needed := range r.needs() {
 		if !needed.mayBeIn(text) {
 			return false
 		}

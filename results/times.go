@@ -58,7 +58,7 @@ func timeLength(line []byte, at, end int) int {
 		return len(line) - at
 	}
 	next := bytes.TrimPrefix(line[end:], []byte{' '})
-	if len(next) == 0 || !strings.Contains(":.,-/hmsnu\xc2\xce", string(next[:1])) {
+	if len(next) == 0 || strings.IndexByte(":.,-/hmsnu\xc2\xce", next[0]) < 0 {
 		return 0 // most numbers end here, without the regexp
 	}
 	return len(timeText().Find(line[at:min(len(line), at+64)]))
