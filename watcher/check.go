@@ -142,7 +142,7 @@ func (c *check) gather(ctx context.Context, lookAfter time.Time) error {
 func (c *check) lookAtFiles(ctx context.Context, since, lookAfter time.Time) (err error) {
 	h := c.habits
 	c.facts.Changes, err = c.looker.look(ctx, inputs.Query{
-		Paths: c.Paths, Since: since, Only: h.Inputs, Outputs: h.outputs, TypeScriptOutputs: h.EmitsTypeScript, Contents: h.IgnoresSameBytes,
+		Paths: c.Paths, Since: since, Only: h.Inputs, Outputs: h.outputs, TypeScriptOutputs: h.EmitsTypeScript, NoteContents: filesToNote(h.Habits),
 	}, lookAfter)
 	if h.SkipsProse && len(c.Paths) == 0 && len(c.config.Inputs) == 0 {
 		c.facts.Changes = slices.DeleteFunc(slices.Clone(c.facts.Changes), func(change inputs.Change) bool { return isProse(change.Path) })

@@ -2,6 +2,7 @@ package watcher
 
 import (
 	"context"
+	"math"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -18,7 +19,17 @@ const (
 	clockLag = 15 * time.Millisecond
 	// noteDelay lets a caller's own look come first, and spaces out looks that nobody asked for.
 	noteDelay = 50 * time.Millisecond
+	// firstNoted is how many files the first look reads, in case the tool goes by contents.
+	firstNoted = 2000
 )
+
+// filesToNote has every input read once for a tool that is known to go by contents.
+func filesToNote(tool markers.Habits) int {
+	if tool.IgnoresSameBytes {
+		return math.MaxInt
+	}
+	return 0
+}
 
 // A looker looks at the input files, and lets callers who ask together share one look.
 type looker struct {
@@ -56,7 +67,7 @@ func (l *looker) settle() {
 	done := make(chan struct{})
 	l.running.Go(func() {
 		defer close(done)
-		_, _ = l.tree.Scan(l.ctx, inputs.Query{Since: time.Now()}) // Check reports any error
+		_, _ = l.tree.Scan(l.ctx, inputs.Query{Since: time.Now(), NoteContents: firstNoted}) // Check reports any error
 	})
 	select {
 	case <-done:
@@ -94,7 +105,7 @@ func (l *looker) noteContents(tool markers.Habits) {
 		l.noting.Store(false)
 		l.mu.Lock()
 		looked := l.began.After(ended) && len(l.query.Paths) == 0
-		query := inputs.Query{Since: ended, Only: tool.Inputs, Outputs: l.query.Outputs, TypeScriptOutputs: tool.EmitsTypeScript, Contents: true}
+		query := inputs.Query{Since: ended, Only: tool.Inputs, Outputs: l.query.Outputs, TypeScriptOutputs: tool.EmitsTypeScript, NoteContents: filesToNote(tool)}
 		l.mu.Unlock()
 		if !looked {
 			_, _ = l.tree.Scan(l.ctx, query)

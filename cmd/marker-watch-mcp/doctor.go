@@ -30,9 +30,9 @@ func doctor(line *options.Line) error {
 	defer cancel()
 	var processes watcher.Processes
 	defer processes.Close()
-	w, err := watcher.Start(&processes, line.Watcher)
+	w, err := startWatcher(&processes, line.Watcher)
 	if err != nil {
-		return explainStart(err, line.Watcher.Command)
+		return err
 	}
 	defer w.Close("doctor has finished")
 	wait := cmp.Or(line.Wait, doctorWait)

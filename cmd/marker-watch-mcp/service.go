@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -47,8 +48,8 @@ func (s *service) start(line *options.Line) error {
 	}
 	if len(watched.Command) > 0 {
 		watched.OwnFiles = append(watched.OwnFiles, s.tokenFile)
-		if s.watcher, err = watcher.Start(&s.processes, watched); err != nil {
-			return explainStart(err, watched.Command)
+		if s.watcher, err = startWatcher(&s.processes, watched); err != nil {
+			return err
 		}
 	}
 	config.Watcher = s.watcher
@@ -56,11 +57,18 @@ func (s *service) start(line *options.Line) error {
 	return nil
 }
 
-func explainStart(err error, command []string) error {
-	if strings.Contains(command[0], " ") && strings.Contains(err.Error(), "not found") {
-		return fmt.Errorf("%w; no shell is used, so give each argument as a word of its own", err)
+func startWatcher(processes *watcher.Processes, config watcher.Config) (*watcher.Watcher, error) {
+	// Clients start us by a full path, and the watcher may need us for `mark`.
+	if _, missing := exec.LookPath(program); missing != nil && os.Getenv("PATH") != "" {
+		if path, err := os.Executable(); err == nil {
+			_ = os.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Dir(path))
+		}
 	}
-	return err
+	w, err := watcher.Start(processes, config)
+	if err != nil && strings.Contains(config.Command[0], " ") && strings.Contains(err.Error(), "not found") {
+		err = fmt.Errorf("%w; no shell is used, so give each argument as a word of its own", err)
+	}
+	return w, err
 }
 
 func (s *service) startMake(line *options.Line) (*mcpapi.MakeConfig, error) {

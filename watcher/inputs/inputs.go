@@ -68,8 +68,9 @@ type Query struct {
 	Outputs []string
 	// TypeScriptOutputs adds to them what tsconfig files say is emitted.
 	TypeScriptOutputs bool
-	// Contents has every input's bytes noted, so that a first rewrite can be told from an edit.
-	Contents bool
+	// NoteContents is how many unchanged inputs may be read, so that their first rewrite
+	// can be told from an edit. A file that has changed always is.
+	NoteContents int
 }
 
 // A Tree is the files as last seen. It is safe for concurrent use.
@@ -121,11 +122,11 @@ func (t *Tree) Scan(ctx context.Context, query Query) ([]Change, error) {
 		t.generation++
 	}
 	wanted, namesAll := t.focusOn(query.Paths)
-	s, err := t.walk(ctx, wanted, query.Contents)
+	s, err := t.walk(ctx, wanted, query.NoteContents)
 	if err == nil && !namesAll && !s.foundAllNamed(wanted) {
 		// A mistyped path must not turn into a check of nothing.
 		wanted.merge(t.home)
-		s, err = t.walk(ctx, wanted, query.Contents)
+		s, err = t.walk(ctx, wanted, query.NoteContents)
 	}
 	if err != nil {
 		return nil, err
@@ -136,8 +137,8 @@ func (t *Tree) Scan(ctx context.Context, query Query) ([]Change, error) {
 	return s.report(wanted, query.Since), nil
 }
 
-func (t *Tree) walk(ctx context.Context, wanted *focus, contents bool) (*scan, error) {
-	s := &scan{Tree: t, ctx: ctx, began: time.Now().UnixNano(), contents: contents, budget: readBudget}
+func (t *Tree) walk(ctx context.Context, wanted *focus, toNote int) (*scan, error) {
+	s := &scan{Tree: t, ctx: ctx, began: time.Now().UnixNano(), toNote: toNote, budget: readBudget}
 	err := s.visit(unix.AT_FDCWD, t.root, scope{wanted: wanted, reach: wanted.reach, home: t.home})
 	if errors.Is(err, ErrTooLarge) {
 		from := t.journal.from

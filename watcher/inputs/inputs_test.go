@@ -95,8 +95,8 @@ func TestChanges(t *testing.T) {
 		{name: "symlink's target deleted", setUp: "w ../real; ln -s ../real a", edit: "rm ../real", want: "M:a"},
 		{name: "file becomes folder", setUp: "w a", edit: "rm a; w a/b", want: "A:a/b R:a"},
 		{name: "branch switch", setUp: "w a b; commit .; git checkout -qb other; w a c; commit .", edit: "git checkout -q -", want: "M:a R:c"},
-		{name: "same bytes", setUp: "w a", edit: "echo x > a", want: "W:a", query: Query{Contents: true}},
-		{name: "mode", setUp: "w a", edit: "chmod +x a", want: "M:a", query: Query{Contents: true}},
+		{name: "same bytes", setUp: "w a", edit: "echo x > a", want: "W:a", query: Query{NoteContents: 10}},
+		{name: "mode", setUp: "w a", edit: "chmod +x a", want: "M:a", query: Query{NoteContents: 10}},
 		{name: "came and went", setUp: "w src/a", edit: "w src/b; rm src/b", want: "S:src"},
 		{name: "a pipe is not read", setUp: "w a", edit: "mkfifo pipe", want: "A:pipe"},
 

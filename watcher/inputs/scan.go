@@ -14,7 +14,7 @@ type scan struct {
 	*Tree
 	ctx            context.Context
 	began          int64
-	contents       bool
+	toNote         int
 	budget         int64 // bytes that it may still read
 	entries, files int
 	buffer         []byte
@@ -58,7 +58,7 @@ func (s *scan) visit(fd int, e *entry, in scope) error {
 		return s.visitFolder(fd, e, now, in)
 	}
 	s.files++
-	if now != e.stamp || e.racy || s.contents && e.sum == 0 {
+	if now != e.stamp || e.racy || s.toNote > 0 && e.sum == 0 {
 		s.compare(fd, e, now, in)
 	}
 	e.seen = s.began
@@ -135,7 +135,8 @@ func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
 	before, first := e.stamp, e.stamp == stamp{}
 	racy := now.isRegular() && (now.racyAt(s.began) || now.racyAt(time.Now().UnixNano()))
 	var sum uint64
-	if racy || s.contents || e.seen != 0 {
+	if racy || s.toNote > 0 || e.seen != 0 {
+		s.toNote--
 		sum = s.sumOf(fd, e, now)
 	}
 	if now != before {
