@@ -21,9 +21,17 @@ type Span struct {
 	End       time.Time
 	// Trails says that output after Finish is still this build's, until the next Begin.
 	Trails bool
+	// StartLine and EndLine are the lines that marked it, cut to maxShownLine bytes.
+	StartLine, EndLine string
 
 	tool    *tool
 	endRole role // what the end line said
+}
+
+const maxShownLine = 200
+
+func shownLine(text []byte) string {
+	return string(bytes.ToValidUTF8(bytes.TrimSpace(text[:min(len(text), maxShownLine)]), nil))
 }
 
 // boundaries decides, line by line, where builds begin and end.
@@ -139,7 +147,7 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 	case start.role&continues != 0 && b.open:
 		b.held = false
 	default:
-		b.beginAtLine()
+		b.beginAtLine(text)
 	}
 	b.parts.read(b.tool, text)
 	switch {
@@ -177,13 +185,13 @@ func (b *boundaries) other(text, raw []byte) {
 	}
 }
 
-func (b *boundaries) beginAtLine() {
+func (b *boundaries) beginAtLine(text []byte) {
 	b.deliver()
 	at := b.now
 	if !b.startNoticed.IsZero() {
 		at = b.startNoticed
 	}
-	span := Span{Start: at, StartKnown: true, ReadsFrom: at.Add(-b.tool.readAhead)}
+	span := Span{Start: at, StartKnown: true, ReadsFrom: at.Add(-b.tool.readAhead), StartLine: shownLine(text)}
 	if !b.firstTrigger.IsZero() {
 		span.ReadsFrom, span.Triggered = earlier(at, b.firstTrigger.Add(b.tool.debounce)), true
 	}

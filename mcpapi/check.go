@@ -80,7 +80,7 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 	if len(arguments.Paths) > maxPaths {
 		return reply, tool.Faultf(tool.InvalidArgument, "paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
 	}
-	defer tool.Progress(ctx, s.describeWatcher)()
+	defer tool.ProgressIfSlow(ctx, s.describeWatcher)()
 	called := time.Now()
 	answer, err := s.config.Watcher.Check(ctx, watcher.Question{
 		Paths: arguments.Paths, Timeout: milliseconds(arguments.TimeoutMs, 45*time.Second), Rerun: arguments.Rerun,

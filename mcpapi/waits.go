@@ -30,7 +30,7 @@ func (s *Server) awaitBuild(ctx context.Context, arguments awaitArguments) (buil
 	if arguments.AfterVersion == nil {
 		arguments.AfterVersion = new(s.config.Watcher.Status().LatestVersion)
 	}
-	defer tool.Progress(ctx, s.describeWatcher)()
+	defer tool.ProgressIfSlow(ctx, s.describeWatcher)()
 	build, err := s.await(ctx, *arguments.AfterVersion, milliseconds(arguments.TimeoutMs, 30*time.Second))
 	if err != nil {
 		return buildReply{}, err

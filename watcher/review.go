@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results/diagnostics"
@@ -24,6 +25,8 @@ type Finding struct {
 	New bool `json:"new,omitempty"`
 	// FromVersion is the earlier build that reported it, if this one did not look again.
 	FromVersion int `json:"fromVersion,omitempty"`
+
+	reported time.Time // when that build began
 }
 
 // A Review is a build's analysis, compared with what stood before it.
@@ -84,7 +87,7 @@ func (b *Build) standingBefore() (standing []Finding, known bool) {
 		return nil, false
 	}
 	for _, diagnostic := range analysis.Diagnostics {
-		standing = append(standing, Finding{Diagnostic: diagnostic, FromVersion: previous.Version})
+		standing = append(standing, Finding{Diagnostic: diagnostic, FromVersion: previous.Version, reported: previous.Start})
 	}
 	if analysis.Partial {
 		if review, err := previous.Review(); err == nil {
@@ -99,6 +102,9 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 	left := slices.DeleteFunc(slices.Clone(gone), func(f Finding) bool {
 		if folder != "" {
 			return f.File != "" && b.hasFile(filepath.Join(folder, filepath.Base(f.File)))
+		}
+		if f.Test == "" && b.followsEditOf(f) {
+			return true // a file that did not load has no test to be named, and is rerun when saved
 		}
 		return f.File == "" && f.Test == "" || f.File != "" && !b.hasFile(f.File) && b.hasFile(filepath.Dir(f.File))
 	})
@@ -117,12 +123,22 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 	return left, err
 }
 
-func (b *Build) hasFile(path string) bool {
+func (b *Build) stat(path string) (fs.FileInfo, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(b.dirs[0], path)
 	}
-	_, err := os.Stat(path)
+	return os.Stat(path)
+}
+
+func (b *Build) hasFile(path string) bool {
+	_, err := b.stat(path)
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// followsEditOf reports whether a finding's file was saved between the build that reported it and this one.
+func (b *Build) followsEditOf(f Finding) bool {
+	info, err := b.stat(f.File)
+	return err == nil && f.File != "" && info.ModTime().After(f.reported) && info.ModTime().Before(b.Start)
 }
 
 // mentions reports whether a result line ends in the name, but for a time or a count.

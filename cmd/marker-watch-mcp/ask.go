@@ -49,12 +49,13 @@ func each[T any](daemons []*share.Client, do func(*share.Client) T) []T {
 }
 
 type daemonStatus struct {
-	Name      string   `json:"name"`
-	Dir       string   `json:"dir"`
-	Command   []string `json:"command"`
-	DaemonPID int      `json:"daemonPid"`
-	URL       string   `json:"url,omitempty"`
-	TokenFile string   `json:"tokenFile,omitempty"`
+	Name       string   `json:"name"`
+	Dir        string   `json:"dir"`
+	Command    []string `json:"command"`
+	DaemonPID  int      `json:"daemonPid"`
+	Goroutines int      `json:"goroutines"`
+	URL        string   `json:"url,omitempty"`
+	TokenFile  string   `json:"tokenFile,omitempty"`
 	mcpapi.StatusReply
 }
 
@@ -69,7 +70,7 @@ func status(line *options.Line) error {
 		if err != nil {
 			return usageError(err)
 		}
-		all = append(all, daemonStatus{nameOf(d.Info), d.Dir, d.Command, d.PID, d.URL, d.TokenFile, reply})
+		all = append(all, daemonStatus{nameOf(d.Info), d.Dir, d.Command, d.PID, d.Goroutines, d.URL, d.TokenFile, reply})
 	}
 	if line.JSON {
 		return printJSON(struct {

@@ -22,7 +22,6 @@ const (
 	// doctorQuiet ends a doctor that nobody sits at, once the builds have stopped coming.
 	doctorQuiet       = 2 * time.Second
 	doctorDiagnostics = 10
-	doctorLineChars   = 200
 )
 
 func doctor(line *options.Line) error {
@@ -85,11 +84,8 @@ func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) er
 		return err
 	}
 	colours := paletteFor(os.Stdout)
-	shown := func(line string) string {
-		return printable(results.FirstChars(strings.TrimSpace(line), doctorLineChars))
-	}
 	fmt.Printf("\nBuild %d, preset %s, %d ms\n  start:   %s\n  end:     %s\n  outcome: %s (errors: %d, warnings: %d)\n",
-		build.Version, build.Preset.Name, build.End.Sub(build.Start).Milliseconds(), cmp.Or(shown(""), "(no start line)"), shown("END"),
+		build.Version, build.Preset.Name, build.End.Sub(build.Start).Milliseconds(), cmp.Or(printable(build.StartLine), "(no start line)"), printable(build.EndLine),
 		colours.word(string(analysis.Outcome)), analysis.Errors, analysis.Warnings)
 	for _, diagnostic := range analysis.Diagnostics[:min(len(analysis.Diagnostics), doctorDiagnostics)] {
 		fmt.Println("    " + describeDiagnostic(diagnostic, colours))

@@ -45,6 +45,7 @@ type Server struct {
 	mcp      *server.StreamableHTTPServer
 	sessions sessions
 	inFlight atomic.Int32
+	calls    sync.Map // callKey to context.CancelFunc
 }
 
 // Listen binds HOST:PORT, which must be on loopback. With no host it is 127.0.0.1.
@@ -125,12 +126,14 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 }
 
 type envelope struct {
-	JSONRPC string        `json:"jsonrpc"`
-	Method  mcp.MCPMethod `json:"method"`
-	Params  struct {
-		RequestID json.RawMessage `json:"requestId"`
+	ID     mcp.RequestId `json:"id"`
+	Method mcp.MCPMethod `json:"method"`
+	Params struct {
+		RequestID mcp.RequestId `json:"requestId"`
 	} `json:"params"`
 }
+
+type callKey struct{ session, request string }
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	deadlines := http.NewResponseController(w)
@@ -157,15 +160,23 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, fmt.Sprintf("all %d sessions are in use", maxSessions), http.StatusServiceUnavailable)
 			return
 		}
-	case message.Method == mcp.MethodNotificationCancelled && !known:
-		// Without a session, the library would cancel any client's call with that id.
-		// Such a client cancels by closing its request.
+	case message.Method == mcp.MethodNotificationCancelled:
+		// The library would still reply and, without a session, cancel any client's call
+		// with that id. A client with no session cancels by closing its request.
+		if cancel, found := s.calls.Load(callKey{id, message.Params.RequestID.String()}); found {
+			cancel.(context.CancelFunc)()
+		}
 		w.WriteHeader(http.StatusAccepted)
 		return
-	case message.Method == mcp.MethodNotificationCancelled:
-		// Drop whatever could make the library read it as sessionless.
-		body, _ = json.Marshal(message)
-		r.Header.Del(mcp.HeaderProtocolVersion)
+	case known && !message.ID.IsNil():
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		key := callKey{id, message.ID.String()}
+		if _, taken := s.calls.LoadOrStore(key, cancel); !taken {
+			defer s.calls.Delete(key)
+		}
+		r = r.WithContext(ctx)
+		w.Header().Set("Content-Type", "text/event-stream") // stands if a cancelled call writes nothing
 	case r.Method != http.MethodPost && id == "":
 		http.Error(w, "POST a message, or name a session", http.StatusMethodNotAllowed)
 		return

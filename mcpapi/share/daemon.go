@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -154,6 +155,7 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 		defer d.Hold()()
 	}
 	answer := welcome{Protocol: protocol, Info: service.Info}
+	answer.Goroutines = runtime.NumGoroutine()
 	d.mu.Lock()
 	if said.Action == stop {
 		d.stoppers = append(d.stoppers, conn)

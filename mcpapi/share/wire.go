@@ -38,6 +38,8 @@ type Info struct {
 	Settings  map[string]string `json:"settings"`
 	URL       string            `json:"url,omitempty"`
 	TokenFile string            `json:"tokenFile,omitempty"`
+	// Goroutines is filled in for each client, so that a leak can be seen from outside.
+	Goroutines int `json:"goroutines"`
 }
 
 type welcome struct {

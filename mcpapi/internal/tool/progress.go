@@ -13,6 +13,10 @@ const (
 	progressInterval = 250 * time.Millisecond
 	// heartbeat repeats an unchanged message, since progress resets clients' idle timers.
 	heartbeat = 2 * time.Second
+	slowAfter = 20 * time.Millisecond
+	// replyGap keeps progress and the reply out of one read, in which the TypeScript SDK
+	// takes the reply first and then drops the progress.
+	replyGap = 3 * time.Millisecond
 )
 
 type progressKey struct{}
@@ -27,6 +31,15 @@ func withProgressToken(ctx context.Context, request mcp.CallToolRequest) context
 // Progress tells a client that asked for it what describe says: now, on the way, and
 // a last time when stop is called.
 func Progress(ctx context.Context, describe func() string) (stop func()) {
+	return report(ctx, describe, true)
+}
+
+// ProgressIfSlow is Progress for a call that may not have to wait, and whose reply is its end.
+func ProgressIfSlow(ctx context.Context, describe func() string) (stop func()) {
+	return report(ctx, describe, false)
+}
+
+func report(ctx context.Context, describe func() string, atBothEnds bool) (stop func()) {
 	token := ctx.Value(progressKey{})
 	if token == nil {
 		return func() {}
@@ -40,16 +53,19 @@ func Progress(ctx context.Context, describe func() string) (stop func()) {
 			Notify(ctx, "notifications/progress", mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: message})
 		}
 	}
-	say()
+	next := time.NewTimer(slowAfter)
+	if atBothEnds {
+		say()
+		next.Reset(progressInterval)
+	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		ticker := time.NewTicker(progressInterval)
-		defer ticker.Stop()
 		for {
 			select {
-			case <-ticker.C:
+			case <-next.C:
 				say()
+				next.Reset(progressInterval)
 			case <-stopping:
 				return
 			}
@@ -57,9 +73,10 @@ func Progress(ctx context.Context, describe func() string) (stop func()) {
 	}()
 	return func() {
 		close(stopping)
-		if <-stopped; ctx.Err() == nil {
+		if <-stopped; atBothEnds && ctx.Err() == nil {
 			say()
 		}
+		time.Sleep(time.Until(saidAt.Add(replyGap)))
 	}
 }
 

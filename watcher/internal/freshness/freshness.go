@@ -8,6 +8,9 @@ import (
 	"marker-watch-mcp/watcher/inputs"
 )
 
+// deafAfterRun is how long after its end line a tool that drops edits may still drop one.
+const deafAfterRun = 150 * time.Millisecond
+
 // A Build is the newest finished build.
 type Build struct {
 	// It read no file before ReadsFrom, and had surely begun by Start.
@@ -138,7 +141,7 @@ func (f Facts) weigh(change inputs.Change) (Action, time.Time) {
 	case change.Kind == inputs.Rewritten && f.IgnoresSameBytes,
 		change.Kind == inputs.Shuffled && (!f.DropsEdits || b.Rerun):
 		return Assumed, followUp
-	case f.DropsEdits && !afterEnd && f.HasKeys:
+	case f.DropsEdits && f.HasKeys && change.Earliest.Before(b.End.Add(deafAfterRun)):
 		return Stale, followUp // it is unlikely to come by itself, so do not wait long
 	case change.Earliest.After(b.Start), f.DropsEdits:
 		return Stale, window

@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// processes returns those that the test has started, which carry its E2E variable.
+// With onlyOurs it leaves out the watcher and its children.
+func (p *project) processes(onlyOurs bool) (pids []int) {
+	for _, path := range must(filepath.Glob("/proc/[0-9]*")) {
+		environment, _ := os.ReadFile(path + "/environ")
+		program, _ := os.Readlink(path + "/exe")
+		if strings.Contains(string(environment), "E2E="+p.outside+"\x00") && (!onlyOurs || program == binary) {
+			pids = append(pids, must(strconv.Atoi(filepath.Base(path))))
+		}
+	}
+	return pids
+}
+
+// statusOf adds up a field of /proc/PID/status.
+func statusOf(field string, pids ...int) (sum int) {
+	for _, pid := range pids {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		if _, after, found := strings.Cut(string(status), "\n"+field+":"); found {
+			sum += must(strconv.Atoi(strings.Fields(after)[0]))
+		}
+	}
+	return sum
+}
+
+// The figures are the server's and the keeper's resident memory, added up.
+func BenchmarkMemory(b *testing.B) {
+	for name, flood := range map[string]string{
+		"Coloured":    colouredFlood(50 << 20),
+		"OneLine":     "@@build:start@@\n" + strings.Repeat("x", 50<<20) + "\n@@build:end@@\n",
+		"EmptyLines":  "@@build:start@@\n" + strings.Repeat("\n", 50<<20) + "@@build:end@@\n",
+		"SmallBuilds": strings.Repeat("@@build:start@@\n"+strings.Repeat("a.c:1:1: error: x\n", 20)+"@@build:end@@\n", 100_000),
+	} {
+		b.Run(name, func(b *testing.B) {
+			p := newProject(b, "flood", flood)
+			requests := p.pipe("requests")
+			a := p.connect("--no-pty", "--", "sh", "-c", onRequest("requests"))
+			a.toolNames()
+			idle, version := statusOf("VmRSS", p.processes(true)...), 0
+			for b.Loop() {
+				must(requests.WriteString("flood\n"))
+				version += strings.Count(flood, "@@build:end@@")
+				a.build(version)
+				a.call("search_output", `"pattern":"x"`)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(idle)/1024, "idle-MiB")
+			b.ReportMetric(float64(statusOf("VmHWM", p.processes(true)...))/1024, "peak-MiB")
+		})
+	}
+}
