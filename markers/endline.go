@@ -34,7 +34,7 @@ func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
 		return
 	}
 	b.emit(raw)
-	b.span.End = b.now
+	b.span.End, b.span.EndLine = b.now, shownLine(text)
 	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | doubts)
 	b.span.Trails = end.role&trails != 0 && b.tool.starts != notReliably
 	b.held, b.awaitsLineEnd, b.followerDue, b.lastLine = true, !whole, true, end.role&joins

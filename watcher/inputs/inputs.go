@@ -43,7 +43,7 @@ type Change struct {
 	Path             string
 	Kind             Kind
 	Earliest, Latest time.Time
-	// SameAt is when a Rewritten or Shuffled path was last seen before the change.
+	// SameAt is when the path was last seen before the change.
 	SameAt time.Time
 }
 

@@ -26,7 +26,8 @@ type journal struct {
 	folded event
 }
 
-// add notes a change with the file time at. It is no later than now, whatever the file says.
+// add notes a change with the file time at. Whatever the file says, it is no later
+// than now, and no earlier than the last look that did not show it.
 func (j *journal) add(e *entry, kind Kind, at, lag, sameAt int64) {
 	latest := min(at+lag, time.Now().UnixNano())
 	if latest < j.from.UnixNano() {
@@ -39,7 +40,7 @@ func (j *journal) add(e *entry, kind Kind, at, lag, sameAt int64) {
 		}
 		j.events = slices.Delete(j.events, maxEvents/2, maxEvents)
 	}
-	j.events = append(j.events, event{entry: e, kind: kind, earliest: min(at, latest), latest: latest, sameAt: sameAt})
+	j.events = append(j.events, event{entry: e, kind: kind, earliest: min(max(at, sameAt), latest), latest: latest, sameAt: sameAt})
 }
 
 func (j *journal) sort() {

@@ -182,7 +182,7 @@ func (s *scan) remove(e *entry, above stamp, arrived int64) {
 				note(child)
 			}
 		} else if e.seen != 0 && !e.isDir {
-			s.journal.add(e, Removed, at, above.lag(), 0)
+			s.journal.add(e, Removed, at, above.lag(), e.seen)
 		}
 	}
 	note(e)

@@ -116,3 +116,20 @@ func TestConcurrentCallsTypeTheRerunKeysOnce(t *testing.T) {
 	}
 	equal(t, "the version that a rerun gives", a.call("check_build", `"rerun":true`).Version, 3)
 }
+
+func TestWhatAPartialRunDidNotRevisitIsNotFixed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "a.test.js", "", "b.test.js", "")
+	a, w := p.withPuppet("--preset", "jest")
+	run := func(version int, report, suites, scope string) reply {
+		w.print("Determining test suites to run...\n" + report + "\nTest Suites: " + suites + "\nRan all test suites" + scope + ".\n")
+		a.build(version)
+		return a.call("check_build", "")
+	}
+	failing := "FAIL ./%[1]s.test.js\n  ● %[1]s works\n\n    boom\n\n      at Object.<anonymous> (%[1]s.test.js:1:1)\n\n"
+	equal(t, "errors", run(1, fmt.Sprintf(failing, "a")+fmt.Sprintf(failing, "b"), "2 failed, 2 total", "").ErrorCount, 2)
+	r := run(2, "PASS ./a.test.js\n", "1 passed, 1 total", " related to changed files")
+	equal(t, "after a partial run", fmt.Sprint(r.FixedCount, r.Partial), "1 true")
+	r = run(3, "PASS ./a.test.js\nPASS ./b.test.js\n", "2 passed, 2 total", "")
+	equal(t, "after a whole run", fmt.Sprint(r.FixedCount, r.Partial), "1 false")
+}

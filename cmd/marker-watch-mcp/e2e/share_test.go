@@ -185,6 +185,7 @@ func TestClaudeHook(t *testing.T) {
 	equal(t, "a bad flag", hook(`"Stop"`, "--typo").code, 1)
 	w.build("", 0)
 	a.build(3)
+	a.verdict("passed")
 	p.write("a.c", "2")
 	unsure := hook(`"Stop"`)
 	contains(t, unsure.stdout, "systemMessage", "stale")
