@@ -147,7 +147,13 @@ func mentions(line []byte, name string) bool {
 		return false
 	}
 	before, after, found := bytes.Cut(line, []byte(name))
-	if !found || len(bytes.Fields(before)) > 1 || len(before) > 0 && !bytes.HasSuffix(before, []byte(" ")) {
+	if !found {
+		return false
+	}
+	before = bytes.TrimSuffix(before, []byte("./"))
+	// Only a sign comes first, or a PASS and jest's name for the project.
+	words := bytes.Fields(before)
+	if len(words) > 2 || len(words) == 2 && string(words[0]) != "PASS" || len(before) > 0 && !bytes.HasSuffix(before, []byte(" ")) {
 		return false
 	}
 	return len(after) == 0 || len(after) > 1 && after[0] == ' ' && (after[1] == '(' || after[1] == ' ' || '0' <= after[1] && after[1] <= '9')

@@ -81,12 +81,13 @@ func (s *service) startMake(line *options.Line) (*mcpapi.MakeConfig, error) {
 		return nil, nil
 	}
 	config, err := readMakefile(line)
-	if err != nil && !needed && config.File == nil {
+	switch unread := err != nil && config.File == nil; {
+	case unread && !needed:
 		slog.Warn("no make tools", "error", err)
 		return nil, nil
-	} else if err != nil && line.Makefile == "" && config.File == nil {
+	case unread && line.Makefile == "":
 		return nil, fmt.Errorf("no command to watch (give one after --), and %w", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	if len(config.Selection.Exposed(config.File)) == 0 && needed {
