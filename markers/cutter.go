@@ -55,11 +55,9 @@ func (c *Cutter) Write(p []byte, now time.Time) {
 	for len(p) > 0 {
 		whole := 0
 		if len(c.pending) == 0 && !c.awaitsLineEnd {
-			whole = wholeLines(p[:min(len(p), maxBatch)])
+			whole = c.batches(p)
 		}
-		if whole > 0 {
-			c.batch(p[:whole])
-		} else {
+		if whole == 0 {
 			whole = c.extend(p)
 		}
 		p = p[whole:]
@@ -142,17 +140,25 @@ func lineLength(p []byte) int {
 	return 0
 }
 
-// batch handles whole lines. Nearly always none is of interest, and they pass as one.
-func (c *Cutter) batch(lines []byte) {
-	if c.lastLine == 0 && !c.mayMatch(c.strip(lines), lines) {
-		c.emit(lines)
-		return
+// batches handles whole lines, and returns how much of p it took. Nearly always none
+// is of interest, and they pass as one.
+func (c *Cutter) batches(p []byte) (taken int) {
+	var lines []byte
+	for ; ; taken += len(lines) {
+		lines = p[taken:min(len(p), taken+maxBatch)]
+		if lines = lines[:wholeLines(lines)]; len(lines) == 0 || c.lastLine != 0 || c.mayMatch(c.strip(lines), lines) {
+			break
+		}
 	}
-	for len(lines) > 0 {
+	if taken > 0 {
+		c.emit(p[:taken])
+	}
+	for taken += len(lines); len(lines) > 0; {
 		length := lineLength(lines)
 		c.line(lines[:length], true)
 		lines = lines[length:]
 	}
+	return taken
 }
 
 // extend adds to the unfinished line, and returns how much of p it took.

@@ -54,6 +54,9 @@ func (s *Screen) Write(p []byte) (int, error) {
 		s.carry = nil
 	}
 	for len(p) > 0 {
+		if p = p[s.appendColoured(p):]; len(p) == 0 {
+			break
+		}
 		length, complete := s.step(p)
 		if !complete {
 			s.carry = bytes.Clone(p[length:])
@@ -74,6 +77,34 @@ func (s *Screen) Rest() []byte {
 		last--
 	}
 	return bytes.Join(s.rows[:last+1], []byte{'\n'})
+}
+
+// appendColoured takes the usual case in one loop: text and colour codes at the end
+// of a row. It returns how much of p it took, and leaves anything else to step.
+func (s *Screen) appendColoured(p []byte) (taken int) {
+	row := s.rows[s.row]
+	if s.at != len(row) || s.beyond > 0 {
+		return 0
+	}
+	for {
+		end := taken + textLength(p[taken:])
+		if end+2 >= len(p) || len(row)+end-taken > maxRow {
+			break
+		}
+		row, taken = append(row, p[taken:end]...), end
+		if p[end] != esc || p[end+1] != '[' {
+			break
+		}
+		for end += 2; end < min(len(p), taken+maxEscape)-1 && p[end]-'0' <= ';'-'0'; {
+			end++
+		}
+		if p[end] != 'm' {
+			break
+		}
+		taken = end + 1
+	}
+	s.rows[s.row], s.at = row, len(row)
+	return taken
 }
 
 // step applies the run of text, control or escape that opens p.

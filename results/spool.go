@@ -16,6 +16,8 @@ const (
 	tailSize  = 512 << 10
 	// bufferSize is the most that stays in memory; small builds never touch the disk.
 	bufferSize = 64 << 10
+	// slowToFree is the size past which closing a file would hold up the child by a millisecond.
+	slowToFree = 4 << 20
 )
 
 // ErrEvicted is returned by a read of output that its Store has since dropped.
@@ -102,8 +104,10 @@ func (s *spool) lost() int64 {
 }
 
 func (s *spool) release() {
-	if s.file != nil {
-		_ = s.file.Close()
+	if file := s.file; s.flushed > slowToFree {
+		go func() { _ = file.Close() }()
+	} else if file != nil {
+		_ = file.Close()
 	}
 }
 

@@ -218,10 +218,26 @@ func (t *Text) eachBlock(offset int64, overlap int, visit func(block []byte, off
 
 // EachLine passes on every line, without its newline and cut to 64 KiB. The
 // bytes are valid during the call only.
-func (t *Text) EachLine(visit func(line []byte)) error {
-	inLongLine := false
-	return t.eachBlock(0, 0, func(block []byte, _ int64) error {
-		for len(block) > 0 {
+func (t *Text) EachLine(visit func(line []byte)) error { return t.eachLine(0, t.lines, visit) }
+
+// EachFinalLine is EachLine from a line on, for a stream that is still being written. It
+// stops short of any line that may yet change, and returns the line to go on from.
+func (t *Text) EachFinalLine(from int, visit func(line []byte)) (next int, err error) {
+	blocks := t.stable / indexBlock
+	if blocks == 0 || t.ends[blocks-1] <= from {
+		return from, nil
+	}
+	return t.ends[blocks-1], t.eachLine(from, t.ends[blocks-1], visit)
+}
+
+func (t *Text) eachLine(from, end int, visit func(line []byte)) error {
+	begin, err := t.offset(from)
+	if err != nil {
+		return err
+	}
+	inLongLine, left := false, end-from
+	return t.eachBlock(begin, 0, func(block []byte, _ int64) error {
+		for len(block) > 0 && left > 0 {
 			end := bytes.IndexByte(block, '\n')
 			length := end
 			if end < 0 {
@@ -229,6 +245,7 @@ func (t *Text) EachLine(visit func(line []byte)) error {
 			}
 			if !inLongLine {
 				visit(block[:min(length, maxScannedLine)])
+				left--
 			}
 			inLongLine = end < 0
 			block = block[min(length+1, len(block)):]

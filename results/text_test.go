@@ -63,3 +63,22 @@ func TestEachLineVisitsEveryLineOnce(t *testing.T) {
 		t.Errorf("lengths %v, want %v; error %v", got, want, err)
 	}
 }
+
+func TestFinalLinesAreTheStartOfTheFinishedText(t *testing.T) {
+	content := numberedLines(30_000) + strings.Repeat("x", 300_000) + "\n" + numberedLines(30_000) + "unfinished"
+	var want, got []string
+	_ = textOf(t, content).EachLine(func(line []byte) { want = append(want, string(line)) })
+	output, random, next := newOutput(t), rand.New(rand.NewPCG(1, 0)), 0
+	for len(content) > 0 {
+		size := min(len(content), random.IntN(50_000))
+		_, _ = output.Write([]byte(content[:size]))
+		content = content[size:]
+		next = must(must(output.Text()).EachFinalLine(next, func(line []byte) { got = append(got, string(line)) }))
+		if next != len(got) {
+			t.Fatalf("go on from %d, after %d lines", next, len(got))
+		}
+	}
+	if len(got) < len(want)/2 || len(got) >= len(want) || !slices.Equal(got, want[:len(got)]) {
+		t.Errorf("%d final lines of %d, or not the same ones", len(got), len(want))
+	}
+}

@@ -20,6 +20,7 @@ type Build struct {
 	Output *results.Output
 
 	dirs       []string
+	headStart  *headStart
 	store      *results.Store[*Build]
 	rerun      bool // it answered our keys
 	superseded atomic.Bool
@@ -61,10 +62,16 @@ func (b *Build) analyse() (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	judge, finder := b.NewJudge(), diagnostics.NewFinder(b.dirs...)
+	judge := b.NewJudge()
+	finder, found := b.headStart.take()
+	if finder == nil {
+		finder = diagnostics.NewFinder(b.dirs...)
+	}
 	if err := text.EachLine(func(line []byte) {
 		judge.Line(line)
-		finder.Line(line)
+		if found--; found < 0 {
+			finder.Line(line)
+		}
 	}); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,8 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 	deadline := c.facts.CalledAt.Add(question.Timeout)
 	timer := time.NewTimer(question.Timeout)
 	defer timer.Stop()
+	w.waiting.Add(1)
+	defer w.waiting.Add(-1)
 	w.catchUp()
 	for lookAfter := c.facts.CalledAt; ; {
 		if err := c.gather(ctx, lookAfter); err != nil {

@@ -16,6 +16,7 @@ const maxAttached = 1 << 20
 type recorder struct {
 	w        *Watcher
 	current  *results.Output // the output since the last boundary
+	ahead    *headStart      // on current
 	open     *markers.Span
 	printed  bool   // the open build has more than its start line
 	previous *Build // takes what comes before the next start
@@ -30,6 +31,7 @@ type recorder struct {
 func (r *recorder) segment() *results.Output {
 	if r.current == nil {
 		r.current = results.NewOutput(markers.NewScreen)
+		r.ahead = &headStart{output: r.current, dirs: r.w.dirs}
 	}
 	return r.current
 }
@@ -45,6 +47,9 @@ func (r *recorder) Output(p []byte) {
 	}
 	r.printed = r.current != nil
 	_, _ = r.segment().Write(p)
+	if r.ahead.unread += len(p); r.ahead.unread >= headStartStep && r.w.waiting.Load() > 0 {
+		r.ahead.advance(&r.w.readingAhead)
+	}
 }
 
 func (r *recorder) Begin(span markers.Span, keepPrior bool) {
@@ -72,7 +77,7 @@ func (r *recorder) Finish(span markers.Span) {
 		span.ReadsFrom = r.rerunAt
 	}
 	build := w.builds.Add(func(version int) *Build {
-		return &Build{Version: version, Span: span, Output: output, dirs: w.dirs, store: w.builds, rerun: answersRerun}
+		return &Build{Version: version, Span: span, Output: output, headStart: r.ahead, dirs: w.dirs, store: w.builds, rerun: answersRerun}
 	}, output)
 	w.builds.Settle(build.Version)
 	w.latest, r.newest, r.previous, r.attached = build, build, build, 0

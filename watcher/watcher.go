@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"marker-watch-mcp/markers"
@@ -48,6 +49,9 @@ type Watcher struct {
 	builds    *results.Store[*Build]
 	looker    *looker
 	lifecycle sync.Mutex // held while starting or stopping the command
+
+	waiting      atomic.Int32 // callers who will want the next build's analysis
+	readingAhead sync.WaitGroup
 
 	mu      sync.Mutex
 	session *session
@@ -142,6 +146,7 @@ func (w *Watcher) Close(reason string) {
 	w.mu.Unlock()
 	current.stop()
 	w.looker.close()
+	w.readingAhead.Wait()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.log.close()
@@ -154,6 +159,8 @@ var ErrExited = errors.New("the command has exited")
 
 // Await returns the first kept build above a version, waiting for it if need be.
 func (w *Watcher) Await(ctx context.Context, after int) (*Build, error) {
+	w.waiting.Add(1)
+	defer w.waiting.Add(-1)
 	for {
 		w.mu.Lock()
 		build, found := w.builds.After(after)

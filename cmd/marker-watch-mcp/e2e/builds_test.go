@@ -123,6 +123,22 @@ func TestOutputRepliesAreBounded(t *testing.T) {
 	}
 }
 
+func TestALongBuildReadsTheSameWhetherAwaitedOrNot(t *testing.T) {
+	t.Parallel()
+	a, w := newProject(t).withPuppet()
+	var text strings.Builder
+	for n := 1; n <= 40; n++ {
+		fmt.Fprintf(&text, "--- FAIL: Test%d (0.00s)\n    a_test.go:%[1]d: wrong\n%s", n, strings.Repeat("\x1b[32mok\x1b[0m filler\n", 5000))
+	}
+	w.build(text.String(), 1)
+	eventually(t, "the first build", func() bool { return a.call("get_build_status", "").LatestCompletedVersion == 1 })
+	answered := a.begin(t.Context(), request("await_build", `"timeoutMs":80000`))
+	w.build(text.String(), 1)
+	awaited, unawaited := receive(t, "the second build", answered), a.build(1)
+	equal(t, "errors", awaited.ErrorCount, 40)
+	equal(t, "diagnostics", fmt.Sprint(awaited.Diagnostics), fmt.Sprint(unawaited.Diagnostics))
+}
+
 func TestSubscribersHearOfBuilds(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)

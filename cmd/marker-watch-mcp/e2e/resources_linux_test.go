@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // processes returns those that the test has started, which carry its E2E variable.
@@ -33,7 +34,7 @@ func statusOf(field string, pids ...int) (sum int) {
 	return sum
 }
 
-// The figures are the server's and the keeper's resident memory, added up.
+// The figures are the server's and the keeper's resident memory, added up, so pages that they share count twice.
 func BenchmarkMemory(b *testing.B) {
 	for name, flood := range map[string]string{
 		"Coloured":    colouredFlood(50 << 20),
@@ -46,7 +47,9 @@ func BenchmarkMemory(b *testing.B) {
 			requests := p.pipe("requests")
 			a := p.connect("--no-pty", "--", "sh", "-c", onRequest("requests"))
 			a.toolNames()
+			<-time.After(time.Second) // idle
 			idle, version := statusOf("VmRSS", p.processes(true)...), 0
+			idlePrivate := statusOf("RssAnon", p.processes(true)...)
 			for b.Loop() {
 				must(requests.WriteString("flood\n"))
 				version += strings.Count(flood, "@@build:end@@")
@@ -55,6 +58,7 @@ func BenchmarkMemory(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(idle)/1024, "idle-MiB")
+			b.ReportMetric(float64(idlePrivate)/1024, "idle-private-MiB")
 			b.ReportMetric(float64(statusOf("VmHWM", p.processes(true)...))/1024, "peak-MiB")
 		})
 	}

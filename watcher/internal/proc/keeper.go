@@ -6,14 +6,24 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 )
 
 // keeperName is the keeper's argv[0]; its one argument is the prefix of its jobs' tags.
 const keeperName = "marker-watch-keeper"
+
+// shrinkWhenSettled gives back the memory that start-up used, once the first child is under way.
+func shrinkWhenSettled() {
+	time.AfterFunc(20*time.Millisecond, func() {
+		debug.FreeOSMemory()
+		unmapStartUp()
+	})
+}
 
 // Keep does the keeper's work if this process was started as one, and reports
 // whether it was. The program must call it first, and exit if so.
@@ -37,6 +47,7 @@ func Keep() bool {
 		_ = socket.conn.CloseRead()
 	}()
 	go k.reap()
+	shrinkWhenSettled()
 	k.serve()
 	k.cleanUp()
 	return true

@@ -51,6 +51,7 @@ func (p *plumbing) open(spec Spec) error {
 	}
 	if spec.Streams == Merged {
 		p.child = append(p.child, p.child[1])
+		widenPipe(p.child[1])
 	}
 	return nil
 }

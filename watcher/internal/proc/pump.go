@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	readSize = 64 << 10
+	readSize = 256 << 10
 	// maxDrain is more than a pipe or terminal holds, so a drain that reaches it
 	// has passed all that was written before it began.
 	maxDrain = 1 << 20

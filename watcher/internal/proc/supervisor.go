@@ -84,6 +84,7 @@ func startKeeper() (*link, error) {
 	}
 	l.pid = keeper.Process.Pid
 	go l.listen(keeper)
+	shrinkWhenSettled()
 	return l, nil
 }
 

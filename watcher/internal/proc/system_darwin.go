@@ -22,6 +22,11 @@ func adoptOrphans() int { return 0 }
 
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
 
+// widenPipe does nothing: macOS sizes its pipes itself.
+func widenPipe(*os.File) {}
+
+func unmapStartUp() {}
+
 func processes() []process {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	all := make([]process, 0, len(infos))

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -28,6 +29,26 @@ func adoptOrphans() int {
 
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
+
+// widenPipe lets a child go on writing while we work on the last read. A refusal costs only speed.
+func widenPipe(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, maxDrain/2) }
+
+// unmapStartUp lets go of the program's read-only pages. Start-up touches every
+// library, and most are never used again; those that are fault back in from the cache.
+func unmapStartUp() {
+	mappings, _ := os.ReadFile("/proc/self/smaps")
+	var from, to uintptr
+	readOnlyFile := false
+	for line := range strings.Lines(string(mappings)) {
+		switch fields := strings.Fields(line); {
+		case !strings.HasSuffix(fields[0], ":"):
+			_, err := fmt.Sscanf(fields[0], "%x-%x", &from, &to)
+			readOnlyFile = err == nil && fields[1][1] != 'w' && fields[4] != "0"
+		case readOnlyFile && fields[0] == "Anonymous:" && fields[1] == "0": // the loader has changed none of it
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
+		}
+	}
 }
 
 func processes() []process {
