@@ -99,9 +99,6 @@ func (c *Cutter) Close() {
 	c.deliver()
 }
 
-// Unfinished returns the start of a line that the Sink has not been given yet.
-func (c *Cutter) Unfinished() []byte { return c.pending }
-
 func (c *Cutter) flush() {
 	if len(c.pending) > 0 {
 		c.line(c.pending, true)

@@ -69,7 +69,7 @@ func TestEndMarkerWithoutNewlineWaitsForSilenceOrExit(t *testing.T) {
 
 func TestSilenceAndExitFinishNoBuild(t *testing.T) {
 	f := newFeed(t, Config{}).send(startLine, "all good\n@@build:e").wait(time.Hour)
-	if got := string(f.Unfinished()); got != "@@build:e" || f.Awaited() != DefaultEnd {
+	if got := string(f.pending); got != "@@build:e" || f.Awaited() != DefaultEnd {
 		t.Errorf("unfinished %q, awaiting %q", got, f.Awaited())
 	}
 	f.Close()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -147,6 +148,10 @@ func (s *Server) diffOutput(_ context.Context, arguments diffArguments) (diffRep
 	}
 	if diff.Next > 0 {
 		reply.continuation = continueAt("diff_output", results.Position{Line: diff.Next})
+	}
+	if diff.Unread > 0 {
+		reply.Truncated = true
+		reply.Note = strings.TrimSpace(fmt.Sprintf("%s Lines from %d on were not compared: read them with get_output.", reply.Note, diff.Unread))
 	}
 	return reply, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/mcpapi/internal/tool"
+	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
 )
 
@@ -100,8 +101,10 @@ func (s *Server) startWait(_ context.Context, arguments startWaitArguments) (wai
 		kept, size, err := s.copyBuild(build)
 		return backgroundWait{reply: reply, build: kept, err: err}, size
 	})
-	if err != nil {
+	if errors.Is(err, results.ErrTooManyWaits) {
 		return waitReply{}, tool.Faultf(tool.Limit, "%v. Let some end, or use await_build.", err)
+	} else if err != nil {
+		return waitReply{}, err
 	}
 	started := reply
 	started.ID = id

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxDiffLines is how many lines of each text are compared, at four bytes each.
-	MaxDiffLines = 2_000_000
+	// maxDiffLines is how many lines of each text are compared, at four bytes each.
+	maxDiffLines = 2_000_000
 	diffContext  = 3
 	// maxDiffRounds bounds the work on texts that differ nearly everywhere.
 	maxDiffRounds = 200
@@ -22,6 +22,8 @@ type Diff struct {
 	Text string
 	// Next is the diff's line at which the next part begins, or 0 after the last.
 	Next int
+	// Unread is the line from which the texts were too long to compare, or 0.
+	Unread int
 }
 
 // Compare returns the hunks of a unified diff that ignores clock times and durations,
@@ -47,18 +49,22 @@ func Compare(before, after *Text, startLine, maxChars int) (Diff, error) {
 		out.hunk(edits[:count], before, after, len(old))
 		edits = edits[count:]
 	}
-	return Diff{Text: out.text.String(), Next: out.next}, out.err
+	diff := Diff{Text: out.text.String(), Next: out.next}
+	if max(before.lines, after.lines) > maxDiffLines {
+		diff.Unread = maxDiffLines
+	}
+	return diff, out.err
 }
 
 func (t *Text) fingerprints(seed maphash.Seed) ([]rune, error) {
-	prints := make([]rune, 0, min(t.lines, MaxDiffLines))
+	prints := make([]rune, 0, min(t.lines, maxDiffLines))
 	var masked []byte
 	var hash maphash.Hash
 	hash.SetSeed(seed)
 	err := t.eachBlock(0, 0, func(block []byte, offset int64) error {
 		last := offset+int64(len(block)) == t.size()
 		for line := range bytes.Lines(block) {
-			if len(prints) == MaxDiffLines {
+			if len(prints) == maxDiffLines {
 				break
 			}
 			text, ended := bytes.CutSuffix(line, newline)

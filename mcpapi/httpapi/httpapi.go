@@ -72,11 +72,8 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
-// Address is the HOST:PORT that was bound.
-func (s *Server) Address() string { return s.listener.Addr().String() }
-
 // URL is what clients connect to.
-func (s *Server) URL() string { return "http://" + s.Address() + "/mcp" }
+func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + "/mcp" }
 
 // Start serves in the background until Close. hold is called as each request begins.
 func (s *Server) Start(mcpServer *server.MCPServer, token string, hold func() (release func())) {

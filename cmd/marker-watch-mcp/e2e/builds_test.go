@@ -123,6 +123,16 @@ func TestOutputRepliesAreBounded(t *testing.T) {
 	}
 }
 
+func TestADiffPastItsLimitSaysSo(t *testing.T) {
+	t.Parallel()
+	a, w := newProject(t).withPuppet()
+	for _, last := range []string{"one\n", "two\n"} {
+		w.build(strings.Repeat("\n.", 2_000_000)+last, 0)
+	}
+	eventually(t, "both builds", func() bool { return a.call("get_build_status", "").LatestCompletedVersion == 2 })
+	contains(t, a.call("diff_output", "").text, `"truncated":true`, "not compared")
+}
+
 func TestALongBuildReadsTheSameWhetherAwaitedOrNot(t *testing.T) {
 	t.Parallel()
 	a, w := newProject(t).withPuppet()
