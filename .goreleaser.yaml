@@ -1,0 +1,28 @@
+version: 2
+project_name: marker-watch-mcp
+
+builds:
+  - main: ./cmd/marker-watch-mcp
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    files: [LICENSE, README.md, docs/*]
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Version }}-snapshot.{{ .ShortCommit }}"
+
+# The archives are built here and uploaded by hand.
+release:
+  disable: true
+
+changelog:
+  disable: true
