@@ -46,7 +46,8 @@ type Preset struct {
 // Habits describe how a watcher reacts to edits. The zero value is the cautious
 // view of an unknown tool.
 type Habits struct {
-	// Inputs are base-name globs for the files that it reads; empty means any file.
+	// Inputs are base-name globs for the files that it reads, or "name/" for all in
+	// such folders; empty means any file.
 	Inputs []string
 	// SkipsProse says that a README or a change log is no input.
 	SkipsProse bool
@@ -60,6 +61,15 @@ type Habits struct {
 	FollowUp time.Duration
 	// IndexAhead is how long before its start line it lists the files.
 	IndexAhead time.Duration
+	// ListsLate is how long it takes to notice that a file came or went.
+	ListsLate time.Duration
+	// ReadsOnce is a glob for a configuration file that it reads only when it starts.
+	ReadsOnce string
+	// MissesNewTests says that it can overlook a new JavaScript test file for good.
+	MissesNewTests bool
+	// CachesModules says that it also goes on using a module that was removed, and that
+	// its partial runs follow imports only.
+	CachesModules bool
 	// RerunKeys make it run everything again.
 	RerunKeys string
 	// DropsEdits says that an edit during a build starts no further build.

@@ -51,7 +51,7 @@ var presets = []*Preset{
 		Habits: Habits{
 			Inputs:          []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.json", "*.vue"},
 			EmitsTypeScript: true, OutputFlags: []string{"--outDir", "--outFile", "--declarationDir"},
-			IgnoresSameBytes: true, FollowUp: 500 * ms,
+			IgnoresSameBytes: true, FollowUp: 500 * ms, ListsLate: time.Second,
 		},
 		lines: []line{
 			{names | starts, `Starting compilation in watch mode\.\.\.`},
@@ -67,17 +67,17 @@ var presets = []*Preset{
 	{
 		// Up to version 1 a rerun's summary leaves out the files that still fail.
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{RerunKeys: "a", SkipsProse: true, MissesDependents: true},
+		Habits: Habits{RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true, MissesDependents: true},
 		lines:  append([]line{{names | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{RerunKeys: "a", SkipsProse: true},
+		Habits: Habits{RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true},
 		lines:  append([]line{{names | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "jest", starts: notReliably,
-		Habits: Habits{RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true},
+		Habits: Habits{RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true, ReadsOnce: "jest.config.*", MissesNewTests: true},
 		lines: []line{
 			{suggests | starts, `Determining test suites to run\.\.\.`},
 			{suggests | ends | partial, `^Ran all test suites .*\.$`},
@@ -105,7 +105,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second},
+		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, ReadsOnce: "webpack.config.*"},
 		lines: []line{
 			{suggests | ends | joins | part | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
 			{suggests | ends | joins | part | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
@@ -121,7 +121,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "vite", readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--outDir"}, SkipsProse: true},
+		Habits: Habits{OutputFlags: []string{"--outDir"}, SkipsProse: true, ReadsOnce: "vite.config.*"},
 		lines: []line{
 			{names | starts, `^build started\.\.\.$`},
 			{ends | passes, `built in \d+ms\.$`},
@@ -204,7 +204,7 @@ var presets = []*Preset{
 	{
 		Name: "gotestsum", wraps: true,
 		Habits: Habits{
-			Inputs: goSources, RerunKeys: "a",
+			Inputs: append([]string{"testdata/"}, goSources...), RerunKeys: "a",
 			DropsEdits: true, NoFirstBuild: true, ForgetsFailures: true, MissesDependents: true,
 		},
 		lines: []line{

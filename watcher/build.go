@@ -22,6 +22,7 @@ type Build struct {
 	dirs       []string
 	headStart  *headStart
 	store      *results.Store[*Build]
+	first      bool // the command's start caused it
 	rerun      bool // it answered our keys
 	superseded atomic.Bool
 

@@ -77,7 +77,7 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 			if decision.Action != freshness.Confirmed && c.overtaken() {
 				continue
 			}
-			return c.answer(decision)
+			return c.answer(ctx, decision)
 		case !c.facts.Now.Before(deadline):
 			return Answer{Freshness: Pending, Build: c.build, Changed: pathsOf(freshness.Missed(c.facts)), Hint: c.pendingHint()}, nil
 		}
@@ -111,25 +111,24 @@ func (c *check) gather(ctx context.Context, lookAfter time.Time) error {
 	c.session, c.build, c.preset, c.changed = s, s.newest, s.cutter.Preset(), c.Watcher.changed.next()
 	f.Now, f.Exited, f.RerunAt, f.RerunOpen = time.Now(), s.exited(), s.rerunAt, s.rerunOpen
 	f.Running = s.replaced || s.open != nil && !s.restartedForNothing(f.Now)
+	firstTook, completeFrom := s.firstTook, s.completeFrom
 	c.mu.Unlock()
 
 	c.habits = c.habitsOf(c.preset, s.commands(c.build, first))
 	h := c.habits
 	f.Tool = freshness.Tool{
-		Window: h.TriggerWindow, FollowUp: h.FollowUp, IndexAhead: h.IndexAhead,
+		Window: h.TriggerWindow, FollowUp: h.FollowUp, IndexAhead: h.IndexAhead, ListsLate: h.ListsLate, Takes: min(firstTook, defaultTriggerWindow),
 		HasKeys: h.RerunKeys != "", DropsEdits: h.DropsEdits, IgnoresSameBytes: h.IgnoresSameBytes,
 	}
 	f.Build, f.FirstDue, f.WantsRerun = nil, c.firstDue(), c.Rerun
 	since := s.startedAt
 	if b := c.build; b != nil {
-		f.Build = &freshness.Build{ReadsFrom: b.ReadsFrom, Start: b.Start, End: b.End, StartKnown: b.StartKnown, Rerun: b.rerun}
-		since = b.ReadsFrom.Add(-h.IndexAhead)
+		f.Build = &freshness.Build{ReadsFrom: b.ReadsFrom, Start: b.Start, End: b.End, StartKnown: b.StartKnown, First: b.first, Rerun: b.rerun}
+		if from := b.ReadsFrom.Add(-h.IndexAhead); from.Before(since) || !h.lagsBehind() {
+			since = from
+		}
 		if c.preset.StartsSilently(false) && c.config.TriggerWindow == 0 {
 			f.Window += b.End.Sub(b.Start) // the window has to hold a whole build
-		}
-		if h.MissesDependents && !f.WantsRerun {
-			analysis, err := b.Analyse()
-			f.WantsRerun = err == nil && analysis.Partial && analysis.Outcome != markers.Failure
 		}
 		if b.End.After(lookAfter) {
 			lookAfter = b.End
@@ -138,7 +137,21 @@ func (c *check) gather(ctx context.Context, lookAfter time.Time) error {
 	if f.Running && !first && c.build == previous && (previous == nil || !previous.End.After(f.CalledAt)) {
 		return nil // nothing on disk could change the decision to wait
 	}
-	return c.lookAtFiles(ctx, since, lookAfter)
+	err := c.lookAtFiles(ctx, since, lookAfter)
+	f.WantsRerun = f.WantsRerun || c.passedTooLittle(completeFrom)
+	return err
+}
+
+// passedTooLittle reports whether the build is a partial run that may have skipped a failure.
+func (c *check) passedTooLittle(completeFrom time.Time) bool {
+	dataChanged := c.habits.CachesModules && slices.ContainsFunc(c.facts.Changes, func(change inputs.Change) bool {
+		return change.IsEdit() && change.Latest.After(completeFrom) && !inputs.IsModule(change.Path)
+	})
+	if c.build == nil || !c.habits.MissesDependents && !dataChanged {
+		return false
+	}
+	analysis, err := c.build.Analyse()
+	return err == nil && analysis.Partial && analysis.Outcome != markers.Failure
 }
 
 func (c *check) lookAtFiles(ctx context.Context, since, lookAfter time.Time) (err error) {
@@ -196,11 +209,16 @@ func (c *check) typeKeys() {
 	}
 }
 
-func (c *check) answer(decision freshness.Decision) (Answer, error) {
-	answer := Answer{Freshness: Confirmed, Build: c.build}
-	switch {
-	case c.facts.Exited && c.build == nil:
+func (c *check) answer(ctx context.Context, decision freshness.Decision) (Answer, error) {
+	if c.facts.Exited && c.build == nil {
 		return Answer{}, ErrExited
+	}
+	answer := Answer{Freshness: Confirmed, Build: c.build}
+	switch missed, err := c.overlooked(ctx, decision.Action != freshness.Stale); {
+	case err != nil:
+		return Answer{}, err
+	case missed != nil:
+		return Answer{Freshness: Stale, Build: c.build, Changed: []string{missed.path}, Hint: missed.hint}, nil
 	case decision.Action == freshness.Stale, c.facts.Exited && c.session.cutShort:
 		answer.Freshness, answer.Changed, answer.Hint = Stale, pathsOf(decision.Missed), c.staleHint(decision.Missed)
 		return answer, nil

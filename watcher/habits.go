@@ -42,6 +42,11 @@ func (w *Watcher) habitsOf(preset *markers.Preset, commands [][]string) habits {
 	return h
 }
 
+// lagsBehind reports whether a change can matter though a build has begun since.
+func (h habits) lagsBehind() bool {
+	return h.ListsLate > 0 || h.ReadsOnce != "" || h.MissesNewTests
+}
+
 var fileWatchers = map[string]func(h *markers.Habits, arguments []string){
 	"entr": func(h *markers.Habits, arguments []string) {
 		var letters string
@@ -94,6 +99,9 @@ func flagValues(command, flags []string, dir string) (paths []string) {
 func isProse(path string) bool {
 	name := strings.ToUpper(filepath.Base(path))
 	stem, extension, _ := strings.Cut(name, ".")
+	if folder := strings.ToLower(filepath.Dir(path)); folder != "." && (extension != "MD" || strings.Contains(folder, "test") || strings.Contains(folder, "fixture")) {
+		return false
+	}
 	return slices.Contains([]string{"README", "CHANGELOG", "LICENSE", "CONTRIBUTING", "AGENTS", "CLAUDE", "GEMINI"}, stem) &&
 		slices.Contains([]string{"", "MD", "TXT", "RST"}, extension)
 }

@@ -26,6 +26,10 @@ type recorder struct {
 	rerunAt   time.Time
 	rerunOpen bool
 	cutShort  bool // the session ended during a build
+	// firstTook is how long the first build needed, and completeFrom when the last began
+	// that surely ran everything.
+	firstTook    time.Duration
+	completeFrom time.Time
 }
 
 func (r *recorder) segment() *results.Output {
@@ -76,8 +80,15 @@ func (r *recorder) Finish(span markers.Span) {
 	if answersRerun && !span.Triggered && span.ReadsFrom.Before(r.rerunAt) {
 		span.ReadsFrom = r.rerunAt
 	}
+	first := r.newest == nil && !span.Preset.NoFirstBuild
+	if first {
+		r.firstTook = span.End.Sub(span.ReadsFrom)
+	}
+	if first || answersRerun {
+		r.completeFrom = span.ReadsFrom
+	}
 	build := w.builds.Add(func(version int) *Build {
-		return &Build{Version: version, Span: span, Output: output, headStart: r.ahead, dirs: w.dirs, store: w.builds, rerun: answersRerun}
+		return &Build{Version: version, Span: span, Output: output, headStart: r.ahead, dirs: w.dirs, store: w.builds, first: first, rerun: answersRerun}
 	}, output)
 	w.builds.Settle(build.Version)
 	w.latest, r.newest, r.previous, r.attached = build, build, build, 0

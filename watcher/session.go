@@ -26,6 +26,8 @@ type session struct {
 	replaced   bool // a restart ends it, so its exit is no news
 	stopReason string
 
+	blindSpots *blindSpots
+
 	listing  sync.Mutex
 	listed   [][]string
 	listedAt *Build
@@ -33,7 +35,7 @@ type session struct {
 
 func (w *Watcher) launch() error {
 	s := &session{startedAt: time.Now(), launched: make(chan struct{}), done: make(chan struct{})}
-	s.w = w
+	s.w, s.blindSpots = w, newBlindSpots(w.dirs[len(w.dirs)-1])
 	s.cutter = w.rules.NewCutter(&s.recorder, s.startedAt)
 	spec := proc.Spec{
 		Argv: w.config.Command, Dir: w.dirs[0], Env: childEnvironment(w.config),

@@ -14,8 +14,8 @@ const (
 	// A file past maxSummed, or past a scan's readBudget, counts as modified whenever it is written.
 	maxSummed  = 4 << 20
 	readBudget = 128 << 20
-	// maxRuleFile bounds a .gitignore or tsconfig. A larger one is not applied, so more files count.
-	maxRuleFile = 1 << 20
+	// maxSmallFile bounds a .gitignore, a tsconfig or a module whose imports are read. A larger one reads as empty.
+	maxSmallFile = 1 << 20
 )
 
 var sumSeed = maphash.MakeSeed()
@@ -64,8 +64,8 @@ func isCompiled(fd int, e *entry) bool {
 	return slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, string(magic))
 }
 
-func readRuleFile(path string, now stamp) []byte {
-	if !now.isRegular() || now.size > maxRuleFile {
+func readSmallFile(path string, now stamp) []byte {
+	if !now.isRegular() || now.size > maxSmallFile {
 		return nil
 	}
 	text, _ := os.ReadFile(path)

@@ -45,7 +45,12 @@ type Change struct {
 	Earliest, Latest time.Time
 	// SameAt is when the path was last seen before the change.
 	SameAt time.Time
+	// NewTest is set for an added JavaScript unit test, and Tracked if git has that file.
+	NewTest, Tracked bool
 }
+
+// IsEdit reports whether the change surely left things different.
+func (c Change) IsEdit() bool { return c.Kind != Rewritten && c.Kind != Shuffled }
 
 // Options say which files are a project's inputs.
 type Options struct {
@@ -62,7 +67,7 @@ type Query struct {
 	// Paths, if given, are the only inputs.
 	Paths []string
 	Since time.Time
-	// Only are base-name globs for what the tool reads. Options.Include overrides them.
+	// Only are base-name globs, or "folder/", for what the tool reads. Options.Include overrides them.
 	Only []string
 	// Outputs are absolute paths that the tool writes.
 	Outputs []string
@@ -84,6 +89,8 @@ type Tree struct {
 	root    *entry
 	journal journal
 	tool    Query // the parts that classify files
+	// emittedAside is where the tsconfig files of each folder send output outside that folder.
+	emittedAside map[string][]string
 	// generation counts changes to the rules, so that each folder knows when to apply them again.
 	generation int
 }
@@ -110,7 +117,7 @@ func New(options Options) (*Tree, error) {
 
 func (t *Tree) forget() {
 	t.root = &entry{name: "/", isDir: true}
-	t.journal = journal{from: time.Now().Add(-history)}
+	t.journal, t.emittedAside = journal{from: time.Now().Add(-history)}, map[string][]string{}
 }
 
 // Scan looks at the files, and returns the changes that may be later than query.Since, newest first.
@@ -123,6 +130,9 @@ func (t *Tree) Scan(ctx context.Context, query Query) ([]Change, error) {
 	}
 	wanted, namesAll := t.focusOn(query.Paths)
 	s, err := t.walk(ctx, wanted, query.NoteContents)
+	if err == nil && s.outdated {
+		s, err = t.walk(ctx, wanted, query.NoteContents)
+	}
 	if err == nil && !namesAll && !s.foundAllNamed(wanted) {
 		// A mistyped path must not turn into a check of nothing.
 		wanted.merge(t.home)

@@ -114,6 +114,11 @@ func TestChanges(t *testing.T) {
 
 		{name: "preset's inputs", setUp: "w a.ts B.TS notes.md", edit: "w a.ts B.TS notes.md", want: "M:B.TS M:a.ts", query: typeScript},
 		{name: "tsconfig's outDir", setUp: `w a.ts; echo '{"compilerOptions":{"outDir":"lib",},} // c' > tsconfig.json`, edit: "w lib/a.js", query: typeScript},
+		{name: "an outDir above", setUp: `w src/a.ts lib/a.js lib/b.ts; echo '{"compilerOptions":{"outDir":"../lib"}}' > src/tsconfig.json`,
+			edit: "w lib/a.js lib/a.d.ts lib/b.ts", want: "M:lib/b.ts", query: typeScript},
+		{name: "an outDir in a base", setUp: `w a.ts c/x; echo '{"extends":"./c/base"}' > tsconfig.json
+			echo '{"extends":["../tsconfig.json"],"compilerOptions":{"outDir":"../lib"}}' > c/base.json`, edit: "w lib/a.js", query: typeScript},
+		{name: "a folder that the tool reads", setUp: "w a.go b p/testdata/c", edit: "w b p/testdata/c", want: "M:p/testdata/c", query: Query{Only: []string{"*.go", "testdata/"}}},
 		{name: "emitted beside the source", setUp: "w a.ts", edit: "w a.js a.d.ts b.js", want: "A:b.js", query: typeScript},
 		{name: "--inputs", setUp: "w src/a doc/b x/c.go ../lib/d", edit: "w src/a doc/b x/c.go ../lib/d", want: "M:../lib/d M:src/a M:x/c.go",
 			options: Options{Include: []string{"src", "*.go", "../lib/**"}}},
@@ -211,4 +216,24 @@ func FuzzEmittedPaths(f *testing.F) {
 			t.Errorf("%q hides the folder itself", text)
 		}
 	})
+}
+
+func TestImporter(t *testing.T) {
+	for source, want := range map[string]string{
+		`import a from "./lib/a"`:          "src/main.ts",
+		`} from '../src/lib/a.js';`:        "src/main.ts",
+		`await import("@/lib/a")`:          "src/main.ts",
+		`const b = require('./b')`:         "src/main.ts",
+		`import a from "./a"`:              "",
+		`import a from "some-package/a"`:   "",
+		`const path = "./lib/a" // no use`: "",
+	} {
+		p := newProject(t, "w src/lib/a.ts src/b/index.js; cat >src/main.ts <<'END'\n"+source+"\nEND", Options{})
+		p.scan(Query{})
+		since := pastTheLag()
+		p.sh("rm src/lib/a.ts src/b/index.js")
+		if got, _, err := p.tree.Importer(t.Context(), p.scan(Query{Since: since})); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", source, got, err)
+		}
+	}
 }

@@ -52,13 +52,18 @@ func (j *journal) removed(path string) bool {
 }
 
 func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
-	add := func(e event) {
-		changes = append(changes, Change{
-			Path: s.relative(e.entry.path()), Kind: e.kind,
-			Earliest: time.Unix(0, e.earliest), Latest: time.Unix(0, e.latest), SameAt: time.Unix(0, e.sameAt),
-		})
-	}
 	from := since.UnixNano()
+	add := func(e event) {
+		path := e.entry.path()
+		change := Change{
+			Path: s.relative(path), Kind: e.kind,
+			Earliest: time.Unix(0, e.earliest), Latest: time.Unix(0, e.latest), SameAt: time.Unix(0, e.sameAt),
+		}
+		if change.NewTest = e.kind == Added && isUnitTest(change.Path); change.NewTest && e.entry.parent.folder != nil {
+			change.Tracked = e.entry.parent.passed.repository.tracks(s.ctx, path)
+		}
+		changes = append(changes, change)
+	}
 	for _, e := range s.journal.events {
 		if e.latest >= from && s.concerns(wanted, e) {
 			add(e)

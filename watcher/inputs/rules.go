@@ -88,7 +88,7 @@ func (s *scan) refreshRuleFiles(fd int, e *entry) (differ bool) {
 			file = e.files[at]
 		}
 		if file.stamp != now {
-			text := readRuleFile(path, now)
+			text := readSmallFile(path, now)
 			differ = differ || !bytes.Equal(text, file.text)
 			if file.text, file.stamp = text, now; now.racyAt(s.began) {
 				file.stamp = stamp{}
@@ -126,10 +126,11 @@ func (s *scan) combine(e *entry, path string, in scope) inherited {
 	if e.own != nil {
 		sum.repository = e.own
 	}
+	var emitted []string
 	for _, file := range e.files {
 		switch {
 		case file.name != ".gitignore":
-			sum.emitted = slices.Concat(sum.emitted, emittedPaths(path, file.text))
+			emitted = append(emitted, emittedPaths(path, file.text)...)
 		case sum.repository != nil || within(path, s.Dir):
 			sum.ignores = append(slices.Clip(sum.ignores), ignoreFile{strings.TrimPrefix(path, "/"), file.text})
 			sum.matcher = gitignore.New("")
@@ -138,13 +139,15 @@ func (s *scan) combine(e *entry, path string, in scope) inherited {
 			}
 		}
 	}
+	sum.emitted = slices.Concat(sum.emitted, emitted)
+	s.noteEmittedAside(path, emitted)
 	return sum
 }
 
 func (s *scan) classify(e *entry, path string, rules inherited) standing {
 	switch {
 	case e.name == ".git", slices.Contains(s.Own, path), slices.Contains(s.tool.Outputs, path), matchesAny(s.ignore, path),
-		s.tool.TypeScriptOutputs && (slices.Contains(rules.emitted, path) || isEmittedBesideSource(e)):
+		s.tool.TypeScriptOutputs && (slices.Contains(rules.emitted, path) || isEmittedBesideSource(e) || s.isEmittedAside(e, path)):
 		return output
 	case isUsualOutput(e) && !rules.repository.tracks(s.ctx, path):
 		return output
@@ -155,10 +158,18 @@ func (s *scan) classify(e *entry, path string, rules inherited) standing {
 	case e.isDir:
 		return input
 	case len(s.include) > 0 && !matchesAny(s.include, path),
-		len(s.include) == 0 && len(s.tool.Only) > 0 && !matchesName(s.tool.Only, strings.ToLower(e.name)) && !matchesName(s.tool.Only, e.name):
+		len(s.include) == 0 && !s.toolReads(e.name, path):
 		return narrowed
 	}
 	return input
+}
+
+func (s *scan) toolReads(name, path string) bool {
+	only := s.tool.Only
+	return len(only) == 0 || matchesName(only, strings.ToLower(name)) || matchesName(only, name) ||
+		slices.ContainsFunc(only, func(folder string) bool {
+			return strings.HasSuffix(folder, "/") && strings.Contains(strings.TrimPrefix(path, s.Dir), "/"+folder)
+		})
 }
 
 func matchesName(globs []string, name string) bool {

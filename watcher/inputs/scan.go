@@ -18,6 +18,7 @@ type scan struct {
 	budget         int64 // bytes that it may still read
 	entries, files int
 	buffer         []byte
+	outdated       bool // it found a rule for folders that it may have passed already
 }
 
 // A scope is what an entry inherits from the folders above it.

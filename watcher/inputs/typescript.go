@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+	"golang.org/x/sys/unix"
 )
 
 func typeScriptConfigs(e *entry) []string {
@@ -22,25 +23,77 @@ func typeScriptConfigs(e *entry) []string {
 	return names
 }
 
+// maxBases bounds the files that one tsconfig extends, and so ends a cycle.
+const maxBases = 16
+
+// outputOptions hold absolute paths.
+type outputOptions struct{ OutDir, OutFile, DeclarationDir string }
+
 // emittedPaths returns where a tsconfig file sends output. A broken one is tsc's to report.
-func emittedPaths(folder string, text []byte) (paths []string) {
+func emittedPaths(folder string, text []byte) []string {
+	var options outputOptions
+	options.fillFrom(text, folder, folder, new(maxBases))
+	paths := []string{options.OutDir, options.OutFile, options.DeclarationDir}
+	if options.OutFile != "" {
+		paths = append(paths, strings.TrimSuffix(options.OutFile, ".js")+".d.ts")
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || within(folder, path) })
+}
+
+// fillFrom sets the options that are still empty, from a file in folder and then from those it extends.
+func (o *outputOptions) fillFrom(text []byte, folder, configDir string, basesLeft *int) {
 	var config struct {
-		CompilerOptions struct{ OutDir, OutFile, DeclarationDir string }
+		CompilerOptions outputOptions
+		Extends         json.RawMessage
 	}
 	plain, err := hujson.Standardize(append(slices.Clone(text), '\n'))
 	if err != nil || json.Unmarshal(plain, &config) != nil {
-		return nil
+		return
 	}
-	options := config.CompilerOptions
-	for _, path := range []string{options.OutDir, options.OutFile, options.DeclarationDir} {
-		if path = filepath.Join(folder, strings.TrimPrefix(path, "${configDir}")); path != folder {
-			paths = append(paths, path)
+	fill := func(option *string, path string) {
+		if rest, isPortable := strings.CutPrefix(path, "${configDir}"); *option == "" && isPortable {
+			*option = filepath.Join(configDir, rest)
+		} else if *option == "" && path != "" {
+			*option = filepath.Join(folder, path)
 		}
 	}
-	if options.OutFile != "" {
-		paths = append(paths, filepath.Join(folder, strings.TrimSuffix(options.OutFile, ".js")+".d.ts"))
+	fill(&o.OutDir, config.CompilerOptions.OutDir)
+	fill(&o.OutFile, config.CompilerOptions.OutFile)
+	fill(&o.DeclarationDir, config.CompilerOptions.DeclarationDir)
+	bases := []string{""}
+	if json.Unmarshal(config.Extends, &bases[0]) != nil {
+		_ = json.Unmarshal(config.Extends, &bases)
 	}
-	return paths
+	for _, base := range slices.Backward(bases) {
+		if *basesLeft--; *basesLeft >= 0 && strings.HasPrefix(base, ".") {
+			path := filepath.Join(folder, strings.TrimSuffix(base, ".json")+".json")
+			now, _ := stampAt(unix.AT_FDCWD, path)
+			o.fillFrom(readSmallFile(path, now), filepath.Dir(path), configDir, basesLeft)
+		}
+	}
+}
+
+// noteEmittedAside keeps the paths outside a folder, which its entries cannot inherit.
+func (s *scan) noteEmittedAside(folder string, emitted []string) {
+	aside := slices.DeleteFunc(emitted, func(path string) bool { return within(path, folder) })
+	if slices.Equal(aside, s.emittedAside[folder]) {
+		return
+	}
+	if s.emittedAside[folder] = aside; len(aside) == 0 {
+		delete(s.emittedAside, folder)
+	}
+	s.generation++
+	s.outdated = true
+}
+
+// isEmittedAside spares TypeScript sources, as the tsconfig may not be the one in use.
+func (s *scan) isEmittedAside(e *entry, path string) bool {
+	for _, paths := range s.emittedAside {
+		if slices.ContainsFunc(paths, func(emitted string) bool { return within(path, emitted) }) {
+			return !e.isDir && (strings.Contains(e.name, ".d.") || !hasAnySuffix(e.name, []string{".ts", ".tsx", ".mts", ".cts"}))
+		}
+	}
+	return false
 }
 
 // emits pairs the ending of an emitted file with that of its source.

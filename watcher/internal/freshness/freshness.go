@@ -3,6 +3,7 @@
 package freshness
 
 import (
+	"slices"
 	"time"
 
 	"marker-watch-mcp/watcher/inputs"
@@ -16,13 +17,15 @@ type Build struct {
 	// It read no file before ReadsFrom, and had surely begun by Start.
 	ReadsFrom, Start, End time.Time
 	StartKnown            bool
-	// Rerun says that it answered typed keys.
-	Rerun bool
+	// First says that the command's start caused it, and Rerun that typed keys did.
+	First, Rerun bool
 }
 
 // A Tool is how the watcher reacts to edits.
 type Tool struct {
-	Window, FollowUp, IndexAhead          time.Duration
+	Window, FollowUp, IndexAhead, ListsLate time.Duration
+	// Takes is about how long a build lasts, for a tool that does not show its start.
+	Takes                                 time.Duration
 	HasKeys, DropsEdits, IgnoresSameBytes bool
 }
 
@@ -30,8 +33,8 @@ type Tool struct {
 type Facts struct {
 	Tool
 	Now, CalledAt time.Time
-	Build         *Build // nil before the first
-	Changes       []inputs.Change
+	Build         *Build          // nil before the first
+	Changes       []inputs.Change // newest first
 	Running       bool
 	Exited        bool
 	// FirstDue is when to give up waiting for a first build to begin; zero is never.
@@ -118,7 +121,22 @@ func (f Facts) assess() Decision {
 			standing.Missed = append(standing.Missed, change)
 		}
 	}
+	if listed := f.listedBy(); !f.Build.First && f.Build.ReadsFrom.Before(listed) {
+		standing.Action = max(standing.Action, Assumed)
+		standing.Until = later(standing.Until, later(listed, f.Build.End).Add(f.FollowUp))
+	}
 	return standing
+}
+
+// listedBy is when a tool that lists files late knows of all that came and went. Each
+// save before then can put it off.
+func (f Facts) listedBy() (listed time.Time) {
+	for _, change := range slices.Backward(f.Changes) {
+		if f.ListsLate > 0 && (change.Kind == inputs.Added || change.Kind == inputs.Removed || change.Latest.Before(listed)) {
+			listed = change.Latest.Add(f.ListsLate)
+		}
+	}
+	return listed
 }
 
 // weigh says what one change makes of the build, and how long a further build may take to show.
@@ -136,6 +154,8 @@ func (f Facts) weigh(change inputs.Change) (Action, time.Time) {
 	switch {
 	case change.Latest.Before(readsFrom), undone && !change.SameAt.Before(b.End):
 		return Confirmed, time.Time{}
+	case undone && afterEnd && f.mayHaveBuiltTheInterim(change):
+		return Stale, window
 	case undone && afterEnd:
 		return Assumed, window
 	case change.Kind == inputs.Rewritten && f.IgnoresSameBytes,
@@ -147,9 +167,21 @@ func (f Facts) weigh(change inputs.Change) (Action, time.Time) {
 		return Stale, window
 	case !b.StartKnown:
 		// A second, silent run would take about as long as this one did.
-		return Assumed, followUp.Add(min(f.Window, b.End.Sub(change.Earliest)))
+		return Assumed, followUp.Add(min(f.Window, max(b.End.Sub(change.Earliest), min(f.Takes, b.End.Sub(b.ReadsFrom)))))
 	}
 	return Assumed, followUp
+}
+
+// mayHaveBuiltTheInterim reports whether a change that left things as we last saw them
+// could be the taking back of an edit, which the build did see.
+func (f Facts) mayHaveBuiltTheInterim(change inputs.Change) bool {
+	switch b := f.Build; {
+	case b.First || !change.SameAt.Before(b.ReadsFrom):
+		return false
+	case change.Kind == inputs.Shuffled: // builds tidy up like this too, so ask only if a rerun can settle it
+		return f.HasKeys && !b.Rerun
+	}
+	return !f.IgnoresSameBytes || f.Exited
 }
 
 func later(a, b time.Time) time.Time {

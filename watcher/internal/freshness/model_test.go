@@ -172,3 +172,15 @@ func TestAModelOfEditsAndWatchers(t *testing.T) {
 		t.Errorf("the model does not reach every answer: %v", answers)
 	}
 }
+
+func TestASilentToolIsGivenTimeForAWholeFurtherBuild(t *testing.T) {
+	decision := Decide(Facts{
+		Tool:    Tool{Window: 2 * time.Second, FollowUp: 300 * time.Millisecond, Takes: time.Second},
+		Now:     instant(6000),
+		Build:   &Build{ReadsFrom: instant(1000), Start: instant(6000), End: instant(6000)},
+		Changes: []inputs.Change{{Earliest: instant(5900), Latest: instant(5910)}},
+	})
+	if decision.Action != Wait || !decision.Until.Equal(instant(7300)) {
+		t.Errorf("%+v", decision)
+	}
+}
