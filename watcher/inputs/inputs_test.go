@@ -218,6 +218,16 @@ func FuzzEmittedPaths(f *testing.F) {
 	})
 }
 
+func FuzzImportsOf(f *testing.F) {
+	f.Add("import a from '../a.js'; require(\"@/b/index\")\nimport('./c?raw')")
+	f.Fuzz(func(t *testing.T, source string) {
+		clean := importsOf("/p/src", []byte(source))
+		if saved := importsOf("/p/src", []byte("\uFEFF"+strings.ReplaceAll(source, "\n", "\r\n"))); !slices.Equal(clean, saved) {
+			t.Errorf("%q, but with a BOM and CRLF %q", clean, saved)
+		}
+	})
+}
+
 func TestImporter(t *testing.T) {
 	for source, want := range map[string]string{
 		`import a from "./lib/a"`:          "src/main.ts",

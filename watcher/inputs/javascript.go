@@ -49,7 +49,7 @@ func (t *Tree) Importer(ctx context.Context, removals []Change) (importer, remov
 		if !IsModule(e.name) {
 			return false
 		}
-		for _, module := range importsOf(e) {
+		for _, module := range importsOf(e.parent.path(), readSmallFile(e.path(), e.stamp)) {
 			for _, removal := range byName[filepath.Base(module)] {
 				if e.stamp.changed <= removal.Latest.UnixNano() && strings.HasSuffix(moduleName(filepath.Join(t.Dir, removal.Path)), module) {
 					importer, removed = t.relative(e.path()), removal.Path
@@ -63,15 +63,15 @@ func (t *Tree) Importer(ctx context.Context, removals []Change) (importer, remov
 	return importer, removed, ctx.Err()
 }
 
-// importsOf returns how the names of the modules that a file imports end.
-func importsOf(e *entry) (modules []string) {
-	for line := range bytes.Lines(readSmallFile(e.path(), e.stamp)) {
+// importsOf returns how the names of the modules that a file in dir imports end.
+func importsOf(dir string, source []byte) (modules []string) {
+	for line := range bytes.Lines(source) {
 		if !bytes.Contains(line, []byte("from")) && !bytes.Contains(line, []byte("import")) && !bytes.Contains(line, []byte("require")) {
 			continue
 		}
 		for _, match := range importPattern().FindAllSubmatch(line, -1) {
 			if specifier := string(match[1]); specifier[0] == '.' {
-				modules = append(modules, moduleName(filepath.Join(e.parent.path(), specifier)))
+				modules = append(modules, moduleName(filepath.Join(dir, specifier)))
 			} else if at := strings.IndexByte(specifier, '/'); at >= 0 {
 				modules = append(modules, moduleName(specifier[at:]))
 			}
