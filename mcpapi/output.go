@@ -146,6 +146,9 @@ func (s *Server) diffOutput(_ context.Context, arguments diffArguments) (diffRep
 	if diff.Text != "" && arguments.StartLine == 0 {
 		reply.Diff = fmt.Sprintf("--- %s\n+++ %s\n%s", before, after, diff.Text)
 	}
+	if diff.Text == "" && diff.Unread == 0 && arguments.StartLine == 0 {
+		reply.Note = "No difference, apart from times."
+	}
 	if diff.Next > 0 {
 		reply.continuation = continueAt("diff_output", results.Position{Line: diff.Next})
 	}

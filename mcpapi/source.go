@@ -52,6 +52,8 @@ func (s *Server) open(choice sourceArguments) (from source, err error) {
 		if from.Stream == "stderr" {
 			output = from.execution.Stderr
 		}
+	case choice.Stream == "stderr" && choice.Version == nil && s.config.Make != nil:
+		return from, tool.Faultf(tool.InvalidArgument, "stream needs an execution_id. A build has one stream: leave stream out to read it.")
 	default:
 		status, found := s.config.Watcher.Status(), false
 		from.Version = *cmp.Or(choice.Version, new(max(1, status.LatestVersion)))

@@ -48,6 +48,7 @@ type Execution struct {
 	Stdout, Stderr *results.Output
 	OutputFile     string
 
+	isDry bool
 	child *proc.Child
 	began time.Time
 	done  chan struct{}

@@ -28,9 +28,11 @@ func TestFindPageMendAndCompare(t *testing.T) {
 	found := a.call("search_output", `"execution_id":%d,"pattern":"failed"`, run.ExecutionID).Matches[0].Line
 	contains(t, a.call("get_output", `"execution_id":%d,"start_line":%d,"end_line":%d`, run.ExecutionID, found, found+1).Content, "expected 1, got 2")
 	p.write("case.txt", "ok\n")
+	a.call("make_test_all", `"dry_run":true`)
 	run = a.call("run_target", `"target":"test-all"`)
 	equal(t, "mended", run.Status, "success")
 	contains(t, a.call("diff_output", `"execution_id":%d`, run.ExecutionID).Diff, "\n-FAILED: expected 1, got 2\n+ok\n")
+	contains(t, a.call("diff_output", `"against":%d`, run.ExecutionID).text, "No difference")
 }
 
 func TestPreviewMatchesEveryFixture(t *testing.T) {
@@ -139,4 +141,12 @@ func TestThePythonServersVariables(t *testing.T) {
 	}
 	contains(t, string(must(os.ReadFile(first.OutputFile))), "1\n2\n", "1000\n")
 	equal(t, "folder's mode", must(os.Stat(filepath.Dir(first.OutputFile))).Mode().Perm(), 0o700)
+}
+
+func TestAStreamWithoutARunIsRefused(t *testing.T) {
+	t.Parallel()
+	a, w := newProject(t, "Makefile", "a: ## A\n").withPuppet("Makefile")
+	w.build("", 0)
+	a.build(1)
+	a.fault("INVALID_ARGUMENT", "get_output", `"stream":"stderr"`)
 }
