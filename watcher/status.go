@@ -54,6 +54,13 @@ type Status struct {
 	Trouble string
 }
 
+// Spent reports whether only a restart can bring builds of the project's files.
+func (w *Watcher) Spent() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.session.exited() || w.session.blindSpots.folderReplaced()
+}
+
 // Status returns the present state.
 func (w *Watcher) Status() Status {
 	w.mu.Lock()

@@ -3,50 +3,19 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
 )
-
-// findDaemons connects to the project's daemons, or to the one that --name picks, in the order of their names.
-func findDaemons(line *options.Line, action share.Action) ([]*share.Client, error) {
-	dir, err := realDir(line)
-	if err != nil {
-		return nil, err
-	}
-	daemons, err := share.Find(dir, line.Name, action)
-	if err == nil && len(daemons) == 0 {
-		err = noDaemon(dir, line.Name)
-	}
-	if err != nil {
-		return nil, usageError(err)
-	}
-	slices.SortFunc(daemons, func(a, b *share.Client) int { return cmp.Compare(a.Name, b.Name) })
-	return daemons, nil
-}
-
-func nameOf(daemon share.Info) string { return cmp.Or(daemon.Name, share.DefaultName) }
-
-// each calls do for all the daemons at once.
-func each[T any](daemons []*share.Client, do func(*share.Client) T) []T {
-	answers := make([]T, len(daemons))
-	var asking sync.WaitGroup
-	for i, daemon := range daemons[1:] {
-		asking.Go(func() { answers[i+1] = do(daemon) })
-	}
-	answers[0] = do(daemons[0])
-	asking.Wait()
-	return answers
-}
 
 type daemonStatus struct {
 	Name       string   `json:"name"`
@@ -60,9 +29,9 @@ type daemonStatus struct {
 }
 
 func status(line *options.Line) error {
-	daemons, err := findDaemons(line, share.Attach)
-	if err != nil {
-		return err
+	daemons, unreached := findDaemons(line, share.Attach)
+	if len(daemons) == 0 {
+		return unreached
 	}
 	var all []daemonStatus
 	for _, d := range daemons {
@@ -73,15 +42,15 @@ func status(line *options.Line) error {
 		all = append(all, daemonStatus{nameOf(d.Info), d.Dir, d.Command, d.PID, d.Goroutines, d.URL, d.TokenFile, reply})
 	}
 	if line.JSON {
-		return printJSON(struct {
+		return errors.Join(unreached, printJSON(struct {
 			daemonStatus
 			Daemons []daemonStatus `json:"daemons"`
-		}{all[0], all})
+		}{all[0], all}))
 	}
 	for _, s := range all {
 		fmt.Print(s.describe(paletteFor(os.Stdout)))
 	}
-	return nil
+	return unreached
 }
 
 func (s daemonStatus) describe(colours palette) string {
@@ -104,18 +73,33 @@ func (s daemonStatus) describe(colours palette) string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n  ") + "\n"
 }
 
+// A named is a daemon, for scripts.
+type named struct {
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+}
+
 func stop(line *options.Line) error {
 	daemons, err := findDaemons(line, share.Describe)
-	if err != nil {
+	if len(daemons) == 0 {
 		return err
 	}
-	return errors.Join(each(daemons, func(daemon *share.Client) error {
-		err := daemon.Stop()
-		if err == nil {
-			fmt.Printf("stopped %s: %s\n", nameOf(daemon.Info), printable(quoteWords(daemon.Command)))
+	here, _ := realDir(line)
+	stopped := []named{}
+	for i, failure := range each(daemons, (*share.Client).Stop) {
+		if err = errors.Join(err, failure); failure != nil {
+			continue
 		}
-		return err
-	})...)
+		if stopped = append(stopped, named{nameOf(daemons[i].Info), daemons[i].Dir}); !line.JSON {
+			fmt.Printf("stopped %s: %s\n", labelOf(daemons[i], daemons, here), printable(quoteWords(daemons[i].Command)))
+		}
+	}
+	if line.JSON {
+		return errors.Join(err, printJSON(struct {
+			Stopped []named `json:"stopped"`
+		}{stopped}))
+	}
+	return err
 }
 
 // maxTailLine bounds a line that waits for its end; a longer one is printed in parts.
@@ -126,41 +110,51 @@ func tail(line *options.Line) error {
 	if line.Follow {
 		action = share.Follow
 	}
-	daemons, err := findDaemons(line, action)
-	if err != nil {
-		return err
+	daemons, unreached := findDaemons(line, action)
+	if len(daemons) == 0 {
+		return unreached
 	}
-	if len(daemons) == 1 && line.Follow && bool(paletteFor(os.Stdout)) {
+	if len(daemons) == 1 && line.Follow && !line.JSON && bool(paletteFor(os.Stdout)) {
 		_, err := io.Copy(os.Stdout, daemons[0])
-		return err
+		return errors.Join(unreached, err)
 	}
-	return errors.Join(each(daemons, func(daemon *share.Client) error {
-		prefix := ""
-		if len(daemons) > 1 {
-			prefix = "[" + nameOf(daemon.Info) + "] "
-		}
-		return printLines(prefix, daemon, line.Follow)
-	})...)
+	here, _ := realDir(line)
+	return errors.Join(unreached, errors.Join(each(daemons, func(daemon *share.Client) error {
+		return readText(daemon, line.Follow, func(text string) error {
+			switch {
+			case line.JSON && (text != "" || !line.Follow):
+				return json.NewEncoder(os.Stdout).Encode(struct {
+					named
+					Output string `json:"output"`
+				}{named{nameOf(daemon.Info), daemon.Dir}, text})
+			case len(daemons) > 1:
+				return printLines("["+labelOf(daemon, daemons, here)+"] ", text)
+			}
+			return printLines("", text)
+		})
+	})...))
 }
 
-// printLines prints raw output as plain text. Unless it has to follow, redraws are applied.
-func printLines(prefix string, raw io.Reader, follow bool) error {
-	show := func(part []byte) error {
-		var text strings.Builder
-		for line := range strings.Lines(markers.Render(part)) {
-			text.WriteString(prefix + strings.TrimSuffix(line, "\n") + "\n")
-		}
-		_, err := os.Stdout.WriteString(text.String())
-		return err
-	}
+// readText turns raw output into plain text. Unless it has to follow, redraws are applied.
+func readText(raw io.Reader, follow bool, show func(string) error) error {
 	if !follow {
 		all, err := io.ReadAll(raw)
-		return cmp.Or(show(all), err)
+		return cmp.Or(show(markers.Render(all)), err)
 	}
 	for in := bufio.NewReaderSize(raw, maxTailLine); ; {
 		part, err := in.ReadSlice('\n')
-		if failed := show(part); failed != nil || err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		if failed := show(markers.Render(part)); failed != nil || err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return failed
 		}
 	}
+}
+
+// printLines writes once, so that daemons' lines do not mix.
+func printLines(prefix, text string) error {
+	var prefixed strings.Builder
+	for line := range strings.Lines(text) {
+		prefixed.WriteString(prefix + strings.TrimSuffix(line, "\n") + "\n")
+	}
+	_, err := os.Stdout.WriteString(prefixed.String())
+	return err
 }

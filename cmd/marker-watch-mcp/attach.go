@@ -25,6 +25,7 @@ func attach(ctx context.Context, line *options.Line) error {
 		return err
 	}
 	client, err := socket.Dial(share.Attach)
+	wasRunning := err == nil
 	if errors.Is(err, share.ErrNoDaemon) && len(line.Watcher.Command) == 0 {
 		return usageError(noDaemon(dir, line.Name))
 	}
@@ -39,6 +40,12 @@ func attach(ctx context.Context, line *options.Line) error {
 	}
 	if difference := differences(line, client.Info); difference != "" {
 		return fmt.Errorf("the shared watcher here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
+	}
+	// Reconnecting is how a person asks for a dead watcher to run again.
+	if wasRunning && client.Abandoned && len(line.Watcher.Command) > 0 {
+		if err := client.Revive(); err != nil {
+			return err
+		}
 	}
 	return client.Bridge(ctx, os.Stdin, os.Stdout)
 }

@@ -20,10 +20,10 @@ import (
 
 // A checked is one daemon's answer. A fault counts as the verdict unknown.
 type checked struct {
-	Name string `json:"name"`
-	Dir  string `json:"dir"`
+	named
 	mcpapi.CheckReply
 	*share.Fault
+	label string
 }
 
 // worstFirst orders the verdicts by which one speaks for several daemons.
@@ -60,30 +60,61 @@ func check(line *options.Line) error {
 	return exitError{3, err}
 }
 
-func checkAll(line *options.Line, onProgress func(string)) ([]checked, error) {
-	daemons, err := findDaemons(line, share.Attach)
+// checkAll asks the daemons of the working directory, of the paths, and of the other directories.
+func checkAll(line *options.Line, onProgress func(string), others ...string) ([]checked, error) {
+	here, err := realDir(line)
 	if err != nil {
 		return nil, err
 	}
-	question := mcpapi.CheckArguments{Rerun: line.Rerun}
-	if line.Wait > 0 {
-		question.TimeoutMs = new(int(line.Wait.Milliseconds()))
-	}
+	var paths []string
 	for _, path := range line.Arguments {
-		if path, err = filepath.Abs(from(line.Watcher.Dir, path)); err != nil {
-			return nil, err
-		}
-		question.Paths = append(question.Paths, path)
+		path = filepath.Clean(from(here, path))
+		paths, others = append(paths, path), append(others, withoutSymlinks(path))
 	}
-	return each(daemons, func(daemon *share.Client) checked {
-		answer := checked{Name: nameOf(daemon.Info), Dir: daemon.Dir}
+	daemons, unreached := findDaemons(line, share.Attach, others...)
+	if len(daemons) == 0 {
+		return nil, unreached
+	}
+	for _, path := range paths {
+		if !slices.ContainsFunc(daemons, func(daemon *share.Client) bool { return len(shareOf(daemon, []string{path})) > 0 }) {
+			return nil, nobodyToAsk(line, cmp.Or(unreached, noDaemon(path, line.Name)))
+		}
+	}
+	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool { return len(paths) > 0 && len(shareOf(daemon, paths)) == 0 })
+	answers := each(daemons, func(daemon *share.Client) checked {
+		question := mcpapi.CheckArguments{Rerun: line.Rerun, Paths: shareOf(daemon, paths)}
+		if line.Wait > 0 {
+			question.TimeoutMs = new(int(line.Wait.Milliseconds()))
+		}
+		answer := checked{named: named{nameOf(daemon.Info), daemon.Dir}, label: labelOf(daemon, daemons, here)}
 		var err error
 		if answer.CheckReply, err = share.Call[mcpapi.CheckReply](daemon, "check_build", question, onProgress); err != nil {
 			fault, _ := errors.AsType[*share.Fault](err)
 			answer.Verdict, answer.Fault = mcpapi.Unknown, cmp.Or(fault, &share.Fault{Code: "EXITED", Message: err.Error()})
 		}
 		return answer
-	}), nil
+	})
+	if unreached != nil {
+		answers = append(answers, checked{
+			CheckReply: mcpapi.CheckReply{Verdict: mcpapi.Unknown}, Fault: &share.Fault{Code: "NO_DAEMON", Message: unreached.Error()}, label: "another watcher",
+		})
+	}
+	return answers, nil
+}
+
+// shareOf returns the part of some paths that a daemon can speak for. With --inputs that may be any.
+func shareOf(daemon *share.Client, paths []string) (own []string) {
+	for _, path := range paths {
+		switch resolved := withoutSymlinks(path); {
+		case holds(daemon.Dir, path):
+			own = append(own, path)
+		case holds(resolved, daemon.Dir):
+			own = append(own, daemon.Dir)
+		case holds(daemon.Dir, resolved), daemon.Settings["inputs"] != "":
+			own = append(own, resolved)
+		}
+	}
+	return own
 }
 
 // describeAll names files as they are seen from the directory here.
@@ -106,8 +137,8 @@ func describeAll(answers []checked, here string, colours palette) string {
 		if answer.Tail != "" {
 			fmt.Fprintln(&text, printable(answer.Tail))
 		}
-		if len(answers) > 1 || answer.Name != share.DefaultName {
-			text.WriteString(answer.Name + ": ")
+		if len(answers) > 1 || answer.label != share.DefaultName {
+			text.WriteString(answer.label + ": ")
 		}
 		fmt.Fprintln(&text, colours.word(string(answer.Verdict))+printable(answer.summary()))
 	}

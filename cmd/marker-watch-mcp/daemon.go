@@ -69,10 +69,10 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 	var s service
 	defer s.close()
 	// Before the claim, so that a socket is never there with nobody to remove it.
-	if err := s.processes.Prepare(); err != nil {
+	if err := s.processes.RemoveAfterwards(socket.Files()...); err != nil {
 		return err
 	}
-	daemon, err := socket.Claim(line.IdleTimeout)
+	daemon, err := socket.Claim(dir, line.IdleTimeout)
 	if err != nil {
 		return err
 	}
@@ -81,9 +81,6 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 		s.stopWork(cmp.Or(reason, err))
 		daemon.Close(cmp.Or(reason, err))
 	}()
-	if err := s.processes.RemoveAfterwards(string(socket)); err != nil {
-		return err
-	}
 	if err := s.start(line); err != nil {
 		return err
 	}
@@ -100,9 +97,12 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 	if err := started(&s); err != nil {
 		return err
 	}
-	reason = daemon.Serve(ctx, share.Service{Info: info, MCP: s.api.MCP, Tail: func(ctx context.Context, out io.Writer, follow bool) error {
-		return s.watcher.Tail(ctx, out, tailBacklog, follow)
-	}})
+	reason = daemon.Serve(ctx, share.Service{
+		Info: info, MCP: s.api.MCP, IsSpent: s.watcher.Spent, Restart: s.watcher.Restart,
+		Tail: func(ctx context.Context, out io.Writer, follow bool) error {
+			return s.watcher.Tail(ctx, out, tailBacklog, follow)
+		},
+	})
 	return nil
 }
 

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
@@ -23,6 +23,8 @@ const (
 	hookChars = 9000
 	// exitTellAgent has Claude Code show stderr to the model, and not stop.
 	exitTellAgent = 2
+	// projectVariable is set for hooks.
+	projectVariable = "CLAUDE_PROJECT_DIR"
 )
 
 type hookEvent struct {
@@ -40,8 +42,11 @@ func claudeHook(line *options.Line) error {
 	if event.Continuing {
 		return nil
 	}
-	line.Watcher.Dir = cmp.Or(line.Watcher.Dir, event.Dir)
-	answers, err := checkAll(line, nil)
+	var others []string
+	if line.Watcher.Dir == "" {
+		line.Watcher.Dir, others = event.Dir, sessionProject(event.Dir)
+	}
+	answers, err := checkAll(line, nil, others...)
 	if exit, chosen := errors.AsType[exitError](err); chosen && errors.Is(exit.cause, share.ErrNoDaemon) {
 		return nil
 	} else if err != nil {
@@ -64,4 +69,20 @@ func claudeHook(line *options.Line) error {
 		}{program + " could not confirm the build: " + report})
 	}
 	return nil
+}
+
+// sessionProject returns where Claude Code was started, since the event's directory follows
+// the agent's `cd`. An agent that has moved to a worktree has left that project's files.
+func sessionProject(agentDir string) []string {
+	project := os.Getenv(projectVariable)
+	if !filepath.IsAbs(project) || !filepath.IsAbs(agentDir) {
+		return nil
+	}
+	project = withoutSymlinks(project)
+	if checkout := share.Checkout(withoutSymlinks(agentDir)); checkout != "" && checkout != share.Checkout(project) {
+		if git, err := os.Stat(filepath.Join(checkout, ".git")); err == nil && !git.IsDir() {
+			return nil
+		}
+	}
+	return []string{project}
 }

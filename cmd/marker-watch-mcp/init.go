@@ -1,17 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/clientconfig"
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/mcpapi/httpapi"
+	"marker-watch-mcp/watcher"
 )
 
 func initClient(line *options.Line) error {
@@ -19,7 +24,7 @@ func initClient(line *options.Line) error {
 	if err == nil && line.Hooks && client.HooksFile == "" {
 		err = errors.New("--hooks is for --client claude")
 	}
-	if err != nil {
+	if err = cmp.Or(err, checkServer(line)); err != nil {
 		return usageError(err)
 	}
 	entry, err := entryFor(client, line)
@@ -30,12 +35,7 @@ func initClient(line *options.Line) error {
 	edit, err := client.AddServer(entry)
 	edits := []clientconfig.Edit{edit}
 	if err == nil && line.Hooks {
-		hook := []string{entry.Command, "check", "--hook", "claude"}
-		if line.Watcher.Dir != "" {
-			dir, _ := realDir(line)
-			hook = append(hook, "--cwd", dir)
-		}
-		edit, err = client.AddHooks(quoteWords(hook))
+		edit, err = client.AddHooks(quoteWords([]string{entry.Command}), hookDir(line.Watcher.Dir))
 		edits = append(edits, edit)
 	}
 	if err != nil {
@@ -49,7 +49,40 @@ func initClient(line *options.Line) error {
 	return nil
 }
 
+// checkServer finds what would otherwise only show later, in the client's log.
+func checkServer(line *options.Line) error {
+	if _, err := watcher.Spellings(line.Watcher.Dir); err != nil {
+		return fmt.Errorf("--cwd: %w", err)
+	}
+	if name := line.Watcher.Command[0]; strings.Contains(name, " ") {
+		if _, err := os.Stat(from(line.Watcher.Dir, name)); err != nil {
+			return fmt.Errorf("%q not found; %s", name, noShell)
+		}
+	}
+	if line.Listen != "" {
+		if _, err := httpapi.Loopback(line.Listen); err != nil {
+			return fmt.Errorf("--listen: %w", err)
+		}
+	}
+	_, err := markers.Compile(line.Watcher.Markers)
+	return err
+}
+
+// hookDir is --cwd as a shell word that is right in every clone, wherever the agent stands.
+func hookDir(dir string) string {
+	switch {
+	case dir == "":
+		return ""
+	case filepath.IsAbs(dir):
+		return quoteWords([]string{dir})
+	}
+	return `"$` + projectVariable + `"/` + quoteWords([]string{filepath.Clean(dir)})
+}
+
 func carryOut(edit clientconfig.Edit, onlyPrint bool) error {
+	for _, note := range edit.Notes {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", edit.Path, note)
+	}
 	switch {
 	case onlyPrint:
 		fmt.Fprintf(os.Stderr, "%s would hold:\n", edit.Path)

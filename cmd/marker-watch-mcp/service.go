@@ -57,6 +57,8 @@ func (s *service) start(line *options.Line) error {
 	return nil
 }
 
+const noShell = "no shell is used, so give each argument as a word of its own"
+
 func startWatcher(processes *watcher.Processes, config watcher.Config) (*watcher.Watcher, error) {
 	// Clients start us by a full path, and the watcher may need us for `mark`.
 	if _, missing := exec.LookPath(program); missing != nil && os.Getenv("PATH") != "" {
@@ -66,7 +68,7 @@ func startWatcher(processes *watcher.Processes, config watcher.Config) (*watcher
 	}
 	w, err := watcher.Start(processes, config)
 	if err != nil && strings.Contains(config.Command[0], " ") && strings.Contains(err.Error(), "not found") {
-		err = fmt.Errorf("%w; no shell is used, so give each argument as a word of its own", err)
+		err = fmt.Errorf("%w; %s", err, noShell)
 	}
 	return w, err
 }
@@ -124,12 +126,12 @@ func (s *service) listen(line *options.Line) (err error) {
 		}
 		s.tokenFile = filepath.Join(folder, fmt.Sprintf("%d.token", os.Getpid()))
 		_ = os.Remove(s.tokenFile) // an earlier process's
+		if err := s.processes.RemoveAfterwards(s.tokenFile); err != nil {
+			return err
+		}
 	}
 	if s.token, err = httpapi.TokenFromFile(s.tokenFile); err != nil {
 		return fmt.Errorf("--token-file: %w", err)
-	}
-	if line.TokenFile == "" {
-		return s.processes.RemoveAfterwards(s.tokenFile)
 	}
 	return nil
 }

@@ -37,9 +37,11 @@ func watch(line *options.Line) error {
 	shown := make(chan struct{})
 	err := shareWatcher(ctx, line, func(s *service) error {
 		w = s.watcher
-		if terminal.TakeKeys(!line.Watcher.NoPTY) {
-			go forwardKeys(ctx, w)
-		}
+		go func() {
+			if awaitKeys(ctx, terminal, !line.Watcher.NoPTY) {
+				forwardKeys(ctx, w)
+			}
+		}()
 		go followSize(ctx, w)
 		go func() {
 			defer close(shown)
@@ -69,6 +71,18 @@ func exitLike(exit *watcher.Exit) error {
 		return exitError{code: 128 + int(unix.SignalNum(exit.Signal))}
 	}
 	return exitError{code: exit.Code}
+}
+
+// awaitKeys returns once the job is in the foreground. `fg` sends a running job no signal, so it has to look.
+func awaitKeys(ctx context.Context, terminal *console.Terminal, raw bool) bool {
+	for !terminal.TakeKeys(raw) {
+		select {
+		case <-time.After(200 * time.Millisecond):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 func forwardKeys(ctx context.Context, w *watcher.Watcher) {

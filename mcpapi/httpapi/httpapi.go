@@ -48,23 +48,32 @@ type Server struct {
 	calls    sync.Map // callKey to context.CancelFunc
 }
 
-// Listen binds HOST:PORT, which must be on loopback. With no host it is 127.0.0.1.
+// Listen binds an address that Loopback accepts.
 func Listen(address string) (*Server, error) {
+	address, err := Loopback(address)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return &Server{listener: listener}, nil
+}
+
+// Loopback returns HOST:PORT as it is bound, unless it is not on loopback. With no host it is 127.0.0.1.
+func Loopback(address string) (string, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:8737", address)
+		return "", fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:8737", address)
 	}
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
 	if !isLoopback(host) {
-		return nil, fmt.Errorf("%q is not a loopback address; these tools run commands, so only 127.0.0.1, ::1 and localhost are served", host)
+		return "", fmt.Errorf("%q is not a loopback address; these tools run commands, so only 127.0.0.1, ::1 and localhost are served", host)
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
-	if err != nil {
-		return nil, err
-	}
-	return &Server{listener: listener}, nil
+	return net.JoinHostPort(host, port), nil
 }
 
 func isLoopback(host string) bool {

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-
-	"github.com/google/renameio/v2"
 )
 
 const maxTokenFile = 4096
@@ -20,7 +18,7 @@ func TokenFromFile(path string) (string, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		token := rand.Text()
-		return token, renameio.WriteFile(path, []byte(token+"\n"), 0o600)
+		return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
 	case err != nil:
 		return "", err
 	case !info.Mode().IsRegular() || info.Size() > maxTokenFile:

@@ -76,15 +76,21 @@ func (c *Client) Close() { _ = c.conn.Close() }
 func (c *Client) Read(p []byte) (int, error) { return c.in.Read(p) }
 
 // Stop ends the daemon, and returns once its watcher is gone.
-func (c *Client) Stop() error {
-	stopping, err := c.socket.Dial(stop)
+func (c *Client) Stop() error { return c.order(stop) }
+
+// Revive runs the command again if no more builds can come from it.
+func (c *Client) Revive() error { return c.order(revive) }
+
+// order returns when the daemon hangs up, which it does when it is done.
+func (c *Client) order(action Action) error {
+	ordered, err := c.socket.Dial(action)
 	if errors.Is(err, ErrNoDaemon) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	defer stopping.Close()
-	_, _ = io.Copy(io.Discard, stopping)
+	defer ordered.Close()
+	_, _ = io.Copy(io.Discard, ordered)
 	return nil
 }
 

@@ -36,6 +36,7 @@ var ErrRunning = errors.New("a shared watcher is already running")
 
 // A Daemon owns a socket. Clients that come before Serve wait for it.
 type Daemon struct {
+	socket      Socket
 	listener    *net.UnixListener
 	idleTimeout time.Duration
 	ending      context.Context
@@ -50,9 +51,9 @@ type Daemon struct {
 	stoppers []net.Conn
 }
 
-// Claim takes the socket, unless a live daemon has it. After idleTimeout without
+// Claim takes the socket of dir, unless a live daemon has it. After idleTimeout without
 // clients the daemon asks to end; with 0 it never does.
-func (s Socket) Claim(idleTimeout time.Duration) (*Daemon, error) {
+func (s Socket) Claim(dir string, idleTimeout time.Duration) (*Daemon, error) {
 	lock := flock.New(filepath.Dir(string(s)), flock.SetFlag(os.O_RDONLY))
 	if err := lock.Lock(); err != nil {
 		return nil, err
@@ -67,11 +68,19 @@ func (s Socket) Claim(idleTimeout time.Duration) (*Daemon, error) {
 	case errors.Is(err, syscall.EAGAIN):
 		return nil, ErrRunning
 	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: string(s)})
-	if err != nil {
+	stale, _ := filepath.Glob(string(s) + ".*" + signpostSuffix)
+	for _, path := range stale {
+		_ = os.Remove(path)
+	}
+	if err := os.Symlink(dir, s.signpost()); err != nil {
 		return nil, err
 	}
-	d := &Daemon{listener: listener, idleTimeout: idleTimeout, dismiss: func(error) {}}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: string(s)})
+	if err != nil {
+		_ = os.Remove(s.signpost())
+		return nil, err
+	}
+	d := &Daemon{socket: s, listener: listener, idleTimeout: idleTimeout, dismiss: func(error) {}}
 	d.ending, d.end = context.WithCancelCause(context.Background())
 	return d, nil
 }
@@ -82,6 +91,9 @@ type Service struct {
 	MCP *server.MCPServer
 	// Tail writes the recent raw output and, with follow, what comes after.
 	Tail func(ctx context.Context, out io.Writer, follow bool) error
+	// IsSpent says that no more builds can come, and Restart runs the command again. Both may be nil.
+	IsSpent func() bool
+	Restart func() error
 }
 
 // Serve takes clients until ctx ends, one of them says stop or none has come for too
@@ -136,6 +148,7 @@ func (d *Daemon) Close(reason error) {
 	d.dismiss(reason)
 	d.clients.Wait()
 	_ = d.listener.Close()
+	_ = os.Remove(d.socket.signpost())
 	for _, conn := range d.stoppers {
 		_ = conn.Close()
 	}
@@ -156,7 +169,9 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 	}
 	answer := welcome{Protocol: protocol, Info: service.Info}
 	answer.Goroutines = runtime.NumGoroutine()
+	spent := said.Action == Attach && service.IsSpent != nil && service.IsSpent()
 	d.mu.Lock()
+	answer.Abandoned = spent && d.holders == 1
 	if said.Action == stop {
 		d.stoppers = append(d.stoppers, conn)
 	} else if d.holders > maxClients && said.Action != Describe {
@@ -179,6 +194,10 @@ func (s Service) serve(ctx context.Context, action Action, in io.Reader, out io.
 	case Attach:
 		if stream.Serve(ctx, s.MCP, in, out) == nil && ctx.Err() != nil {
 			_ = json.NewEncoder(out).Encode(goodbye{context.Cause(ctx).Error()})
+		}
+	case revive:
+		if s.IsSpent != nil && s.IsSpent() {
+			_ = s.Restart() // the status has the error
 		}
 	case Tail, Follow:
 		ctx, hangUp := context.WithCancel(ctx)

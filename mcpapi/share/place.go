@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -47,44 +46,16 @@ type Socket string
 func SocketFor(dir, name string) (Socket, error) {
 	name = cmp.Or(name, DefaultName)
 	folder, err := Folder()
-	return Socket(filepath.Join(folder, hash(dir)+"-"+hash(name)+".sock")), err
+	return Socket(filepath.Join(folder, hash(dir)+"-"+hash(name)+socketSuffix)), err
 }
 
 func hash(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
 
-// Find connects to the daemons, all or the one named, of the nearest directory at or above
-// dir that has any. It stays within a repository or worktree, as another's verdict says nothing of this one.
-func Find(dir, name string, action Action) (found []*Client, err error) {
-	folder, err := Folder()
-	if err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(folder)
-	for ; err == nil; dir = filepath.Dir(dir) {
-		prefix := hash(dir) + "-"
-		if name != "" {
-			prefix += hash(name)
-		}
-		for _, entry := range entries {
-			if !strings.HasPrefix(entry.Name(), prefix) {
-				continue
-			}
-			switch client, failed := Socket(filepath.Join(folder, entry.Name())).Dial(action); {
-			case failed == nil:
-				found = append(found, client)
-			case !errors.Is(failed, ErrNoDaemon):
-				err = failed
-			}
-		}
-		if len(found) > 0 || dir == "/" || isCheckout(dir) {
-			break
-		}
-	}
-	return found, err
-}
+const socketSuffix, signpostSuffix = ".sock", ".dir"
 
-func isCheckout(dir string) bool {
-	link, err := os.ReadFile(filepath.Join(dir, ".git"))
-	isSubmodule := strings.Contains(string(link), "/modules/") && !strings.Contains(string(link), "/worktrees/")
-	return errors.Is(err, syscall.EISDIR) || err == nil && !isSubmodule
-}
+// signpost is a symlink to the daemon's directory, which the socket's name does not tell.
+// Its own name says which process has the socket.
+func (s Socket) signpost() string { return fmt.Sprintf("%s.%d%s", s, os.Getpid(), signpostSuffix) }
+
+// Files are what Claim makes. The first is there for as long as the socket is this process's.
+func (s Socket) Files() []string { return []string{s.signpost(), string(s)} }

@@ -53,7 +53,7 @@ func listen(t *testing.T) (Socket, *net.UnixListener) {
 
 func TestAStaleSocketIsTakenOverAndALiveOneNever(t *testing.T) {
 	socket, listener := listen(t)
-	if _, err := socket.Claim(0); !errors.Is(err, ErrRunning) {
+	if _, err := socket.Claim(".", 0); !errors.Is(err, ErrRunning) {
 		t.Fatalf("a live socket: %v", err)
 	}
 	listener.SetUnlinkOnClose(false)
@@ -61,7 +61,7 @@ func TestAStaleSocketIsTakenOverAndALiveOneNever(t *testing.T) {
 	if _, err := socket.Dial(Describe); !errors.Is(err, ErrNoDaemon) {
 		t.Fatalf("a stale socket: %v", err)
 	}
-	daemon, err := socket.Claim(0)
+	daemon, err := socket.Claim(".", 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,8 +71,8 @@ func TestAStaleSocketIsTakenOverAndALiveOneNever(t *testing.T) {
 		t.Fatal(err)
 	}
 	client.Close()
-	if _, err := os.Stat(string(socket)); err == nil {
-		t.Error("the socket is left")
+	if left, _ := os.ReadDir("."); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
 	}
 }
 

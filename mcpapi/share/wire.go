@@ -20,6 +20,7 @@ const (
 	Tail     Action = "tail"
 	Follow   Action = "follow"
 	stop     Action = "stop"
+	revive   Action = "revive"
 )
 
 type hello struct {
@@ -40,6 +41,8 @@ type Info struct {
 	TokenFile string            `json:"tokenFile,omitempty"`
 	// Goroutines is filled in for each client, so that a leak can be seen from outside.
 	Goroutines int `json:"goroutines"`
+	// Abandoned says that no more builds can come, and that no other client is attached.
+	Abandoned bool `json:"abandoned,omitempty"`
 }
 
 type welcome struct {

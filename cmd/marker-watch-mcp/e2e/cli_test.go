@@ -9,26 +9,29 @@ func TestMistakesGetOneLineThatNamesTheCause(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "sub/Makefile", "real: ## Real\n")
 	for line, want := range map[string]string{
-		"":                                    "no command to watch",
-		"-- no-such-program":                  "no-such-program",
-		"--share -- no-such-program":          "no-such-program",
-		"-- list":                             `"list" not found`,
-		"--cwd nowhere -- cat":                "nowhere",
-		"--command cat --args [1]":            "--args",
-		"--command cat -- cat":                "not both",
-		"--no-such -- cat":                    "--no-such",
-		"--max-results 0 -- cat":              "--max-results",
-		"--log-level LOUD -- cat":             "--log-level",
-		"--preset none -- cat":                "vitest",
-		"--end-pattern ( -- cat":              "--end-pattern",
-		"--timeout soon sub/Makefile":         "--timeout",
-		"sub/Makefile --allowed-targets typo": "real",
-		"list missing.mk":                     "missing.mk",
-		"--listen 0.0.0.0:0 -- cat":           "loopback",
-		"--share":                             "no shared watcher",
-		"mark":                                "no command",
-		"status extra":                        "extra",
-		"init --client emacs -- cat":          "vscode",
+		"":                                         "no command to watch",
+		"-- no-such-program":                       "no-such-program",
+		"--share -- no-such-program":               "no-such-program",
+		"-- list":                                  `"list" not found`,
+		"--cwd nowhere -- cat":                     "nowhere",
+		"--command cat --args [1]":                 "--args",
+		"--command cat -- cat":                     "not both",
+		"--no-such -- cat":                         "--no-such",
+		"--max-results 0 -- cat":                   "--max-results",
+		"--log-level LOUD -- cat":                  "--log-level",
+		"--preset none -- cat":                     "vitest",
+		"--end-pattern ( -- cat":                   "--end-pattern",
+		"--timeout soon sub/Makefile":              "--timeout",
+		"sub/Makefile --allowed-targets typo":      "real",
+		"list missing.mk":                          "missing.mk",
+		"--listen 0.0.0.0:0 -- cat":                "loopback",
+		"--share":                                  "no shared watcher",
+		"mark":                                     "no command",
+		"status extra":                             "extra",
+		"init --client codex --preset none -- cat": "vitest",
+		"init --client codex --listen 8080 -- cat": "--listen",
+		"init --client codex --cwd nowhere -- cat": "nowhere",
+		"init --client emacs -- cat":               "vscode",
 	} {
 		r := p.run(strings.Fields(line)...)
 		if r.code == 0 || r.stdout != "" || strings.Count(r.stderr, "\n") != 1 || !strings.Contains(r.stderr, want) {
@@ -56,6 +59,7 @@ func TestListAndPreview(t *testing.T) {
 	p := newProject(t, "Makefile", "## Category: Work\na: ## A\nb: ## B\nc:\nd: ## @skip\n", "bare/Makefile", "a:\n")
 	equal(t, "list", p.run("list").stdout, "a\nb\n")
 	equal(t, "several words", p.run("list", "--include", "a", "c", "d", "./Makefile", "--log-level", "error").stdout, "a\nc\n")
+	equal(t, "an alias's variable", p.with("MARKER_WATCH_MCP_INCLUDE=b").run("list").stdout, "b\n")
 	equal(t, "all", p.run("list", "--all-targets", "--exclude", "a,b").stdout, "c\n")
 	contains(t, p.run("preview").stdout, "Work\n  a  A\n")
 	contains(t, p.run("preview", "bare/Makefile").stdout, "--all-targets")
@@ -114,4 +118,13 @@ func TestInitWritesAnEntryThatWorks(t *testing.T) {
 	refused := p.run("init", "--client", "claude", "--hooks", "--", "other")
 	contains(t, refused.stderr, ".claude/settings.json")
 	equal(t, "after a refusal", p.read(".mcp.json")+p.read(".claude/settings.json"), before+"{broken")
+}
+
+func TestInitForASubfolder(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "my web/a.c", "")
+	contains(t, p.run("init", "--client", "claude", "--", "npm run dev").stderr, "no shell")
+	equal(t, "code", p.with("MARKER_WATCH_MCP_NAME=types").run("init", "--client", "claude", "--hooks", "--cwd", "my web", "--", "cat").code, 0)
+	contains(t, p.read(".mcp.json"), `"marker-watch-types"`, `"--name","types"`)
+	contains(t, p.read(".claude/settings.json"), `--cwd \"$CLAUDE_PROJECT_DIR\"/'my web'`)
 }

@@ -88,3 +88,12 @@ func TestATerminalThatIsNotReadBlocksNoAgent(t *testing.T) {
 	equal(t, "stop", p.run("stop").code, 0)
 	p.ok(watch.Wait())
 }
+
+func TestWatchTakesKeysOnceItIsInTheForeground(t *testing.T) {
+	t.Parallel()
+	term := sharedProject(t, "ask.sh", `echo asking; read line; echo "heard $line"`).openPane()
+	term.tmux("send-keys", `marker-watch-mcp watch -- sh ask.sh &`, "Enter")
+	term.await("asking")
+	term.tmux("send-keys", "fg", "Enter", "you", "Enter")
+	term.await("heard you")
+}

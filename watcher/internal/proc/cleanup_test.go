@@ -180,23 +180,23 @@ func TestLostKeeperLeavesNothingAndIsReplaced(t *testing.T) {
 	}
 }
 
-func TestRemoveAfterwardsSparesAReplacement(t *testing.T) {
-	s, dir := newSupervisor(t), t.TempDir()
-	ours, taken, newer := filepath.Join(dir, "ours"), filepath.Join(dir, "taken"), filepath.Join(dir, "newer")
-	for _, path := range []string{ours, taken, newer} {
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			t.Fatal(err)
+func TestRemoveAfterwardsSparesWhatWasTakenOver(t *testing.T) {
+	for _, keeperLives := range []bool{true, false} {
+		s, dir := newSupervisor(t), t.TempDir()
+		if s.RemoveAfterwards(dir+"/mine", dir+"/ours") != nil || s.RemoveAfterwards(dir+"/gone", dir+"/taken") != nil {
+			t.Fatal("not registered")
 		}
-	}
-	if s.RemoveAfterwards(ours) != nil || s.RemoveAfterwards(taken) != nil {
-		t.Fatal("not registered")
-	}
-	startShell(t, s, Merged, "true") // the keeper works in order, so it has looked at both by now
-	if err := os.Rename(newer, taken); err != nil {
-		t.Fatal(err)
-	}
-	s.Close()
-	if left, _ := filepath.Glob(dir + "/*"); !slices.Equal(left, []string{taken}) {
-		t.Errorf("left: %q", left)
+		for _, name := range []string{"mine", "ours", "taken"} {
+			if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !keeperLives {
+			_ = syscall.Kill(s.link.pid, syscall.SIGKILL)
+		}
+		s.Close()
+		if left, _ := filepath.Glob(dir + "/*"); !slices.Equal(left, []string{dir + "/taken"}) {
+			t.Errorf("left: %q", left)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -59,20 +60,19 @@ type keeper struct {
 	mu      sync.Mutex
 	jobs    map[int]uint64 // by pid
 	all     *tree
-	doomed  map[string]os.FileInfo
+	doomed  [][]string
 }
 
 func (k *keeper) serve() {
-	k.doomed = map[string]os.FileInfo{}
 	for {
 		r, descriptors, err := k.wire.receiveRequest()
 		if err != nil {
 			return
 		}
-		if r.Remove == "" {
+		if len(r.Remove) == 0 {
 			k.spawn(r, descriptors)
-		} else if info, err := os.Lstat(r.Remove); err == nil {
-			k.doomed[r.Remove] = info
+		} else {
+			k.doomed = append(k.doomed, r.Remove)
 		}
 	}
 }
@@ -146,20 +146,22 @@ func (k *keeper) cleanUp() {
 		pid, _ = syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 		k.ended(pid, status)
 	}
-	for path, info := range k.doomed {
-		removeIfSame(path, info)
+	for _, paths := range k.doomed {
+		removeIfOurs(paths)
 	}
 }
 
-// removeIfSame leaves alone a file that a newer server has put there since. Those
-// who replace it hold the same lock on its folder.
-func removeIfSame(path string, was os.FileInfo) {
-	lock := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
+// removeIfOurs removes files if the first is still there. A server that takes over the
+// others removes that one, and holds the same lock on its folder.
+func removeIfOurs(paths []string) {
+	lock := flock.New(filepath.Dir(paths[0]), flock.SetFlag(os.O_RDONLY))
 	if lock.Lock() != nil {
 		return
 	}
 	defer lock.Close()
-	if now, err := os.Lstat(path); err == nil && os.SameFile(was, now) && was.ModTime().Equal(now.ModTime()) {
-		_ = os.Remove(path)
+	if _, err := os.Lstat(paths[0]); err == nil {
+		for _, path := range slices.Backward(paths) {
+			_ = os.Remove(path)
+		}
 	}
 }

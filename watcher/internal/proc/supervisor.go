@@ -19,6 +19,7 @@ type Supervisor struct {
 	mu     sync.Mutex
 	link   *link
 	jobs   uint64
+	doomed [][]string
 	closed bool
 }
 
@@ -50,6 +51,9 @@ func (s *Supervisor) connect() (*link, error) {
 		return nil, fmt.Errorf("start the clean-up process: %w", err)
 	}
 	s.link = link
+	for _, paths := range s.doomed {
+		_ = link.wire.sendRequest(request{Remove: paths}, nil) // Close tries as well
+	}
 	return link, nil
 }
 
@@ -189,26 +193,31 @@ func (s *Supervisor) Prepare() error {
 	return err
 }
 
-// RemoveAfterwards has the file at path removed when the server is gone, even if
-// it is killed. A file that has replaced it by then is left alone.
-func (s *Supervisor) RemoveAfterwards(path string) error {
+// RemoveAfterwards has files removed when the server is gone, even if it is killed. Call it
+// before they are made. No other process may use the first one's name: if that file is
+// gone by then, the others have been taken over, and stay.
+func (s *Supervisor) RemoveAfterwards(paths ...string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l, err := s.connect()
 	if err != nil {
 		return err
 	}
-	return l.wire.sendRequest(request{Remove: path}, nil)
+	s.doomed = append(s.doomed, paths)
+	return l.wire.sendRequest(request{Remove: paths}, nil)
 }
 
 // Close stops every process that is left, and returns when they are gone.
 func (s *Supervisor) Close() {
 	s.mu.Lock()
-	l := s.link
+	l, doomed := s.link, s.doomed
 	s.closed = true
 	s.mu.Unlock()
 	if l != nil {
 		_ = l.wire.conn.CloseWrite()
 		<-l.gone
+	}
+	for _, paths := range doomed { // the keeper may have been killed
+		removeIfOurs(paths)
 	}
 }

@@ -19,7 +19,7 @@ type request struct {
 	Path, Dir string
 	Argv, Env []string
 	Terminal  bool
-	Remove    string
+	Remove    []string
 }
 
 // A report tells the server that a job started, could not start, or ended.

@@ -4,12 +4,14 @@ package clientconfig
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,8 +25,8 @@ const (
 
 // A Client is where one MCP client keeps its project's servers.
 type Client struct {
-	name, file, key string
-	needsType       bool
+	name, file, key      string
+	needsType, plainJSON bool
 	// variable matches what the client replaces in an argument.
 	variable string
 	// HooksFile is empty for a client whose hooks we do not speak.
@@ -32,7 +34,7 @@ type Client struct {
 }
 
 var clients = []Client{
-	{name: "claude", file: ".mcp.json", key: "mcpServers", variable: `\$\{`, HooksFile: ".claude/settings.json"},
+	{name: "claude", file: ".mcp.json", key: "mcpServers", variable: `\$\{`, plainJSON: true, HooksFile: ".claude/settings.json"},
 	{name: "codex", file: ".codex/config.toml", key: "mcp_servers"},
 	{name: "cursor", file: ".cursor/mcp.json", key: "mcpServers", variable: `\$\{`},
 	{name: "vscode", file: ".vscode/mcp.json", key: "servers", variable: `\$\{`, needsType: true},
@@ -66,22 +68,40 @@ type Edit struct {
 	Path    string
 	Text    []byte
 	Changes bool
+	// Notes are what the user should hear about it.
+	Notes []string
+}
+
+// addressKeys are how clients name a server that they do not start.
+var addressKeys = []string{"url", "httpUrl"}
+
+func errRemote(name string) error {
+	return fmt.Errorf("%s is the entry of an HTTP server; remove it, or give another --name", name)
 }
 
 // AddServer sets the entry's command and arguments, and keeps its other fields.
 func (c Client) AddServer(entry Entry) (Edit, error) {
-	return edit(c.file, func(text string) (string, error) {
+	var replaced []string
+	result, err := c.edit(c.file, func(text string) (changed string, err error) {
 		if filepath.Ext(c.file) == ".toml" {
-			return setTOMLServer(text, c.key, entry)
+			changed, replaced, err = setTOMLServer(text, c.key, entry)
+			return changed, err
 		}
 		document := newJSON(text)
+		if slices.ContainsFunc(addressKeys, func(key string) bool { return document.has(c.key, entry.Name, key) }) {
+			return "", errRemote(entry.Name)
+		}
 		if c.needsType {
 			set(document, "stdio", c.key, entry.Name, "type")
 		}
 		set(document, entry.Command, c.key, entry.Name, "command")
-		set(document, entry.Args, c.key, entry.Name, "args")
+		replaced = set(document, entry.Args, c.key, entry.Name, "args")
 		return document.text, document.err
 	})
+	if len(replaced) > 0 && !slices.Equal(replaced, entry.Args) {
+		result.Notes = append(result.Notes, fmt.Sprintf("this replaces the arguments %q of %s; to have two watchers, give each a --name", replaced, entry.Name))
+	}
+	return result, err
 }
 
 type hook struct {
@@ -94,19 +114,30 @@ type hookGroup struct {
 	Hooks   []hook `json:"hooks"`
 }
 
-// AddHooks has a shell command run after each edit, and before the agent stops, which
-// also covers edits made through the shell.
-func (c Client) AddHooks(command string) (Edit, error) {
-	return edit(c.HooksFile, func(text string) (string, error) {
+// AddHooks has the program check after each edit, and before the agent stops, which also
+// covers edits made through the shell. Both arguments are shell words; dir may be empty.
+func (c Client) AddHooks(program, dir string) (Edit, error) {
+	const check = "check --hook claude"
+	arguments := check
+	if dir != "" {
+		arguments += " --cwd " + dir
+	}
+	// The user may have changed the program's path, or added flags.
+	isSame := func(h hook) bool {
+		_, rest, found := strings.Cut(h.Command, check)
+		return found && (dir == "" && !strings.Contains(rest, "--cwd") || strings.Contains(rest+" ", "--cwd "+dir+" "))
+	}
+	return c.edit(c.HooksFile, func(text string) (string, error) {
 		document := newJSON(text)
 		for _, event := range [][2]string{{"PostToolUse", "Edit|Write|MultiEdit|NotebookEdit"}, {"Stop", ""}} {
-			appendUnless(document, "check --hook claude", hookGroup{event[1], []hook{{"command", command}}}, "hooks", event[0])
+			appendUnless(document, func(present hookGroup) bool { return slices.ContainsFunc(present.Hooks, isSame) },
+				hookGroup{event[1], []hook{{"command", program + " " + arguments}}}, "hooks", event[0])
 		}
 		return document.text, document.err
 	})
 }
 
-func edit(path string, change func(string) (string, error)) (Edit, error) {
+func (c Client) edit(path string, change func(string) (string, error)) (Edit, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
 		return Edit{}, fmt.Errorf("%s is not a file of at most %d bytes; nothing was changed", path, maxFile)
 	}
@@ -121,10 +152,14 @@ func edit(path string, change func(string) (string, error)) (Edit, error) {
 	if text, err = change(text); err != nil {
 		return Edit{}, fmt.Errorf("cannot add to %s, and nothing was changed: %w", path, err)
 	}
+	var notes []string
+	if c.plainJSON && !json.Valid([]byte(text)) {
+		notes = append(notes, "it has comments or trailing commas, which "+c.name+" may refuse")
+	}
 	if marked {
 		text = byteOrderMark + text
 	}
-	return Edit{Path: path, Text: []byte(text), Changes: text != string(before)}, nil
+	return Edit{Path: path, Text: []byte(text), Changes: text != string(before), Notes: notes}, nil
 }
 
 // Write replaces the file in one step. It keeps its mode, and a symlink to it.

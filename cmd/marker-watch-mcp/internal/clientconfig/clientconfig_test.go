@@ -2,6 +2,7 @@ package clientconfig
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -168,17 +169,43 @@ func TestWritingKeepsTheModeAndASymlink(t *testing.T) {
 
 func TestHooksJoinTheUsersOwn(t *testing.T) {
 	t.Chdir(t.TempDir())
-	c, command := clients[0], "marker-watch-mcp check --hook claude"
+	c, command := clients[0], "marker-watch-mcp"
 	before := `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}`
 	put(t, c.HooksFile, before)
-	first, err := c.AddHooks(command)
+	first, err := c.AddHooks(command, "")
 	var settings struct{ Hooks map[string][]hookGroup }
 	if err != nil || json.Unmarshal(first.Text, &settings) != nil || len(settings.Hooks["Stop"]) != 2 || len(settings.Hooks["PostToolUse"]) != 1 {
 		t.Fatalf("%v\n%s", err, first.Text)
 	}
 	put(t, c.HooksFile, string(first.Text))
-	if second, err := c.AddHooks(command); err != nil || second.Changes {
-		t.Errorf("the second time: %v\n%s", err, second.Text)
+	for _, step := range []struct {
+		dir     string
+		changes bool
+	}{{"", false}, {"/web2", true}, {"/web", true}, {"/web", false}} {
+		next, err := c.AddHooks("/elsewhere/"+command, step.dir)
+		if put(t, c.HooksFile, string(next.Text)); err != nil || next.Changes != step.changes {
+			t.Errorf("%+v: %v\n%s", step, err, next.Text)
+		}
+	}
+}
+
+func TestWhatTheUserShouldHear(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, c := range []struct {
+		client     int
+		text, want string
+	}{
+		{0, `{"mcpServers": {"w": {"args": ["old"]}}}`, "--name"},
+		{1, "[mcp_servers.w]\nargs = ['old']\n", "--name"},
+		{0, `{"mcpServers": {"w": {"url": "http://127.0.0.1:1/mcp"}}}`, "HTTP"},
+		{1, "[mcp_servers.w]\nurl = 'http://127.0.0.1:1/mcp'\n", "HTTP"},
+		{0, "{} // mine\n", "comments"},
+	} {
+		put(t, clients[c.client].file, c.text)
+		edit, err := clients[c.client].AddServer(Entry{"w", "program", []string{"new"}})
+		if said := fmt.Sprint(edit.Notes, err); !strings.Contains(said, c.want) || (err != nil) != (c.want == "HTTP") {
+			t.Errorf("%s: %s", c.text, said)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -100,30 +101,42 @@ func (d *document) insert(into *hujson.Value, depth int, item string) {
 	d.text = before + margin + d.indent + strings.ReplaceAll(item, "\n", margin+d.indent) + margin + d.text[closing:]
 }
 
-func set[T any](d *document, value T, path ...string) {
-	at := d.find("null", path)
-	if at == nil {
-		return
-	}
-	var present T
-	plain := at.Clone()
-	plain.Standardize()
-	if json.Unmarshal(plain.Pack(), &present) != nil || !reflect.DeepEqual(present, value) {
-		d.text = d.text[:at.StartOffset] + encode(value, "") + d.text[at.EndOffset:]
-	}
+// has adds the objects on the way, as find does.
+func (d *document) has(path ...string) bool {
+	in := d.find("{}", path[:len(path)-1])
+	return in != nil && d.member(in, path) != nil
 }
 
-// appendUnless adds to the array at a path, unless that holds the text already.
-func appendUnless[T any](d *document, text string, value T, path ...string) {
+// decode keeps the parts of a value that fit the type.
+func decode[T any](at hujson.Value) (value T, err error) {
+	plain := at.Clone()
+	plain.Standardize()
+	err = json.Unmarshal(plain.Pack(), &value)
+	return value, err
+}
+
+// set returns the value that was there.
+func set[T any](d *document, value T, path ...string) (present T) {
+	at := d.find("null", path)
+	if at == nil {
+		return present
+	}
+	present, err := decode[T](*at)
+	if err != nil || !reflect.DeepEqual(present, value) {
+		d.text = d.text[:at.StartOffset] + encode(value, "") + d.text[at.EndOffset:]
+	}
+	return present
+}
+
+// appendUnless adds to the array at a path, unless one of its items is as good.
+func appendUnless[T any](d *document, isAsGood func(T) bool, value T, path ...string) {
 	at := d.find("[]", path)
 	if at == nil {
 		return
 	}
-	plain := at.Clone()
-	plain.Standardize()
 	if _, isArray := at.Value.(*hujson.Array); !isArray {
 		d.err = fmt.Errorf("%s is not an array", strings.Join(path, "."))
-	} else if !strings.Contains(plain.String(), text) {
+	} else if present, _ := decode[[]T](*at); !slices.ContainsFunc(present, isAsGood) {
 		d.insert(at, len(path), encode(value, d.indent))
 	}
 }

@@ -13,16 +13,19 @@ import (
 type tomlServer struct {
 	Command string   `toml:"command"`
 	Args    []string `toml:"args"`
+	URL     string   `toml:"url"`
 }
 
 type tomlConfig struct {
 	Servers map[string]tomlServer `toml:"mcp_servers"`
 }
 
-func setTOMLServer(text, key string, entry Entry) (string, error) {
+func setTOMLServer(text, key string, entry Entry) (changed string, oldArgs []string, err error) {
 	present, err := readTOMLServer(text, entry.Name)
 	if err != nil {
-		return "", err
+		return "", nil, err
+	} else if present.URL != "" {
+		return "", nil, errRemote(entry.Name)
 	}
 	table := []string{key, entry.Name}
 	if !slices.Equal(present.Args, entry.Args) {
@@ -32,9 +35,9 @@ func setTOMLServer(text, key string, entry Entry) (string, error) {
 		text = setTOMLValue(text, table, "command", entry.Command)
 	}
 	if now, err := readTOMLServer(text, entry.Name); err != nil || now.Command != entry.Command || !slices.Equal(now.Args, entry.Args) {
-		return "", fmt.Errorf("%s is written inline; write each server as a [%[1]s.NAME] table", key)
+		return "", nil, fmt.Errorf("%s is written inline; write each server as a [%[1]s.NAME] table", key)
 	}
-	return text, nil
+	return text, present.Args, nil
 }
 
 func readTOMLServer(text, name string) (tomlServer, error) {

@@ -4,6 +4,7 @@ package console
 import (
 	"bytes"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,17 +24,29 @@ func Size() *watcher.Size {
 }
 
 // modes are what a watcher that is killed can leave switched on, with what undoes each.
-var modes = [...][2]string{{"\x1b[?1049h", "\x1b[?1049l"}, {"\x1b[?25l", "\x1b[?25h"}, {"\x1b[?2004h", "\x1b[?2004l"}}
+var modes = [...][2]string{
+	{"\x1b[?1049h", "\x1b[?1049l"}, {"\x1b[?25l", "\x1b[?25h"}, // other screen, no cursor
+	{"\x1b[?2004h", "\x1b[?2004l"}, {"\x1b[?1h", "\x1b[?1l"}, {"\x1b[?1004h", "\x1b[?1004l"}, // paste, arrows, focus
+	{"\x1b[?1000h", "\x1b[?1000l"}, {"\x1b[?1002h", "\x1b[?1002l"}, {"\x1b[?1003h", "\x1b[?1003l"}, {"\x1b[?1006h", "\x1b[?1006l"}, // mouse
+}
 
 // A Terminal writes to stdout, and puts the terminal back as it was. The zero value is ready.
 type Terminal struct {
-	saved *unix.Termios
-	isOn  [len(modes)]atomic.Bool
+	isOn [len(modes)]atomic.Bool
+
+	mu       sync.Mutex
+	saved    *unix.Termios
+	restored bool
 }
 
 // TakeKeys reports whether stdin may be read, which a background job's terminal may not.
 // With raw, every key but Ctrl-S and Ctrl-Q then comes as it is typed, Ctrl-C too.
 func (t *Terminal) TakeKeys(raw bool) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.restored {
+		return false
+	}
 	settings, err := unix.IoctlGetTermios(unix.Stdin, getTermios)
 	if err != nil {
 		return true
@@ -63,7 +76,9 @@ func (t *Terminal) Write(p []byte) (int, error) {
 
 // Restore undoes TakeKeys, and the modes that the watcher left on.
 func (t *Terminal) Restore() {
-	if t.saved == nil {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.restored = true; t.saved == nil {
 		return
 	}
 	_ = unix.IoctlSetTermios(unix.Stdin, setTermios, t.saved)

@@ -23,7 +23,7 @@ type Flag struct {
 	Help, Section, Default string
 	Value                  flag.Value
 	Sharing                Sharing
-	// Typed are the values on the command line, as they were written.
+	// Typed are the values on the command line or else in the environment, as they were written.
 	Typed []string
 
 	takes       Takes
@@ -82,14 +82,22 @@ func (f *Flag) Apply(set *flag.FlagSet) error {
 	return nil
 }
 
+func variableOf(name string) string {
+	return VariablePrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
 func (f *Flag) resolve() error {
-	source, texts := "--"+f.Name, f.Typed
-	for _, variable := range []string{VariablePrefix + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_")), f.oldVariable} {
-		if text, set := os.LookupEnv(variable); len(texts) == 0 && set && (text != "" || f.mayBeEmpty) {
-			source, texts = variable, []string{text}
+	source, variables := "--"+f.Name, []string{variableOf(f.Name), f.oldVariable}
+	// A command's own aliases are other flags' names: --timeout is also a run's limit.
+	if f.Alias != "" && f.Sharing != Private {
+		variables = slices.Insert(variables, 1, variableOf(f.Alias))
+	}
+	for _, variable := range variables {
+		if text, set := os.LookupEnv(variable); len(f.Typed) == 0 && set && (text != "" || f.mayBeEmpty) {
+			source, f.Typed = variable, []string{text}
 		}
 	}
-	for _, text := range texts {
+	for _, text := range f.Typed {
 		if err := f.Value.Set(text); err != nil {
 			return fmt.Errorf("%s %w, not %.100q", source, err, text)
 		}

@@ -167,7 +167,7 @@ func (l *Line) Resolve() error {
 	return nil
 }
 
-// ServerFlags returns the typed flags that describe a server, but not its command.
+// ServerFlags returns the given flags that describe a server, but not its command.
 func (l *Line) ServerFlags() (words []string) {
 	for _, f := range l.FlagsOf(Form{Takes: Servers}) {
 		for _, typed := range f.Typed {

@@ -126,7 +126,7 @@ func (s *Settings) table() []*Flag {
 		&Flag{Name: "token-file", Takes: "FILE", Value: path(&s.TokenFile), Help: "Keep the bearer token here, unless " + TokenVariable + " gives it"},
 	)
 	section("This command", 0, Private,
-		&Flag{Name: "json", Value: toggle(&s.JSON), Help: "Print JSON", takes: Check | Status | Preview},
+		&Flag{Name: "json", Value: toggle(&s.JSON), Help: "Print JSON", takes: Clients | Preview},
 		&Flag{Name: "wait", Alias: "timeout", Takes: "TIME", Value: duration(&s.Wait, 0, time.Millisecond), Help: "How long to wait for a build; 45s for check, 15s for doctor", takes: Check | Doctor},
 		&Flag{Name: "rerun", Value: toggle(&s.Rerun), Help: "Have the watcher run everything again", takes: Check},
 		&Flag{Name: "hook", Takes: "CLIENT", Value: oneOf(&s.Hook, "claude"), Help: "Answer as a hook of: claude", takes: Check},

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/mcpapi/share"
+)
+
+// findDaemons connects to the daemons of the working directory and of the others given,
+// or to those that --name picks. If it returns some, an error is of further ones that cannot be used.
+func findDaemons(line *options.Line, action share.Action, others ...string) ([]*share.Client, error) {
+	dir, err := realDir(line)
+	if err != nil {
+		return nil, err
+	}
+	daemons, err := share.Find(append([]string{dir}, others...), line.Name, action)
+	if len(daemons) == 0 {
+		return nil, nobodyToAsk(line, cmp.Or(err, noDaemon(dir, line.Name)))
+	}
+	slices.SortFunc(daemons, func(a, b *share.Client) int {
+		return cmp.Or(cmp.Compare(a.Dir, b.Dir), cmp.Compare(a.Name, b.Name))
+	})
+	return daemons, err
+}
+
+func nobodyToAsk(line *options.Line, why error) error {
+	if line.JSON {
+		why = errors.Join(why, printJSON(share.Fault{Code: "NO_DAEMON", Message: why.Error()}))
+	}
+	return usageError(why)
+}
+
+func nameOf(daemon share.Info) string { return cmp.Or(daemon.Name, share.DefaultName) }
+
+// labelOf tells a daemon from the others: by its name, and by its directory unless they all run in one that holds here.
+func labelOf(daemon *share.Client, all []*share.Client, here string) string {
+	if holds(daemon.Dir, here) && !slices.ContainsFunc(all, func(other *share.Client) bool { return other.Dir != daemon.Dir }) {
+		return nameOf(daemon.Info)
+	}
+	dir, _ := filepath.Rel(here, daemon.Dir)
+	return strings.TrimSpace(printable(dir) + "/ " + daemon.Name)
+}
+
+// holds reports whether a path is a directory, or lies below it.
+func holds(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// withoutSymlinks resolves as much of an absolute path as exists.
+func withoutSymlinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
+		return resolved
+	}
+	return filepath.Join(withoutSymlinks(filepath.Dir(path)), filepath.Base(path))
+}
+
+// each calls do for all the daemons at once.
+func each[T any](daemons []*share.Client, do func(*share.Client) T) []T {
+	answers := make([]T, len(daemons))
+	var asking sync.WaitGroup
+	for i, daemon := range daemons[1:] {
+		asking.Go(func() { answers[i+1] = do(daemon) })
+	}
+	answers[0] = do(daemons[0])
+	asking.Wait()
+	return answers
+}
