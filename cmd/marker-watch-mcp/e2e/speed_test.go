@@ -120,13 +120,13 @@ func BenchmarkLineOf50MBAgainst5MB(b *testing.B) {
 }
 
 // endToReply times a call that is already waiting, from the end marker's write to its reply.
-func endToReply(w *wire, watcher puppet, tool string) time.Duration {
+func endToReply(w *wire, watcher puppet, tool string, buildLength time.Duration) time.Duration {
 	watcher.print("@@build:start@@\ncompiling\n")
 	for w.call("get_build_status").State != "running" {
 		continue
 	}
 	w.ask(1, tool, "")
-	<-time.After(50 * time.Millisecond) // the build's length
+	<-time.After(buildLength)
 	return timed(func() {
 		watcher.print("@@build:end@@ exit=0\n")
 		equal(w, "outcome", w.next().Result.StructuredContent.Version > 0, true)
@@ -137,7 +137,7 @@ func BenchmarkEndMarkerToReply(b *testing.B) {
 	p := newProject(b)
 	watcher, w, theirs := p.puppet(), p.dial(puppetCommand...), p.pipe("theirs")
 	bare := p.bareReader(`exec cat "$E2E/theirs"`, true)
-	compare(b, func() time.Duration { return endToReply(w, watcher, "await_build") }, func() time.Duration {
+	compare(b, func() time.Duration { return endToReply(w, watcher, "await_build", 50*time.Millisecond) }, func() time.Duration {
 		<-time.After(50 * time.Millisecond)
 		return timed(func() {
 			skipBytes(bare, must(theirs.WriteString("@@build:end@@ exit=0\n")))
@@ -164,7 +164,7 @@ func BenchmarkCheck(b *testing.B) {
 		// The pause keeps git from distrusting file times that are as new as its index.
 		p.sh("git init -q; sleep 1.1; git add .; git -c gc.auto=0 -c user.name=test -c user.email=test@example.invalid commit -qm files")
 		watcher, w := p.puppet(), p.dial(puppetCommand...)
-		endToReply(w, watcher, "check_build")
+		endToReply(w, watcher, "check_build", 0)
 		unchanged := func() time.Duration {
 			return timed(func() { equal(b, "verdict", w.call("check_build").Verdict, "passed") })
 		}
@@ -172,7 +172,8 @@ func BenchmarkCheck(b *testing.B) {
 			compare(b, unchanged, func() time.Duration { return timed(func() { p.finish(p.command("git", "status", "--porcelain")) }) })
 		})
 		b.Run(fmt.Sprintf("%d/EndLineToVerdictAgainstOneScan", files), func(b *testing.B) {
-			compare(b, func() time.Duration { return endToReply(w, watcher, "check_build") }, unchanged)
+			// The build outlasts the scan with which the call begins.
+			compare(b, func() time.Duration { return endToReply(w, watcher, "check_build", 250*time.Millisecond) }, unchanged)
 		})
 	}
 }

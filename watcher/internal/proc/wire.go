@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A request asks the keeper to start a job, or to remove a file when the server is gone.
+// A request asks the keeper to start a job, or to remove files when the server is gone.
 type request struct {
 	Job       uint64
 	Path, Dir string
