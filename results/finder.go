@@ -22,6 +22,8 @@ type finder struct {
 	folds   map[rune]rune  // the other cases of the needles' letters beyond ASCII
 	re      *regexp.Regexp // nil when the needle is the whole pattern
 	folded  []byte
+	// signs rule out most blocks of a mostly ASCII log before they are folded.
+	signs []rune
 }
 
 func newFinder(q Query) (*finder, error) {
@@ -51,7 +53,26 @@ func newFinder(q Query) (*finder, error) {
 	for _, needle := range needles {
 		f.needles = append(f.needles, bytes.Clone(f.fold([]byte(needle))))
 	}
+	f.signs = f.signsOfNeedles()
 	return f, nil
+}
+
+// signsOfNeedles returns one non-ASCII letter of each needle in all its cases, or nil if a needle has none.
+func (f *finder) signsOfNeedles() (signs []rune) {
+	for _, needle := range f.needles {
+		at := bytes.IndexFunc(needle, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
+		if at < 0 {
+			return nil
+		}
+		letter, _ := utf8.DecodeRune(needle[at:])
+		signs = append(signs, letter)
+		for other, lower := range f.folds {
+			if lower == letter {
+				signs = append(signs, other)
+			}
+		}
+	}
+	return signs
 }
 
 // neededText returns strings of which every match of re holds one. They may be empty.
@@ -115,6 +136,9 @@ func (f *finder) fold(text []byte) []byte {
 
 // find reports the first match in each line of a block.
 func (f *finder) find(block []byte, found func(at int)) {
+	if f.signs != nil && !slices.ContainsFunc(f.signs, func(sign rune) bool { return bytes.ContainsRune(block, sign) }) {
+		return
+	}
 	folded, next := f.fold(block), slices.Repeat([]int{-1}, len(f.needles))
 	for from := 0; from < len(block); {
 		for i, needle := range f.needles {
