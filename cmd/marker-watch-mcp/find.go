@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
@@ -44,7 +43,10 @@ func labelOf(daemon *share.Client, all []*share.Client, here string) string {
 		return nameOf(daemon.Info)
 	}
 	dir, _ := filepath.Rel(here, daemon.Dir)
-	return strings.TrimSpace(printable(dir) + "/ " + daemon.Name)
+	if daemon.Name == "" {
+		return printable(dir) + "/"
+	}
+	return daemon.Name + " in " + printable(dir) + "/"
 }
 
 // holds reports whether a path is a directory, or lies below it.
