@@ -29,7 +29,11 @@ type daemonStatus struct {
 }
 
 func status(line *options.Line) error {
-	daemons, unreached := findDaemons(line, share.Attach)
+	here, err := realDir(line)
+	if err != nil {
+		return err
+	}
+	daemons, unreached := findDaemons(line, share.Attach, here)
 	if len(daemons) == 0 {
 		return unreached
 	}
@@ -80,17 +84,22 @@ type named struct {
 }
 
 func stop(line *options.Line) error {
-	daemons, err := findDaemons(line, share.Describe)
+	here, err := realDir(line)
+	if err != nil {
+		return err
+	}
+	daemons, err := findDaemons(line, share.Describe, here)
 	if len(daemons) == 0 {
 		return err
 	}
-	here, _ := realDir(line)
 	stopped := []named{}
 	for i, failure := range each(daemons, (*share.Client).Stop) {
-		if err = errors.Join(err, failure); failure != nil {
+		if failure != nil {
+			err = errors.Join(err, failure)
 			continue
 		}
-		if stopped = append(stopped, named{nameOf(daemons[i].Info), daemons[i].Dir}); !line.JSON {
+		stopped = append(stopped, named{nameOf(daemons[i].Info), daemons[i].Dir})
+		if !line.JSON {
 			fmt.Printf("stopped %s: %s\n", labelOf(daemons[i], daemons, here), printable(quoteWords(daemons[i].Command)))
 		}
 	}
@@ -110,7 +119,11 @@ func tail(line *options.Line) error {
 	if line.Follow {
 		action = share.Follow
 	}
-	daemons, unreached := findDaemons(line, action)
+	here, err := realDir(line)
+	if err != nil {
+		return err
+	}
+	daemons, unreached := findDaemons(line, action, here)
 	if len(daemons) == 0 {
 		return unreached
 	}
@@ -118,7 +131,6 @@ func tail(line *options.Line) error {
 		_, err := io.Copy(os.Stdout, daemons[0])
 		return errors.Join(unreached, err)
 	}
-	here, _ := realDir(line)
 	return errors.Join(unreached, errors.Join(each(daemons, func(daemon *share.Client) error {
 		return readText(daemon, line.Follow, func(text string) error {
 			switch {

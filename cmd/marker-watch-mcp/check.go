@@ -66,23 +66,23 @@ func checkAll(line *options.Line, onProgress func(string), others ...string) ([]
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
-	for _, path := range line.Arguments {
-		path = filepath.Clean(from(here, path))
-		paths, others = append(paths, path), append(others, withoutSymlinks(path))
+	var paths []askedPath
+	for _, argument := range line.Arguments {
+		given := filepath.Clean(from(here, argument))
+		path := askedPath{given, withoutSymlinks(given)}
+		paths, others = append(paths, path), append(others, path.resolved)
 	}
-	daemons, unreached := findDaemons(line, share.Attach, others...)
+	daemons, unreached := findDaemons(line, share.Attach, here, others...)
 	if len(daemons) == 0 {
 		return nil, unreached
 	}
-	for _, path := range paths {
-		if !slices.ContainsFunc(daemons, func(daemon *share.Client) bool { return len(shareOf(daemon, []string{path})) > 0 }) {
-			return nil, nobodyToAsk(line, cmp.Or(unreached, noDaemon(path, line.Name)))
-		}
+	shares, unclaimed := shareOut(paths, daemons)
+	if unclaimed != "" {
+		return nil, nobodyToAsk(line, cmp.Or(unreached, noDaemon(unclaimed, line.Name)))
 	}
-	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool { return len(paths) > 0 && len(shareOf(daemon, paths)) == 0 })
+	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool { return len(paths) > 0 && len(shares[daemon]) == 0 })
 	answers := each(daemons, func(daemon *share.Client) checked {
-		question := mcpapi.CheckArguments{Rerun: line.Rerun, Paths: shareOf(daemon, paths)}
+		question := mcpapi.CheckArguments{Rerun: line.Rerun, Paths: shares[daemon]}
 		if line.Wait > 0 {
 			question.TimeoutMs = new(int(line.Wait.Milliseconds()))
 		}
@@ -102,19 +102,37 @@ func checkAll(line *options.Line, onProgress func(string), others ...string) ([]
 	return answers, nil
 }
 
-// shareOf returns the part of some paths that a daemon can speak for. With --inputs that may be any.
-func shareOf(daemon *share.Client, paths []string) (own []string) {
+// An askedPath is absolute: as it was given, and without symlinks.
+type askedPath struct{ given, resolved string }
+
+// partFor returns what a daemon can speak for, or "". With --inputs that may be any path.
+func (p askedPath) partFor(daemon *share.Client) string {
+	switch {
+	case holds(daemon.Dir, p.given):
+		return p.given
+	case holds(p.resolved, daemon.Dir):
+		return daemon.Dir
+	case holds(daemon.Dir, p.resolved), daemon.Settings["inputs"] != "":
+		return p.resolved
+	}
+	return ""
+}
+
+// shareOut returns each daemon's part of the paths, or the first path that is nobody's.
+func shareOut(paths []askedPath, daemons []*share.Client) (shares map[*share.Client][]string, unclaimed string) {
+	shares = map[*share.Client][]string{}
 	for _, path := range paths {
-		switch resolved := withoutSymlinks(path); {
-		case holds(daemon.Dir, path):
-			own = append(own, path)
-		case holds(resolved, daemon.Dir):
-			own = append(own, daemon.Dir)
-		case holds(daemon.Dir, resolved), daemon.Settings["inputs"] != "":
-			own = append(own, resolved)
+		claimed := false
+		for _, daemon := range daemons {
+			if part := path.partFor(daemon); part != "" {
+				shares[daemon], claimed = append(shares[daemon], part), true
+			}
+		}
+		if !claimed {
+			return nil, path.given
 		}
 	}
-	return own
+	return shares, ""
 }
 
 // describeAll names files as they are seen from the directory here.

@@ -11,16 +11,12 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 )
 
-// findDaemons connects to the daemons of the working directory and of the others given,
+// findDaemons connects to the daemons of here, the real working directory, and of the others given,
 // or to those that --name picks. If it returns some, an error is of further ones that cannot be used.
-func findDaemons(line *options.Line, action share.Action, others ...string) ([]*share.Client, error) {
-	dir, err := realDir(line)
-	if err != nil {
-		return nil, err
-	}
-	daemons, err := share.Find(append([]string{dir}, others...), line.Name, action)
+func findDaemons(line *options.Line, action share.Action, here string, others ...string) ([]*share.Client, error) {
+	daemons, err := share.Find(append([]string{here}, others...), line.Name, action)
 	if len(daemons) == 0 {
-		return nil, nobodyToAsk(line, cmp.Or(err, noDaemon(dir, line.Name)))
+		return nil, nobodyToAsk(line, cmp.Or(err, noDaemon(here, line.Name)))
 	}
 	slices.SortFunc(daemons, func(a, b *share.Client) int {
 		return cmp.Or(cmp.Compare(a.Dir, b.Dir), cmp.Compare(a.Name, b.Name))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi/httpapi"
-	"marker-watch-mcp/watcher"
 )
 
 func initClient(line *options.Line) error {
@@ -24,7 +22,13 @@ func initClient(line *options.Line) error {
 	if err == nil && line.Hooks && client.HooksFile == "" {
 		err = errors.New("--hooks is for --client claude")
 	}
-	if err = cmp.Or(err, checkServer(line)); err != nil {
+	if err != nil {
+		return usageError(err)
+	}
+	if _, err := realDir(line); err != nil {
+		return err
+	}
+	if err := checkServer(line); err != nil {
 		return usageError(err)
 	}
 	entry, err := entryFor(client, line)
@@ -51,9 +55,6 @@ func initClient(line *options.Line) error {
 
 // checkServer finds what would otherwise only show later, in the client's log.
 func checkServer(line *options.Line) error {
-	if _, err := watcher.Spellings(line.Watcher.Dir); err != nil {
-		return fmt.Errorf("--cwd: %w", err)
-	}
 	if name := line.Watcher.Command[0]; strings.Contains(name, " ") {
 		if _, err := os.Stat(from(line.Watcher.Dir, name)); err != nil {
 			return fmt.Errorf("%q not found; %s", name, noShell)
