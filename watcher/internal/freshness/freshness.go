@@ -150,7 +150,7 @@ func (f Facts) weigh(change inputs.Change) (Action, time.Time) {
 	followUp := later(change.Latest, b.End).Add(min(f.FollowUp, f.Window))
 	afterEnd := change.Earliest.After(b.End)
 	// These left things as we last saw them. What lay between matters only if the build saw it.
-	undone := change.Kind == inputs.Rewritten || change.Kind == inputs.Shuffled
+	undone := !change.IsEdit()
 	switch {
 	case change.Latest.Before(readsFrom), undone && !change.SameAt.Before(b.End):
 		return Confirmed, time.Time{}
