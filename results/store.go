@@ -22,6 +22,7 @@ type Store[T any] struct {
 	issued  int
 	settled int
 	total   weight
+	newest  map[string]int // by source
 }
 
 type entry[T any] struct {
@@ -29,10 +30,11 @@ type entry[T any] struct {
 	value   T
 	outputs []*Output
 	weight  *weight // nil until settled
+	source  string
 }
 
 // NewStore returns a Store that keeps up to limit settled results.
-func NewStore[T any](limit int) *Store[T] { return &Store[T]{limit: limit} }
+func NewStore[T any](limit int) *Store[T] { return &Store[T]{limit: limit, newest: map[string]int{}} }
 
 // Add keeps the result that create makes for the next number, and takes charge of
 // its outputs. It cannot be evicted before Settle.
@@ -46,7 +48,11 @@ func (s *Store[T]) Add(create func(number int) T, outputs ...*Output) T {
 }
 
 // Settle says that a result is complete, and evicts others that are now over a limit.
-func (s *Store[T]) Settle(number int) {
+func (s *Store[T]) Settle(number int) { s.SettleFrom("", number) }
+
+// SettleFrom is Settle for a Store that several sources share. The result that each
+// source settled last is never evicted, until Forget.
+func (s *Store[T]) SettleFrom(source string, number int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at, found := s.search(number)
@@ -58,11 +64,25 @@ func (s *Store[T]) Settle(number int) {
 		w := output.weight()
 		own.disk, own.memory = own.disk+w.disk, own.memory+w.memory
 	}
-	s.entries[at].weight = own
+	s.entries[at].weight, s.entries[at].source = own, source
+	s.newest[source] = number
 	s.count(own, 1)
-	for s.settled > 1 && (s.settled > s.limit || s.total.disk > maxStoreDisk || s.total.memory > maxStoreMemory) {
-		s.evict(slices.IndexFunc(s.entries, func(e entry[T]) bool { return e.weight != nil && e.number != number }))
+	for s.settled > s.limit || s.total.disk > maxStoreDisk || s.total.memory > maxStoreMemory {
+		oldest := slices.IndexFunc(s.entries, func(e entry[T]) bool {
+			return e.weight != nil && e.number != s.newest[e.source]
+		})
+		if oldest < 0 {
+			return
+		}
+		s.evict(oldest)
 	}
+}
+
+// Forget lets the last result of a source that has gone be evicted like any other.
+func (s *Store[T]) Forget(source string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.newest, source)
 }
 
 func (s *Store[T]) count(w *weight, sign int64) {
@@ -77,7 +97,7 @@ func (s *Store[T]) evict(at int) {
 	for _, output := range gone.outputs {
 		output.Release()
 	}
-	// Only unsettled results come before it, so this moves few entries.
+	// Only results that cannot be evicted come before it, so this moves few entries.
 	copy(s.entries[1:], s.entries[:at])
 	s.entries[0] = entry[T]{}
 	s.entries = s.entries[1:]

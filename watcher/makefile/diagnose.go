@@ -8,13 +8,12 @@ import (
 )
 
 // diagnose reads each stream alone, since a diagnostic's line number is within its stream.
-func (e *Execution) diagnose(dirs []string) (diagnostics.Report, error) {
-	passed := e.State().Status == Success
+func diagnose(stdout, stderr *results.Output, dirs []string, passed bool) (diagnostics.Report, error) {
 	var both diagnostics.Report
 	for _, stream := range []struct {
 		name   string
 		output *results.Output
-	}{{"stdout", e.Stdout}, {"stderr", e.Stderr}} {
+	}{{"stdout", stdout}, {"stderr", stderr}} {
 		if stream.output.Chars() == 0 {
 			continue
 		}

@@ -2,20 +2,14 @@ package makefile
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/results/diagnostics"
-	"marker-watch-mcp/watcher/internal/proc"
+	"marker-watch-mcp/watcher/internal/oneshot"
 )
-
-// recentSize is how much of the newest output LatestLine looks at.
-const recentSize = 1 << 10
 
 // Status says how a run stands or ended.
 type Status string
@@ -49,66 +43,49 @@ type Execution struct {
 	OutputFile     string
 
 	isDry bool
-	child *proc.Child
+	run   *oneshot.Run
 	began time.Time
 	done  chan struct{}
 	// report is worked out when first asked for.
 	report func() (diagnostics.Report, error)
 
-	mu       sync.Mutex
-	recent   *results.Ring
-	file     outputFile
-	stopping Status
-	exited   bool
-	final    *State
+	mu    sync.Mutex
+	file  outputFile
+	final *State
 }
 
 func newExecution(target, command string, dirs []string) *Execution {
 	e := &Execution{
-		Target: target, Command: command, Stdout: results.NewOutput(markers.NewScreen), Stderr: results.NewOutput(markers.NewScreen),
-		began: time.Now(), done: make(chan struct{}), recent: results.NewRing(recentSize),
+		Target: target, Command: command, began: time.Now(), done: make(chan struct{}),
+		Stdout: results.NewOutput(markers.NewScreen), Stderr: results.NewOutput(markers.NewScreen),
 	}
-	e.report = sync.OnceValues(func() (diagnostics.Report, error) { return e.diagnose(dirs) })
+	e.report = sync.OnceValues(func() (diagnostics.Report, error) {
+		return diagnose(e.Stdout, e.Stderr, dirs, e.State().Status == Success)
+	})
 	return e
 }
 
-func (e *Execution) receiver(stream *results.Output) func([]byte) {
-	return func(p []byte) {
-		_, _ = stream.Write(p)
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if e.final == nil {
-			_, _ = e.recent.Write(p)
-			e.file.write(p)
-		}
-	}
+func (e *Execution) copyToFile(p []byte) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.file.write(p)
 }
 
 // await returns when make has ended and, if we stopped it, so has all that it started.
 func (e *Execution) await(timeout time.Duration) {
-	if timeout > 0 {
-		defer time.AfterFunc(timeout, func() { e.stop(TimedOut) }).Stop()
-	}
-	exit := e.child.Wait()
-	e.mu.Lock()
-	e.exited = true
-	final := State{Status: e.stopping, ExitCode: -1}
-	e.mu.Unlock()
+	result := e.run.Wait()
+	final := State{Status: Failed, ExitCode: result.Code}
 	switch {
-	case final.Status != "":
-		e.child.Stop()
-		if final.Status == TimedOut {
-			final.Trouble = fmt.Sprintf("Stopped after %v. A larger timeout gives it longer.", timeout)
-		}
-	case exit.Signal != "":
-		final = State{Status: Failed, ExitCode: 128 + int(unix.SignalNum(exit.Signal)), Trouble: "make was killed by " + exit.Signal + "."}
-	case exit.Code != 0:
-		final = State{Status: Failed, ExitCode: exit.Code}
-	default:
-		final = State{Status: Success}
+	case result.Succeeded():
+		final.Status = Success
+	case result.Ending == oneshot.Cancelled:
+		final.Status = Cancelled
+	case result.Ending == oneshot.TimedOut:
+		final.Status = TimedOut
+		final.Trouble = fmt.Sprintf("Stopped after %v. A larger timeout gives it longer.", timeout)
+	case result.Signal != "":
+		final.Trouble = "make was killed by " + result.Signal + "."
 	}
-	e.Stdout.Close()
-	e.Stderr.Close()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.file.close()
@@ -116,18 +93,9 @@ func (e *Execution) await(timeout time.Duration) {
 	e.final = &final
 }
 
-func (e *Execution) stop(reason Status) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if !e.exited && e.stopping == "" {
-		e.stopping = reason
-		go e.child.Stop() // await waits for it
-	}
-}
-
 // Cancel begins to stop make and all that it started; Done says when they are gone.
 // It does nothing to a run that has ended.
-func (e *Execution) Cancel() { e.stop(Cancelled) }
+func (e *Execution) Cancel() { e.run.Cancel() }
 
 // Done is closed when the run has ended and its output is complete.
 func (e *Execution) Done() <-chan struct{} { return e.done }
@@ -143,13 +111,7 @@ func (e *Execution) State() State {
 }
 
 // LatestLine returns the last line printed on either stream that is not blank.
-func (e *Execution) LatestLine() string {
-	e.mu.Lock()
-	recent := e.recent.Last(recentSize)
-	e.mu.Unlock()
-	text := strings.TrimSpace(markers.Render(recent))
-	return strings.ToValidUTF8(text[strings.LastIndexByte(text, '\n')+1:], "")
-}
+func (e *Execution) LatestLine() string { return e.run.LatestLine() }
 
 // Diagnostics waits for the run to end, and returns the errors and warnings in its output.
 func (e *Execution) Diagnostics() (diagnostics.Report, error) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher/internal/oneshot"
 	"marker-watch-mcp/watcher/internal/proc"
 )
 
@@ -99,9 +100,10 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		_, latest := r.executions.Range()
 		e.OutputFile = e.file.create(r.folder, latest+1, request.Target)
 	}
-	e.child, err = r.processes.Start(proc.Spec{
+	e.run, err = oneshot.Start(r.processes, oneshot.Spec{
 		Argv: argv, Dir: r.config.Dirs[0], Env: proc.Without(os.Environ(), parentMakeVariables...),
-		Streams: proc.Separate, Outputs: []func([]byte){e.receiver(e.Stdout), e.receiver(e.Stderr)},
+		Outputs: []*results.Output{e.Stdout, e.Stderr}, Copy: e.copyToFile,
+		Timeout: request.Timeout, KeepsBackground: true,
 	})
 	if err != nil {
 		e.file.discard()

@@ -15,13 +15,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// ErrNotFound is returned by Start for a program that does not exist.
+var ErrNotFound = errors.New("not found")
+
 // A Spec describes a child.
 type Spec struct {
 	Argv    []string
 	Dir     string // absolute
 	Env     []string
 	Streams Streams
-	// Outputs receive what it prints: one function, or two for Separate. Each is
+	// Outputs receive what it prints: one function, or with NoInput one for each stream. Each is
 	// called by one goroutine at a time, must not block, and must not keep the bytes.
 	Outputs       []func([]byte)
 	Columns, Rows int
@@ -49,14 +52,14 @@ type Child struct {
 
 // Start starts a child. Its error is one line that names the cause.
 func (s *Supervisor) Start(spec Spec) (*Child, error) {
-	path, err := findCommand(spec.Argv[0], spec.Dir)
+	path, err := findCommand(spec)
 	if err != nil {
 		return nil, err
 	}
 	var ends plumbing
 	child := &Child{}
 	if err = ends.open(spec); err == nil {
-		env := append(Without(spec.Env, "PWD"), "PWD="+spec.Dir)
+		env := With(spec.Env, "PWD="+spec.Dir)
 		r := request{Path: path, Dir: spec.Dir, Argv: spec.Argv, Env: env, Terminal: spec.Streams == Terminal}
 		child.PID, child.tree, child.reports, err = s.spawn(r, ends.child)
 	}
@@ -78,21 +81,49 @@ func (s *Supervisor) Start(spec Spec) (*Child, error) {
 	return child, nil
 }
 
-func findCommand(name, dir string) (string, error) {
-	path := name
-	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
-		path = filepath.Join(dir, name)
+// findCommand looks in the child's own PATH, which a check's variables may have changed.
+func findCommand(spec Spec) (string, error) {
+	name := spec.Argv[0]
+	inDir := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(spec.Dir, path)
 	}
-	path, err := exec.LookPath(path)
+	if !strings.Contains(name, "/") {
+		for _, folder := range filepath.SplitList(valueOf(spec.Env, "PATH")) {
+			if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil && folder != "" {
+				return path, nil
+			}
+		}
+		return "", fmt.Errorf("command %q %w in PATH", name, ErrNotFound)
+	}
+	path, err := exec.LookPath(inDir(name))
 	switch {
 	case err == nil:
 		return path, nil
-	case errors.Is(err, exec.ErrNotFound):
-		return "", fmt.Errorf("command %q not found in PATH", name)
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("command %q not found", name)
+		return "", fmt.Errorf("command %q %w", name, ErrNotFound)
 	}
 	return "", fmt.Errorf("cannot start %q: %w", name, errors.Unwrap(err))
+}
+
+func valueOf(env []string, name string) string {
+	for _, variable := range env {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// With returns the environment with further variables, each NAME=value, in place of any of the same name.
+func With(env []string, variables ...string) []string {
+	for _, variable := range variables {
+		name, _, _ := strings.Cut(variable, "=")
+		env = append(Without(env, name), variable)
+	}
+	return env
 }
 
 // Without returns the environment less the named variables.
@@ -162,4 +193,20 @@ func (c *Child) Commands() [][]string {
 		}
 	}
 	return commands
+}
+
+// Activity says what the processes of a tree are doing.
+type Activity struct {
+	// Suspended says that one was stopped by a signal, and Busy that one is using a core or a disk.
+	Suspended, Busy bool
+}
+
+// Activity looks at the tree's processes.
+func (c *Child) Activity() (all Activity) {
+	own := c.tree
+	for _, p := range own.members() {
+		all.Suspended = all.Suspended || p.suspended
+		all.Busy = all.Busy || isBusy(p.pid)
+	}
+	return all
 }

@@ -128,7 +128,7 @@ func TestCloseEndsWhatFinishedChildrenLeft(t *testing.T) {
 	if hasSubreaper {
 		script = "env -i " + script // not even our tag is left
 	}
-	child, output := startShell(t, s, Separate, script)
+	child, output := startShell(t, s, NoInput, script)
 	child.Wait()
 	left := append(output.pids(t, 1), s.link.pid)
 	s.Close()

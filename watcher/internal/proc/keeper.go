@@ -19,12 +19,7 @@ import (
 const keeperName = "marker-watch-keeper"
 
 // shrinkWhenSettled gives back the memory that start-up used, once the first child is under way.
-func shrinkWhenSettled() {
-	time.AfterFunc(20*time.Millisecond, func() {
-		debug.FreeOSMemory()
-		unmapStartUp()
-	})
-}
+func shrinkWhenSettled() { time.AfterFunc(20*time.Millisecond, debug.FreeOSMemory) }
 
 // Keep does the keeper's work if this process was started as one, and reports
 // whether it was. The program must call it first, and exit if so.

@@ -16,8 +16,8 @@ const (
 	Terminal Streams = iota
 	// Merged is one pipe for stdout and stderr, and an open pipe for stdin.
 	Merged
-	// Separate is a pipe each for stdout and stderr, and no stdin.
-	Separate
+	// NoInput is no stdin, and a pipe for each of Spec.Outputs.
+	NoInput
 )
 
 // plumbing is both ends of a child's streams.
@@ -49,7 +49,7 @@ func (p *plumbing) open(spec Spec) error {
 		}
 		p.outputs, p.child = append(p.outputs, ours), append(p.child, theirs)
 	}
-	if spec.Streams == Merged {
+	if len(spec.Outputs) == 1 {
 		p.child = append(p.child, p.child[1])
 		widenPipe(p.child[1])
 	}

@@ -77,7 +77,7 @@ func shellSpec(dir string, streams Streams, script string, output func([]byte)) 
 		Argv: []string{"sh", "-c", script}, Dir: dir, Streams: streams, Outputs: []func([]byte){output},
 		Env: append(Without(os.Environ(), roleVariable), "SELF="+self()), Columns: 100, Rows: 30,
 	}
-	if streams == Separate {
+	if streams == NoInput {
 		spec.Outputs = append(spec.Outputs, output)
 	}
 	return spec
@@ -100,7 +100,7 @@ func startShell(t *testing.T, s *Supervisor, streams Streams, script string) (*C
 }
 
 func eachStreams(t *testing.T, test func(*testing.T, Streams)) {
-	for name, streams := range map[string]Streams{"terminal": Terminal, "merged": Merged, "separate": Separate} {
+	for name, streams := range map[string]Streams{"terminal": Terminal, "merged": Merged, "separate": NoInput} {
 		t.Run(name, func(t *testing.T) { test(t, streams) })
 	}
 }
@@ -129,7 +129,7 @@ func TestMergedKeepsOrderAndStdin(t *testing.T) {
 
 func TestSeparateHasNoStdin(t *testing.T) {
 	stdout, stderr, dir := newRecording(), newRecording(), t.TempDir()
-	spec := shellSpec(dir, Separate, `cat; echo "$PWD"; printf %s "$1" >&2`, stdout.receive)
+	spec := shellSpec(dir, NoInput, `cat; echo "$PWD"; printf %s "$1" >&2`, stdout.receive)
 	spec.Argv, spec.Outputs[1] = append(spec.Argv, "sh", "not \xff UTF-8"), stderr.receive
 	child := start(t, newSupervisor(t), spec)
 	if child.Wait(); stdout.String() != dir+"\n" || stderr.String() != "not \xff UTF-8" || child.Type([]byte("x")) != 0 {

@@ -175,7 +175,7 @@ func (s *Supervisor) send(r request, files []*os.File) (l *link, j *job, tag str
 	}
 	s.jobs++
 	tag = fmt.Sprintf("%s%d.", l.tag, s.jobs)
-	r.Job, r.Env = s.jobs, append(Without(r.Env, tagVariable), tagVariable+"="+tag)
+	r.Job, r.Env = s.jobs, With(r.Env, tagVariable+"="+tag)
 	j = &job{reports: make(chan report, 2)}
 	l.mu.Lock()
 	if l.waiting != nil {

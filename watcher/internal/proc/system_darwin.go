@@ -12,6 +12,7 @@ import (
 const (
 	getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 	hasSubreaper           = false
+	stoppedState           = 4 // SSTOP
 	zombieState            = 5 // SZOMB
 )
 
@@ -25,8 +26,6 @@ func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
 // widenPipe does nothing: macOS sizes its pipes itself.
 func widenPipe(*os.File) {}
 
-func unmapStartUp() {}
-
 func processes() []process {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	all := make([]process, 0, len(infos))
@@ -34,14 +33,18 @@ func processes() []process {
 		pid := int(info.Proc.P_pid)
 		session, _ := unix.Getsid(pid)
 		all = append(all, process{
-			identity: identity{pid, info.Proc.P_starttime.Nano()},
-			parent:   int(info.Eproc.Ppid),
-			session:  session,
-			zombie:   info.Proc.P_stat == zombieState,
+			identity:  identity{pid, info.Proc.P_starttime.Nano()},
+			parent:    int(info.Eproc.Ppid),
+			session:   session,
+			suspended: info.Proc.P_stat == stoppedState,
+			zombie:    info.Proc.P_stat == zombieState,
 		})
 	}
 	return all
 }
+
+// isBusy is always false: macOS shows the state of threads only through Mach calls.
+func isBusy(int) bool { return false }
 
 func arguments(pid int) []string {
 	words, count := processWords(pid)

@@ -2,8 +2,9 @@ package proc
 
 import (
 	"bytes"
-	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -34,23 +35,6 @@ func childAttributes() *syscall.SysProcAttr {
 // widenPipe lets a child go on writing while we work on the last read. A refusal costs only speed.
 func widenPipe(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, maxDrain/2) }
 
-// unmapStartUp lets go of the program's read-only pages. Start-up touches every
-// library, and most are never used again; those that are fault back in from the cache.
-func unmapStartUp() {
-	mappings, _ := os.ReadFile("/proc/self/smaps")
-	var from, to uintptr
-	readOnlyFile := false
-	for line := range strings.Lines(string(mappings)) {
-		switch fields := strings.Fields(line); {
-		case !strings.HasSuffix(fields[0], ":"):
-			_, err := fmt.Sscanf(fields[0], "%x-%x", &from, &to)
-			readOnlyFile = err == nil && fields[1][1] != 'w' && fields[4] != "0"
-		case readOnlyFile && fields[0] == "Anonymous:" && fields[1] == "0": // the loader has changed none of it
-			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
-		}
-	}
-}
-
 func processes() []process {
 	entries, _ := os.ReadDir("/proc")
 	var all []process
@@ -59,20 +43,34 @@ func processes() []process {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The fields after the command's name, which may itself hold spaces and brackets.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		fields := statFields("/proc/" + entry.Name())
 		if len(fields) < 20 {
 			continue
 		}
 		// A leader that has exited shows as a zombie while its other threads run on.
 		p := process{identity: identity{pid: pid}, zombie: fields[0] == "Z" && fields[17] == "1"}
+		p.suspended = fields[0] == "T"
 		p.parent, _ = strconv.Atoi(fields[1])
 		p.session, _ = strconv.Atoi(fields[3])
 		p.started, _ = strconv.ParseInt(fields[19], 10, 64)
 		all = append(all, p)
 	}
 	return all
+}
+
+// statFields returns the fields after the command's name, which may itself hold spaces and brackets.
+func statFields(folder string) []string {
+	stat, _ := os.ReadFile(folder + "/stat")
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}
+
+// isBusy reports whether any thread is running, or waiting for a disk.
+func isBusy(pid int) bool {
+	threads, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*")
+	return slices.ContainsFunc(threads, func(thread string) bool {
+		fields := statFields(thread)
+		return len(fields) > 0 && (fields[0] == "R" || fields[0] == "D")
+	})
 }
 
 func arguments(pid int) []string   { return procWords(pid, "cmdline") }

@@ -21,6 +21,7 @@ type process struct {
 	identity
 	parent, session int
 	zombie          bool
+	suspended       bool
 }
 
 // identity tells a process from a later one with the same pid.
