@@ -51,23 +51,32 @@ func Find(dir string) (string, error) {
 // Read reads the Makefile at path as make would in dir, where relative includes are
 // looked for. An empty dir is the Makefile's own. It runs nothing.
 func Read(path, dir string) (*File, error) {
+	file, _, err := readKeeping(path, dir, nil)
+	return file, err
+}
+
+func readKeeping(path, dir string, book *recipeBook) (*File, *parser, error) {
 	if dir == "" {
 		dir = filepath.Dir(path)
 	}
 	path, pathErr := filepath.Abs(path)
 	dir, dirErr := filepath.Abs(dir)
 	if err := errors.Join(pathErr, dirErr); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := newParser(dir)
+	if p.book = book; book != nil {
+		book.included = []string{nameFrom(dir, path)}
+	}
 	if err := p.readFile(nameFrom(dir, path)); err != nil {
-		return nil, fmt.Errorf("cannot read the Makefile %s: %w", path, err)
+		return nil, nil, fmt.Errorf("cannot read the Makefile %s: %w", path, err)
 	}
 	if p.catalog.full {
-		return nil, fmt.Errorf("the Makefile %s has more than %d targets", path, maxTargets)
+		return nil, nil, fmt.Errorf("the Makefile %s has more than %d targets", path, maxTargets)
 	}
 	goal := p.defaultGoal()
-	return &File{Path: path, DefaultGoal: goal, Targets: p.catalog.targets(p.variables), Warnings: p.warnings, sources: p.sources}, nil
+	targets := p.catalog.targets(p.variables)
+	return &File{Path: path, DefaultGoal: goal, Targets: targets, Warnings: p.warnings, sources: p.sources}, p, nil
 }
 
 // Changed reports whether reading again could give another result: a file that was

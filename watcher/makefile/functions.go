@@ -16,6 +16,9 @@ var arities = map[string]int{
 
 func (v *variables) call(name, text string, at int) string {
 	arity, known := arities[name]
+	if !known && v.queries != nil {
+		return v.callInPlan(name, text, at)
+	}
 	if !known {
 		return unknown
 	}

@@ -18,6 +18,7 @@ type parser struct {
 	sources   *sources
 	variables *variables
 	catalog   *catalog
+	book      *recipeBook
 	warnings  []string
 
 	reading      []fileID
@@ -118,6 +119,7 @@ func (r *fileReader) readLine(line string) {
 	r.above = comments{}
 	indented := line != "" && line[0] == r.recipePrefix
 	if indented && r.inRule {
+		r.keepRecipeLine(line[1:])
 		return
 	}
 	code, comment := cutBare(line, "#")
@@ -127,6 +129,7 @@ func (r *fileReader) readLine(line string) {
 		}
 		return
 	}
+	r.keepQueries(code)
 	if a, found := parseAssignment(code); found {
 		r.inRule = false
 		r.assign(a)
@@ -180,6 +183,9 @@ func (r *fileReader) include(written string, optional bool) {
 			r.warn("include %.200s is skipped: only running make could tell which file it names", written)
 		}
 		for i := 0; known && i < len(names); i++ {
+			if r.keeps() {
+				r.book.included = append(r.book.included, names[i])
+			}
 			if err := r.readFile(names[i]); err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
 				r.variables.incomplete = r.variables.incomplete || r.untaken() == nil
 				r.warn("include %.200s is skipped: %v", names[i], err)

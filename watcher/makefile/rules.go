@@ -60,6 +60,7 @@ func (r *fileReader) readRule(line string, above comments) {
 		return
 	}
 	r.inRule = !parsed.setsVariable
+	r.keepRule(line, parsed)
 	documentation, plain := trailingText(parsed.comment)
 	switch trim(parsed.targets) {
 	case ".PHONY":

@@ -28,6 +28,10 @@ type variables struct {
 	incomplete bool
 	// offline makes unknown whatever needs the file system.
 	offline bool
+	// While a plan is made, queries gathers the $(shell ...) commands, and bound holds
+	// the automatic variables and those of the target.
+	queries *[]string
+	bound   map[string]string
 
 	work, workLimit, nesting int
 }
@@ -144,9 +148,15 @@ func (v *variables) definitions(name string, at int) (found []definition) {
 }
 
 func (v *variables) value(name string, at int) string {
+	if value, isBound := v.bound[name]; isBound {
+		return value
+	}
 	found := v.definitions(name, at)
 	if len(found) == 0 {
 		value, inherited := os.LookupEnv(name)
+		if program := builtInProgram(name); !inherited && v.queries != nil && program != "" {
+			return program
+		}
 		if !inherited && (v.incomplete || strings.Contains(name, unknown) || isBuiltIn(name)) {
 			return unknown
 		}

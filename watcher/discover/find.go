@@ -1,0 +1,37 @@
+package discover
+
+import (
+	"marker-watch-mcp/watcher/discover/internal/disk"
+	"marker-watch-mcp/watcher/discover/internal/finding"
+)
+
+// Found is what a project's manifests show.
+type Found struct {
+	Checks []Spec
+	// Problems each name a manifest that is broken or unreadable, and the cause. Checks may be missing for it.
+	Problems []string
+
+	seen *disk.View
+}
+
+// Find returns the checks of the project at root, an absolute path without symbolic links.
+// It runs nothing, downloads nothing and writes nothing.
+func Find(root string) *Found {
+	result := finding.Find(root)
+	found := &Found{Problems: result.Problems, seen: result.Seen}
+	for _, check := range result.Checks {
+		spec := Spec{
+			Name: check.Name, Kind: check.Kind, Run: Shell(check.Run), Dir: check.Dir, Needs: check.Needs,
+			Eager: check.Kind != "test", Env: check.Env, Source: check.Source, Reason: check.Reason,
+		}
+		if check.Watch != "" {
+			spec.Watch = Shell(check.Watch)
+		}
+		found.Checks = append(found.Checks, spec)
+	}
+	return found
+}
+
+// Changed reports whether Find could now give another result: something that it read, listed or
+// looked for, installed programs included, is different. It is cheap, and safe for concurrent use.
+func (f *Found) Changed() bool { return f.seen != nil && f.seen.Changed() }

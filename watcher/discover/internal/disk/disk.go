@@ -1,0 +1,215 @@
+// Package disk reads a project's files, and remembers what it saw in order to tell
+// cheaply whether reading again could give another result. Paths are absolute.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// maxFileBytes bounds one file; no manifest comes near it.
+	maxFileBytes = 4 << 20
+	// clockTick is the coarsest step of a file system's clock. A file that changed less
+	// than that ago can change again and keep its times.
+	clockTick = 2 * time.Second
+)
+
+// A View is the files as they were when first asked for. Only Changed is safe for concurrent use.
+type View struct {
+	kinds     map[string]kind
+	contents  map[string]*content
+	variables map[string]string
+	others    []func() bool
+	mu        sync.Mutex
+}
+
+type kind int
+
+const (
+	missing kind = iota
+	plainFile
+	executable
+	folder
+)
+
+// A content is a file's text, or a folder's names, each ended by a NUL.
+type content struct {
+	stamp stamp
+	// settled says that the stamp was old enough to be trusted alone.
+	settled bool
+	text    string
+	err     error
+}
+
+type stamp struct {
+	inode                   uint64
+	size, modified, changed int64
+}
+
+// New returns a view that has seen nothing yet.
+func New() *View {
+	return &View{kinds: map[string]kind{}, contents: map[string]*content{}, variables: map[string]string{}}
+}
+
+func kindOf(path string) kind {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return missing
+	case info.IsDir():
+		return folder
+	case info.Mode()&0o111 != 0:
+		return executable
+	}
+	return plainFile
+}
+
+func (v *View) kind(parts []string) kind {
+	path := filepath.Join(parts...)
+	found, seen := v.kinds[path]
+	if !seen {
+		found = kindOf(path)
+		v.kinds[path] = found
+	}
+	return found
+}
+
+// Exists reports whether the joined path names anything.
+func (v *View) Exists(parts ...string) bool { return v.kind(parts) != missing }
+
+// IsFolder reports whether the joined path names a folder.
+func (v *View) IsFolder(parts ...string) bool { return v.kind(parts) == folder }
+
+// IsProgram reports whether the joined path names an executable file.
+func (v *View) IsProgram(parts ...string) bool { return v.kind(parts) == executable }
+
+// Getenv returns an environment variable.
+func (v *View) Getenv(name string) string {
+	v.variables[name] = os.Getenv(name)
+	return v.variables[name]
+}
+
+// OnPath reports whether PATH holds the program.
+func (v *View) OnPath(program string) bool {
+	for _, dir := range filepath.SplitList(v.Getenv("PATH")) {
+		if filepath.IsAbs(dir) && v.IsProgram(dir, program) {
+			return true
+		}
+	}
+	return false
+}
+
+// Read returns a file's text, without a byte order mark and with LF line ends.
+func (v *View) Read(parts ...string) (string, error) {
+	if v.kind(parts) == folder {
+		return "", errors.New("it is a folder")
+	}
+	text, err := v.load(parts)
+	if strings.Contains(text, "\x00") {
+		return "", errors.New("it is binary or UTF-16: save it as UTF-8")
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), err
+}
+
+// List returns the sorted names in a folder. Those of folders, though not of links to them, end in a slash.
+func (v *View) List(parts ...string) []string {
+	if v.kind(parts) != folder {
+		return nil
+	}
+	text, _ := v.load(parts)
+	return strings.FieldsFunc(text, func(r rune) bool { return r == 0 })
+}
+
+func (v *View) load(parts []string) (string, error) {
+	if v.kind(parts) == missing {
+		return "", fs.ErrNotExist
+	}
+	path := filepath.Join(parts...)
+	if v.contents[path] == nil {
+		v.contents[path] = load(path)
+	}
+	return v.contents[path].text, v.contents[path].err
+}
+
+func stampOf(path string) (stamp, uint32) {
+	var info unix.Stat_t
+	if unix.Stat(path, &info) != nil {
+		return stamp{}, 0
+	}
+	format := uint32(info.Mode & unix.S_IFMT) //nolint:unconvert // Mode is a uint16 on macOS
+	return stamp{info.Ino, info.Size, info.Mtim.Nano(), info.Ctim.Nano()}, format
+}
+
+func load(path string) *content {
+	now := time.Now()
+	current, format := stampOf(path)
+	loaded := &content{stamp: current, settled: now.UnixNano()-current.changed > int64(clockTick)}
+	switch {
+	case format == unix.S_IFDIR:
+		loaded.text, loaded.err = names(path)
+	case format != unix.S_IFREG:
+		loaded.err = errors.New("it is not a regular file")
+	case current.size > maxFileBytes:
+		loaded.err = fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
+	default:
+		text, err := os.ReadFile(path)
+		loaded.text, loaded.err = string(text), errors.Unwrap(err)
+	}
+	return loaded
+}
+
+func names(path string) (string, error) {
+	entries, err := os.ReadDir(path)
+	var text strings.Builder
+	for _, entry := range entries {
+		if text.WriteString(entry.Name()); entry.IsDir() {
+			text.WriteByte('/')
+		}
+		text.WriteByte(0)
+	}
+	return text.String(), err
+}
+
+// Track adds the change test of a reader that goes to the disk itself.
+func (v *View) Track(changed func() bool) { v.others = append(v.others, changed) }
+
+// Changed reports whether anything that was read, listed or looked for is different now.
+// It reads a file again only if its times have moved or are too recent to trust.
+func (v *View) Changed() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for name, value := range v.variables {
+		if os.Getenv(name) != value {
+			return true
+		}
+	}
+	for path, seen := range v.kinds {
+		if kindOf(path) != seen {
+			return true
+		}
+	}
+	for path, seen := range v.contents {
+		if current, _ := stampOf(path); current == seen.stamp && seen.settled {
+			continue
+		}
+		again := load(path)
+		if again.text != seen.text || (again.err == nil) != (seen.err == nil) {
+			return true
+		}
+		v.contents[path] = again
+	}
+	for _, changed := range v.others {
+		if changed() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,107 @@
+package finding
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+)
+
+func cargo() *ecosystem {
+	return &ecosystem{
+		name: "cargo", manifests: []string{"Cargo.toml"}, usual: usualCargo, locate: locateCargo,
+		needsService: func(f *finder, dir string) bool { return mentions(f.text(dir, "Cargo.toml"), "testcontainers") },
+		tools: []tool{
+			{name: "cargo check,cargo build", kind: types, inspect: inspectCargo},
+			{name: "cargo clippy", kind: lint, inspect: inspectCargo},
+			{name: "cargo fmt", kind: lint, needs: "--check"},
+			{name: "cargo test,cargo nextest run", kind: test, refuses: "--no-run --ignored", inspect: inspectCargo},
+		},
+	}
+}
+
+type cargoManifest struct {
+	Package   *struct{}
+	Workspace *struct{ Members []string }
+}
+
+func (f *finder) cargoAt(dir string) *cargoManifest {
+	return cmp.Or(parse(f, filepath.Join(dir, "Cargo.toml"), fromTOML[cargoManifest]), &cargoManifest{})
+}
+
+// cargoRoot returns the folder that holds Cargo.lock and target.
+func (f *finder) cargoRoot(dir string) string {
+	for at := range f.upwards(dir) {
+		if f.cargoAt(at).Workspace != nil {
+			return at
+		}
+	}
+	return dir
+}
+
+func usualCargo(f *finder, dir string) (entries []entry) {
+	flags, prepare := "", ""
+	if workspace := f.cargoAt(dir).Workspace; workspace != nil {
+		flags = " --workspace"
+	}
+	if f.locksCargo(dir) {
+		flags += " --locked"
+	}
+	if !f.mayWriteTarget(dir) {
+		var folder string
+		folder, prepare = scratchFolder("cargo")
+		flags += " --target-dir " + folder
+	}
+	// Benchmarks are left out, since many need a nightly compiler.
+	for _, command := range []string{"check --tests", "clippy", "test"} {
+		entries = append(entries, entry{line: "cargo " + command + flags, prepare: prepare, source: "Cargo.toml"})
+	}
+	// Clippy is a check only where the project shows that it heeds it.
+	workflows := filepath.Join(f.top, ".github/workflows")
+	names := f.List(workflows)
+	signs := f.text(dir, "Cargo.toml", "Makefile", "justfile", "rust-toolchain.toml", "src/lib.rs", "src/main.rs") +
+		f.text(workflows, names[:min(len(names), maxWorkflows)]...)
+	if f.first(dir, "clippy.toml", ".clippy.toml") == "" && !mentions(signs, "clippy") {
+		entries = slices.Delete(entries, 1, 2)
+	}
+	return entries
+}
+
+// locksCargo reports whether a run must keep Cargo.lock as it is.
+func (f *finder) locksCargo(dir string) bool {
+	lock := filepath.Join(f.cargoRoot(dir), "Cargo.lock")
+	return !f.isIgnored(lock) && (f.inCheckout || f.Exists(lock))
+}
+
+func (f *finder) mayWriteTarget(dir string) bool {
+	return f.Getenv("CARGO_TARGET_DIR") != "" || f.mayWrite(filepath.Join(f.cargoRoot(dir), "target"))
+}
+
+func inspectCargo(t *trace, w *work) {
+	workspace := t.cargoAt(w.dir).Workspace
+	leavesMembersOut := workspace != nil && len(workspace.Members) > 0 && t.cargoAt(w.dir).Package != nil
+	if findFlag(w.args, "-p --package --manifest-path --target --doc") != "" {
+		t.refuse("it covers only a part of the project")
+	} else if leavesMembersOut && !hasAny(w.args, "--workspace --all") {
+		t.add(w, "--workspace")
+	}
+	if t.locksCargo(w.dir) {
+		if !hasAny(w.args, "--locked --frozen") {
+			t.add(w, "--locked")
+		}
+		if !t.Exists(t.cargoRoot(w.dir), "Cargo.lock") {
+			t.require("there is no Cargo.lock, and a run would add one: run `cargo generate-lockfile`")
+		}
+	}
+	if !t.mayWriteTarget(w.dir) && findFlag(w.args, "--target-dir") == "" {
+		t.refuse("it writes target, which git does not ignore")
+	}
+}
+
+func locateCargo(f *finder, c call) location {
+	// RUSTUP_AUTO_INSTALL keeps rustup from downloading the tool chain that a project pins.
+	found := location{command: "cargo", env: []string{"RUSTUP_AUTO_INSTALL=0"}, missing: f.notOnPath("cargo")}
+	if found.missing == "" && inList("clippy fmt nextest", c.args[1]) {
+		found.missing = f.notOnPath("cargo-" + c.args[1])
+	}
+	return found
+}

@@ -1,0 +1,107 @@
+package finding
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// cmake also holds the C and C++ compilers, which Makefiles call.
+func cmake() *ecosystem {
+	return &ecosystem{
+		name: "cmake", manifests: []string{"CMakeLists.txt"}, usual: usualCMake,
+		tools: []tool{
+			{name: "cmake --build", kind: types, same: "cc", refuses: "--target -t", builds: true},
+			{name: "cmake -S", builds: true, inspect: inspectCMakeConfigure},
+			{name: "ctest", kind: test, needs: "--no-tests=error", refuses: "-D -S -T -M -N --dashboard", builds: true},
+			{name: "cc,c++,gcc,g++,clang,clang++", kind: types, builds: true, lastResort: true, inspect: inspectCompiler},
+			{name: "ar,ranlib", builds: true, inspect: inspectArchiver},
+		},
+	}
+}
+
+func usualCMake(f *finder, dir string) []entry {
+	text := strings.ToLower(strings.ReplaceAll(f.text(dir, "CMakeLists.txt"), " ", ""))
+	if _, err := f.Read(dir, "CMakeLists.txt"); err != nil {
+		f.problem(filepath.Join(dir, "CMakeLists.txt"), err)
+	}
+	if !strings.Contains(text, "project(") {
+		return nil
+	}
+	// A configured folder has the user's options. Otherwise a new one keeps out of their way.
+	folder, prepare := scratchFolder("cmake")
+	if build := filepath.Join(dir, "build"); f.isIgnored(build) || !f.inCheckout && f.Exists(build, "CMakeCache.txt") {
+		if folder, prepare = "build/check", ""; f.Exists(build, "CMakeCache.txt") {
+			folder = "build"
+		}
+	}
+	build := "cmake -S . -B " + folder + f.testOptions(dir) + " && cmake --build " + folder
+	entries := []entry{{line: build, prepare: prepare, source: "CMakeLists.txt"}}
+	if mentions(text, "enable_testing( include(ctest)") {
+		// The build comes again, at no cost, so that the tests are never those of older sources.
+		entries = append(entries, entry{
+			prepare: prepare + build + " && ", source: "CMakeLists.txt",
+			line: "ctest --test-dir " + folder + " --output-on-failure --no-tests=error",
+		})
+	}
+	return entries
+}
+
+// testOptions turns on the options, such as FOO_BUILD_TESTS, without which a project builds no tests.
+func (f *finder) testOptions(dir string) (flags string) {
+	for line := range strings.Lines(f.text(dir, "CMakeLists.txt")) {
+		command, arguments, _ := strings.Cut(line, "(")
+		words := strings.Fields(strings.ReplaceAll(arguments, ")", " "))
+		if !strings.EqualFold(strings.TrimSpace(command), "option") || len(words) == 0 || words[len(words)-1] == "ON" {
+			continue
+		}
+		name := wordsOf(words[0])
+		isOther := func(word string) bool { return !inList("build enable with unit test tests testing", word) }
+		// One word of its own is allowed, at the start, for the project's name.
+		if hasAny(name, "test tests testing") && !slices.ContainsFunc(name[1:], isOther) &&
+			!inList("disable no skip "+otherWords, name[0]) {
+			flags += " " + quote("-D"+words[0]+"=ON")
+		}
+	}
+	return flags
+}
+
+func inspectCMakeConfigure(t *trace, w *work) {
+	if folder := flagValue(w.args, "-B"); !strings.HasPrefix(folder, ".marker-watch/") {
+		t.writes(w.dir, folder)
+	}
+}
+
+func inspectCompiler(t *trace, w *work) {
+	switch out := flagValue(w.args, "-o"); {
+	case slices.Contains(w.args, "-fsyntax-only"):
+	case out != "":
+		t.compiles(w.dir, out)
+	case slices.Contains(w.args, "-c"):
+		t.compiles(w.dir, "object.o")
+	default:
+		t.compiles(w.dir, "a.out")
+	}
+}
+
+func inspectArchiver(t *trace, w *work) {
+	at := slices.IndexFunc(w.args, func(arg string) bool { return strings.HasSuffix(arg, ".a") })
+	t.writes(w.dir, w.args[max(at, 0)])
+}
+
+func (t *trace) compiles(dir, product string) {
+	t.writes(dir, product)
+	t.compiled = append(t.compiled, resolve(dir, product))
+}
+
+// runCompiled takes a program that the entry has just built as its tests, if it is named so.
+func (t *trace) runCompiled(c call) {
+	if !mentions(strings.ToLower(c.args[0]), "test check spec") || hasAny(wordsOf(c.args[0]), otherWords) {
+		t.refuse("%s is not named as a test", c.args[0])
+		return
+	}
+	// What was compiled on the way is a step towards the tests, and no check of its own.
+	t.works = slices.DeleteFunc(t.works, func(w work) bool { return w.tool.lastResort && w.kind == types })
+	program := &tool{same: "ctest", lastResort: true, ecosystem: t.toolFor([]string{"ctest"}).ecosystem}
+	t.works = append(t.works, work{call: c, tool: program, kind: test, covers: []string{c.dir}})
+}

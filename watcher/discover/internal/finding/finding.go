@@ -1,0 +1,194 @@
+// Package finding works out a project's checks from its manifests. It runs nothing.
+//
+// Each ecosystem offers entries: the project's own, such as package scripts, and its usual
+// commands. The tracer follows an entry down to the tools that it calls, and refuses it unless
+// the tables know every one to be safe. choose.go then takes one entry for each piece of work.
+package finding
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/disk"
+)
+
+// The kinds of check.
+const (
+	types = "types"
+	lint  = "lint"
+	test  = "test"
+)
+
+const (
+	// maxDepth is how far below the root projects are looked for, as in services/billing/api.
+	maxDepth = 3
+	// maxChecks bounds the result; a larger project needs a project file.
+	maxChecks = 100
+)
+
+// A Check is one command that was found. Dir is from the root, and "" for the root itself.
+type Check struct {
+	Name, Kind, Run, Watch, Dir, Source, Reason string
+	Needs, Env                                  []string
+}
+
+// A Result is what the manifests show.
+type Result struct {
+	Checks   []Check
+	Problems []string
+	// Seen holds what was read on the way.
+	Seen *disk.View
+}
+
+// An ecosystem is a language's tool chain, or a task runner such as make. Only name and manifests are required.
+type ecosystem struct {
+	name string
+	// manifests are the files that mark a folder as a project.
+	manifests []string
+	// runsTasks marks a task runner, which serves any language.
+	runsTasks bool
+	tools     []tool
+	// entries lists the project's own entries, and usual the commands to fall back on.
+	entries, usual func(f *finder, dir string) []entry
+	// members lists the folders of a workspace's packages.
+	members func(f *finder, dir string) []string
+	// locate says how to call one of the tools, and what to do if it is not installed. The default is PATH.
+	locate func(f *finder, c call) location
+	// needsService reports whether a folder's tests need a browser, a container or a service.
+	needsService func(f *finder, dir string) bool
+}
+
+// ecosystems is a function so that the tables cost nothing until a project is read.
+// Where entries are otherwise equal, that of the earlier ecosystem is taken.
+func ecosystems() []*ecosystem {
+	return []*ecosystem{
+		javaScript(), golang(), python(), cargo(), cmake(), maven(), gradle(), mix(), composer(),
+		makeRunner(), justRunner(), taskRunner(),
+	}
+}
+
+// A finder holds the state of one search. Its paths are absolute.
+type finder struct {
+	*disk.View
+	root string
+	// top is the top of the checkout, or the root if there is no checkout.
+	top        string
+	inCheckout bool
+	ecosystems []*ecosystem
+	// tools holds the tables by program, the longest subcommand first.
+	tools    map[string][]*tool
+	ignores  ignoreRules
+	parsed   map[string]any
+	steps    int
+	chosen   []*candidate
+	problems []string
+}
+
+// Find returns the checks of the project at root, an absolute path.
+func Find(root string) Result {
+	f := &finder{View: disk.New(), root: root, top: root, ecosystems: ecosystems(), parsed: map[string]any{}}
+	home, _ := os.UserHomeDir()
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		home = resolved
+	}
+	if root == home {
+		return Result{Seen: f.View}
+	}
+	// A home folder under git, for its dot files, does not make one project of all below it.
+	for dir := root; !f.inCheckout && dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if f.inCheckout = f.Exists(dir, ".git"); f.inCheckout {
+			f.top = dir
+		}
+	}
+	f.indexTools()
+	f.search(root, f.ecosystems, maxDepth)
+	if len(f.chosen) > maxChecks {
+		f.chosen = f.chosen[:maxChecks]
+		f.problem(root, fmt.Errorf("only the first %d checks are listed: name yours in a project file", maxChecks))
+	}
+	if f.steps > maxSteps {
+		f.problem(root, fmt.Errorf("its entries call more than %d commands, so checks may be missing", maxSteps))
+	}
+	return Result{Checks: f.checks(), Problems: f.problems, Seen: f.View}
+}
+
+// search takes a folder's checks, and then looks below it for the languages that it lacks.
+func (f *finder) search(dir string, wanted []*ecosystem, depth int) {
+	var present []*ecosystem
+	for _, e := range wanted {
+		if f.first(dir, e.manifests...) != "" {
+			present = append(present, e)
+		}
+	}
+	hasLanguage := slices.ContainsFunc(present, func(e *ecosystem) bool { return !e.runsTasks })
+	if hasLanguage || dir == f.root {
+		f.choose(dir, present, false)
+	}
+	for _, e := range present {
+		if e.members == nil {
+			continue
+		}
+		for _, member := range e.members(f, dir) {
+			if !slices.ContainsFunc(strings.Split(f.relative(member), "/"), isSideFolder) {
+				f.choose(member, []*ecosystem{e}, true)
+			}
+		}
+	}
+	if f.hasChosen(func(w work) bool { return w.dir == dir }) && hasLanguage {
+		// Beside a project, only a direct subfolder in another language counts, such as web/ in a Go server.
+		depth = min(depth, 1)
+		wanted = slices.DeleteFunc(slices.Clone(wanted), func(e *ecosystem) bool {
+			return e.name == "cmake" || !e.runsTasks && slices.Contains(present, e)
+		})
+	}
+	if !f.inCheckout || depth == 0 {
+		return
+	}
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(e *ecosystem) bool { return f.ownsSubfolders(e, dir) })
+	for _, sub := range f.subfolders(dir) {
+		if !isSideFolder(filepath.Base(sub)) && !f.isIgnored(sub) && !f.Exists(sub, ".git") {
+			f.search(sub, wanted, depth-1)
+		}
+	}
+}
+
+// ownsSubfolders reports whether the manifests below dir are parts of the project in dir. A
+// package.json or pyproject.toml with no members may only hold the repository's own tools.
+func (f *finder) ownsSubfolders(e *ecosystem, dir string) bool {
+	return !e.runsTasks && f.first(dir, e.manifests...) != "" && (e.members == nil || len(e.members(f, dir)) > 0)
+}
+
+// isSideFolder reports whether a folder's name says that it holds something other than the product.
+func isSideFolder(name string) bool {
+	const side = `example examples sample samples demo demos playground playgrounds sandbox fixture fixtures
+		testdata test tests e2e integration bench benches benchmark benchmarks fuzz doc docs documentation website
+		vendor vendored third_party third-party thirdparty 3rdparty external extern deps node_modules
+		bower_components venv template templates scripts tools hack contrib dist target tmp archive`
+	return name == "" || name[0] == '.' || name[0] == '_' || inList(side, strings.ToLower(name))
+}
+
+func (f *finder) relative(path string) string {
+	name, _ := filepath.Rel(f.root, path)
+	return name
+}
+
+// problem names a manifest that could not be used.
+func (f *finder) problem(path string, err error) {
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	if text := f.relative(path) + ": " + cause; !slices.Contains(f.problems, text) {
+		f.problems = append(f.problems, text)
+	}
+}
+
+// inList reports whether a list of words, separated by spaces, holds the word.
+func inList(list, word string) bool {
+	for listed := range strings.FieldsSeq(list) {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,132 @@
+package finding
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func maven() *ecosystem {
+	return &ecosystem{
+		name: "maven", manifests: []string{"pom.xml"}, usual: usualMaven,
+		needsService: func(f *finder, dir string) bool { return mentions(f.text(dir, "pom.xml"), jvmServiceLibraries) },
+		tools:        []tool{{name: "mvn,mvnw", leaves: "target", builds: true, inspect: inspectMaven}},
+	}
+}
+
+func gradle() *ecosystem {
+	return &ecosystem{
+		name: "gradle", manifests: gradleFiles, usual: usualGradle,
+		needsService: func(f *finder, dir string) bool { return mentions(f.text(dir, gradleFiles...), jvmServiceLibraries) },
+		tools: []tool{{
+			name: "gradle,gradlew", needs: "--no-daemon", drops: "-t --continuous --scan --write-locks",
+			leaves: "build .gradle", builds: true, inspect: inspectGradle,
+		}},
+	}
+}
+
+const jvmServiceLibraries = "testcontainers selenium playwright"
+
+var gradleFiles = []string{"build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle"}
+
+// wrapperOr prefers the project's wrapper, which pins the tool's version.
+func (f *finder) wrapperOr(dir, wrapper, program string) string {
+	if f.IsProgram(dir, wrapper) {
+		return "./" + wrapper
+	}
+	return program
+}
+
+func (f *finder) hasJVMTests(dir string) bool {
+	return f.IsFolder(dir, "src/test") || f.holds(dir, func(name string) bool { return name == "test/" })
+}
+
+type pom struct {
+	Executions []struct {
+		Phase string   `xml:"phase"`
+		Goals []string `xml:"goals>goal"`
+	} `xml:"build>plugins>plugin>executions>execution"`
+}
+
+func decodePom(text []byte, into *pom) error {
+	decoder := xml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text, nil)))
+	// Only ASCII names are read, so the declared encoding does not matter.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	return decoder.Decode(into)
+}
+
+func usualMaven(f *finder, dir string) []entry {
+	mvn := f.wrapperOr(dir, "mvnw", "mvn")
+	entries := []entry{{line: mvn + " -B test-compile", source: "pom.xml"}}
+	if f.hasJVMTests(dir) {
+		entries = append(entries, entry{line: mvn + " -B test", source: "pom.xml"})
+	}
+	return entries
+}
+
+func inspectMaven(t *trace, w *work) {
+	t.classify(w, operands(w.args[1:], "-T"), map[string]string{
+		"clean": "", "compile": types, "test-compile": types, "test": test,
+		"checkstyle:check": lint, "spotless:check": lint,
+	})
+	if mentions(strings.Join(w.args, " "), "skipTests test.skip") {
+		t.refuse("it skips the tests")
+	}
+	const latePhases = "prepare-package package verify install deploy site pre-integration-test integration-test"
+	for _, execution := range cmp.Or(parse(t.finder, filepath.Join(w.dir, "pom.xml"), decodePom), &pom{}).Executions {
+		if hasAny(execution.Goals, "apply format sort update-file-header") && !inList(latePhases, execution.Phase) {
+			t.refuse("a plug-in rewrites the sources in every build")
+		}
+	}
+}
+
+func usualGradle(f *finder, dir string) []entry {
+	source, gradle := f.first(dir, gradleFiles...), f.wrapperOr(dir, "gradlew", "gradle")+" --no-daemon "
+	scripts := f.text(dir, gradleFiles...)
+	var entries []entry
+	// Android and multiplatform builds have no testClasses task.
+	if !mentions(scripts, "android multiplatform") {
+		entries = append(entries, entry{line: gradle + "testClasses", source: source})
+	}
+	if strings.Contains(scripts, "spotless") {
+		entries = append(entries, entry{line: gradle + "spotlessCheck", source: source})
+	}
+	if f.hasJVMTests(dir) {
+		entries = append(entries, entry{line: gradle + "test", source: source})
+	}
+	return entries
+}
+
+func inspectGradle(t *trace, w *work) {
+	t.classify(w, operands(w.args[1:], "--console"), map[string]string{
+		"clean": "", "classes": types, "testClasses": types, "test": test,
+		"spotlessCheck": lint, "ktlintCheck": lint, "detekt": lint, "checkstyleMain": lint,
+	})
+	for line := range strings.Lines(t.text(w.dir, gradleFiles...)) {
+		if mentions(line, "dependsOn finalizedBy") && mentions(line, "spotlessApply Format composeUp") {
+			t.refuse("the build depends on a task that rewrites the sources or starts containers")
+		}
+	}
+}
+
+// classify gives a build tool's call the kind of its goals, and refuses a goal that is not listed.
+func (t *trace) classify(w *work, goals []string, kinds map[string]string) {
+	order := []string{"", types, lint, test}
+	for _, goal := range goals {
+		kind, known := kinds[goal]
+		if !known {
+			t.refuse("%s %s is not known to be safe", w.args[0], goal)
+		}
+		w.kind = order[max(slices.Index(order, kind), slices.Index(order, w.kind))]
+	}
+	byKind := *w.tool
+	byKind.same += " " + w.kind
+	w.tool = &byKind
+	if t.Getenv("JAVA_HOME") == "" {
+		t.require(t.notOnPath("java"))
+	}
+}

@@ -1,0 +1,46 @@
+package finding
+
+import (
+	"regexp"
+	"strings"
+)
+
+func mix() *ecosystem {
+	return &ecosystem{
+		name: "mix", manifests: []string{"mix.exs"}, usual: usualMix,
+		tools: []tool{
+			{name: "mix compile", kind: types, leaves: "_build", builds: true, inspect: inspectMix},
+			{name: "mix format", kind: lint, needs: "--check-formatted", inspect: inspectMix},
+			{name: "mix credo", kind: lint, leaves: "_build", builds: true, inspect: inspectMix},
+			{name: "mix test", kind: test, refuses: "--stale --failed --listen-on-stdin", leaves: "_build --cover:cover",
+				builds: true, inspect: inspectMix},
+		},
+	}
+}
+
+func usualMix(f *finder, dir string) []entry {
+	entries := []entry{{line: "mix compile", source: "mix.exs"}}
+	if f.Exists(dir, ".formatter.exs") {
+		entries = append(entries, entry{line: "mix format --check-formatted", source: ".formatter.exs"})
+	}
+	if strings.Contains(f.text(dir, "mix.exs"), "{:credo,") {
+		entries = append(entries, entry{line: "mix credo", source: "mix.exs: credo"})
+	}
+	if f.holds(dir, func(name string) bool { return strings.HasSuffix(name, "_test.exs") }) {
+		entries = append(entries, entry{line: "mix test", source: "mix.exs"})
+	}
+	return entries
+}
+
+// inspectMix refuses a task that an alias replaces, as Phoenix's test does to create a database.
+// mix.exs is a program, so it is searched and not parsed.
+func inspectMix(t *trace, w *work) {
+	text := t.text(w.dir, "mix.exs")
+	_, aliases, _ := strings.Cut(text, "aliases")
+	if regexp.MustCompile(`[\s\[,]"?` + w.args[1] + `"?:\s*(\[\s*)?["&]`).MatchString(aliases) {
+		t.refuse("an alias replaces mix %s", w.args[1])
+	}
+	if regexp.MustCompile(`\{:\w+,\s*("[~>=\d]|git)`).MatchString(text) && !t.IsFolder(w.dir, "deps") {
+		t.require("the dependencies are not installed: run `mix deps.get`")
+	}
+}

@@ -1,0 +1,277 @@
+package finding
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// nodeRunners are the programs that run a package's scripts and tools.
+func nodeRunners() []tool {
+	return []tool{
+		{name: "npm,pnpm,yarn,bun", follow: followPackageManager},
+		{name: "npx,bunx", follow: followNpx},
+		{name: "node,tsx,ts-node", follow: followNode},
+		{name: "run-s,run-p,npm-run-all,npm-run-all2", follow: followRunAll},
+		{name: "concurrently", follow: followConcurrently},
+		{name: "c8,nyc", follow: followCoverage},
+		{name: "dotenv", follow: followDotenv},
+		{name: "turbo", follow: followTurbo},
+		{name: "lerna run", follow: followLerna},
+	}
+}
+
+// packageManager goes by the nearest packageManager field, and then by the lock file.
+func (f *finder) packageManager(dir string) string {
+	lockFiles := [][2]string{
+		{"pnpm-lock.yaml", "pnpm"}, {"pnpm-workspace.yaml", "pnpm"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"},
+		{"yarn.lock", "yarn"}, {"package-lock.json", "npm"},
+	}
+	for at := range f.upwards(dir) {
+		if name, _, _ := strings.Cut(f.packageAt(at).PackageManager, "@"); inList("npm pnpm yarn bun", name) {
+			return name
+		}
+		for _, lock := range lockFiles {
+			if f.Exists(at, lock[0]) {
+				return lock[1]
+			}
+		}
+	}
+	return "npm"
+}
+
+func (f *finder) usesPlugAndPlay(dir string) bool { return f.nearest(dir, ".pnp.cjs", ".pnp.js") != "" }
+
+func locateNodeTool(f *finder, c call) location {
+	program, manager := c.args[0], f.packageManager(c.dir)
+	if inList("node bun", program) {
+		return location{command: program, missing: f.notOnPath(program)}
+	}
+	found := location{command: "npx --no-install " + program}
+	switch {
+	case manager == "pnpm":
+		found.command = "pnpm exec " + program
+	case manager == "bun":
+		found.command = "bunx --no-install " + program
+	case manager == "yarn" && f.usesPlugAndPlay(c.dir):
+		return location{command: "yarn exec " + program}
+	}
+	// A script also finds a global tool; npx and its like would download one instead.
+	if f.nearest(c.dir, "node_modules/.bin/"+program) == "" && (c.via == "npx" || !f.OnPath(program)) {
+		found.missing = program + " is not installed: run `" + manager + " install`"
+	}
+	return found
+}
+
+// useManager notes what a package manager needs, and keeps it from installing anything, itself included.
+func (t *trace) useManager(c call) {
+	manager := map[string]string{"npx": "npm", "bunx": "bun"}[c.args[0]]
+	if manager == "" {
+		manager = c.args[0]
+	}
+	t.require(t.notOnPath(c.args[0]))
+	if manager == "pnpm" || manager == "yarn" {
+		t.setEnv("COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0")
+	}
+	if manager == "pnpm" {
+		t.setEnv("pnpm_config_verify_deps_before_run=false", "npm_config_manage_package_manager_versions=false")
+		if mentions(t.text(t.top, ".npmrc", "pnpm-workspace.yaml"), "verify-deps-before-run verifyDepsBeforeRun") {
+			t.setEnv("npm_config_verify_deps_before_run=false")
+		}
+	}
+}
+
+const (
+	managerValued = "-C --dir --prefix --cwd -F --filter -w --workspace --include --exclude --from -j --jobs --reporter"
+	managerFlags  = managerValued + ` -r --recursive --workspaces -ws --if-present -s --silent --parallel --stream
+		--sequential --aggregate-output --no-bail --workspace-concurrency --color --bun --include-workspace-root
+		-A --all -p -t -pt -Ap -Apt -v --verbose --topological --topological-dev -T --top-level --workspace-root`
+	// managerCommands are the package managers' own, which go before a script of the same name.
+	managerCommands = `install i add ci update up upgrade remove publish pack link dlx x create init audit version
+		deploy dedupe prune rebuild`
+)
+
+func followPackageManager(t *trace, c call) {
+	manager := c.args[0]
+	t.useManager(c)
+	valued := managerValued
+	if manager == "pnpm" {
+		valued = strings.Replace(valued, " -w ", " ", 1)
+	}
+	flags, rest := cutFlags(c.args[1:], valued)
+	if manager == "yarn" && len(rest) > 2 && rest[0] == "workspace" {
+		flags, rest = append(flags, "--filter", rest[1]), rest[2:]
+	} else if manager == "yarn" && len(rest) > 2 && rest[0] == "workspaces" {
+		flags = append(flags, "-r")
+		if rest = rest[1:]; rest[0] == "foreach" {
+			_, rest = cutFlags(rest[1:], valued)
+		}
+	}
+	verb := ""
+	if len(rest) > 0 && inList("run run-script exec", rest[0]) {
+		more, after := cutFlags(rest[1:], valued)
+		verb, flags, rest = rest[0], append(flags, more...), after
+	}
+	if manager == "npm" && len(rest) > 0 && verb != "exec" {
+		// npm takes the flags after a script's name as its own, as far as a --.
+		more, after := cutFlags(rest[1:], valued)
+		flags, rest = append(flags, more...), append(rest[:1:1], after...)
+	}
+	t.onlyFlags(manager, flags, managerFlags)
+	c.dir = resolve(c.dir, flagValue(flags, "-C --dir --prefix --cwd"))
+	switch {
+	case len(rest) == 0 || verb == "" && (inList(managerCommands, rest[0]) || manager == "npm" && rest[0] != "test"):
+		t.refuse("%s %s may install or publish", manager, strings.Join(rest, " "))
+	case manager == "bun" && verb == "" && inList("test build", rest[0]):
+		t.runBunCommand(c.with(append([]string{"bun"}, rest...)))
+	default:
+		dirs, several := t.selectedPackages(c, flags)
+		for _, dir := range dirs {
+			inner := call{dir: dir, args: rest, env: c.env, via: "npx"}
+			if verb == "exec" {
+				t.run(inner)
+			} else if !t.runScripts(inner, manager) && !several && !slices.Contains(flags, "--if-present") {
+				t.run(inner)
+			}
+		}
+	}
+}
+
+func (t *trace) runBunCommand(c call) {
+	if c.args[1] != "test" {
+		t.refuse("bun %s is not known to be safe", c.args[1])
+		return
+	}
+	t.use(t.builtInTest("bun test", "-u"), c)
+}
+
+// builtInTest describes the test runner of a runtime, which its table entry only follows.
+func (t *trace) builtInTest(name, drops string) *tool {
+	words := strings.Fields(name)
+	return &tool{same: name, kind: test, drops: drops, words: words, ecosystem: t.toolFor(words).ecosystem}
+}
+
+// runScripts follows the script that c names, or those that pnpm's /pattern/ does. It reports whether there was any.
+func (t *trace) runScripts(c call, manager string) (found bool) {
+	name := c.args[0]
+	if manager != "pnpm" || len(name) < 3 || name[0] != '/' || name[len(name)-1] != '/' {
+		return t.runScript(c, name, c.args[1:])
+	}
+	pattern, err := regexp.Compile(name[1 : len(name)-1])
+	if err != nil {
+		return false
+	}
+	for _, script := range slices.Sorted(maps.Keys(t.packageAt(c.dir).Scripts)) {
+		found = pattern.MatchString(script) && t.runScript(c, script, c.args[1:]) || found
+	}
+	return found
+}
+
+// runScript follows a script with its pre and post scripts, and reports whether the package has it.
+func (t *trace) runScript(c call, name string, arguments []string) bool {
+	manifest := t.packageAt(c.dir)
+	if manifest.Scripts[name] == nil {
+		return false
+	}
+	hasDependencies := len(manifest.Dependencies)+len(manifest.DevDependencies) > 0
+	if len(arguments) > 0 && arguments[0] == "--" {
+		arguments = arguments[1:]
+	}
+	c.args, c.via = nil, ""
+	t.shell(c, strings.Join(manifest.Scripts["pre"+name], " "))
+	t.shell(c, strings.Join(manifest.Scripts[name], " ")+t.spell(arguments))
+	t.shell(c, strings.Join(manifest.Scripts["post"+name], " "))
+	if hasDependencies && t.nearest(c.dir, "node_modules") == "" && !t.usesPlugAndPlay(c.dir) {
+		t.require("the dependencies are not installed: run `" + t.packageManager(c.dir) + " install`")
+	}
+	return true
+}
+
+func followNpx(t *trace, c call) {
+	t.useManager(c)
+	flags, rest := cutFlags(c.args[1:], "")
+	t.onlyFlags(c.args[0], flags, "--no-install --no --offline --bun")
+	c.via = "npx"
+	t.run(c.with(rest))
+}
+
+// followNode takes node's test runner, a test file, or a tool that is named by its path.
+func followNode(t *trace, c call) {
+	const valued = "-r --require --import --loader --experimental-loader -C --conditions --test-reporter"
+	flags, rest := cutFlags(c.args[1:], valued)
+	switch {
+	case findFlag(flags, "-e --eval -p --print -i --test-reporter-destination --watch-path") != "":
+		t.refuse("%s %s is not known to be safe", c.args[0], flags[0])
+	case slices.Contains(flags, "--run") && len(rest) > 0:
+		if !t.runScript(c, rest[0], rest[1:]) {
+			t.refuse("there is no script %s", rest[0])
+		}
+	case len(rest) > 0 && strings.Contains(rest[0], "node_modules/"):
+		// The flags go to NODE_OPTIONS so that the tool's command can stand alone.
+		if len(flags) > 0 {
+			t.assign(&c, "NODE_OPTIONS="+strings.Join(flags, " "))
+		}
+		t.run(c.with(append([]string{strings.TrimSuffix(filepath.Base(rest[0]), ".js")}, rest[1:]...)))
+	case slices.Contains(flags, "--test") || len(rest) == 1 && isTestFile(rest[0]):
+		t.use(t.builtInTest(c.args[0], ""), c)
+	default:
+		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
+	}
+}
+
+// isTestFile reports whether a path is named as a test is, and not as a script that prepares one.
+func isTestFile(path string) bool {
+	words := wordsOf(path)
+	return hasAny(words, "test tests spec") && !hasAny(words, otherWords+" scripts script bin tools server build")
+}
+
+func followRunAll(t *trace, c call) {
+	for _, pattern := range operands(c.args[1:], "--max-parallel --npm-path") {
+		words := strings.Fields(pattern)
+		found := false
+		for _, name := range slices.Sorted(maps.Keys(t.packageAt(c.dir).Scripts)) {
+			if len(words) > 0 && matchesGlob(strings.ReplaceAll(words[0], ":", "/"), strings.ReplaceAll(name, ":", "/")) {
+				found = t.runScript(c, name, words[1:])
+			}
+		}
+		if !found {
+			t.refuse("there is no script %s", pattern)
+		}
+	}
+	t.onlyFlags(c.args[0], c.args, `-s -p -l -c -n --serial --sequential --parallel --print-label --print-name --silent
+		--continue-on-error --aggregate-output --max-parallel`)
+	t.require(locateNodeTool(t.finder, c).missing)
+}
+
+func followConcurrently(t *trace, c call) {
+	const valued = "-n --names -c --prefix-colors -p --prefix -m --max-processes"
+	t.onlyFlags(c.args[0], c.args, valued+" -g --group -r --raw --kill-others-on-fail --timings")
+	for _, line := range operands(c.args[1:], valued) {
+		manager, script, isShort := strings.Cut(line, ":")
+		if isShort && inList("npm pnpm yarn bun", manager) {
+			followRunAll(t, c.with([]string{c.args[0], script}))
+		} else {
+			t.shell(c.with(nil), line)
+		}
+	}
+}
+
+func followCoverage(t *trace, c call) {
+	_, rest := cutFlags(c.args[1:], `-r --reporter -x --exclude -n --include --lines --branches --functions
+		--statements --require -e --extension`)
+	if t.writes(c.dir, "coverage"); c.args[0] == "nyc" {
+		t.writes(c.dir, ".nyc_output")
+	}
+	t.require(locateNodeTool(t.finder, c).missing)
+	if len(rest) == 0 || !inList("report check-coverage", rest[0]) {
+		t.run(c.with(rest))
+	}
+}
+
+func followDotenv(t *trace, c call) {
+	_, rest := cutFlags(c.args[1:], "-e -v -c")
+	t.calls++
+	t.run(c.with(rest))
+}

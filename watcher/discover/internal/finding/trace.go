@@ -1,0 +1,192 @@
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxNesting bounds entries that call entries, and so ends a cycle.
+	maxNesting = 24
+	// maxSteps bounds the commands that one search follows, and maxTraceSteps those of one entry.
+	maxSteps      = 200_000
+	maxTraceSteps = 5000
+)
+
+// A trace is what one entry turned out to call.
+type trace struct {
+	*finder
+	works []work
+	// refusal is the first cause for which the entry cannot be taken. Tracing goes on
+	// after it, since a command inside the entry may still serve.
+	refusal  string
+	refusals int
+	mended   bool
+	// needsService is set once the entry is seen to use a browser, a container or a service.
+	needsService bool
+	missing      string
+	env          []string
+	// calls counts the calls of known tools, whether they check or not.
+	calls  int
+	builds bool
+	// compiled holds the paths of the programs that the entry builds.
+	compiled []string
+	// patterns holds the words that the shell would expand as globs.
+	patterns       map[string]bool
+	nesting, taken int
+}
+
+func (f *finder) trace(dir, line string) *trace {
+	t := &trace{finder: f, patterns: map[string]bool{}}
+	t.shell(call{dir: dir}, line)
+	return t
+}
+
+func (t *trace) isSafe() bool { return t.refusals == 0 && !t.mended }
+
+func (t *trace) refuse(format string, arguments ...any) {
+	if t.refusals++; t.refusal == "" {
+		t.refusal = fmt.Sprintf(format, arguments...)
+	}
+}
+
+func (t *trace) require(missing string) { t.missing = cmp.Or(t.missing, missing) }
+
+func (t *trace) setEnv(variables ...string) {
+	for _, variable := range variables {
+		if !slices.Contains(t.env, variable) {
+			t.env = append(t.env, variable)
+		}
+	}
+}
+
+// servicePrograms drive a browser, a container or a service.
+const servicePrograms = `docker docker-compose podman podman-compose kubectl kind minikube helm vagrant playwright
+	cypress karma wdio nightwatch testcafe web-test-runner wtr test-storybook start-server-and-test start-test
+	wait-on psql createdb pg_ctl mysql redis-server redis-cli mongod supabase firebase alembic xvfb-run`
+
+// run follows one command.
+func (t *trace) run(c call) {
+	if len(c.args) == 0 {
+		return
+	}
+	t.steps++
+	if t.taken++; t.nesting >= maxNesting || t.taken > maxTraceSteps || t.steps > maxSteps {
+		t.refuse("it calls itself, or too many commands")
+		return
+	}
+	t.nesting++
+	defer func() { t.nesting-- }()
+	program := c.args[0]
+	known := t.toolFor(c.args)
+	switch path := resolve(c.dir, program); {
+	case !within(t.top, c.dir):
+		t.refuse("it leaves the project")
+	case inList(servicePrograms, filepath.Base(program)):
+		t.needsService = true
+		t.refuse("%s needs a browser, a container or a service", program)
+	case slices.Contains(t.compiled, path):
+		t.runCompiled(c)
+	case strings.Contains(program, "/") && (known == nil || !isInstalledPath(program)):
+		t.script(c, false)
+	case known == nil:
+		t.refuse("%s is not known to be safe", strings.Join(c.args[:min(2, len(c.args))], " "))
+	case known.follow != nil:
+		known.follow(t, c)
+	default:
+		t.use(known, c)
+	}
+}
+
+// isInstalledPath tells a tool that is named by its path from a project's own script of the same name.
+func isInstalledPath(program string) bool {
+	return inList("gradlew mvnw", filepath.Base(program)) || strings.HasPrefix(program, "/usr/") ||
+		slices.ContainsFunc([]string{"node_modules/", "vendor/bin/", "venv/bin/"},
+			func(folder string) bool { return strings.Contains(program, folder) })
+}
+
+// script follows a shell script of the project's.
+func (t *trace) script(c call, givenToShell bool) {
+	path := resolve(c.dir, c.args[0])
+	if !within(t.top, path) {
+		t.refuse("%s is outside the project", c.args[0])
+		return
+	}
+	text, err := t.Read(path)
+	first, _, _ := strings.Cut(text, "\n")
+	interpreter := strings.Fields(strings.ReplaceAll(first, "/", " "))
+	isShell := strings.HasPrefix(first, "#!") && hasAny(interpreter, "sh bash dash")
+	if err != nil || !givenToShell && (!isShell || !t.IsProgram(path)) {
+		t.refuse("%s is not known to be safe", c.args[0])
+		return
+	}
+	if isShell && slices.ContainsFunc(interpreter, setsErrExit) {
+		text = "set -e\n" + text
+	}
+	t.shell(c.with(c.args[1:]), text)
+}
+
+// shellBasics holds the commands that belong to no ecosystem.
+func shellBasics() *ecosystem {
+	return &ecosystem{name: "sh", tools: []tool{
+		{name: "echo,printf,true,:,pwd", follow: func(*trace, call) {}},
+		{name: "env,cross-env,time,exec", follow: followEnv},
+		{name: "sh,bash", follow: followShell},
+		{name: "mkdir", follow: func(*trace, call) {}},
+		{name: "rm,rimraf,del-cli,del,premove,touch", follow: followRemoval},
+		{name: "shellcheck", kind: lint},
+		{name: "yamllint", kind: lint},
+		{name: "actionlint", kind: lint},
+		{name: "codespell", kind: lint, drops: "-w --write-changes", refuses: "-i --interactive"},
+		{name: "typos", kind: lint, drops: "-w --write-changes"},
+	}}
+}
+
+func followEnv(t *trace, c call) {
+	c.args, c.env = c.args[1:], slices.Clone(c.env)
+	for len(c.args) > 0 && strings.Contains(c.args[0], "=") && c.args[0][0] != '-' {
+		t.assign(&c, c.args[0])
+		c.args = c.args[1:]
+	}
+	t.run(c)
+}
+
+// assign sets a variable, unless its name asks tests to rewrite what they expect.
+func (t *trace) assign(c *call, variable string) {
+	name, value, _ := strings.Cut(variable, "=")
+	rewrites := hasAny(strings.Split(name, "_"), "UPDATE OVERWRITE BLESS REGENERATE RECORD FIX PWDEBUG")
+	if rewrites && !inList("0 no false", cmp.Or(value, "0")) {
+		t.refuse("%s can make it rewrite files", name)
+		return
+	}
+	c.env = append(slices.Clip(c.env), variable)
+}
+
+func followShell(t *trace, c call) {
+	flags, rest := cutFlags(c.args[1:], "-o")
+	switch t.onlyFlags(c.args[0], flags, "-c -e -x -u -eu -ex -eux -o"); {
+	case len(rest) == 0:
+		t.refuse("it starts a shell")
+	case slices.Contains(flags, "-c"):
+		t.shell(c.with(nil), rest[0])
+	default:
+		t.script(c.with(rest), true)
+	}
+}
+
+// followRemoval lets an entry clear its own products. Git ignores much that is not a product,
+// such as .env or a local database, so the name must also be a usual one.
+func followRemoval(t *trace, c call) {
+	const products = "dist build lib out coverage .coverage .nyc_output distribution esm cjs types .o .a .tsbuildinfo"
+	for _, name := range operands(c.args[1:], "") {
+		path := resolve(c.dir, name)
+		isProduct := inList(products, filepath.Base(path)) || inList(products, filepath.Ext(path))
+		if !isProduct || !t.isIgnored(path) {
+			t.refuse("it changes %s", name)
+		}
+	}
+	t.builds = true
+}

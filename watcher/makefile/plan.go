@@ -1,0 +1,208 @@
+package makefile
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Computed stands in a planned command for what a $(shell ...) prints.
+const Computed = "\x01"
+
+const (
+	// maxPlanned bounds the targets of one plan, and maxPlanDepth a chain of prerequisites.
+	maxPlanned   = 5000
+	maxPlanDepth = 64
+)
+
+// Recipes tells what a Makefile's targets would run. It is not safe for concurrent use, except for Changed.
+type Recipes struct {
+	File   *File
+	parser *parser
+}
+
+// A Plan is what make runs for a goal when nothing is up to date.
+type Plan struct {
+	Commands []Command
+	// Queries are the $(shell ...) commands that make runs on the way.
+	Queries []string
+	// Compiled names the files that make's built-in rules compile or link.
+	Compiled []string
+	// Gaps say what could not be worked out. With any, Commands is not the whole.
+	Gaps []string
+}
+
+// A Command is one expanded line of a recipe.
+type Command struct {
+	Text string
+	// MayFail is set where make goes on after the line fails.
+	MayFail bool
+}
+
+// ReadRecipes reads a Makefile as Read does in the Makefile's own folder, and keeps its recipes.
+func ReadRecipes(path string) (*Recipes, error) {
+	book := &recipeBook{explicit: map[string][]*recipe{}, settings: map[string][]assignment{}}
+	file, p, err := readKeeping(path, "", book)
+	if err != nil {
+		return nil, err
+	}
+	p.variables.offline = false
+	return &Recipes{File: file, parser: p}, nil
+}
+
+// Plan works out what `make goal NAME=value...` runs.
+func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
+	book, v := r.parser.book, r.parser.variables
+	p := &planner{parser: r.parser, seen: map[string]bool{}, overrides: overrides}
+	v.queries = &p.Queries
+	defer func() { v.queries, v.bound = nil, nil }()
+	for _, early := range book.expandedEarly {
+		v.expand(early.text, early.at)
+	}
+	// Make first brings the files that it reads up to date.
+	for _, name := range book.included {
+		if len(book.explicit[name]) > 0 {
+			p.visit(name, nil, 0)
+		}
+	}
+	if p.exists(goal) && !p.isPhony(goal) && !slices.ContainsFunc(p.prerequisitesOf(goal), p.isPhony) {
+		p.gap("%s is also a file, so make can find it up to date", goal)
+	}
+	p.visit(goal, nil, 0)
+	if book.oneShell {
+		p.gap(".ONESHELL and .IGNORE can hide a line's failure")
+	}
+	return p.Plan
+}
+
+type planner struct {
+	Plan
+	*parser
+	seen      map[string]bool
+	overrides map[string]string
+}
+
+func (p *planner) gap(format string, arguments ...any) {
+	p.Gaps = append(p.Gaps, fmt.Sprintf(format, arguments...))
+}
+
+func (p *planner) isPhony(name string) bool { return slices.Contains(p.book.phony, name) }
+
+func (p *planner) exists(name string) bool {
+	found, _ := p.sources.glob(name)
+	return len(found) > 0
+}
+
+func (p *planner) names(r *recipe, stem string) []string {
+	text := p.variables.expand(r.prerequisites, r.at)
+	return fileNames(strings.NewReplacer("|", " ", "%", stem).Replace(text))
+}
+
+func (p *planner) prerequisitesOf(name string) (all []string) {
+	for _, r := range p.book.explicit[name] {
+		all = append(all, p.names(r, r.stemOf(name))...)
+	}
+	return all
+}
+
+// visit plans a target. Inherited holds the variables that the targets above it set.
+func (p *planner) visit(name string, inherited map[string]string, depth int) {
+	switch {
+	case p.seen[name]:
+		return
+	case len(p.seen) >= maxPlanned || depth > maxPlanDepth:
+		p.gap("the goal has too many prerequisites")
+		return
+	case strings.ContainsAny(name, unknown):
+		p.gap("only running make could tell a prerequisite's name")
+		return
+	}
+	p.seen[name] = true
+	bound := p.bind(name, inherited)
+	lines, prerequisites, stem := p.ruleFor(name)
+	for _, prerequisite := range prerequisites {
+		p.visit(prerequisite, bound, depth+1)
+	}
+	if len(lines) == 0 {
+		p.useBuiltInRule(name)
+		return
+	}
+	all := strings.Join(prerequisites, " ")
+	first, _ := firstWord(all)
+	p.variables.bound = maps.Clone(bound)
+	maps.Copy(p.variables.bound, map[string]string{
+		"@": name, "@D": path.Dir(name), "@F": path.Base(name), "<": first, "^": all, "+": all, "?": all, "*": stem,
+	})
+	for _, line := range lines {
+		text := p.expand(line)
+		command := strings.TrimLeft(text, "@+-"+blanks)
+		if strings.Contains(command, unknown) {
+			p.gap("only running make could tell what %.60q runs", trim(line))
+			command = strings.ReplaceAll(command, unknown, Computed)
+		}
+		mayFail := strings.Contains(text[:len(text)-len(command)], "-")
+		p.Commands = append(p.Commands, Command{Text: command, MayFail: mayFail})
+	}
+}
+
+func (p *planner) bind(name string, inherited map[string]string) map[string]string {
+	bound := map[string]string{}
+	maps.Copy(bound, inherited)
+	p.variables.bound = bound
+	for _, a := range p.book.settings[name] {
+		if a.operator == "+=" {
+			a.value = "$(" + a.name + ") " + a.value
+		}
+		bound[a.name] = p.expand(a.value)
+	}
+	maps.Copy(bound, p.overrides)
+	return bound
+}
+
+// ruleFor returns a target's own recipe, or else that of the first pattern rule that fits.
+func (p *planner) ruleFor(name string) (lines, prerequisites []string, stem string) {
+	for _, r := range p.book.explicit[name] {
+		if own := r.stemOf(name); len(r.lines) > 0 {
+			lines, stem = append(lines, r.lines...), own
+			prerequisites = append(p.names(r, own), prerequisites...)
+		} else {
+			prerequisites = append(prerequisites, p.names(r, own)...)
+		}
+	}
+	if len(lines) > 0 || p.isPhony(name) {
+		return lines, prerequisites, stem
+	}
+	for _, r := range p.book.patterns {
+		stem, matches := matchStem(r.pattern, name)
+		if !matches || len(r.lines) == 0 {
+			continue
+		}
+		if needed := p.names(r, stem); !slices.ContainsFunc(needed, p.cannotBeMade) {
+			return r.lines, append(needed, prerequisites...), stem
+		}
+	}
+	return nil, prerequisites, ""
+}
+
+func (p *planner) cannotBeMade(name string) bool {
+	return len(p.book.explicit[name]) == 0 && !p.isPhony(name) && !p.exists(name) && !p.hasSource(name)
+}
+
+// hasSource reports whether a built-in rule can compile the file.
+func (p *planner) hasSource(name string) bool {
+	extension := path.Ext(name)
+	return (extension == "" || extension == ".o") && slices.ContainsFunc([]string{".c", ".cc", ".cpp"},
+		func(suffix string) bool { return p.exists(strings.TrimSuffix(name, extension) + suffix) })
+}
+
+func (p *planner) useBuiltInRule(name string) {
+	switch {
+	case p.isPhony(name):
+	case p.hasSource(name):
+		p.Compiled = append(p.Compiled, name)
+	case p.cannotBeMade(name) && !strings.Contains(name, Computed):
+		p.gap("no rule is known to make %s", name)
+	}
+}
