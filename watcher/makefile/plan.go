@@ -37,6 +37,8 @@ type Plan struct {
 // A Command is one expanded line of a recipe.
 type Command struct {
 	Text string
+	// File is the target whose being up to date would skip the line, or "" if the line always runs.
+	File string
 	// MayFail is set where make goes on after the line fails.
 	MayFail bool
 }
@@ -52,6 +54,9 @@ func ReadRecipes(path string) (*Recipes, error) {
 	return &Recipes{File: file, parser: p}, nil
 }
 
+// IsPhony reports whether .PHONY lists the target.
+func (r *Recipes) IsPhony(target string) bool { return slices.Contains(r.parser.book.phony, target) }
+
 // Plan works out what `make goal NAME=value...` runs.
 func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
 	book, v := r.parser.book, r.parser.variables
@@ -66,9 +71,6 @@ func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
 		if len(book.explicit[name]) > 0 {
 			p.visit(name, nil, 0)
 		}
-	}
-	if p.exists(goal) && !p.isPhony(goal) && !slices.ContainsFunc(p.prerequisitesOf(goal), p.isPhony) {
-		p.gap("%s is also a file, so make can find it up to date", goal)
 	}
 	p.visit(goal, nil, 0)
 	if book.oneShell {
@@ -100,13 +102,6 @@ func (p *planner) names(r *recipe, stem string) []string {
 	return fileNames(strings.NewReplacer("|", " ", "%", stem).Replace(text))
 }
 
-func (p *planner) prerequisitesOf(name string) (all []string) {
-	for _, r := range p.book.explicit[name] {
-		all = append(all, p.names(r, r.stemOf(name))...)
-	}
-	return all
-}
-
 // visit plans a target. Inherited holds the variables that the targets above it set.
 func (p *planner) visit(name string, inherited map[string]string, depth int) {
 	switch {
@@ -135,6 +130,10 @@ func (p *planner) visit(name string, inherited map[string]string, depth int) {
 	maps.Copy(p.variables.bound, map[string]string{
 		"@": name, "@D": path.Dir(name), "@F": path.Base(name), "<": first, "^": all, "+": all, "?": all, "*": stem,
 	})
+	file := name
+	if p.isPhony(name) || slices.ContainsFunc(prerequisites, p.isPhony) {
+		file = ""
+	}
 	for _, line := range lines {
 		text := p.expand(line)
 		command := strings.TrimLeft(text, "@+-"+blanks)
@@ -143,7 +142,7 @@ func (p *planner) visit(name string, inherited map[string]string, depth int) {
 			command = strings.ReplaceAll(command, unknown, Computed)
 		}
 		mayFail := strings.Contains(text[:len(text)-len(command)], "-")
-		p.Commands = append(p.Commands, Command{Text: command, MayFail: mayFail})
+		p.Commands = append(p.Commands, Command{Text: command, File: file, MayFail: mayFail})
 	}
 }
 

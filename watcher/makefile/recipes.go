@@ -46,9 +46,12 @@ func (r *fileReader) keepQueries(code string) {
 		return
 	}
 	a, assigns := parseAssignment(code)
-	if assigns && a.operator == "!=" {
+	switch {
+	case !assigns:
+		code, _ = cutBare(code, ";")
+	case a.operator == "!=":
 		code = "$(shell " + a.value + ")"
-	} else if assigns && (a.operator == "=" || a.operator == "?=") {
+	case a.operator == "=" || a.operator == "?=":
 		return
 	}
 	if strings.Contains(code, "$") {

@@ -25,7 +25,10 @@ const (
 
 // A View is the files as they were when first asked for. Only Changed is safe for concurrent use.
 type View struct {
+	// kinds holds the paths that were looked at. Those in absent were not: their folder's
+	// kind or listing shows that they are missing, and will show when they appear.
 	kinds     map[string]kind
+	absent    map[string]bool
 	contents  map[string]*content
 	variables map[string]string
 	others    []func() bool
@@ -57,7 +60,10 @@ type stamp struct {
 
 // New returns a view that has seen nothing yet.
 func New() *View {
-	return &View{kinds: map[string]kind{}, contents: map[string]*content{}, variables: map[string]string{}}
+	return &View{
+		kinds: map[string]kind{}, absent: map[string]bool{},
+		contents: map[string]*content{}, variables: map[string]string{},
+	}
 }
 
 func kindOf(path string) kind {
@@ -74,12 +80,22 @@ func kindOf(path string) kind {
 
 func (v *View) kind(parts []string) kind {
 	path := filepath.Join(parts...)
-	found, seen := v.kinds[path]
-	if !seen {
-		found = kindOf(path)
-		v.kinds[path] = found
+	if found, seen := v.kinds[path]; seen || v.absent[path] {
+		return found
 	}
-	return found
+	if parent := filepath.Dir(path); parent != path && !v.mayHold(parent, filepath.Base(path)) {
+		v.absent[path] = true
+		return missing
+	}
+	v.kinds[path] = kindOf(path)
+	return v.kinds[path]
+}
+
+func (v *View) mayHold(dir, name string) bool {
+	if listed := v.contents[dir]; listed != nil && listed.err == nil {
+		return strings.Contains(listed.text, name+"\x00") || strings.Contains(listed.text, name+"/\x00")
+	}
+	return v.IsFolder(dir)
 }
 
 // Exists reports whether the joined path names anything.

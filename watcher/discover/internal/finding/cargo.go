@@ -9,7 +9,9 @@ import (
 func cargo() *ecosystem {
 	return &ecosystem{
 		name: "cargo", manifests: []string{"Cargo.toml"}, usual: usualCargo, locate: locateCargo,
-		needsService: func(f *finder, dir string) bool { return mentions(f.text(dir, "Cargo.toml"), "testcontainers") },
+		needsService: func(f *finder, dir string) bool {
+			return mentions(f.textOfParts(dir, "Cargo.toml"), "testcontainers")
+		},
 		tools: []tool{
 			{name: "cargo check,cargo build", kind: types, inspect: inspectCargo},
 			{name: "cargo clippy", kind: lint, inspect: inspectCargo},
@@ -79,9 +81,12 @@ func (f *finder) mayWriteTarget(dir string) bool {
 func inspectCargo(t *trace, w *work) {
 	workspace := t.cargoAt(w.dir).Workspace
 	leavesMembersOut := workspace != nil && len(workspace.Members) > 0 && t.cargoAt(w.dir).Package != nil
-	if findFlag(w.args, "-p --package --manifest-path --target --doc") != "" {
+	switch {
+	case findFlag(w.args, "-p --package --manifest-path --target --doc") != "":
 		t.refuse("it covers only a part of the project")
-	} else if leavesMembersOut && !hasAny(w.args, "--workspace --all") {
+	case hasAny(wordsOf(flagValue(w.args, "--features -F")), otherWords):
+		t.refuse("its features ask for more than unit tests")
+	case leavesMembersOut && !hasAny(w.args, "--workspace --all"):
 		t.add(w, "--workspace")
 	}
 	if t.locksCargo(w.dir) {

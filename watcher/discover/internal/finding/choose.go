@@ -42,60 +42,11 @@ const (
 	narrow                  // an entry whose name suggests a part, such as test:server
 )
 
-// checkWords are the words of entries' names that promise a check, the best first.
-const checkWords = `typecheck types type test tests lint check unit spec tsc mypy pyright vet clippy eslint ruff pytest
-	jest vitest mocha phpunit phpstan psalm phpcs analyse analyze stan cs style prettier format fmt formatting
-	typing checks verify validate ci compile coverage cov build all`
-
-// plainWords say nothing of what an entry covers.
-const plainWords = "run js ts go py python rust code src once only no race short golangci typescript"
-
-// otherWords mark an entry as something other than a check of the files.
-const otherWords = `e2e integration acceptance functional system smoke live browser watch dev debug ui fix write update
-	bench benchmark perf fuzz release publish deploy install setup clean docs doc example examples staged docker db
-	pre post commit generate gen report html open serve`
-
-// rankOf orders the names of entries. Names that promise no check get 0.
-func rankOf(name string) (rank int, isNarrow bool) {
-	words := wordsOf(name)
-	for _, word := range words {
-		switch at := slices.Index(strings.Fields(checkWords), word); {
-		case inList(otherWords, word):
-			return 0, false
-		case at >= 0:
-			rank = max(rank, at+1)
-		case !inList(plainWords, word):
-			isNarrow = true
-		}
-	}
-	if rank == 0 || isNarrow && hasAny(words, "build all ci") {
-		return 0, false
-	}
-	// A build does more than check, so any other name goes before it.
-	if hasAny(words, "build") {
-		rank += 1000
-	}
-	return rank + 100*len(words), isNarrow
-}
-
-// wordsOf splits a name such as test:unit or typeCheck.
-func wordsOf(name string) []string {
-	var spaced strings.Builder
-	for i, r := range name {
-		if i > 0 && 'A' <= r && r <= 'Z' && 'a' <= name[i-1] && name[i-1] <= 'z' {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(r)
-	}
-	return strings.FieldsFunc(strings.ToLower(spaced.String()), func(r rune) bool {
-		return strings.ContainsRune(" :-_./", r)
-	})
-}
-
 // choose takes the best candidates of a folder, leaving out any whose work is already done.
 func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 	var candidates []*candidate
-	testsNeedService := false
+	// delegated holds the work that the folder's entries leave to packages below it.
+	var delegated []work
 	for _, e := range present {
 		for _, offered := range f.entriesOf(e, dir) {
 			rank, isNarrow := rankOf(offered.name)
@@ -103,10 +54,14 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 				continue
 			}
 			whole := &candidate{entry: offered, trace: f.trace(dir, offered.line), dir: dir, rank: rank}
-			if !whole.needsService {
-				candidates = append(candidates, whole.options(isNarrow)...)
-			} else if offered.name == "test" {
-				testsNeedService = testsNeedService || !e.runsTasks || whole.does(test) || len(whole.works) == 0
+			candidates = append(candidates, whole.options(isNarrow)...)
+			for _, w := range whole.works {
+				if w.dir != dir && w.kind != types && e.members != nil {
+					delegated = append(delegated, w)
+				}
+			}
+			if offered.name == "test" && whole.needsService && !whole.does(test) {
+				f.servedTests = append(f.servedTests, servedTests{dir, e})
 			}
 		}
 	}
@@ -114,10 +69,12 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 		return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.rank, b.rank))
 	})
 	for _, c := range candidates {
-		if c.does(test) && !c.isUnitTest() && (testsNeedService || c.usesService()) {
-			continue
-		}
-		if !slices.ContainsFunc(c.works, func(w work) bool { return f.isDone(w, c.tier == usual, isMember) }) {
+		isDelegated := slices.ContainsFunc(delegated, func(w work) bool { return w.tool.same == c.works[0].tool.same })
+		switch {
+		case c.tier == usual && isDelegated:
+		case slices.ContainsFunc(c.works, func(w work) bool { return f.isDone(w, c.tier == usual, isMember) }):
+		case c.does(test) && !c.isUnitTest() && c.usesService():
+		default:
 			f.chosen = append(f.chosen, c)
 		}
 	}
@@ -139,6 +96,11 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 	if hasAny(words, "build all") && !hasAny(words, "test tests check lint") && c.does(test) || len(c.works) == 0 {
 		return nil
 	}
+	// A target such as run_tests, that only compiles, is not the project's build.
+	if c.works[0].tool.lastResort && !c.does(test) && !hasAny(words, "build all compile") {
+		return nil
+	}
+	isBuild := slices.Contains(words, "build")
 	var parts []*candidate
 	// That a project has a formatter does not say that its files must be formatted.
 	if !c.mended || !hasAny(words, "format fmt prettier style cs") {
@@ -151,17 +113,21 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 		c.tier = narrow
 	case c.isMixed() && c.name == "test" && c.builds && c.does(test):
 		c.tier = buildsFirst
+	case hasAny(words, "coverage cov"):
+		c.tier = inside
 	case c.isMixed():
 		c.tier = mixed
 	default:
 		c.tier = oneKind
 	}
 	for _, part := range parts {
-		part.tier = max(inside, c.tier)
+		// A type check that emits nothing goes before a build that replaces the products.
+		if part.tier = max(inside, c.tier); isBuild && part.builds {
+			part.tier = narrow
+		}
 	}
 	partsCanRun := slices.ContainsFunc(parts, func(part *candidate) bool { return part.trace.missing == "" })
-	onlyBuilds := slices.Contains(words, "build") && c.calls > len(c.works) && len(parts) > 0
-	if !c.isSafe() || onlyBuilds || c.trace.missing != "" && partsCanRun && c.name != "" {
+	if !c.isSafe() || isBuild && len(parts) > 0 || c.trace.missing != "" && partsCanRun && c.name != "" {
 		return parts
 	}
 	return append([]*candidate{c}, parts...)
@@ -171,7 +137,7 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 func (c *candidate) parts() (parts []*candidate) {
 	var seen []work
 	for _, w := range c.works {
-		if w.tool.lastResort || slices.ContainsFunc(seen, w.isLike) {
+		if w.tool.lastResort || slices.ContainsFunc(seen, w.isLike) || w.dir != c.dir && !c.lends(w) {
 			continue
 		}
 		seen = append(seen, w)
@@ -183,7 +149,10 @@ func (c *candidate) parts() (parts []*candidate) {
 		}
 		part := &candidate{entry: c.entry, dir: w.dir, rank: c.rank}
 		part.line = strings.Join(lines, " && ")
-		if strings.Contains(part.line, computed) || !within(c.root, w.dir) {
+		// A line is shown and saved, so it holds nothing of this machine, such as a token from the environment.
+		if slices.ContainsFunc(append([]string{computed, c.top}, c.inherited...), func(text string) bool {
+			return strings.Contains(part.line, text)
+		}) {
 			continue
 		}
 		part.source, _ = filepath.Rel(w.dir, c.dir)
@@ -193,6 +162,14 @@ func (c *candidate) parts() (parts []*candidate) {
 		}
 	}
 	return parts
+}
+
+// lends reports whether a command that the entry runs in another folder may stand alone.
+// A workspace's package is left to its own entries.
+func (c *candidate) lends(w work) bool {
+	members := w.tool.ecosystem.members
+	return within(c.root, w.dir) && !c.isBeside(w.dir) &&
+		(members == nil || !slices.Contains(members(c.finder, c.dir), w.dir))
 }
 
 func (w work) isLike(other work) bool { return w.tool.same == other.tool.same && w.dir == other.dir }

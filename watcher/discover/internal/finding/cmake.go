@@ -9,7 +9,7 @@ import (
 // cmake also holds the C and C++ compilers, which Makefiles call.
 func cmake() *ecosystem {
 	return &ecosystem{
-		name: "cmake", manifests: []string{"CMakeLists.txt"}, usual: usualCMake,
+		name: "cmake", manifests: []string{"CMakeLists.txt"}, usual: usualCMake, needsService: cmakeTestsNeedService,
 		tools: []tool{
 			{name: "cmake --build", kind: types, same: "cc", refuses: "--target -t", builds: true},
 			{name: "cmake -S", builds: true, inspect: inspectCMakeConfigure},
@@ -66,6 +66,23 @@ func (f *finder) testOptions(dir string) (flags string) {
 	return flags
 }
 
+// cmakeTestsNeedService reads the shell scripts that add_test names.
+func cmakeTestsNeedService(f *finder, dir string) bool {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`(){}=:", r) }
+	for _, declared := range strings.Split(strings.ToLower(f.text(dir, "CMakeLists.txt")), "add_test")[1:] {
+		declared, _, _ = strings.Cut(declared, ")")
+		for _, word := range strings.FieldsFunc(declared, isSeparator) {
+			if strings.HasSuffix(word, ".sh") {
+				word = f.text(dir, word)
+			}
+			if mentions(word, "docker redis-server pg_ctl mysqld mongod") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func inspectCMakeConfigure(t *trace, w *work) {
 	if folder := flagValue(w.args, "-B"); !strings.HasPrefix(folder, ".marker-watch/") {
 		t.writes(w.dir, folder)
@@ -78,7 +95,7 @@ func inspectCompiler(t *trace, w *work) {
 	case out != "":
 		t.compiles(w.dir, out)
 	case slices.Contains(w.args, "-c"):
-		t.compiles(w.dir, "object.o")
+		t.compiles(w.dir, "*.o")
 	default:
 		t.compiles(w.dir, "a.out")
 	}
@@ -86,11 +103,14 @@ func inspectCompiler(t *trace, w *work) {
 
 func inspectArchiver(t *trace, w *work) {
 	at := slices.IndexFunc(w.args, func(arg string) bool { return strings.HasSuffix(arg, ".a") })
-	t.writes(w.dir, w.args[max(at, 0)])
+	t.compiles(w.dir, w.args[max(at, 0)])
 }
 
+// compiles notes a product. A Makefile's build has no stand-in, so it is listed with the remedy and not refused.
 func (t *trace) compiles(dir, product string) {
-	t.writes(dir, product)
+	if !t.mayWrite(resolve(dir, product)) {
+		t.require("it would leave " + product + " in the checkout: add its products to .gitignore")
+	}
 	t.compiled = append(t.compiled, resolve(dir, product))
 }
 
@@ -102,6 +122,7 @@ func (t *trace) runCompiled(c call) {
 	}
 	// What was compiled on the way is a step towards the tests, and no check of its own.
 	t.works = slices.DeleteFunc(t.works, func(w work) bool { return w.tool.lastResort && w.kind == types })
+	t.verdicts++
 	program := &tool{same: "ctest", lastResort: true, ecosystem: t.toolFor([]string{"ctest"}).ecosystem}
 	t.works = append(t.works, work{call: c, tool: program, kind: test, covers: []string{c.dir}})
 }

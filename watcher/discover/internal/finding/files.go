@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -45,6 +46,31 @@ func (f *finder) text(dir string, names ...string) (joined string) {
 		}
 	}
 	return joined
+}
+
+// withParts returns dir and the folders, two levels deep, in which the parts of a build usually lie.
+func (f *finder) withParts(dir string) []string {
+	dirs := []string{dir}
+	for i := 0; i < len(dirs) && i < maxSearched && strings.Count(dirs[i][len(dir):], "/") < 2; i++ {
+		dirs = append(dirs, slices.DeleteFunc(f.subfolders(dirs[i]), func(sub string) bool {
+			return isSideFolder(filepath.Base(sub)) || f.isIgnored(sub)
+		})...)
+	}
+	return dirs
+}
+
+// textOfParts joins the text of the named files in a project and its parts.
+func (f *finder) textOfParts(dir string, names ...string) string {
+	var joined strings.Builder
+	for _, part := range f.withParts(dir) {
+		joined.WriteString(f.text(part, names...))
+	}
+	return joined.String()
+}
+
+// settings returns the text of configuration files without blanks or quotes, as in watch:true.
+func (f *finder) settings(dir string, names ...string) string {
+	return strings.NewReplacer(" ", "", "\t", "", "\n", "", `"`, "", "'", "").Replace(f.text(dir, names...))
 }
 
 // upwards yields dir and the folders above it, as far as the top of the checkout.
@@ -98,9 +124,15 @@ func (f *finder) holds(dir string, matches func(name string) bool) bool {
 	return false
 }
 
+// A memoKey names a value that was parsed or worked out.
+type memoKey struct {
+	of   reflect.Type
+	name string
+}
+
 // parse reads a manifest once. It returns nil for one that is missing, or broken and now named as a problem.
 func parse[T any](f *finder, path string, decode func(text []byte, into *T) error) *T {
-	key := fmt.Sprintf("%T %s", (*T)(nil), path)
+	key := memoKey{reflect.TypeFor[*T](), path}
 	if known, seen := f.parsed[key].(*T); seen {
 		return known
 	}
@@ -119,7 +151,8 @@ func parse[T any](f *finder, path string, decode func(text []byte, into *T) erro
 }
 
 // remember works a value out once in a search.
-func remember[T any](f *finder, key string, compute func() T) T {
+func remember[T any](f *finder, name string, compute func() T) T {
+	key := memoKey{reflect.TypeFor[T](), name}
 	value, seen := f.parsed[key].(T)
 	if !seen {
 		value = compute()
@@ -135,6 +168,11 @@ func fromJSON[T any](text []byte, into *T) error {
 		return fmt.Errorf("line %d: %w", 1+strings.Count(before, "\n"), err)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		// PHP writes an empty object as [], and npm accepts the same.
+		rest := strings.TrimSpace(string(text[min(int(mismatch.Offset), len(text)):]))
+		if mismatch.Field != "" && mismatch.Value == "array" && strings.HasPrefix(rest, "]") {
+			return nil
+		}
 		return fmt.Errorf("%s has the wrong type: %s", strings.TrimSpace("the value "+mismatch.Field), mismatch.Value)
 	}
 	return err

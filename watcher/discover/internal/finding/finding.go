@@ -25,6 +25,8 @@ const (
 const (
 	// maxDepth is how far below the root projects are looked for, as in services/billing/api.
 	maxDepth = 3
+	// maxFolders bounds that search.
+	maxFolders = 5000
 	// maxChecks bounds the result; a larger project needs a project file.
 	maxChecks = 100
 )
@@ -81,15 +83,18 @@ type finder struct {
 	// tools holds the tables by program, the longest subcommand first.
 	tools    map[string][]*tool
 	ignores  ignoreRules
-	parsed   map[string]any
+	parsed   map[memoKey]any
 	steps    int
+	folders  int
 	chosen   []*candidate
 	problems []string
+	// servedTests lists where the entry named test turned out to need a service.
+	servedTests []servedTests
 }
 
 // Find returns the checks of the project at root, an absolute path.
 func Find(root string) Result {
-	f := &finder{View: disk.New(), root: root, top: root, ecosystems: ecosystems(), parsed: map[string]any{}}
+	f := &finder{View: disk.New(), root: root, top: root, ecosystems: ecosystems(), parsed: map[memoKey]any{}}
 	home, _ := os.UserHomeDir()
 	if resolved, err := filepath.EvalSymlinks(home); err == nil {
 		home = resolved
@@ -117,6 +122,12 @@ func Find(root string) Result {
 
 // search takes a folder's checks, and then looks below it for the languages that it lacks.
 func (f *finder) search(dir string, wanted []*ecosystem, depth int) {
+	if f.folders++; f.folders > maxFolders {
+		f.problem(f.root, fmt.Errorf("only %d folders are searched for projects, so checks may be missing", maxFolders))
+		return
+	}
+	// With the listing at hand, a manifest that is not there costs no system call.
+	f.List(dir)
 	var present []*ecosystem
 	for _, e := range wanted {
 		if f.first(dir, e.manifests...) != "" {
@@ -132,12 +143,13 @@ func (f *finder) search(dir string, wanted []*ecosystem, depth int) {
 			continue
 		}
 		for _, member := range e.members(f, dir) {
-			if !slices.ContainsFunc(strings.Split(f.relative(member), "/"), isSideFolder) {
+			if !f.isBeside(member) {
 				f.choose(member, []*ecosystem{e}, true)
 			}
 		}
 	}
-	if f.hasChosen(func(w work) bool { return w.dir == dir }) && hasLanguage {
+	// A linter alone does not make a project: it may serve those below.
+	if hasLanguage && f.hasChosen(func(w work) bool { return w.dir == dir && w.kind != lint }) {
 		// Beside a project, only a direct subfolder in another language counts, such as web/ in a Go server.
 		depth = min(depth, 1)
 		wanted = slices.DeleteFunc(slices.Clone(wanted), func(e *ecosystem) bool {
@@ -159,6 +171,11 @@ func (f *finder) search(dir string, wanted []*ecosystem, depth int) {
 // package.json or pyproject.toml with no members may only hold the repository's own tools.
 func (f *finder) ownsSubfolders(e *ecosystem, dir string) bool {
 	return !e.runsTasks && f.first(dir, e.manifests...) != "" && (e.members == nil || len(e.members(f, dir)) > 0)
+}
+
+// isBeside reports whether a folder is, or lies in, a side folder.
+func (f *finder) isBeside(dir string) bool {
+	return dir != f.root && slices.ContainsFunc(strings.Split(f.relative(dir), "/"), isSideFolder)
 }
 
 // isSideFolder reports whether a folder's name says that it holds something other than the product.

@@ -14,14 +14,7 @@ func golang() *ecosystem {
 	const refusals = "-mod -exec -toolexec -n"
 	return &ecosystem{
 		name: "go", manifests: []string{"go.mod", "go.work"}, usual: usualGo,
-		needsService: func(f *finder, dir string) bool {
-			for line := range strings.Lines(f.text(dir, "go.mod")) {
-				if mentions(line, "testcontainers ory/dockertest chromedp playwright-go") && !mentions(line, "indirect") {
-					return true
-				}
-			}
-			return false
-		},
+		needsService: goTestsNeedService,
 		tools: []tool{
 			{name: "go build", kind: types, refuses: refusals, leaves: "-o:", inspect: inspectGo},
 			{name: "go vet", kind: lint, refuses: refusals + " -fix", inspect: inspectGo},
@@ -85,6 +78,19 @@ func usualGo(f *finder, dir string) []entry {
 	return entries
 }
 
+func goTestsNeedService(f *finder, dir string) bool {
+	modules := f.text(dir, "go.mod")
+	if f.Exists(dir, "go.work") {
+		modules = f.textOfParts(dir, "go.mod")
+	}
+	for line := range strings.Lines(modules) {
+		if mentions(line, "testcontainers ory/dockertest chromedp playwright-go") && !mentions(line, "indirect") {
+			return true
+		}
+	}
+	return false
+}
+
 func inspectGo(t *trace, w *work) {
 	coversAll := slices.ContainsFunc(w.args, func(arg string) bool {
 		return strings.HasSuffix(arg, "/...") || arg == computed
@@ -96,7 +102,7 @@ func inspectGo(t *trace, w *work) {
 		t.refuse("./... leaves out the other modules of go.work")
 	case w.kind == types && findFlag(w.args, "-o") == "":
 		t.refuse("go build may leave a binary")
-	case hasAny(wordsOf(strings.ReplaceAll(flagValue(w.args, "-tags --tags"), ",", " ")), otherWords):
+	case hasAny(wordsOf(flagValue(w.args, "-tags --tags")), otherWords):
 		t.refuse("its build tags ask for more than unit tests")
 	}
 }

@@ -28,7 +28,8 @@ func javaScript() *ecosystem {
 			{name: "svelte-kit sync", leaves: ".svelte-kit", builds: true},
 			{name: "react-router typegen", leaves: ".react-router", builds: true},
 			{name: "nuxi prepare,nuxt prepare", leaves: ".nuxt", builds: true},
-			{name: "tsup,tsdown,unbuild,obuild,vite build,bunchee,pkgroll", drops: "-w", leaves: "dist", builds: true},
+			{name: "tsup,tsdown,unbuild,obuild,vite build,bunchee,pkgroll", drops: "-w", refuses: "--onSuccess --on-success",
+				leaves: "dist", builds: true},
 
 			{name: "eslint", kind: lint, refuses: "--suppress-all --prune-suppressions", inspect: inspectLintCache,
 				leaves: "-o: --output-file:"},
@@ -40,7 +41,8 @@ func javaScript() *ecosystem {
 			{name: "tslint", kind: lint},
 			{name: "jshint", kind: lint},
 			{name: "stylelint", kind: lint, inspect: inspectLintCache},
-			{name: "markdownlint,markdownlint-cli2", kind: lint, drops: "-f"},
+			{name: "markdownlint,markdownlint-cli2", kind: lint, drops: "-f",
+				inspect: refuseIfSet("fix:true", ".markdownlint-cli2.jsonc", ".markdownlint-cli2.yaml")},
 			{name: "biome check,biome ci,biome lint", kind: lint, same: "biome"},
 			{name: "biome format", kind: lint, same: "biome"},
 			{name: "prettier", kind: lint, needs: "--check -c --list-different -l", drops: "-w"},
@@ -49,11 +51,11 @@ func javaScript() *ecosystem {
 
 			{name: "vitest", kind: test, needs: "run --run --watch=false --no-watch", drops: "-u -w watch dev",
 				refuses: "bench related list init typecheck", leaves: coverage, env: ci, inspect: inspectVitest},
-			{name: "jest", kind: test, drops: "-u", leaves: coverage, env: ci,
+			{name: "jest", kind: test, drops: "-u", leaves: coverage, env: ci, inspect: inspectJest,
 				refuses: "-o --onlyChanged --changedSince --lastCommit --findRelatedTests --listTests --clearCache"},
 			{name: "react-scripts test,craco test", kind: test, needs: "--watchAll=false", drops: "-u",
 				leaves: coverage, env: ci},
-			{name: "mocha,_mocha", kind: test, drops: "-w"},
+			{name: "mocha,_mocha", kind: test, drops: "-w", inspect: inspectMocha},
 			{name: "ava", kind: test, drops: "-u -w", env: ci},
 			{name: "tap", kind: test, drops: "-w --snapshot", refuses: "repl", leaves: ".tap"},
 			{name: "tape,uvu,jasmine,qunit", kind: test, drops: "-w"},
@@ -80,6 +82,10 @@ func (f *finder) packageAt(dir string) *packageManifest {
 
 func (p *packageManifest) uses(name string) bool {
 	return p.Dependencies[name] != nil || p.DevDependencies[name] != nil
+}
+
+func (p *packageManifest) hasDependencies() bool {
+	return len(p.Dependencies)+len(p.DevDependencies) > 0
 }
 
 // declares reports whether the package in dir, or a workspace around it, depends on a package.
@@ -115,7 +121,7 @@ func usualJavaScript(f *finder, dir string) (entries []entry) {
 	}
 	switch manifest := f.packageAt(dir); {
 	case !manifest.uses("vitest") && !manifest.uses("jest") && f.packageManager(dir) != "bun":
-	case !f.holds(dir, func(name string) bool { return mentions(name, ".test. .spec. __tests__/") }):
+	case !f.holds(dir, isNodeTest):
 	case manifest.uses("vitest"):
 		offer("package.json: vitest", "vitest", " run")
 	case manifest.uses("jest"):
@@ -142,14 +148,43 @@ func needsESLintConfig(t *trace, w *work) {
 	}
 }
 
+func isNodeTest(name string) bool { return mentions(name, ".test. .spec. __tests__/") }
+
+// needsTests makes a runner no check if it is told to pass with no tests, and there are none.
+func needsTests(t *trace, w *work) {
+	mayBeTest := func(name string) bool { return isNodeTest(name) || inList("test/ tests/", name) }
+	if findFlag(w.args, "--passWithNoTests") != "" && !t.holds(w.dir, mayBeTest) {
+		w.kind = ""
+	}
+}
+
+func inspectJest(t *trace, w *work) {
+	needsTests(t, w)
+	config := t.settings(w.dir, "package.json", t.starting(w.dir, "jest.config."), flagValue(w.args, "-c --config"))
+	if mentions(config, "watch:true watchAll:true updateSnapshot:true jest-puppeteer jest-playwright") {
+		t.refuse("jest is set to stay, to rewrite files or to use a browser")
+	}
+	if mentions(config, "collectCoverage:true") && !t.mayWrite(w.dir+"/coverage") && !hasAny(w.args, "--coverage=false") {
+		t.add(w, "--coverage=false")
+	}
+}
+
+func inspectMocha(t *trace, w *work) {
+	if mentions(t.settings(w.dir, "package.json", t.starting(w.dir, ".mocharc")), "watch:true") &&
+		!hasAny(w.args, "--no-watch") {
+		t.add(w, "--no-watch")
+	}
+}
+
 func inspectVitest(t *trace, w *work) {
+	needsTests(t, w)
 	name := flagValue(w.args, "-c --config")
 	for _, prefix := range []string{"vitest.config.", "vitest.workspace.", "vite.config."} {
 		if name == "" {
 			name = t.starting(w.dir, prefix)
 		}
 	}
-	config := strings.Join(strings.Fields(t.text(w.dir, name)), "")
+	config := t.settings(w.dir, name)
 	usesBrowser := strings.Contains(config, "browser:{") && strings.Contains(config, "enabled:true")
 	project := flagValue(w.args, "--project")
 	if usesBrowser && (project == "" || mentions(project, "browser storybook")) || hasAny(w.args, "--browser.enabled") {

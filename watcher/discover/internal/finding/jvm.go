@@ -13,15 +13,19 @@ import (
 func maven() *ecosystem {
 	return &ecosystem{
 		name: "maven", manifests: []string{"pom.xml"}, usual: usualMaven,
-		needsService: func(f *finder, dir string) bool { return mentions(f.text(dir, "pom.xml"), jvmServiceLibraries) },
-		tools:        []tool{{name: "mvn,mvnw", leaves: "target", builds: true, inspect: inspectMaven}},
+		needsService: func(f *finder, dir string) bool {
+			return mentions(f.textOfParts(dir, "pom.xml"), jvmServiceLibraries)
+		},
+		tools: []tool{{name: "mvn,mvnw", leaves: "target", builds: true, inspect: inspectMaven}},
 	}
 }
 
 func gradle() *ecosystem {
 	return &ecosystem{
 		name: "gradle", manifests: gradleFiles, usual: usualGradle,
-		needsService: func(f *finder, dir string) bool { return mentions(f.text(dir, gradleFiles...), jvmServiceLibraries) },
+		needsService: func(f *finder, dir string) bool {
+			return mentions(f.textOfParts(dir, gradleFiles[:2]...), jvmServiceLibraries)
+		},
 		tools: []tool{{
 			name: "gradle,gradlew", needs: "--no-daemon", drops: "-t --continuous --scan --write-locks",
 			leaves: "build .gradle", builds: true, inspect: inspectGradle,
@@ -77,14 +81,19 @@ func inspectMaven(t *trace, w *work) {
 		t.refuse("it skips the tests")
 	}
 	const latePhases = "prepare-package package verify install deploy site pre-integration-test integration-test"
-	for _, execution := range cmp.Or(parse(t.finder, filepath.Join(w.dir, "pom.xml"), decodePom), &pom{}).Executions {
-		if hasAny(execution.Goals, "apply format sort update-file-header") && !inList(latePhases, execution.Phase) {
-			t.refuse("a plug-in rewrites the sources in every build")
+	for _, dir := range t.withParts(w.dir) {
+		for _, execution := range cmp.Or(parse(t.finder, filepath.Join(dir, "pom.xml"), decodePom), &pom{}).Executions {
+			if hasAny(execution.Goals, "apply format sort update-file-header") && !inList(latePhases, execution.Phase) {
+				t.refuse("a plug-in rewrites the sources in every build")
+			}
 		}
 	}
 }
 
 func usualGradle(f *finder, dir string) []entry {
+	if f.Exists(dir, "pom.xml") {
+		return nil // Both builds would do the same work.
+	}
 	source, gradle := f.first(dir, gradleFiles...), f.wrapperOr(dir, "gradlew", "gradle")+" --no-daemon "
 	scripts := f.text(dir, gradleFiles...)
 	var entries []entry
@@ -106,7 +115,7 @@ func inspectGradle(t *trace, w *work) {
 		"clean": "", "classes": types, "testClasses": types, "test": test,
 		"spotlessCheck": lint, "ktlintCheck": lint, "detekt": lint, "checkstyleMain": lint,
 	})
-	for line := range strings.Lines(t.text(w.dir, gradleFiles...)) {
+	for line := range strings.Lines(t.textOfParts(w.dir, gradleFiles[:2]...)) {
 		if mentions(line, "dependsOn finalizedBy") && mentions(line, "spotlessApply Format composeUp") {
 			t.refuse("the build depends on a task that rewrites the sources or starts containers")
 		}

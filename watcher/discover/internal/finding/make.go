@@ -53,10 +53,14 @@ func makeTargets(f *finder, dir string) (entries []entry) {
 	}
 	file := filepath.Base(recipes.File.Path)
 	for _, target := range recipes.File.Targets {
-		if !target.Hidden && !strings.ContainsAny(target.Name, "/.") {
-			entries = append(entries, entry{
-				name: target.Name, line: "make " + quote(target.Name), source: file + ": " + target.Name,
-			})
+		name := target.Name
+		if target.Hidden || strings.ContainsAny(name, "/.") {
+			continue
+		}
+		entries = append(entries, entry{name: name, line: "make " + quote(name), source: file + ": " + name})
+		if !recipes.IsPhony(name) {
+			// This one is taken where make could find the target up to date, and so check nothing.
+			entries = append(entries, entry{name: name, line: "make -B " + quote(name), source: file + ": " + name})
 		}
 	}
 	// A C project's default goal is its build, whatever it is called.
@@ -91,11 +95,11 @@ func followMake(t *trace, c call) {
 		goals = []string{recipes.File.DefaultGoal}
 	}
 	for _, goal := range goals {
-		t.followPlan(c.with(nil), recipes.Plan(goal, overrides))
+		t.followPlan(c.with(nil), recipes.Plan(goal, overrides), slices.Contains(c.args, "-B"))
 	}
 }
 
-func (t *trace) followPlan(c call, plan makefile.Plan) {
+func (t *trace) followPlan(c call, plan makefile.Plan, isForced bool) {
 	for _, gap := range plan.Gaps {
 		t.refuse("%s", gap)
 	}
@@ -109,14 +113,20 @@ func (t *trace) followPlan(c call, plan makefile.Plan) {
 		t.run(c.with([]string{"cc", "-o", product}))
 	}
 	for _, command := range plan.Commands {
+		before := t.verdicts
 		t.recipeLine(c, command.Text, command.MayFail)
+		// A compiler's product exists only if it passed. Any other check must run every time.
+		if file := resolve(c.dir, command.File); t.verdicts > before && command.File != "" && !isForced &&
+			(t.Exists(file) || slices.Contains(t.compiled, file) || strings.Contains(command.File, ".")) {
+			t.refuse("make may find %s up to date", command.File)
+		}
 	}
 }
 
 // recipeLine follows one line of a task runner's recipe.
 func (t *trace) recipeLine(c call, text string, mayFail bool) {
-	before := len(t.works)
-	if t.shell(c, text); mayFail && len(t.works) > before {
+	before := t.verdicts
+	if t.shell(c, text); mayFail && t.verdicts > before {
 		t.refuse("it ignores a failure")
 	}
 }

@@ -2,7 +2,6 @@ package finding
 
 import (
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +24,10 @@ func nodeRunners() []tool {
 
 // packageManager goes by the nearest packageManager field, and then by the lock file.
 func (f *finder) packageManager(dir string) string {
+	return remember(f, "manager of "+dir, func() string { return f.findPackageManager(dir) })
+}
+
+func (f *finder) findPackageManager(dir string) string {
 	lockFiles := [][2]string{
 		{"pnpm-lock.yaml", "pnpm"}, {"pnpm-workspace.yaml", "pnpm"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"},
 		{"yarn.lock", "yarn"}, {"package-lock.json", "npm"},
@@ -58,9 +61,13 @@ func locateNodeTool(f *finder, c call) location {
 	case manager == "yarn" && f.usesPlugAndPlay(c.dir):
 		return location{command: "yarn exec " + program}
 	}
-	// A script also finds a global tool; npx and its like would download one instead.
-	if f.nearest(c.dir, "node_modules/.bin/"+program) == "" && (c.via == "npx" || !f.OnPath(program)) {
+	switch {
+	case f.nearest(c.dir, "node_modules/.bin/"+program) != "":
+	case c.via == "npx" || !f.OnPath(program):
+		// A script also finds a global tool; npx and its like would download one instead.
 		found.missing = program + " is not installed: run `" + manager + " install`"
+	case !f.packageAt(c.dir).hasDependencies():
+		found.command = program
 	}
 	return found
 }
@@ -76,10 +83,9 @@ func (t *trace) useManager(c call) {
 		t.setEnv("COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0")
 	}
 	if manager == "pnpm" {
-		t.setEnv("pnpm_config_verify_deps_before_run=false", "npm_config_manage_package_manager_versions=false")
-		if mentions(t.text(t.top, ".npmrc", "pnpm-workspace.yaml"), "verify-deps-before-run verifyDepsBeforeRun") {
-			t.setEnv("npm_config_verify_deps_before_run=false")
-		}
+		// The variables' prefix depends on pnpm's version.
+		t.setEnv("pnpm_config_verify_deps_before_run=false", "npm_config_verify_deps_before_run=false",
+			"npm_config_manage_package_manager_versions=false")
 	}
 }
 
@@ -130,9 +136,13 @@ func followPackageManager(t *trace, c call) {
 		dirs, several := t.selectedPackages(c, flags)
 		for _, dir := range dirs {
 			inner := call{dir: dir, args: rest, env: c.env, via: "npx"}
-			if verb == "exec" {
+			switch {
+			case verb == "exec":
 				t.run(inner)
-			} else if !t.runScripts(inner, manager) && !several && !slices.Contains(flags, "--if-present") {
+			case t.runScripts(inner, manager) || several || slices.Contains(flags, "--if-present"):
+			case manager == "npm" || manager == "pnpm" && verb != "":
+				t.refuse("there is no script %s", rest[0])
+			default:
 				t.run(inner)
 			}
 		}
@@ -175,7 +185,6 @@ func (t *trace) runScript(c call, name string, arguments []string) bool {
 	if manifest.Scripts[name] == nil {
 		return false
 	}
-	hasDependencies := len(manifest.Dependencies)+len(manifest.DevDependencies) > 0
 	if len(arguments) > 0 && arguments[0] == "--" {
 		arguments = arguments[1:]
 	}
@@ -183,7 +192,7 @@ func (t *trace) runScript(c call, name string, arguments []string) bool {
 	t.shell(c, strings.Join(manifest.Scripts["pre"+name], " "))
 	t.shell(c, strings.Join(manifest.Scripts[name], " ")+t.spell(arguments))
 	t.shell(c, strings.Join(manifest.Scripts["post"+name], " "))
-	if hasDependencies && t.nearest(c.dir, "node_modules") == "" && !t.usesPlugAndPlay(c.dir) {
+	if manifest.hasDependencies() && t.nearest(c.dir, "node_modules") == "" && !t.usesPlugAndPlay(c.dir) {
 		t.require("the dependencies are not installed: run `" + t.packageManager(c.dir) + " install`")
 	}
 	return true
@@ -194,84 +203,5 @@ func followNpx(t *trace, c call) {
 	flags, rest := cutFlags(c.args[1:], "")
 	t.onlyFlags(c.args[0], flags, "--no-install --no --offline --bun")
 	c.via = "npx"
-	t.run(c.with(rest))
-}
-
-// followNode takes node's test runner, a test file, or a tool that is named by its path.
-func followNode(t *trace, c call) {
-	const valued = "-r --require --import --loader --experimental-loader -C --conditions --test-reporter"
-	flags, rest := cutFlags(c.args[1:], valued)
-	switch {
-	case findFlag(flags, "-e --eval -p --print -i --test-reporter-destination --watch-path") != "":
-		t.refuse("%s %s is not known to be safe", c.args[0], flags[0])
-	case slices.Contains(flags, "--run") && len(rest) > 0:
-		if !t.runScript(c, rest[0], rest[1:]) {
-			t.refuse("there is no script %s", rest[0])
-		}
-	case len(rest) > 0 && strings.Contains(rest[0], "node_modules/"):
-		// The flags go to NODE_OPTIONS so that the tool's command can stand alone.
-		if len(flags) > 0 {
-			t.assign(&c, "NODE_OPTIONS="+strings.Join(flags, " "))
-		}
-		t.run(c.with(append([]string{strings.TrimSuffix(filepath.Base(rest[0]), ".js")}, rest[1:]...)))
-	case slices.Contains(flags, "--test") || len(rest) == 1 && isTestFile(rest[0]):
-		t.use(t.builtInTest(c.args[0], ""), c)
-	default:
-		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
-	}
-}
-
-// isTestFile reports whether a path is named as a test is, and not as a script that prepares one.
-func isTestFile(path string) bool {
-	words := wordsOf(path)
-	return hasAny(words, "test tests spec") && !hasAny(words, otherWords+" scripts script bin tools server build")
-}
-
-func followRunAll(t *trace, c call) {
-	for _, pattern := range operands(c.args[1:], "--max-parallel --npm-path") {
-		words := strings.Fields(pattern)
-		found := false
-		for _, name := range slices.Sorted(maps.Keys(t.packageAt(c.dir).Scripts)) {
-			if len(words) > 0 && matchesGlob(strings.ReplaceAll(words[0], ":", "/"), strings.ReplaceAll(name, ":", "/")) {
-				found = t.runScript(c, name, words[1:])
-			}
-		}
-		if !found {
-			t.refuse("there is no script %s", pattern)
-		}
-	}
-	t.onlyFlags(c.args[0], c.args, `-s -p -l -c -n --serial --sequential --parallel --print-label --print-name --silent
-		--continue-on-error --aggregate-output --max-parallel`)
-	t.require(locateNodeTool(t.finder, c).missing)
-}
-
-func followConcurrently(t *trace, c call) {
-	const valued = "-n --names -c --prefix-colors -p --prefix -m --max-processes"
-	t.onlyFlags(c.args[0], c.args, valued+" -g --group -r --raw --kill-others-on-fail --timings")
-	for _, line := range operands(c.args[1:], valued) {
-		manager, script, isShort := strings.Cut(line, ":")
-		if isShort && inList("npm pnpm yarn bun", manager) {
-			followRunAll(t, c.with([]string{c.args[0], script}))
-		} else {
-			t.shell(c.with(nil), line)
-		}
-	}
-}
-
-func followCoverage(t *trace, c call) {
-	_, rest := cutFlags(c.args[1:], `-r --reporter -x --exclude -n --include --lines --branches --functions
-		--statements --require -e --extension`)
-	if t.writes(c.dir, "coverage"); c.args[0] == "nyc" {
-		t.writes(c.dir, ".nyc_output")
-	}
-	t.require(locateNodeTool(t.finder, c).missing)
-	if len(rest) == 0 || !inList("report check-coverage", rest[0]) {
-		t.run(c.with(rest))
-	}
-}
-
-func followDotenv(t *trace, c call) {
-	_, rest := cutFlags(c.args[1:], "-e -v -c")
-	t.calls++
 	t.run(c.with(rest))
 }

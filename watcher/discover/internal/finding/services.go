@@ -21,8 +21,17 @@ func (c *candidate) isUnitTest() bool {
 func (c *candidate) usesService() bool {
 	return c.ciTestsNeedService() || slices.ContainsFunc(c.works, func(w work) bool {
 		e := w.tool.ecosystem
-		return w.kind == test && e.needsService != nil && e.needsService(c.finder, w.dir)
+		isServed := slices.ContainsFunc(c.servedTests, func(s servedTests) bool {
+			return s.ecosystem.runsTasks && within(s.dir, w.dir) || s.ecosystem == e && s.dir == w.dir
+		})
+		return w.kind == test && (isServed || e.needsService != nil && e.needsService(c.finder, w.dir))
 	})
+}
+
+// servedTests names a test entry that needs a service. Another way to run the same tests would need it too.
+type servedTests struct {
+	dir       string
+	ecosystem *ecosystem
 }
 
 // mentions reports whether the text holds one of the listed words.

@@ -105,9 +105,9 @@ func followTask(t *trace, c call) {
 		case step.unfollowed != "" || step != named && step.Vars != nil:
 			t.refuse("the task %s uses a part of Task that is not followed", names[0])
 		case i < len(named.Deps) || step.Task != "":
-			before := len(t.works)
+			before := t.verdicts
 			t.run(top.with([]string{"task", cmp.Or(step.Task, step.Cmd)}))
-			if (step.IgnoreError || named.IgnoreError) && len(t.works) > before {
+			if (step.IgnoreError || named.IgnoreError) && t.verdicts > before {
 				t.refuse("it ignores a failure")
 			}
 		default:

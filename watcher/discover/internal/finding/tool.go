@@ -69,7 +69,6 @@ type work struct {
 	kind string
 	// covers lists the folders that it checks.
 	covers []string
-	mended bool
 	// watch is the flag with which the tool stays and checks everything, if it has one.
 	watch string
 	// byPath is set where the entry names the program by a path, as with ./gradlew.
@@ -136,6 +135,9 @@ func (t *trace) use(known *tool, c call) {
 		t.refuse("%s %s is no check", w.args[0], flag)
 		t.needsService = t.needsService || flag == "--browser"
 	}
+	if slices.ContainsFunc(w.args, known.dropsLetterOf) {
+		t.refuse("%s has a flag that writes or stays among its short ones", w.args[0])
+	}
 	t.drop(&w, commonDrops+" "+known.drops)
 	if known.needs != "" && !hasAny(w.args, known.needs) {
 		t.add(&w, strings.Fields(known.needs)[0])
@@ -148,17 +150,35 @@ func (t *trace) use(known *tool, c call) {
 	t.setEnv(strings.Fields(known.env)...)
 	t.setEnv(t.locate(known.ecosystem, w.call).env...)
 	t.builds = t.builds || known.builds
-	if t.calls++; w.kind != "" && t.refusals == refusals {
+	if w.kind != "" && !known.lastResort {
+		t.verdicts++
+	}
+	if t.calls++; w.kind != "" && t.refusals == refusals && !t.needsService {
 		t.works = append(t.works, w)
 	}
 }
 
-func (f *finder) missingFor(w work) string {
-	if w.byPath == "" {
-		return f.locate(w.tool.ecosystem, w.call).missing
+// dropsLetterOf reports whether joined short flags, such as -lw, hold one that the tool drops.
+func (known *tool) dropsLetterOf(arg string) bool {
+	return len(arg) > 2 && len(arg) < 6 && arg[0] == '-' && arg[1] != '-' &&
+		strings.ContainsFunc(arg[1:], func(letter rune) bool { return inList(known.drops, "-"+string(letter)) })
+}
+
+// refuseIfSet returns an inspection that refuses a tool if one of its files holds the setting.
+func refuseIfSet(setting string, files ...string) func(*trace, *work) {
+	return func(t *trace, w *work) {
+		if strings.Contains(t.settings(w.dir, files...), setting) {
+			t.refuse("%s is set to rewrite files", w.args[0])
+		}
 	}
-	if !f.Exists(resolve(w.dir, w.byPath)) {
-		return w.byPath + " is not there: install the project's dependencies"
+}
+
+func (f *finder) missingFor(w work) string {
+	switch missing := f.locate(w.tool.ecosystem, w.call).missing; {
+	case w.byPath == "":
+		return missing
+	case !f.Exists(resolve(w.dir, w.byPath)):
+		return cmp.Or(missing, w.byPath+" is not there: install the project's dependencies")
 	}
 	return ""
 }
@@ -186,74 +206,19 @@ func (t *trace) writes(dir, path string) {
 
 // drop and add mend a work. The entry itself can then not be taken, but the mended command can.
 func (t *trace) drop(w *work, flags string) {
-	if findFlag(w.args, flags) != "" {
-		w.args = slices.DeleteFunc(w.args, func(arg string) bool { return findFlag([]string{arg}, flags) != "" })
-		w.mended, t.mended = true, true
+	for i := len(w.args) - 1; i > 0; i-- {
+		if findFlag(w.args[i:i+1], flags) == "" {
+			continue
+		}
+		end := i + 1
+		if end < len(w.args) && inList("true false", w.args[end]) {
+			end++
+		}
+		w.args, t.mended = slices.Delete(w.args, i, end), true
 	}
 }
 
 func (t *trace) add(w *work, args ...string) {
 	w.args = slices.Insert(w.args, len(w.tool.words), args...)
-	w.mended, t.mended = true, true
-}
-
-// findFlag returns the first of the listed flags that is there and not turned off, as --watch=false is.
-func findFlag(args []string, flags string) string {
-	for _, arg := range args {
-		if name, value, _ := strings.Cut(arg, "="); value != "false" && inList(flags, name) {
-			return name
-		}
-	}
-	return ""
-}
-
-// hasAny reports whether one of the listed words is there, spelt as listed.
-func hasAny(args []string, words string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool { return inList(words, arg) })
-}
-
-// flagValue returns the value of the first of the listed flags that is there, or "".
-func flagValue(args []string, flags string) string {
-	for i, arg := range args {
-		if name, value, joined := strings.Cut(arg, "="); inList(flags, name) {
-			if !joined && i+1 < len(args) {
-				return args[i+1]
-			}
-			return value
-		}
-	}
-	return ""
-}
-
-// cutFlags splits off the leading flags. Those listed in valued take the next word as their value.
-func cutFlags(args []string, valued string) (flags, rest []string) {
-	i := 0
-	for ; i < len(args) && strings.HasPrefix(args[i], "-"); i++ {
-		if args[i] == "--" {
-			return args[:i:i], args[i+1:]
-		}
-		if inList(valued, args[i]) && i+1 < len(args) {
-			i++
-		}
-	}
-	return args[:i:i], args[i:]
-}
-
-// operands returns the words that are neither flags nor their values.
-func operands(args []string, valued string) (words []string) {
-	for {
-		if _, args = cutFlags(args, valued); len(args) == 0 {
-			return words
-		}
-		words, args = append(words, args[0]), args[1:]
-	}
-}
-
-// onlyFlags refuses the trace if a runner has a flag that is not listed, since it might change what runs.
-func (t *trace) onlyFlags(program string, flags []string, known string) {
-	for _, flag := range flags {
-		if name, _, _ := strings.Cut(flag, "="); strings.HasPrefix(flag, "-") && !inList(known, name) {
-			t.refuse("%s %s is not known", program, name)
-		}
-	}
+	t.mended = true
 }

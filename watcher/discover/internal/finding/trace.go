@@ -26,14 +26,19 @@ type trace struct {
 	refusals int
 	mended   bool
 	// needsService is set once the entry is seen to use a browser, a container or a service.
+	// No later work is recorded, since it may rely on that.
 	needsService bool
 	missing      string
 	env          []string
 	// calls counts the calls of known tools, whether they check or not.
 	calls  int
 	builds bool
+	// verdicts counts the calls whose exit code matters: those that check, a C compiler aside.
+	verdicts int
 	// compiled holds the paths of the programs that the entry builds.
 	compiled []string
+	// inherited holds the values that the entry takes from the environment.
+	inherited []string
 	// patterns holds the words that the shell would expand as globs.
 	patterns       map[string]bool
 	nesting, taken int
@@ -66,7 +71,8 @@ func (t *trace) setEnv(variables ...string) {
 // servicePrograms drive a browser, a container or a service.
 const servicePrograms = `docker docker-compose podman podman-compose kubectl kind minikube helm vagrant playwright
 	cypress karma wdio nightwatch testcafe web-test-runner wtr test-storybook start-server-and-test start-test
-	wait-on psql createdb pg_ctl mysql redis-server redis-cli mongod supabase firebase alembic xvfb-run`
+	wait-on psql createdb pg_ctl mysql redis-server redis-cli mongod supabase firebase alembic xvfb-run knex
+	sequelize dbmate goose migrate`
 
 // run follows one command.
 func (t *trace) run(c call) {
@@ -85,7 +91,7 @@ func (t *trace) run(c call) {
 	switch path := resolve(c.dir, program); {
 	case !within(t.top, c.dir):
 		t.refuse("it leaves the project")
-	case inList(servicePrograms, filepath.Base(program)):
+	case inList(servicePrograms, filepath.Base(program)) || hasAny(c.args[1:], "migrate db:migrate ecto.create"):
 		t.needsService = true
 		t.refuse("%s needs a browser, a container or a service", program)
 	case slices.Contains(t.compiled, path):
@@ -140,7 +146,8 @@ func shellBasics() *ecosystem {
 		{name: "shellcheck", kind: lint},
 		{name: "yamllint", kind: lint},
 		{name: "actionlint", kind: lint},
-		{name: "codespell", kind: lint, drops: "-w --write-changes", refuses: "-i --interactive"},
+		{name: "codespell", kind: lint, drops: "-w --write-changes", refuses: "-i --interactive",
+			inspect: refuseIfSet("write-changes", ".codespellrc", "setup.cfg", "pyproject.toml")},
 		{name: "typos", kind: lint, drops: "-w --write-changes"},
 	}}
 }

@@ -64,7 +64,7 @@ func (f *finder) expandMembers(dir string, globs []string, manifest string) (mem
 				break
 			}
 			name, _ := filepath.Rel(dir, queue[i])
-			isMember := name != "." && matchesGlob(glob, name) && f.Exists(queue[i], manifest)
+			isMember := name != "." && matchesGlob(glob, name) && slices.Contains(f.List(queue[i]), manifest)
 			if isMember && !slices.Contains(members, queue[i]) {
 				members = append(members, queue[i])
 			}

@@ -1,0 +1,86 @@
+package discover_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"marker-watch-mcp/watcher/discover"
+)
+
+func putFile(t *testing.T, root, name, text string) {
+	t.Helper()
+	path := filepath.Join(root, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func typeScriptProject(t *testing.T) (root string) {
+	root = t.TempDir()
+	t.Setenv("PATH", filepath.Join(root, "bin"))
+	for _, name := range []string{".git/HEAD", "bin/npm", "bin/npx", "node_modules/.bin/tsc", "src/a.ts"} {
+		putFile(t, root, name, "")
+	}
+	putFile(t, root, "tsconfig.json", "{}")
+	putFile(t, root, "package.json", `{"scripts": {"types": "tsc --noEmit", "test": "mocha"}}`)
+	putFile(t, root, "Makefile", "-include more.mk\n")
+	return root
+}
+
+func TestFindDescribesChecks(t *testing.T) {
+	want := []discover.Spec{{
+		Name: "types", Kind: "types", Eager: true, Source: "package.json: scripts.types",
+		Run: discover.Shell("npm run types"), Watch: discover.Shell("npx --no-install tsc --noEmit --watch"),
+	}, {
+		Name: "test", Kind: "test", Source: "package.json: scripts.test", Run: discover.Shell("npm test"),
+		Reason: "mocha is not installed: run `npm install`",
+	}}
+	if got := discover.Find(typeScriptProject(t)); !reflect.DeepEqual(got.Checks, want) || got.Problems != nil {
+		t.Errorf("got %+v and %q, want %+v", got.Checks, got.Problems, want)
+	}
+}
+
+func TestFindNamesTheCauseOfAProblem(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\n\"scripts\": }":  "package.json: line 2: invalid character",
+		`{"scripts": 1}`:     "package.json: the value Scripts has the wrong type",
+		"\xff\xfe{\x00}\x00": "package.json: it is binary or UTF-16",
+	} {
+		root := typeScriptProject(t)
+		putFile(t, root, "package.json", text)
+		got := discover.Find(root).Problems
+		if len(got) != 1 || !strings.HasPrefix(strings.ToLower(got[0]), strings.ToLower(want)) {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFoundChanged(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		want       bool
+	}{
+		{"src/a.ts", "let a", false},
+		{"tsconfig.json", "{}", false},
+		{"tsconfig.json", "[]", true},
+		{"node_modules/.bin/mocha", "", true},
+		{"bin/mocha", "", true},
+		{"go.mod", "module a", true},
+		{"more.mk", "lint:", true},
+	} {
+		root := typeScriptProject(t)
+		found := discover.Find(root)
+		if found.Changed() {
+			t.Fatal("changed before any edit")
+		}
+		if putFile(t, root, c.name, c.text); found.Changed() != c.want {
+			t.Errorf("after writing %q to %s, Changed is not %v", c.text, c.name, c.want)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package finding
+
+import (
+	"slices"
+	"strings"
+)
+
+// checkWords are the words of entries' names that promise a check, the best first.
+const checkWords = `typecheck types type test tests lint check unit spec tsc mypy pyright vet clippy eslint ruff pytest
+	jest vitest mocha phpunit phpstan psalm phpcs analyse analyze stan cs style prettier format fmt formatting
+	typing checks verify validate ci compile coverage cov build all`
+
+// plainWords say nothing of what an entry covers.
+const plainWords = "run js ts go py python rust code src once only no race short golangci typescript packages"
+
+// otherWords mark an entry as something other than a check of the files.
+const otherWords = `e2e integration acceptance functional system smoke live browser watch dev debug ui fix write update
+	bench benchmark perf fuzz release publish deploy install setup clean docs doc example examples staged docker db
+	pre post commit generate gen report html open serve`
+
+// rankOf orders the names of entries. Names that promise no check get 0.
+func rankOf(name string) (rank int, isNarrow bool) {
+	words := wordsOf(name)
+	for _, word := range words {
+		switch at := slices.Index(strings.Fields(checkWords), word); {
+		case inList(otherWords, word):
+			return 0, false
+		case at >= 0:
+			rank = max(rank, at+1)
+		case !inList(plainWords, word):
+			isNarrow = true
+		}
+	}
+	if rank == 0 || isNarrow && hasAny(words, "build all ci") {
+		return 0, false
+	}
+	// A build does more than check, so any other name goes before it.
+	if hasAny(words, "build") {
+		rank += 1000
+	}
+	return rank + 100*len(words), isNarrow
+}
+
+// wordsOf splits a name such as test:unit or typeCheck.
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	for i, r := range name {
+		if i > 0 && 'A' <= r && r <= 'Z' && 'a' <= name[i-1] && name[i-1] <= 'z' {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(r)
+	}
+	return strings.FieldsFunc(strings.ToLower(spaced.String()), func(r rune) bool {
+		return strings.ContainsRune(" :-_./,", r)
+	})
+}

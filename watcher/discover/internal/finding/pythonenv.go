@@ -1,0 +1,119 @@
+package finding
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// pythonManager returns "uv", "poetry" or "".
+func (f *finder) pythonManager(dir string) string {
+	switch {
+	case f.nearest(dir, "uv.lock") != "":
+		return "uv"
+	case f.Exists(dir, "poetry.lock") || f.pyprojectAt(dir).Tool.Poetry != nil:
+		return "poetry"
+	}
+	return ""
+}
+
+// inPoetryCache reports whether an environment that Poetry keeps for a project of this name has the program.
+func (f *finder) inPoetryCache(dir, program string) bool {
+	type named struct{ Name string }
+	manifest := parse(f, filepath.Join(dir, "pyproject.toml"), fromTOML[struct {
+		Project named
+		Tool    struct{ Poetry named }
+	}])
+	if manifest == nil {
+		return false
+	}
+	name := strings.Join(wordsOf(strings.ToLower(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name))), "-")
+	cache, _ := os.UserCacheDir()
+	cache = cmp.Or(f.Getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(cache, "pypoetry/virtualenvs"))
+	return slices.ContainsFunc(f.List(cache), func(env string) bool {
+		return strings.HasPrefix(env, name+"-") && f.IsProgram(cache, env, "bin", program)
+	})
+}
+
+func locatePythonTool(f *finder, c call) location {
+	program, manager := c.args[0], f.pythonManager(c.dir)
+	found := location{command: program}
+	if !f.mayWrite(filepath.Join(c.dir, "__pycache__/module.pyc")) && !inList("ruff pyright", program) {
+		found.env = []string{"PYTHONDONTWRITEBYTECODE=1"}
+	}
+	installed := ""
+	if at := f.nearest(c.dir, ".venv/bin/"+program, "venv/bin/"+program); at != "" {
+		installed = filepath.Join(at, f.first(at, ".venv/bin/"+program, "venv/bin/"+program))
+	}
+	remedy := map[string]string{"uv": "run `uv sync`", "poetry": "run `poetry install`"}[manager]
+	notInstalled := program + " is not installed: " + cmp.Or(remedy, "install it in .venv, or add its folder to PATH")
+	// A copy on PATH lacks the project's dependencies, unless an environment is active or nothing manages one.
+	active := cmp.Or(f.Getenv("VIRTUAL_ENV"), f.Getenv("CONDA_PREFIX"))
+	pathServes := f.OnPath(program) && (manager == "" || !f.OnPath(manager) || active != "")
+	switch {
+	case installed != "" && manager == "uv" && f.OnPath("uv") && strings.Contains(installed, "/.venv/"):
+		found.command = "uv run --no-sync " + program
+	case installed != "":
+		path, _ := filepath.Rel(c.dir, installed)
+		found.command = quote(path)
+	case manager == "poetry" && f.inPoetryCache(c.dir, program):
+		found.command = "poetry run " + program
+	case c.via == "uv" || manager == "uv" && !pathServes:
+		found.command, found.missing = "uv run --no-sync "+program, notInstalled
+	case c.via == "poetry" && active == "" || manager == "poetry" && !pathServes:
+		found.command, found.missing = "poetry run "+program, notInstalled
+	case !pathServes:
+		found.missing = notInstalled
+	}
+	// A bare name would miss the project's environment, unless that is the active one.
+	isActive := installed != "" && active != "" && within(active, installed)
+	if c.via == "" && found.command != program && found.missing == "" && !isActive {
+		found.missing = program + " is in the project's environment, which is not active"
+	}
+	return found
+}
+
+func followPythonRunner(t *trace, c call) {
+	const valued = "--group --extra --package"
+	flags, rest := cutFlags(c.args[2:], valued+" -p --python --with")
+	t.onlyFlags(c.args[0], flags, valued+" --no-sync --frozen --locked --offline --dev --all-extras --all-groups -q")
+	if c.via = c.args[0]; c.via == "uv" && !slices.Contains(flags, "--no-sync") {
+		t.setEnv("UV_NO_SYNC=1")
+	} else if c.via != "uv" && c.via != "poetry" {
+		// These make an environment where there is none. The command inside may still serve.
+		t.refuse("%s run may install", c.via)
+	}
+	t.require(t.notOnPath(c.via))
+	t.run(c.with(rest))
+}
+
+func followPython(t *trace, c call) {
+	flags, rest := cutFlags(c.args[1:], "-W -X")
+	if len(rest) == 0 || len(flags) == 0 || flags[len(flags)-1] != "-m" {
+		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
+		return
+	}
+	if rest[0] == "unittest" {
+		t.use(t.builtInTest(c.args[0], ""), c)
+		return
+	}
+	if strings.Contains(c.args[0], "/") {
+		rest = append([]string{filepath.Dir(c.args[0]) + "/" + rest[0]}, rest[1:]...)
+	} else if c.via == "" {
+		t.require(t.notOnPath(c.args[0]))
+	}
+	t.run(c.with(rest))
+}
+
+func followCoveragePy(t *trace, c call) {
+	t.writes(c.dir, ".coverage")
+	t.require(locatePythonTool(t.finder, c).missing)
+	at := slices.Index(c.args, "-m")
+	if at < 0 {
+		t.refuse("coverage runs a script that is not known to be safe")
+		return
+	}
+	followPython(t, c.with(append([]string{"python3"}, c.args[at:]...)))
+}
