@@ -49,7 +49,7 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 	var delegated []work
 	for _, e := range present {
 		for _, offered := range f.entriesOf(e, dir) {
-			rank, isNarrow := rankOf(offered.name)
+			rank, isNarrow := f.rankOf(offered.name)
 			if rank == 0 && offered.name != "" {
 				continue
 			}
@@ -70,9 +70,10 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 	})
 	for _, c := range candidates {
 		isDelegated := slices.ContainsFunc(delegated, func(w work) bool { return w.tool.same == c.works[0].tool.same })
+		isStandIn := c.tier >= usual || isMember && slices.Contains(wordsOf(c.name), "build")
 		switch {
 		case c.tier == usual && isDelegated:
-		case slices.ContainsFunc(c.works, func(w work) bool { return f.isDone(w, c.tier == usual, isMember) }):
+		case slices.ContainsFunc(c.works, func(w work) bool { return f.isDone(w, isStandIn, isMember) }):
 		case c.does(test) && !c.isUnitTest() && c.usesService():
 		default:
 			f.chosen = append(f.chosen, c)
@@ -103,7 +104,9 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 	isBuild := slices.Contains(words, "build")
 	var parts []*candidate
 	// That a project has a formatter does not say that its files must be formatted.
-	if !c.mended || !hasAny(words, "format fmt prettier style cs") {
+	isFormatter := c.mended && hasAny(words, formatWords)
+	// An entry for a part of the project is not worth a guess at what its other steps prepare.
+	if !isFormatter && (!isNarrow || c.refusals == 0) {
 		parts = c.parts()
 	}
 	switch {
@@ -209,8 +212,9 @@ func (f *finder) hasChosen(matches func(work) bool) bool {
 	return slices.ContainsFunc(f.chosen, func(c *candidate) bool { return slices.ContainsFunc(c.works, matches) })
 }
 
-// isDone reports whether a chosen check already does the work.
-func (f *finder) isDone(w work, isUsual, isMember bool) bool {
+// isDone reports whether a chosen check already does the work. A stand-in, such as a usual
+// command, also gives way to the project's own entries in the folders around it.
+func (f *finder) isDone(w work, isStandIn, isMember bool) bool {
 	return f.hasChosen(func(done work) bool {
 		sameTool := done.tool.same == w.tool.same
 		sameJob := done.kind == w.kind && done.tool.ecosystem == w.tool.ecosystem
@@ -219,7 +223,7 @@ func (f *finder) isDone(w work, isUsual, isMember bool) bool {
 		case sameFolder:
 			// A folder has one test run for each language, but may have several linters.
 			return sameTool || sameJob && w.kind == test
-		case isUsual && (isMember && within(done.dir, w.dir) || within(w.dir, done.dir)):
+		case isStandIn && (isMember && within(done.dir, w.dir) || within(w.dir, done.dir)):
 			return sameTool || sameJob && w.kind == test
 		}
 		// A linter or a test runner also covers the folders below it. A type checker covers what it is told to.

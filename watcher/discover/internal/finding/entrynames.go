@@ -13,13 +13,16 @@ const checkWords = `typecheck types type test tests lint check unit spec tsc myp
 // plainWords say nothing of what an entry covers.
 const plainWords = "run js ts go py python rust code src once only no race short golangci typescript packages"
 
+// formatWords name an entry that formats.
+const formatWords = "format fmt prettier style cs black isort oxfmt pint"
+
 // otherWords mark an entry as something other than a check of the files.
 const otherWords = `e2e integration acceptance functional system smoke live browser watch dev debug ui fix write update
 	bench benchmark perf fuzz release publish deploy install setup clean docs doc example examples staged docker db
 	pre post commit generate gen report html open serve`
 
 // rankOf orders the names of entries. Names that promise no check get 0.
-func rankOf(name string) (rank int, isNarrow bool) {
+func (f *finder) rankOf(name string) (rank int, isNarrow bool) {
 	words := wordsOf(name)
 	for _, word := range words {
 		switch at := slices.Index(strings.Fields(checkWords), word); {
@@ -27,6 +30,9 @@ func rankOf(name string) (rank int, isNarrow bool) {
 			return 0, false
 		case at >= 0:
 			rank = max(rank, at+1)
+		case len(f.tools[word]) > 0 && f.tools[word][0].kind != "" && !inList(plainWords, word):
+			// The name of any tool that checks promises a check too.
+			rank = max(rank, 99)
 		case !inList(plainWords, word):
 			isNarrow = true
 		}

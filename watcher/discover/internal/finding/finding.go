@@ -149,7 +149,7 @@ func (f *finder) search(dir string, wanted []*ecosystem, depth int) {
 		}
 	}
 	// A linter alone does not make a project: it may serve those below.
-	if hasLanguage && f.hasChosen(func(w work) bool { return w.dir == dir && w.kind != lint }) {
+	if f.hasChosen(func(w work) bool { return w.dir == dir && w.kind != lint }) {
 		// Beside a project, only a direct subfolder in another language counts, such as web/ in a Go server.
 		depth = min(depth, 1)
 		wanted = slices.DeleteFunc(slices.Clone(wanted), func(e *ecosystem) bool {
@@ -181,6 +181,7 @@ func (f *finder) isBeside(dir string) bool {
 // isSideFolder reports whether a folder's name says that it holds something other than the product.
 func isSideFolder(name string) bool {
 	const side = `example examples sample samples demo demos playground playgrounds sandbox fixture fixtures
+		tutorial tutorials starter starters
 		testdata test tests e2e integration bench benches benchmark benchmarks fuzz doc docs documentation website
 		vendor vendored third_party third-party thirdparty 3rdparty external extern deps node_modules
 		bower_components venv template templates scripts tools hack contrib dist target tmp archive`

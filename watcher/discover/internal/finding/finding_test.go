@@ -11,8 +11,8 @@ import (
 )
 
 // usualPrograms are on a case's PATH unless it has a PATH section. They are empty files, and never run.
-const usualPrograms = `npm npx pnpm yarn bun bunx node go golangci-lint cargo cargo-clippy cargo-fmt cmake ctest cc make
-	just task mvn gradle java mix composer php`
+const usualPrograms = `npm npx pnpm yarn bun bunx node go golangci-lint cargo cargo-clippy cargo-fmt cmake ctest cc
+	make just task mvn gradle java mix composer php`
 
 // A fixture is one case of a file in testdata. docs/finding.md gives the format.
 type fixture struct {

@@ -1,7 +1,9 @@
 package finding
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -38,6 +40,9 @@ type justRecipe struct {
 
 func decodeJustfile(text []byte, file *justfile) error {
 	file.recipes, file.variables = map[string]*justRecipe{}, map[string]string{}
+	if !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")) {
+		return errors.New("its lines end in CR alone: save it with LF or CRLF")
+	}
 	var open *justRecipe
 	attributes, inExpression := "", false
 	for number, line := range strings.Split(string(text), "\n") {

@@ -65,7 +65,7 @@ func makeTargets(f *finder, dir string) (entries []entry) {
 	}
 	// A C project's default goal is its build, whatever it is called.
 	if goal := recipes.File.DefaultGoal; goal != "" {
-		if rank, _ := rankOf(goal); rank == 0 && !hasAny(wordsOf(goal), otherWords) {
+		if rank, _ := f.rankOf(goal); rank == 0 && !hasAny(wordsOf(goal), otherWords) {
 			entries = append(entries, entry{name: "build", line: "make", source: file + ": " + goal})
 		}
 	}

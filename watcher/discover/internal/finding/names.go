@@ -16,7 +16,7 @@ func (f *finder) checks() []Check {
 	})
 	var checks []Check
 	taken := map[string]bool{}
-	lastBuilder := map[string]string{}
+	lastUser := map[string]string{}
 	for _, c := range f.chosen {
 		check := Check{
 			Name: f.nameOf(c, taken), Kind: c.kind(), Run: c.prepare + c.line, Env: c.env,
@@ -28,13 +28,13 @@ func (f *finder) checks() []Check {
 		if w := c.works[0]; w.watch != "" && c.calls == 1 && !c.builds && w.dir == c.dir && len(w.env) == 0 {
 			check.Watch = c.lineOf(w) + " " + w.watch
 		}
-		// Checks that write the same products take turns.
-		if products := c.dir + " " + c.works[0].tool.ecosystem.name; c.builds && check.Reason == "" {
-			if earlier := lastBuilder[products]; earlier != "" {
+		// A check that replaces build products waits for an earlier one that writes or reads them.
+		if products := c.dir + " " + c.works[0].tool.ecosystem.name; check.Reason == "" {
+			if earlier := lastUser[products]; earlier != "" && c.builds {
 				check.Needs = []string{earlier}
 			}
-			if check.Kind != lint || lastBuilder[products] == "" || c.works[0].tool.ecosystem.members != nil {
-				lastBuilder[products] = check.Name
+			if c.builds || check.Kind == types {
+				lastUser[products] = check.Name
 			}
 		}
 		checks = append(checks, check)

@@ -83,9 +83,9 @@ func (t *trace) useManager(c call) {
 		t.setEnv("COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0")
 	}
 	if manager == "pnpm" {
-		// The variables' prefix depends on pnpm's version.
+		// The prefix depends on pnpm's version. pnpm empties the last one for its scripts unless it is in capitals.
 		t.setEnv("pnpm_config_verify_deps_before_run=false", "npm_config_verify_deps_before_run=false",
-			"npm_config_manage_package_manager_versions=false")
+			"NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS=false")
 	}
 }
 

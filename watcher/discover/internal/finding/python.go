@@ -87,7 +87,8 @@ func usualPython(f *finder, dir string) (entries []entry) {
 		offer("mypy", f.mypyTargets(dir), nil, holding(`"mypy" "mypy> "mypy= mypy==`, requirements...)...)
 	}
 	ruffFiles := append([]string{"ruff.toml", ".ruff.toml"}, holding(`"ruff" "ruff> "ruff= ruff==`, requirements...)...)
-	if offer("ruff", " check --no-fix .", tools.Ruff, ruffFiles...); tools.Ruff == nil && f.first(dir, ruffFiles...) == "" {
+	offer("ruff", " check --no-fix .", tools.Ruff, ruffFiles...)
+	if tools.Ruff == nil && f.first(dir, ruffFiles...) == "" {
 		offer("flake8", "", nil, append(holding("[flake8]", "setup.cfg", "tox.ini"), ".flake8")...)
 	}
 	switch {
