@@ -23,6 +23,10 @@ type Span struct {
 	Trails bool
 	// StartLine and EndLine are the lines that marked it, cut to maxShownLine bytes.
 	StartLine, EndLine string
+	// Step tells apart the commands that `mark` runs. It is empty for any other build.
+	Step string
+	// Interrupts says that the build began before the last one had ended.
+	Interrupts bool
 
 	tool    *tool
 	endRole role // what the end line said
@@ -39,6 +43,7 @@ type boundaries struct {
 	stripper
 	recogniser
 	parts        parts
+	overlaps     overlaps
 	rules        *Rules
 	sink         Sink
 	processStart time.Time
@@ -48,6 +53,7 @@ type boundaries struct {
 	open          bool
 	held          bool // the end line has come, but more of the build may follow
 	awaitsLineEnd bool // the end marker came inside a very long line
+	resumed       bool // the build went on after its end line
 	followerDue   bool // the last build ended before its follows line
 	begun         bool // some build has begun
 	startLineSeen bool
@@ -93,8 +99,8 @@ func (b *boundaries) says(wanted role, raw []byte) bool {
 
 // line handles one line, or with whole unset a piece of a very long one.
 func (b *boundaries) line(raw []byte, whole bool) {
-	text := b.text(raw)
-	if quoted := b.leaveLastLine(raw); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
+	quoted := b.leaveLastLine(raw)
+	if text := b.text(raw); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
 		b.interpret(text, raw, whole)
 	} else {
 		b.emit(raw)
@@ -109,7 +115,7 @@ func (b *boundaries) line(raw []byte, whole bool) {
 func (b *boundaries) leaveLastLine(raw []byte) (quoted bool) {
 	last := b.lastLine
 	b.lastLine = 0
-	if last == joins && len(withoutBreak(raw)) > 0 {
+	if last == joins && len(withoutBreak(raw)) > 0 && b.tool.find(resumes, b.text(raw), raw) == nil {
 		b.deliver()
 	}
 	return last == quotes
@@ -121,6 +127,9 @@ var quotesMarker = sync.OnceValue(func() *regexp.Regexp {
 
 func (b *boundaries) interpret(text, raw []byte, whole bool) {
 	start, end := b.tool.find(starts, text, raw), b.tool.find(ends, text, raw)
+	if end == nil && b.resumed {
+		end = b.tool.find(resumed, text, raw)
+	}
 	if end != nil {
 		if start != nil && quotesMarker().Match(text[:end.from]) {
 			b.emit(raw) // make echoing the recipe that will print the markers
@@ -147,7 +156,7 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 	case start.role&continues != 0 && b.open:
 		b.held = false
 	default:
-		b.beginAtLine(text)
+		b.beginAtLine(text, raw)
 	}
 	b.parts.read(b.tool, text)
 	switch {
@@ -162,7 +171,7 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 
 // other handles the lines that neither start nor end a build by themselves.
 func (b *boundaries) other(text, raw []byte) {
-	found := b.tool.find(follows|works|triggers|quotes|chatter, text, raw)
+	found := b.tool.find(follows|works|triggers|quotes|chatter|resumes, text, raw)
 	switch {
 	case found == nil:
 	case found.role&follows != 0:
@@ -171,6 +180,8 @@ func (b *boundaries) other(text, raw []byte) {
 		}
 		b.followerDue = false
 		return
+	case found.role&resumes != 0:
+		b.resume()
 	case found.role&quotes != 0:
 		b.lastLine = quotes
 	case found.role&works != 0 && (b.held || !b.open):
@@ -185,7 +196,7 @@ func (b *boundaries) other(text, raw []byte) {
 	}
 }
 
-func (b *boundaries) beginAtLine(text []byte) {
+func (b *boundaries) beginAtLine(text, raw []byte) {
 	b.deliver()
 	at := b.now
 	if !b.startNoticed.IsZero() {
@@ -199,8 +210,23 @@ func (b *boundaries) beginAtLine(text []byte) {
 	if leads {
 		span.ReadsFrom = earlier(span.ReadsFrom, b.firstOutput.Add(-b.tool.readAhead))
 	}
+	var open *Span
+	if b.open {
+		open = &b.span
+	}
+	span.Step = stepOf(raw)
+	b.overlaps.begin(&span, open)
 	b.startLineSeen = true
 	b.begin(span, leads)
+}
+
+// resume takes back the last end line. If that build has been delivered, a new one carries on from it.
+func (b *boundaries) resume() {
+	if !b.open && b.begun {
+		b.begin(b.span, true)
+	}
+	b.held, b.resumed = false, b.open
+	b.span.endRole &^= passes
 }
 
 // beginUnannounced opens a build that printed no start line.
@@ -223,7 +249,7 @@ func (b *boundaries) begin(span Span, keepPrior bool) {
 		span.endRole = complete
 	}
 	b.span, b.open, b.begun, b.followerDue = span, true, true, false
-	b.parts.current, b.parts.failedNow = "", false
+	b.parts.current, b.parts.failedNow, b.parts.unnamed, b.resumed = "", false, 0, false
 	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
 	b.sink.Begin(span, keepPrior)
 }

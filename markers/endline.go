@@ -30,10 +30,12 @@ func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
 	case b.acceptsBareEnd():
 		b.beginUnannounced(duration)
 	default:
+		b.overlaps.strayEnd()
 		b.emit(raw)
 		return
 	}
 	b.emit(raw)
+	b.resumed = false
 	b.span.End, b.span.EndLine = b.now, shownLine(text)
 	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | doubts)
 	b.span.Trails = end.role&trails != 0 && b.tool.starts != notReliably

@@ -15,6 +15,9 @@ func (s Span) NewJudge() *Judge {
 	return &Judge{tool: s.tool, filter: s.tool.evidence(), seen: s.endRole}
 }
 
+// NewLateJudge returns a Judge for what was printed after the build's end line.
+func (s Span) NewLateJudge() *Judge { return &Judge{tool: s.tool, filter: s.tool.evidence()} }
+
 // Line takes the next line of clean text.
 func (j *Judge) Line(text []byte) {
 	if !j.filter.matches(text) {
@@ -22,7 +25,7 @@ func (j *Judge) Line(text []byte) {
 	}
 	for _, r := range j.tool.rules {
 		says := r.role & (partial | complete)
-		if r.role&ends == 0 {
+		if r.role&(ends|resumed) == 0 {
 			says |= r.role & (passes | fails)
 		}
 		if says&^j.seen != 0 && r.locate(text) != nil {
@@ -48,7 +51,7 @@ func (j *Judge) Claim() Outcome {
 func (j *Judge) Outcome(showsErrors, readWhole bool) Outcome {
 	claim := j.Claim()
 	switch {
-	case claim == Success && showsErrors:
+	case claim == Success && (showsErrors || !readWhole):
 		return Unknown // such as `make | tee log`, which exits 0 whatever happens
 	case claim != Unknown:
 		return claim

@@ -9,6 +9,8 @@ type parts struct {
 	current   string
 	failing   map[string]bool
 	failedNow bool // in the open build
+	// unnamed counts the open build's reports that name no part, and most the highest such count.
+	unnamed, most int
 }
 
 func (p *parts) read(t *tool, text []byte) {
@@ -22,6 +24,9 @@ func (p *parts) read(t *tool, text []byte) {
 	if name := found.group("part", text); name != "" {
 		p.current = name
 		delete(p.failing, name)
+	} else if found.role&ends != 0 {
+		p.unnamed++
+		p.most = max(p.most, p.unnamed)
 	}
 	if found.role&fails != 0 && p.current != "" && len(p.failing) < maxParts {
 		if p.failing == nil {
@@ -33,8 +38,11 @@ func (p *parts) read(t *tool, text []byte) {
 
 // verdict is what the failing parts add to a build whose own end said this.
 func (p *parts) verdict(said role) role {
-	if len(p.failing) == 0 || p.failedNow || said&fails != 0 {
-		return 0
+	switch {
+	case len(p.failing) > 0 && !p.failedNow && said&fails == 0:
+		return fails | partial
+	case p.unnamed < p.most:
+		return partial
 	}
-	return fails | partial
+	return 0
 }

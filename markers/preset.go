@@ -63,12 +63,23 @@ type Habits struct {
 	IndexAhead time.Duration
 	// ListsLate is how long it takes to notice that a file came or went.
 	ListsLate time.Duration
+	// Follows is set for a tool that keeps state between builds. Without it, each build reads everything afresh.
+	Follows *Follows
+	// Settles is how long after a passing build's end line an error can still come.
+	Settles time.Duration
+	// EndsEarly says that the first build's end line can come before the work.
+	EndsEarly bool
 	// ReadsOnce is a glob for a configuration file that it reads only when it starts.
+	//
+	// Deprecated: Follows lists what a tool does take in.
 	ReadsOnce string
 	// MissesNewTests says that it can overlook a new JavaScript test file for good.
+	//
+	// Deprecated: see Follows.NewFiles.
 	MissesNewTests bool
-	// CachesModules says that it also goes on using a module that was removed, and that
-	// its partial runs follow imports only.
+	// CachesModules is set for a tool that keeps using a deleted module, and reruns no test when data changes.
+	//
+	// Deprecated: see Follows.Removals.
 	CachesModules bool
 	// RerunKeys make it run everything again.
 	RerunKeys string
@@ -76,6 +87,8 @@ type Habits struct {
 	DropsEdits bool
 	// QueueOption is its own option that mends DropsEdits.
 	QueueOption string
+	// WatchOption is how it is told to watch a further path.
+	WatchOption string
 	// IgnoresSameBytes says that rewriting a file unchanged starts no build.
 	IgnoresSameBytes bool
 	// NoFirstBuild says that it only builds after an edit or a key.
@@ -86,6 +99,23 @@ type Habits struct {
 	ForgetsFailures bool
 	// MissesDependents says that a partial run can skip checks that would fail.
 	MissesDependents bool
+}
+
+// Follows lists the changes that a tool with state is known to take in. Any other is doubt.
+// Each entry beyond edits to Sources has a test against the real tool.
+type Follows struct {
+	// Sources are name globs for the files whose edits it follows, configuration aside.
+	Sources []string
+	// Configuration are the configuration files that it follows as well.
+	Configuration []string
+	// Setup are further files that it may read only at start, though they look like sources.
+	Setup []string
+	// NewFiles and Removals say that it follows sources that come and go. A folder that goes never counts.
+	NewFiles, Removals bool
+	// RunsCode is set for a test runner. Tests can read any file, and read it anew each time.
+	RunsCode bool
+	// SelectsByGit says that a partial run picks tests by what is uncommitted, not by what has changed.
+	SelectsByGit bool
 }
 
 // startLines says which builds have a start line.
@@ -159,6 +189,9 @@ const (
 	// partial marks a run of only some checks, unless a line says complete.
 	partial
 	complete
+	// resumes says that a build goes on after its end line. Then a line with resumed ends it.
+	resumes
+	resumed
 	// coloured is matched against the line with its escapes.
 	coloured
 )

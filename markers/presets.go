@@ -24,6 +24,20 @@ var (
 	nodeTestCounts = []line{{fails, `^[ℹ#] (fail|cancelled) [1-9]\d*$`}, {passes, `^[ℹ#] pass [1-9]\d*$`}}
 )
 
+var (
+	modules = []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.vue", "*.svelte"}
+
+	followedByTests = &Follows{Sources: modules, Setup: []string{"vite*", "*[gG]lobal*[sS]etup*"}, RunsCode: true}
+	// A bundler follows whatever is imported, be it code, style or image.
+	followedByBundlers = &Follows{
+		Sources: []string{"*"}, Setup: []string{"webpack*", "rollup*", "vite.*", "esbuild*", "build.*js"},
+		NewFiles: true, Removals: true,
+	}
+)
+
+// markFailed is the end line of a step that `mark` ran inside another watcher's build.
+var markFailed = line{fails, DefaultEnd + `.*\bexit=-?0*[1-9]`}
+
 var vitestLines = []line{
 	{starts | partial, ` RERUN  `},
 	{complete, ` RERUN  rerun all`},
@@ -52,6 +66,10 @@ var presets = []*Preset{
 			Inputs:          []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.json", "*.vue"},
 			EmitsTypeScript: true, OutputFlags: []string{"--outDir", "--outFile", "--declarationDir"},
 			IgnoresSameBytes: true, FollowUp: 500 * ms, ListsLate: time.Second,
+			Follows: &Follows{
+				Sources: append([]string{"*.json"}, modules...), Configuration: append([]string{"tsconfig*.json"}, modules...),
+				NewFiles: true, Removals: true,
+			},
 		},
 		lines: []line{
 			{names | starts, `Starting compilation in watch mode\.\.\.`},
@@ -67,17 +85,24 @@ var presets = []*Preset{
 	{
 		// Up to version 1 a rerun's summary leaves out the files that still fail.
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true, MissesDependents: true},
-		lines:  append([]line{{names | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
+		Habits: Habits{
+			Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesDependents: true,
+			MissesNewTests: true, CachesModules: true,
+		},
+		lines: append([]line{{names | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true},
+		Habits: Habits{Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true},
 		lines:  append([]line{{names | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "jest", starts: notReliably,
-		Habits: Habits{RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true, ReadsOnce: "jest.config.*", MissesNewTests: true},
+		Habits: Habits{
+			Follows:   &Follows{Sources: modules, Setup: []string{"jest*", "babel*"}, RunsCode: true, SelectsByGit: true},
+			RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true,
+			ReadsOnce: "jest.config.*", MissesNewTests: true,
+		},
 		lines: []line{
 			{suggests | starts, `Determining test suites to run\.\.\.`},
 			{suggests | ends | partial, `^Ran all test suites .*\.$`},
@@ -95,7 +120,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "esbuild", starts: afterFirstBuild, silentSuccess: true, readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--outfile", "--outdir", "--metafile"}, IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second},
+		Habits: Habits{
+			Follows: followedByBundlers, OutputFlags: []string{"--outfile", "--outdir", "--metafile"},
+			IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second, EndsEarly: true,
+		},
 		lines: []line{
 			{starts, `\[watch\] build started`},
 			{names | ends | trails, `\[watch\] build finished, watching`}, // before the errors in 0.17
@@ -105,11 +133,19 @@ var presets = []*Preset{
 	},
 	{
 		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--output-path", "-o"}, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, ReadsOnce: "webpack.config.*"},
+		Habits: Habits{
+			Follows: followedByBundlers, OutputFlags: []string{"--output-path", "-o"},
+			SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, ReadsOnce: "webpack.config.*",
+		},
 		lines: []line{
 			{suggests | ends | joins | part | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
 			{suggests | ends | joins | part | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
 			{suggests | ends | joins | part | passes, webpackName + ` compiled successfully` + webpackTime},
+			// fork-ts-checker reports after webpack has.
+			{resumes, `^(Type-checking|Issues checking) in progress\.\.\.`},
+			{resumed | passes, `^No (typescript )?(errors|issues) found\.`},
+			{resumed | trails | fails, `^ERROR in `},
+			{resumed | trails | passes, `^WARNING in `},
 			// Version 4 opens its report with these, and has no last line.
 			{works, `^Hash: [0-9a-f]{20,}$`},
 			{suggests, `^Version: webpack [1-4]\.`},
@@ -121,7 +157,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "vite", readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--outDir"}, SkipsProse: true, ReadsOnce: "vite.config.*"},
+		Habits: Habits{Follows: followedByBundlers, OutputFlags: []string{"--outDir"}, SkipsProse: true, ReadsOnce: "vite.config.*"},
 		lines: []line{
 			{names | starts, `^build started\.\.\.$`},
 			{ends | passes, `built in \d+ms\.$`},
@@ -134,7 +170,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "rollup", readAhead: 5 * ms,
-		Habits: Habits{OutputFlags: []string{"--file", "-o", "--dir", "-d"}, SkipsProse: true, ForgetsFailures: true},
+		Habits: Habits{
+			Follows: followedByBundlers, OutputFlags: []string{"--file", "-o", "--dir", "-d"},
+			SkipsProse: true, ForgetsFailures: true,
+		},
 		lines: []line{
 			{names | chatter, `^rollup v\d+\.\d+`},
 			{names | starts | continues | part, `^bundles (?P<part>.* → .*)\.\.\.$`},
@@ -167,7 +206,7 @@ var presets = []*Preset{
 	{
 		// node --test --watch, from version 24
 		Name: "node", starts: afterFirstBuild, readAhead: 5 * ms,
-		Habits: Habits{SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
+		Habits: Habits{Follows: followedByTests, SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
 		lines: append([]line{
 			{names | starts | partial, `^Restarted at `},
 			{ends | trails, nodeTestEnd},
@@ -176,7 +215,7 @@ var presets = []*Preset{
 	{
 		// node --test --watch, up to version 22, and the first run of any
 		Name: "node", starts: notReliably, firstIsComplete: true,
-		Habits: Habits{SkipsProse: true, ForgetsFailures: true, TriggerWindow: 3 * time.Second},
+		Habits: Habits{Follows: followedByTests, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 3 * time.Second},
 		lines: append([]line{
 			{suggests | ends | trails | partial, nodeTestEnd},
 			{quotes, `^(✖ failing tests:$|test at )`},
@@ -185,7 +224,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "watchexec", wraps: true, leadIn: 250 * ms, readAhead: 15 * ms,
-		Habits: Habits{DropsEdits: true, QueueOption: "--on-busy-update=queue"},
+		Habits: Habits{DropsEdits: true, QueueOption: "--on-busy-update=queue", WatchOption: "watchexec -w PATH"},
 		lines: []line{
 			{names | starts, `\[Running: `},
 			{ends | passes, `\[Command was successful[^\]]*\]`},
@@ -217,7 +256,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "air", wraps: true, readAhead: 5 * ms,
-		Habits: Habits{Inputs: append([]string{"*.tpl", "*.tmpl", "*.html"}, goSources...), TriggerWindow: 3 * time.Second},
+		Habits: Habits{
+			Inputs:        append([]string{"*.tpl", "*.tmpl", "*.html"}, goSources...),
+			TriggerWindow: 3 * time.Second, Settles: time.Second,
+		},
 		lines: []line{
 			{names, `, built with Go `},
 			{starts, `^(\[[^\]]+\] )?building\.\.\.$`},
@@ -254,7 +296,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "pyright", starts: notReliably,
-		Habits: Habits{Inputs: pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second},
+		Habits: Habits{
+			Follows: &Follows{Sources: []string{"*.py", "*.pyi"}, NewFiles: true, Removals: true},
+			Inputs:  pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second,
+		},
 		lines: []line{
 			{suggests | ends | passes, `^0 errors, \d+ warnings?, \d+ (informations?|notes?) *$`},
 			{suggests | ends | fails, `^\d+ errors?, \d+ warnings?, \d+ (informations?|notes?) *$`},

@@ -136,6 +136,9 @@ func newTool(preset *Preset, own []*rule) *tool {
 		l.role &^= replaced
 		t.rules = append(t.rules, newRule(l))
 	}
+	if preset.wraps {
+		t.rules = append(t.rules, newRule(markFailed))
+	}
 	t.evidence = sync.OnceValue(func() *filter {
 		return newFilter(slices.DeleteFunc(slices.Clone(t.rules), func(r *rule) bool { return !r.isEvidence() }))
 	})
@@ -144,7 +147,7 @@ func newTool(preset *Preset, own []*rule) *tool {
 
 // isEvidence reports whether the rule speaks of a build wherever in it it matches.
 func (r *rule) isEvidence() bool {
-	return r.role&(partial|complete) != 0 || r.role&(passes|fails) != 0 && r.role&ends == 0
+	return r.role&(partial|complete) != 0 || r.role&(passes|fails) != 0 && r.role&(ends|resumed) == 0
 }
 
 // A match is where a rule matched, in the stripped line.

@@ -1,6 +1,9 @@
 package diagnostics
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	// maxLineBytes is how much of a line is read; it bounds the work on each.
@@ -39,6 +42,7 @@ type Finder struct {
 	open      block
 	openedAt  int
 	byStart   *formatIndex
+	patterns  []*regexp.Regexp
 
 	goTests       goTests
 	js            jsContext
@@ -63,7 +67,7 @@ func (f *Finder) Line(text []byte) {
 	if f.js.tap {
 		l = withoutTAPComment(l)
 	}
-	if f.continues(l) || f.dispatch(l) {
+	if f.readByPattern(l, text) || f.continues(l) || f.dispatch(l) {
 		f.unclaimed = l.number + 1
 	}
 	f.recent[l.number%lookBack] = l

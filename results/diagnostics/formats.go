@@ -78,6 +78,7 @@ var failureSummaries = []struct{ starts, word, pattern string }{
 	{"webpack ", " error", ` compiled with ` + someCount + ` error`},
 	{"error during build:|x Build failed|✗ Build failed|Build failed with ", "", ``}, // vite
 	{"npm ERR! |npm error ", "", ``},
+	{`{"`, `"Action":"`, `^\{(?:"\w+":"[^"]*",)*"Action":"(?:build-)?fail"`}, // go test -json
 }
 
 // maxSummaryIndent is vitest's. Deeper text is more likely a test's own log.

@@ -1,0 +1,149 @@
+package markers
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A watchMode says how a tool's command line asks it to watch, and so how to ask it not to.
+type watchMode struct {
+	programs []string
+	// flags turn watching on, or mean something only then. valued ones take the next word too.
+	flags, valued []string
+	// requires must be among the arguments, and refuses must not.
+	requires, refuses []string
+	// byDefault is set for a tool that watches with no flag.
+	byDefault bool
+	// finish makes the rest of the arguments into a run of everything.
+	finish func(arguments []string) []string
+}
+
+var watchModes = []watchMode{
+	{
+		programs: []string{"tsc", "tsgo", "vue-tsc"},
+		flags:    []string{"-w", "--watch", "--preserveWatchOutput"},
+		valued:   []string{"--watchFile", "--watchDirectory", "--fallbackPolling", "--excludeDirectories", "--excludeFiles"},
+		// The watcher's build information may hold the very mistake that a run is to find.
+		finish: func(arguments []string) []string {
+			if len(arguments) > 0 && (arguments[0] == "-b" || arguments[0] == "--build") {
+				return append(arguments, "--force")
+			}
+			return append(arguments, "--incremental", "--tsBuildInfoFile", "/dev/null")
+		},
+	},
+	{
+		programs: []string{"vitest"}, byDefault: true,
+		flags:   []string{"-w", "--watch", "--ui", "--open", "--standalone"},
+		refuses: []string{"run", "--run", "related", "bench", "list", "init", "--changed", "-u", "--update"},
+		finish: func(arguments []string) []string {
+			if len(arguments) > 0 && (arguments[0] == "watch" || arguments[0] == "dev") {
+				arguments = arguments[1:]
+			}
+			return append([]string{"run"}, arguments...)
+		},
+	},
+	{
+		programs: []string{"jest"}, flags: []string{"--watch", "--watchAll", "--watch-all"},
+		refuses: []string{"-o", "--onlyChanged", "--changedSince", "--lastCommit", "-u", "--updateSnapshot"},
+	},
+	{
+		programs: []string{"node"}, requires: []string{"--test"},
+		flags: []string{"--watch", "--watch-preserve-output"}, valued: []string{"--watch-path"},
+	},
+}
+
+// WithoutWatch returns the command that checks everything once, given a known tool's
+// command that watches. It returns nil for any other.
+func WithoutWatch(command []string) []string {
+	at := slices.IndexFunc(watchModes, func(mode watchMode) bool {
+		return len(command) > 0 && slices.Contains(mode.programs, filepath.Base(command[0]))
+	})
+	if at < 0 {
+		return nil
+	}
+	mode := watchModes[at]
+	var kept []string
+	watches, missing := mode.byDefault, len(mode.requires)
+	for rest := command[1:]; len(rest) > 0; rest = rest[1:] {
+		name, value, joined := strings.Cut(rest[0], "=")
+		isFlag := slices.ContainsFunc(mode.flags, func(flag string) bool { return strings.EqualFold(flag, name) })
+		switch {
+		case slices.Contains(mode.refuses, name), isFlag && value == "false":
+			return nil
+		case isFlag:
+			if watches = true; len(rest) > 1 && rest[1] == "true" {
+				rest = rest[1:]
+			}
+		case slices.Contains(mode.valued, name):
+			if !joined && len(rest) > 1 {
+				rest = rest[1:]
+			}
+		default:
+			if kept = append(kept, rest[0]); slices.Contains(mode.requires, name) {
+				missing--
+			}
+		}
+	}
+	if !watches || missing > 0 {
+		return nil
+	}
+	if mode.finish != nil {
+		kept = mode.finish(kept)
+	}
+	return append([]string{command[0]}, kept...)
+}
+
+// Learn corrects the habits by the command lines of the running processes, outermost
+// first: entr prints nothing of its own, and watchexec's options change what it drops.
+func (h *Habits) Learn(commands [][]string) {
+	for _, command := range commands {
+		if learn, known := fileWatchers[filepath.Base(command[0])]; known {
+			learn(h, command[1:])
+			return
+		}
+	}
+}
+
+var fileWatchers = map[string]func(h *Habits, arguments []string){
+	"entr": func(h *Habits, arguments []string) {
+		var letters string
+		for ; len(arguments) > 0 && strings.HasPrefix(arguments[0], "-"); arguments = arguments[1:] {
+			letters += arguments[0]
+		}
+		h.DropsEdits, h.QueueOption, h.RerunKeys = !strings.ContainsAny(letters, "ar"), "entr -a", " "
+		if strings.Contains(letters, "n") {
+			h.RerunKeys = ""
+		}
+	},
+	"watchexec": func(h *Habits, arguments []string) {
+		if end := slices.Index(arguments, "--"); end >= 0 {
+			arguments = arguments[:end]
+		}
+		busy := slices.Concat(flagValues(arguments, "--on-busy-update"), flagValues(arguments, "-o"))
+		h.DropsEdits = !slices.Contains(busy, "queue") && !slices.Contains(busy, "restart") &&
+			!slices.Contains(arguments, "-r") && !slices.Contains(arguments, "--restart")
+		h.QueueOption, h.RerunKeys = "--on-busy-update=queue", ""
+	},
+}
+
+// Outputs returns the paths that the command lines give to OutputFlags.
+func (h *Habits) Outputs(commands [][]string) (paths []string) {
+	for _, command := range commands {
+		for _, flag := range h.OutputFlags {
+			paths = append(paths, flagValues(command, flag)...)
+		}
+	}
+	return paths
+}
+
+func flagValues(arguments []string, flag string) (values []string) {
+	for i, argument := range arguments {
+		if value, joined := strings.CutPrefix(argument, flag+"="); joined {
+			values = append(values, value)
+		} else if argument == flag && i+1 < len(arguments) {
+			values = append(values, arguments[i+1])
+		}
+	}
+	return values
+}

@@ -1,0 +1,197 @@
+package markers
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"time"
+)
+
+const (
+	// maxBacklog is how much output before the first marker is kept, to be read again if that has a label.
+	maxBacklog = 1 << 20
+	// maxTools bounds the tools that are followed in one command.
+	maxTools = 64
+)
+
+// A Part is one of the tools that print to a command's output.
+type Part struct {
+	// Label is what a task runner puts before its lines, or "" for the only tool.
+	Label string
+	*Cutter
+}
+
+// A Splitter gives each tool in a command's output a Cutter of its own. The first marker
+// shows whether lines have labels: if it has none, all goes to one Cutter, untouched.
+// It is not safe for concurrent use.
+type Splitter struct {
+	rules   *Rules
+	started time.Time
+	newSink func(label string) Sink
+
+	parts   []Part
+	crowded bool
+
+	undecided bool
+	backlog   []byte
+	examined  int
+	probe     *Cutter // only recognises
+
+	stripper
+	style   *regexp.Regexp // nil without labels
+	pending []byte
+	current *Cutter // took the last line
+	midLine bool    // current has had the start of a line
+	// loose says that builds hold lines with no label, so that a new label may be a tool's own text.
+	loose     bool
+	lastWrite time.Time
+}
+
+// NewSplitter returns a Splitter for a process that started at the given time.
+func (r *Rules) NewSplitter(newSink func(label string) Sink, started time.Time) *Splitter {
+	s := &Splitter{rules: r, started: started, newSink: newSink, undecided: true, probe: r.NewCutter(nil, started)}
+	s.current = s.add("")
+	return s
+}
+
+func (s *Splitter) add(label string) *Cutter {
+	cutter := s.rules.NewCutter(s.newSink(label), s.started)
+	s.parts = append(s.parts, Part{label, cutter})
+	return cutter
+}
+
+// Parts returns the tools seen so far. There is always one.
+func (s *Splitter) Parts() []Part { return s.parts }
+
+// Crowded reports whether there are more tools than can be followed.
+func (s *Splitter) Crowded() bool { return s.crowded }
+
+// Write takes the bytes that were read at the given time.
+func (s *Splitter) Write(p []byte, now time.Time) {
+	s.lastWrite = now
+	if s.undecided && s.findsLabel(p) {
+		p, s.parts, s.current = s.backlog, nil, nil
+	}
+	if !s.undecided {
+		s.backlog, s.probe = nil, nil
+	}
+	if s.style == nil {
+		s.current.Write(p, now)
+		return
+	}
+	for line := range bytes.Lines(p) {
+		if s.pending = append(s.pending, line...); line[len(line)-1] == '\n' || len(s.pending) > maxLine {
+			s.route(now)
+		}
+	}
+}
+
+// findsLabel reads on towards the first marker, and reports whether that has a label.
+func (s *Splitter) findsLabel(p []byte) bool {
+	if s.current.begun {
+		s.undecided = false
+		return false
+	}
+	if len(s.backlog) > maxBacklog {
+		dropped := max(s.examined, maxBacklog/2)
+		s.backlog, s.examined = slices.Delete(s.backlog, 0, dropped), 0
+	}
+	s.backlog = append(s.backlog, p...)
+	for line := range bytes.Lines(s.backlog[s.examined : bytes.LastIndexByte(s.backlog, '\n')+1]) {
+		s.examined += len(line)
+		for _, style := range labelStyles() {
+			if name, rest := s.cutLabel(style, line); name != "" && s.isMarker(rest) {
+				s.style, s.undecided = style, false
+				return true
+			}
+		}
+		if s.isMarker(line) {
+			s.undecided = false
+			break
+		}
+	}
+	return false
+}
+
+func (s *Splitter) isMarker(raw []byte) bool { return s.probe.says(names|starts|ends, raw) }
+
+// route passes the pending line, less its label, to the Cutter of the tool that printed it.
+func (s *Splitter) route(now time.Time) {
+	line := s.pending
+	if !s.midLine {
+		name, rest := s.cutLabel(s.style, line)
+		if cutter := s.cutterFor(name, rest); cutter != nil {
+			s.current, line = cutter, rest
+		} else if open := s.openCutter(); open != nil {
+			s.current, s.loose = open, s.loose || len(bytes.TrimSpace(line)) > 0
+		}
+	}
+	if s.current != nil {
+		s.current.Write(line, now)
+	}
+	s.midLine, s.pending = !bytes.HasSuffix(line, []byte("\n")), s.pending[:0]
+}
+
+// cutterFor returns nil for a line that belongs to whichever build is open.
+func (s *Splitter) cutterFor(name string, rest []byte) *Cutter {
+	if name == "" {
+		return nil
+	}
+	if at := slices.IndexFunc(s.parts, func(part Part) bool { return part.Label == name }); at >= 0 {
+		return s.parts[at].Cutter
+	}
+	if open := s.openCutter(); open != nil {
+		// A script may put one word before its start marker, and another before its end marker.
+		endsOpen := open.tool.wraps && open.says(ends, rest)
+		if endsOpen || s.loose && !s.rules.NewCutter(nil, s.started).says(names|starts, rest) {
+			return nil
+		}
+	}
+	if s.crowded = s.crowded || len(s.parts) == maxTools; s.crowded {
+		return nil
+	}
+	return s.add(name)
+}
+
+func (s *Splitter) openCutter() *Cutter {
+	if s.current != nil && s.current.open {
+		return s.current
+	}
+	if at := slices.IndexFunc(s.parts, func(part Part) bool { return part.open }); at >= 0 {
+		return s.parts[at].Cutter
+	}
+	return nil
+}
+
+// Deadline returns when Silence should be called if no more bytes come, or zero.
+func (s *Splitter) Deadline() (deadline time.Time) {
+	if len(s.pending) > 0 {
+		deadline = s.lastWrite.Add(lineSilence)
+	}
+	for _, part := range s.parts {
+		if due := part.Deadline(); deadline.IsZero() || !due.IsZero() && due.Before(deadline) {
+			deadline = due
+		}
+	}
+	return deadline
+}
+
+// Silence tells the Splitter that nothing has come since the last Write.
+func (s *Splitter) Silence(now time.Time) {
+	if len(s.pending) > 0 && now.Sub(s.lastWrite) >= lineSilence {
+		s.route(s.lastWrite)
+	}
+	for _, part := range s.parts {
+		part.Silence(now)
+	}
+}
+
+// Close takes what is left when the process has exited.
+func (s *Splitter) Close() {
+	if len(s.pending) > 0 {
+		s.route(s.lastWrite)
+	}
+	for _, part := range s.parts {
+		part.Close()
+	}
+}
