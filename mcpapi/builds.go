@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -15,16 +16,16 @@ import (
 
 func (s *Server) buildTools() []server.ServerTool {
 	return []server.ServerTool{
-		tool.New("get_build_status", "The watcher's state, its preset and the latest build's version. Never waits.", tool.Reads, s.status),
+		tool.New("get_build_status", "What the checks are doing, and the latest build's version. Never waits, and runs nothing.", tool.Reads, s.status),
 		tool.New("get_build", "A finished build with its outcome, diagnostics and output. It may predate your edits: check_build knows.", tool.Reads, s.getBuild),
-		tool.New("debug_get_live_output", "The watcher's last raw output, in or out of builds. Use it when no build appears.", tool.Reads, s.liveOutput),
+		tool.New("debug_get_live_output", "The last raw output, in or out of builds. Use it when no build appears.", tool.Reads, s.liveOutput),
 	}
 }
 
 func (s *Server) restartTool() server.ServerTool {
 	return tool.New("restart_command", "Stop the watcher and start it again, for every client. Versions keep counting.", tool.Controls,
 		func(ctx context.Context, none struct{}) (StatusReply, error) {
-			if err := s.config.Watcher.Restart(); err != nil {
+			if err := s.project.Restart(); err != nil {
 				return StatusReply{}, err
 			}
 			return s.status(ctx, none)
@@ -37,6 +38,9 @@ type formatArgument struct {
 
 type buildReply struct {
 	Version      int                      `json:"version"`
+	Check        string                   `json:"check,omitempty"`
+	Label        string                   `json:"label,omitempty"`
+	ExitCode     *int                     `json:"exitCode,omitempty"`
 	StartedAt    string                   `json:"startedAt"`
 	CompletedAt  string                   `json:"completedAt"`
 	DurationMs   int64                    `json:"durationMs"`
@@ -74,11 +78,11 @@ type noSuchBuild struct {
 
 func (s *Server) findBuild(version *int) (*watcher.Build, error) {
 	if version != nil {
-		if build, found := s.config.Watcher.Build(*version); found {
+		if build, found := s.project.History().Build(*version); found {
 			return build, nil
 		}
 	}
-	status := s.config.Watcher.Status()
+	status := s.project.History().Summary()
 	fault := noSuchBuild{OldestAvailableVersion: status.OldestVersion, LatestCompletedVersion: status.LatestVersion}
 	switch {
 	case status.Latest == nil:
@@ -93,16 +97,21 @@ func (s *Server) findBuild(version *int) (*watcher.Build, error) {
 }
 
 func (s *Server) describeBuild(build *watcher.Build, format string) (buildReply, error) {
-	analysis, err := build.Analyse()
+	review, err := build.Review()
 	if err != nil {
 		return buildReply{}, err
 	}
-	reply := buildReply{
-		Version: build.Version, StartedAt: timestamp(build.Start), CompletedAt: timestamp(build.End), DurationMs: durationMs(build),
-		Outcome: analysis.Outcome, ErrorCount: analysis.Errors, WarningCount: analysis.Warnings, Partial: analysis.Partial,
-		Diagnostics: fitList(analysis.Diagnostics, diagnosticsBytes), Superseded: build.Superseded(), LateOutput: build.Late(),
+	var found []diagnostics.Diagnostic
+	for _, finding := range review.Standing {
+		found = append(found, finding.Diagnostic)
 	}
-	reply.OmittedCount = analysis.Errors + analysis.Warnings - len(reply.Diagnostics)
+	reply := buildReply{
+		Version: build.Version, Check: build.Check, Label: build.Label,
+		StartedAt: timestamp(build.Start), CompletedAt: timestamp(build.End), DurationMs: durationMs(build),
+		Outcome: review.Outcome, ErrorCount: review.Errors, WarningCount: review.Warnings, Partial: review.Partial,
+		Diagnostics: fitList(found, diagnosticsBytes), Superseded: build.Superseded(), LateOutput: build.Late(),
+	}
+	reply.OmittedCount = review.Errors + review.Warnings - len(reply.Diagnostics)
 	view := build.Output.Raw()
 	if format == "text" {
 		text, err := build.Output.Text()
@@ -120,6 +129,9 @@ func (s *Server) describeBuild(build *watcher.Build, format string) (buildReply,
 	}
 	if loss != "" {
 		reply.Note += " Not kept: " + loss
+	}
+	if build.Run != nil {
+		reply.ExitCode, reply.Note = &build.Run.ExitCode, strings.TrimSpace(build.Run.Trouble+" "+reply.Note)
 	}
 	return reply, nil
 }
@@ -141,6 +153,6 @@ type liveReply struct {
 
 func (s *Server) liveOutput(_ context.Context, arguments liveArguments) (liveReply, error) {
 	chars := *cmp.Or(arguments.TailChars, new(s.capped(watcher.MaxLiveChars)))
-	tail, total := s.config.Watcher.Live(chars)
+	tail, total := s.project.History().Live(chars)
 	return liveReply{Output: tail, OutputLength: total, Truncated: total > int64(chars)}, nil
 }

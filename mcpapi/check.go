@@ -1,180 +1,112 @@
 package mcpapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"path/filepath"
 	"time"
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi/internal/tool"
-	"marker-watch-mcp/results"
-	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/inputs"
 )
 
-// The parts of a reply add up to less than the 8,000 bytes past which clients cut it.
 const (
-	findingsBytes, newWarningsBytes = 4500, 800
-	tailLines, tailBytes            = 15, 1500
-	changedFilesBytes               = 1000
-	hintChars                       = 400
-
-	maxPaths = 1000
+	maxPaths         = 1000
+	defaultCheckWait = 45 * time.Second
 )
-
-// A Verdict is what check_build says of the files on disk.
-type Verdict string
-
-// Only Passed is a pass.
-const (
-	Passed  Verdict = "passed"
-	Failed  Verdict = "failed"
-	Unknown Verdict = "unknown"
-	Pending Verdict = "pending"
-	Stale   Verdict = "stale"
-)
-
-var verdicts = map[markers.Outcome]Verdict{markers.Success: Passed, markers.Failure: Failed, markers.Unknown: Unknown}
 
 // CheckArguments are the arguments of check_build.
 type CheckArguments struct {
-	Paths     []string `json:"paths" help:"Only these files or folders count as inputs. Default: the whole project"`
+	Checks    []string `json:"checks,omitempty" help:"Names of the checks to ask. Default: all"`
+	Paths     []string `json:"paths" help:"Only these files or folders count as a watcher's inputs. Default: the whole project"`
 	TimeoutMs *int     `json:"timeoutMs" min:"0" max:"3600000" help:"Default 45000"`
-	Rerun     bool     `json:"rerun" help:"Have the watcher run everything again"`
-}
+	Rerun     bool     `json:"rerun" help:"Run everything again, as after installing a package"`
+	Dir       string   `json:"dir,omitempty" help:"The folder that you work in"`
 
-// A CheckReply is the reply of check_build.
-type CheckReply struct {
-	Verdict       Verdict           `json:"verdict"`
-	Version       int               `json:"version,omitempty"`
-	Freshness     watcher.Freshness `json:"freshness,omitempty"`
-	Partial       bool              `json:"partial,omitempty"`
-	ErrorCount    *int              `json:"errorCount,omitempty"`
-	WarningCount  *int              `json:"warningCount,omitempty"`
-	FixedCount    int               `json:"fixedCount,omitempty"`
-	Diagnostics   []watcher.Finding `json:"diagnostics,omitempty"`
-	OmittedCount  int               `json:"omittedCount,omitempty"`
-	HasLateOutput bool              `json:"hasLateOutput,omitempty"`
-	ActiveVersion int               `json:"activeVersion,omitempty"`
-	ElapsedMs     int64             `json:"elapsedMs,omitempty"`
-	ChangedFiles  []string          `json:"changedFiles,omitempty"`
-	LastOutcome   markers.Outcome   `json:"lastOutcome,omitempty"`
-	Tail          string            `json:"tail,omitempty"`
-	Hint          string            `json:"hint,omitempty"`
+	// The rest is for `check` and its hooks, and is not in the tool's schema.
+
+	// Conversation stands in for the connection, which for them lasts one call.
+	Conversation string `json:"conversation,omitempty" unlisted:"yes"`
+	// Whole takes no watcher's word where there is a run, and OnlyEager asks only the eager checks.
+	Whole     bool `json:"whole,omitempty" unlisted:"yes"`
+	OnlyEager bool `json:"onlyEager,omitempty" unlisted:"yes"`
 }
 
 func (s *Server) checkTool() server.ServerTool {
-	return tool.New("check_build", "Call this after edits: do the files on disk pass now? Waits for a build that began after the last change. "+
+	effect := tool.Reads
+	if s.project.StartsCommands() {
+		effect = tool.Checks
+	}
+	return tool.New("check_build", "Call this after edits, instead of running the build, linter or tests: do the files on disk pass now? "+
 		"verdict is passed, failed (see diagnostics), unknown (see tail), pending (call again) or stale (no build covers the change; see hint).",
-		tool.Reads, s.check)
+		effect, s.check)
 }
 
-func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply CheckReply, err error) {
+func (s *Server) check(ctx context.Context, arguments CheckArguments) (CheckReply, error) {
 	if len(arguments.Paths) > maxPaths {
-		return reply, tool.Faultf(tool.InvalidArgument, "paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
+		return CheckReply{}, tool.Faultf(tool.InvalidArgument, "paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
 	}
-	defer tool.ProgressIfSlow(ctx, s.describeWatcher)()
+	project, err := s.projectFor(arguments.Dir)
+	if err != nil {
+		return CheckReply{}, err
+	}
+	defer tool.ProgressIfSlow(ctx, s.describeWork)()
 	called := time.Now()
-	answer, err := s.config.Watcher.Check(ctx, watcher.Question{
-		Paths: arguments.Paths, Timeout: milliseconds(arguments.TimeoutMs, 45*time.Second), Rerun: arguments.Rerun,
+	answer, err := project.Check(ctx, checks.Question{
+		Checks: arguments.Checks, Paths: arguments.Paths, Timeout: milliseconds(arguments.TimeoutMs, defaultCheckWait),
+		Rerun: arguments.Rerun, Whole: arguments.Whole, OnlyEager: arguments.OnlyEager,
+		Conversation: conversationOf(ctx, arguments.Conversation),
 	})
+	if err != nil {
+		return CheckReply{}, s.checkFault(err)
+	}
+	return replyTo(answer, project, called)
+}
+
+// projectFor refuses a folder of another checkout, of which this project's verdict says nothing.
+func (s *Server) projectFor(dir string) (*checks.Project, error) {
+	if dir == "" {
+		return s.project, nil
+	}
+	root := s.project.Root()
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(root, dir)
+	}
+	spellings, err := watcher.Spellings(dir)
+	if err != nil {
+		return nil, tool.Faultf(tool.InvalidArgument, "dir: %.500s.", err)
+	}
+	dir, checkout := spellings[len(spellings)-1], discover.Checkout(root)
+	below, _ := filepath.Rel(root, dir)
+	if discover.Checkout(dir) != checkout || checkout == "" && !filepath.IsLocal(below) {
+		const refusal = "dir %.500q is not in this server's checkout, %s. Run `marker-watch-mcp check` in that folder."
+		return nil, tool.Faultf(tool.InvalidArgument, refusal, dir, root)
+	}
+	return s.project, nil
+}
+
+func conversationOf(ctx context.Context, named string) string {
+	if session := server.ClientSessionFromContext(ctx); named == "" && session != nil {
+		return session.SessionID()
+	}
+	const maxName = 200
+	return "named " + named[:min(len(named), maxName)]
+}
+
+func (s *Server) checkFault(err error) error {
+	_, badFile := errors.AsType[*discover.FileError](err)
 	switch {
 	case errors.Is(err, watcher.ErrExited):
-		return reply, s.exited()
+		return s.exited()
 	case errors.Is(err, inputs.ErrTooLarge):
-		return reply, tool.Faultf(tool.Limit, "%v", err)
-	case err != nil:
-		return reply, err
-	}
-	reply.addHint(answer.Hint)
-	status := s.config.Watcher.Status()
-	switch answer.Freshness {
-	case watcher.Pending:
-		reply.Verdict, reply.ActiveVersion = Pending, status.ActiveVersion
-		reply.ElapsedMs = max(1, time.Since(cmp.Or(status.ActiveSince, called)).Milliseconds())
-		reply.Tail = fitTail(s.config.Watcher.Recent(tailLines, tailBytes), tailBytes)
-	case watcher.Stale:
-		err = reply.describeStale(answer)
-	default:
-		reply.Freshness, reply.Partial = answer.Freshness, status.Rival != ""
-		reply.addHint(rivalNote(status))
-		err = reply.describeOutcome(answer.Build)
-	}
-	reply.Hint = results.FirstChars(reply.Hint, hintChars)
-	return reply, err
-}
-
-func (r *CheckReply) addHint(hint string) { r.Hint = strings.TrimSpace(r.Hint + " " + hint) }
-
-func (r *CheckReply) describeStale(answer watcher.Answer) error {
-	r.Verdict, r.ChangedFiles = Stale, fitList(answer.Changed, changedFilesBytes)
-	r.OmittedCount = len(answer.Changed) - len(r.ChangedFiles)
-	if answer.Build == nil {
-		return nil
-	}
-	analysis, err := answer.Build.Analyse()
-	if err == nil {
-		r.Version, r.LastOutcome = answer.Build.Version, analysis.Outcome
+		return tool.Faultf(tool.Limit, "%v", err)
+	case errors.Is(err, checks.ErrNoSuchCheck), badFile:
+		return tool.Faultf(tool.InvalidArgument, "%.2000s.", err)
 	}
 	return err
-}
-
-func (r *CheckReply) describeOutcome(build *watcher.Build) error {
-	review, err := build.Review()
-	if err != nil {
-		return err
-	}
-	r.Verdict, r.Version, r.FixedCount = verdicts[review.Outcome], build.Version, review.Fixed
-	r.Partial, r.HasLateOutput = r.Partial || review.Partial, build.Late() != ""
-	findings, errorCount := slices.Clone(review.Findings), review.Errors
-	for _, carried := range review.Carried {
-		if build.Preset.ForgetsFailures && carried.Severity == diagnostics.Error {
-			r.Verdict, findings, errorCount = Failed, append(findings, carried), errorCount+1
-		}
-	}
-	room := findingsBytes
-	if r.Verdict == Passed {
-		// Warnings that stood before are only counted, so that a pass stays small.
-		findings = slices.DeleteFunc(findings, func(f watcher.Finding) bool { return !f.New && build.Version > 1 })
-		room = newWarningsBytes
-	}
-	slices.SortStableFunc(findings, func(a, b watcher.Finding) int { return urgency(b) - urgency(a) })
-	r.Diagnostics, r.ErrorCount, r.WarningCount = fitList(findings, room), &errorCount, &review.Warnings
-	r.OmittedCount = errorCount + review.Warnings - len(r.Diagnostics)
-	switch {
-	case r.Verdict == Passed && r.OmittedCount > 0 && r.Hint == "":
-		r.Hint = "get_build lists the warnings."
-	case r.Verdict == Unknown && errorCount == 0:
-		r.addHint("The build printed no sign of success: run it through `marker-watch-mcp mark`, or set --success-pattern.")
-	case r.Verdict != Passed:
-		r.addHint(fmt.Sprintf("More: get_output with version %d and start_line = outputLine.", build.Version))
-	}
-	if r.Verdict == Passed || errorCount > 0 && r.Verdict == Failed {
-		return nil
-	}
-	text, err := build.Output.Text()
-	if err != nil {
-		return err
-	}
-	tail, _, err := text.Tail(tailLines, tailBytes)
-	r.Tail = fitTail(strings.TrimSpace(tail), tailBytes)
-	return err
-}
-
-// urgency puts errors first, and new ones first among their kind.
-func urgency(finding watcher.Finding) (rank int) {
-	if finding.Severity == diagnostics.Error {
-		rank += 2
-	}
-	if finding.New {
-		rank++
-	}
-	return rank
 }

@@ -72,8 +72,8 @@ func (s *Server) offerLatestBuild(lifetime context.Context, hooks *server.Hooks)
 
 // onEachBuild calls notify after builds that end from now on, until ctx ends.
 func (s *Server) onEachBuild(ctx context.Context, notify func()) {
-	w := s.config.Watcher
-	changed, seen := w.Changed(), w.Status().LatestVersion
+	history := s.project.History()
+	changed, seen := history.Changed(), history.Summary().LatestVersion
 	go func() {
 		for {
 			select {
@@ -81,8 +81,8 @@ func (s *Server) onEachBuild(ctx context.Context, notify func()) {
 			case <-ctx.Done():
 				return
 			}
-			changed = w.Changed()
-			if latest := w.Status().LatestVersion; latest != seen {
+			changed = history.Changed()
+			if latest := history.Summary().LatestVersion; latest != seen {
 				seen = latest
 				notify()
 			}

@@ -88,6 +88,7 @@ func (s *Server) runTarget(ctx context.Context, arguments runTargetArguments) (r
 	case err != nil:
 		return runReply{}, err
 	}
+	s.lastTargetRun.Store(new(time.Now()))
 	s.waitForRun(ctx, execution)
 	if ctx.Err() != nil {
 		execution.Cancel()

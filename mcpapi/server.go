@@ -1,4 +1,4 @@
-// Package mcpapi offers a watcher's builds and a Makefile's targets as MCP tools.
+// Package mcpapi offers a project's checks, their builds and a Makefile's targets as MCP tools.
 // The transports are in its subpackages.
 package mcpapi
 
@@ -7,16 +7,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
 )
 
-// Config says what to serve. At least one of Watcher and Make is set.
+// Config says what to serve. At least one of Project, Watcher and Make is set.
 type Config struct {
-	Version      string
+	Version string
+	Project *checks.Project
+	// Watcher, without Project, is served as a project of one check.
 	Watcher      *watcher.Watcher
 	AllowRestart bool
 	Make         *MakeConfig
@@ -24,16 +29,20 @@ type Config struct {
 	MaxOutputChars int
 }
 
-// A Server is the tools over one watcher and one Makefile, for any number of clients.
+// A Server is the tools over one project and one Makefile, for any number of clients.
 type Server struct {
 	// MCP is what a transport serves.
 	MCP *server.MCPServer
 
-	config  Config
-	waits   *results.Waits[backgroundWait]
-	copies  buildCopies
-	targets targetList
-	updates updates
+	config    Config
+	startedAt time.Time
+	project   *checks.Project // nil if there are only make tools
+	waits     *results.Waits[backgroundWait]
+	copies    buildCopies
+	targets   targetList
+	updates   updates
+	// lastTargetRun is when make was last started.
+	lastTargetRun atomic.Pointer[time.Time]
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -41,15 +50,21 @@ type Server struct {
 
 // New returns a Server that lists only the tools that the configuration can serve.
 func New(config Config) *Server {
-	s := &Server{config: config, waits: results.NewWaits[backgroundWait]()}
+	s := &Server{config: config, startedAt: time.Now(), project: config.Project, waits: results.NewWaits[backgroundWait]()}
+	if s.project == nil && config.Watcher != nil {
+		s.project = checks.ForWatcher(config.Watcher)
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
 	hooks := &server.Hooks{}
 	s.MCP = server.NewMCPServer("marker-watch-mcp", config.Version,
 		server.WithToolCapabilities(config.Make != nil), server.WithResourceCapabilities(true, false),
 		server.WithInstructions(s.instructions()), server.WithHooks(hooks), server.WithRecovery())
-	if config.Watcher != nil {
+	if s.project != nil {
 		s.offerLatestBuild(ctx, hooks)
+		hooks.AddOnUnregisterSession(func(_ context.Context, session server.ClientSession) {
+			s.project.EndConversation(session.SessionID())
+		})
 	}
 	if config.Make == nil {
 		s.MCP.SetTools(s.fixedTools()...)
@@ -59,7 +74,7 @@ func New(config Config) *Server {
 	return s
 }
 
-// Close ends the background work. The watcher and the make runner are the caller's to close.
+// Close ends the background work. The project, the watcher and the make runner are the caller's to close.
 func (s *Server) Close() {
 	s.stop()
 	s.waits.Close()
@@ -68,10 +83,10 @@ func (s *Server) Close() {
 
 func (s *Server) fixedTools() []server.ServerTool {
 	tools := s.outputTools()
-	if s.config.Watcher != nil {
+	if s.project != nil {
 		tools = slices.Concat(tools, s.buildTools(), s.waitTools(), []server.ServerTool{s.checkTool()})
 	}
-	if s.config.AllowRestart && s.config.Watcher != nil {
+	if s.config.AllowRestart && s.project != nil {
 		tools = append(tools, s.restartTool())
 	}
 	if s.config.Make != nil {
@@ -82,8 +97,8 @@ func (s *Server) fixedTools() []server.ServerTool {
 
 func (s *Server) instructions() string {
 	var text []string
-	if s.config.Watcher != nil {
-		text = append(text, "The project's watcher is running. After your edits, call check_build instead of running the build yourself: "+
+	if s.project != nil {
+		text = append(text, "After your edits, call check_build instead of running the project's build, linter or tests yourself: "+
 			"it answers for the files on disk now. Only `passed` is a pass. On `failed`, mend the diagnostics and call it again; "+
 			"on `pending`, call it again; on `stale`, follow the hint. A build from get_build or await_build may predate your last edit.")
 	}

@@ -3,6 +3,8 @@ package mcpapi
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"time"
 
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results"
@@ -12,12 +14,14 @@ import (
 // sourceArguments choose the text that an output tool works on.
 type sourceArguments struct {
 	Version     *int   `json:"version" help:"A build. Default: the latest"`
+	Check       string `json:"check" help:"Or a check: its build under way, else its latest"`
 	ExecutionID *int   `json:"execution_id" help:"Or a make run"`
 	Stream      string `json:"stream" enum:"stdout,stderr" help:"Of a make run. Default stdout"`
 }
 
 type sourceReply struct {
 	Version     int    `json:"version,omitempty"`
+	Check       string `json:"check,omitempty"`
 	ExecutionID int    `json:"execution_id,omitempty"`
 	Stream      string `json:"stream,omitempty"`
 	Lost        string `json:"lost,omitempty"`
@@ -42,9 +46,11 @@ func (s *Server) open(choice sourceArguments) (from source, err error) {
 	switch {
 	case choice.Version != nil && choice.ExecutionID != nil:
 		return from, tool.Faultf(tool.InvalidArgument, "Give version or execution_id, not both.")
-	case choice.Version != nil && s.config.Watcher == nil:
-		return from, tool.Faultf(tool.InvalidArgument, "This server runs no watcher, so it has no versions. Give execution_id.")
-	case choice.ExecutionID != nil || s.config.Watcher == nil:
+	case choice.Check != "" && (choice.Version != nil || choice.ExecutionID != nil):
+		return from, tool.Faultf(tool.InvalidArgument, "Give check alone, without version or execution_id.")
+	case (choice.Version != nil || choice.Check != "") && s.project == nil:
+		return from, tool.Faultf(tool.InvalidArgument, "This server has no checks, so it has no versions. Give execution_id.")
+	case choice.ExecutionID != nil || s.meansLatestRun(choice):
 		if from.execution, err = s.findExecution(choice.ExecutionID); err != nil {
 			return from, err
 		}
@@ -55,14 +61,8 @@ func (s *Server) open(choice sourceArguments) (from source, err error) {
 	case choice.Stream == "stderr" && choice.Version == nil && s.config.Make != nil:
 		return from, tool.Faultf(tool.InvalidArgument, "stream needs an execution_id. A build has one stream: leave stream out to read it.")
 	default:
-		status, found := s.config.Watcher.Status(), false
-		from.Version = *cmp.Or(choice.Version, new(max(1, status.LatestVersion)))
-		if output, found = s.config.Watcher.Output(from.Version); !found {
-			build, err := s.findBuild(&from.Version)
-			if err != nil {
-				return from, err
-			}
-			output = build.Output
+		if output, err = s.openBuild(choice, &from.sourceReply); err != nil {
+			return from, err
 		}
 	}
 	from.Lost = output.Loss()
@@ -70,13 +70,59 @@ func (s *Server) open(choice sourceArguments) (from source, err error) {
 	return from, err
 }
 
+// meansLatestRun reports whether a choice of nothing in particular is make's latest run. Where checks
+// come from the project's files, make tools stand beside them, and whichever came last is meant.
+func (s *Server) meansLatestRun(choice sourceArguments) bool {
+	if s.project == nil {
+		return true
+	} else if choice.Version != nil || choice.Check != "" || s.config.Make == nil || s.project.Watcher() != nil {
+		return false
+	}
+	latest := s.project.History().Summary().Latest
+	return latest == nil && s.lastTargetRun.Load() != nil || choice.Stream != "" ||
+		latest != nil && latest.Start.Before(*cmp.Or(s.lastTargetRun.Load(), &time.Time{}))
+}
+
+func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results.Output, error) {
+	history := s.project.History()
+	summary := history.Summary()
+	which.Version = *cmp.Or(choice.Version, new(max(1, summary.LatestVersion)))
+	if choice.Check != "" {
+		for _, open := range summary.Open {
+			if open.Check == choice.Check {
+				which.Version, which.Check = 0, open.Check
+				return open.Output, nil
+			}
+		}
+		latest, found := history.Before(summary.LatestVersion+1, choice.Check)
+		if !found {
+			return nil, tool.Faultf(tool.InvalidArgument, "No check %.80q has run yet. check_build runs and names them.", choice.Check)
+		}
+		which.Version = latest.Version
+	}
+	output, check, found := history.Output(which.Version)
+	if which.Check = check; found {
+		return output, nil
+	}
+	build, err := s.findBuild(&which.Version)
+	if err != nil {
+		return nil, err
+	}
+	return build.Output, nil
+}
+
 // openEarlier opens what a source is compared with: the one given, or the one before it.
 func (s *Server) openEarlier(later source, against *int) (source, error) {
 	if later.execution == nil {
-		if against == nil && later.Version == 1 {
-			return source{}, tool.Faultf(tool.InvalidArgument, "Build 1 has no previous build to compare with. Read it with get_output.")
+		if against == nil {
+			previous, found := s.project.History().Before(cmp.Or(later.Version, math.MaxInt), later.Check)
+			if !found {
+				const refusal = "Build %d has no previous build to compare with, or that is no longer kept. Read it with get_output."
+				return source{}, tool.Faultf(tool.InvalidArgument, refusal, later.Version)
+			}
+			against = &previous.Version
 		}
-		return s.open(sourceArguments{Version: cmp.Or(against, new(later.Version-1))})
+		return s.open(sourceArguments{Version: against})
 	}
 	if against == nil {
 		previous, found := s.config.Make.Runner.Previous(later.execution)

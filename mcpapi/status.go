@@ -1,17 +1,25 @@
 package mcpapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"os"
 	"strings"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi/internal/tool"
+	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
 )
 
 // maxJudgedChars keeps a status quick: a longer build is not read for its outcome.
 const maxJudgedChars = 1 << 20
+
+// progressChars is how much of a check's latest line a progress message has.
+const progressChars = 100
 
 // A StatusReply is the reply of get_build_status.
 type StatusReply struct {
@@ -27,18 +35,44 @@ type StatusReply struct {
 	Signal                 string        `json:"signal,omitempty"`
 	Error                  string        `json:"error,omitempty"`
 	Warning                string        `json:"warning,omitempty"`
+	// Checks is nil for a watcher's command alone.
+	Checks *[]CheckStatus `json:"checks,omitempty"`
+}
+
+// A CheckStatus is one check in a StatusReply.
+type CheckStatus struct {
+	Name    string          `json:"name"`
+	Command string          `json:"command"`
+	State   checks.State    `json:"state"`
+	Version int             `json:"version,omitempty"`
+	Outcome markers.Outcome `json:"outcome,omitempty"`
 }
 
 // A BuildSummary is a build without its output.
 type BuildSummary struct {
 	Version      int             `json:"version"`
+	Check        string          `json:"check,omitempty"`
 	DurationMs   int64           `json:"durationMs"`
 	OutputLength int64           `json:"outputLength"`
 	Outcome      markers.Outcome `json:"outcome,omitempty"`
 }
 
+// overallStatus is the status of the command line's watcher, or its like for a project without one.
+func (s *Server) overallStatus() watcher.Status {
+	status := watcher.Status{State: watcher.Idle, PID: os.Getpid(), StartedAt: s.startedAt, AwaitedMarker: "the end of a run"}
+	if w := s.project.Watcher(); w != nil {
+		status = w.Status()
+	}
+	history := s.project.History().Summary()
+	status.Latest, status.LatestVersion, status.Trouble = history.Latest, history.LatestVersion, history.Trouble
+	if len(history.Open) > 0 && status.Exit == nil {
+		status.State, status.ActiveVersion = watcher.Running, history.LatestVersion+1
+	}
+	return status
+}
+
 func (s *Server) status(context.Context, struct{}) (StatusReply, error) {
-	status := s.config.Watcher.Status()
+	status := s.overallStatus()
 	reply := StatusReply{
 		State: status.State, PID: status.PID, StartedAt: timestamp(status.StartedAt), Preset: status.Preset,
 		LatestCompletedVersion: status.LatestVersion, ActiveVersion: status.ActiveVersion,
@@ -46,24 +80,52 @@ func (s *Server) status(context.Context, struct{}) (StatusReply, error) {
 	}
 	if build := status.Latest; build != nil {
 		reply.LastCompletedAt = timestamp(build.End)
-		reply.LatestVersion = &BuildSummary{Version: build.Version, DurationMs: durationMs(build), OutputLength: build.Output.Chars()}
-		if reply.LatestVersion.OutputLength <= maxJudgedChars {
-			if analysis, err := build.Analyse(); err == nil {
-				reply.LatestVersion.Outcome = analysis.Outcome
-			}
+		reply.LatestVersion = &BuildSummary{
+			Version: build.Version, Check: build.Check, DurationMs: durationMs(build),
+			OutputLength: build.Output.Chars(), Outcome: quickOutcome(build),
 		}
 	}
 	if exit := status.Exit; exit != nil {
 		reply.ExitCode, reply.Signal, reply.Error = exitCode(exit), exit.Signal, exit.Error
 	}
+	if !s.project.IsPlainWatcher() {
+		s.addChecks(&reply)
+	}
 	return reply, nil
+}
+
+func (s *Server) addChecks(reply *StatusReply) {
+	all, err := s.project.Status()
+	if err != nil {
+		reply.Error, all = err.Error(), nil
+	}
+	rows := []CheckStatus{}
+	for _, check := range all {
+		row := CheckStatus{Name: check.Name, Command: results.FirstChars(check.Command, commandChars), State: check.State}
+		if build, found := s.project.History().Before(math.MaxInt, check.Name); found {
+			row.Version, row.Outcome = build.Version, quickOutcome(build)
+		}
+		rows = append(rows, row)
+	}
+	reply.Checks = &rows
+}
+
+func quickOutcome(build *watcher.Build) markers.Outcome {
+	if build.Output.Chars() > maxJudgedChars {
+		return ""
+	}
+	review, err := build.Review()
+	if err != nil {
+		return ""
+	}
+	return review.Outcome
 }
 
 func rivalNote(status watcher.Status) string {
 	if status.Rival == "" {
 		return ""
 	}
-	return fmt.Sprintf("Only %s is followed, not %s; give each its own server.", status.Preset, status.Rival)
+	return fmt.Sprintf("Only %s is followed, not %s; give each a check of its own.", status.Preset, status.Rival)
 }
 
 func exitCode(exit *watcher.Exit) *int {
@@ -73,9 +135,24 @@ func exitCode(exit *watcher.Exit) *int {
 	return &exit.Code
 }
 
-// describeWatcher is the progress message of a call that waits for a build.
-func (s *Server) describeWatcher() string {
-	switch status := s.config.Watcher.Status(); status.State {
+// describeWork is the progress message of a call that waits for a build.
+func (s *Server) describeWork() string {
+	if s.project.IsPlainWatcher() {
+		return describeWatcher(s.overallStatus())
+	}
+	all, _ := s.project.Status()
+	var busy []string
+	for _, check := range all {
+		if check.State == checks.Running || check.State == checks.Queued {
+			line := results.FirstChars(check.LatestLine, progressChars)
+			busy = append(busy, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", check.Name, check.State, line), ": "))
+		}
+	}
+	return cmp.Or(strings.Join(busy, "\n"), "looking at the files")
+}
+
+func describeWatcher(status watcher.Status) string {
+	switch status.State {
 	case watcher.Running:
 		return fmt.Sprintf("build %d is running", status.ActiveVersion)
 	case watcher.Idle:
@@ -95,7 +172,7 @@ type exitedFault struct {
 }
 
 func (s *Server) exited() exitedFault {
-	status := s.config.Watcher.Status()
+	status := s.overallStatus()
 	fault := exitedFault{LatestCompletedVersion: status.LatestVersion, FinalOutput: s.recent()}
 	how := ""
 	if exit := status.Exit; exit != nil {
@@ -106,10 +183,16 @@ func (s *Server) exited() exitedFault {
 	if s.config.AllowRestart {
 		next = "Call restart_command."
 	}
+	if exit := status.Exit; exit == nil {
+		fault.Fault = tool.Faultf(tool.Exited, "The server is ending, so no build will come.")
+		return fault
+	} else if status.Latest == nil && !exit.Stopped {
+		next += " A command that checks once and ends is given with --run, not after --."
+	}
 	fault.Fault = tool.Faultf(tool.Exited, "The command has exited%s, so no build will come. %s", how, next)
 	return fault
 }
 
 func (s *Server) recent() string {
-	return fitTail(s.config.Watcher.Recent(recentLines, s.capped(recentChars)), recentChars)
+	return fitTail(s.project.History().Recent(recentLines, s.capped(recentChars)), recentChars)
 }

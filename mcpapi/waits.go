@@ -29,9 +29,9 @@ type awaitArguments struct {
 
 func (s *Server) awaitBuild(ctx context.Context, arguments awaitArguments) (buildReply, error) {
 	if arguments.AfterVersion == nil {
-		arguments.AfterVersion = new(s.config.Watcher.Status().LatestVersion)
+		arguments.AfterVersion = new(s.project.History().Summary().LatestVersion)
 	}
-	defer tool.ProgressIfSlow(ctx, s.describeWatcher)()
+	defer tool.ProgressIfSlow(ctx, s.describeWork)()
 	build, err := s.await(ctx, *arguments.AfterVersion, milliseconds(arguments.TimeoutMs, 30*time.Second))
 	if err != nil {
 		return buildReply{}, err
@@ -51,17 +51,19 @@ type timeoutFault struct {
 func (s *Server) await(ctx context.Context, after int, timeout time.Duration) (*watcher.Build, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	build, err := s.config.Watcher.Await(ctx, after)
+	build, err := s.project.History().Await(ctx, after, s.project.Over)
 	if errors.Is(err, watcher.ErrExited) {
 		return nil, s.exited()
 	} else if !errors.Is(err, context.DeadlineExceeded) {
 		return build, err
 	}
-	status := s.config.Watcher.Status()
+	status := s.overallStatus()
 	next := "If you have edited a file, check_build says why it was not built."
 	switch {
 	case status.State == watcher.Running:
 		next = "A build is running: call again."
+	case s.project.Watcher() == nil:
+		next = "Checks run only when asked: call check_build."
 	case status.Preset == "":
 		next = "Call again, or run `marker-watch-mcp doctor` on the command to find its markers."
 	}

@@ -1,7 +1,7 @@
 package watcher
 
 import (
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,41 +10,45 @@ import (
 	"marker-watch-mcp/results/diagnostics"
 )
 
-// lateSize is how much of the output after its end line a build remembers.
-const lateSize = 2 << 10
-
-// A Build is one finished build.
+// A Build is one finished build of a watcher, or one run of a check.
 type Build struct {
 	Version int
 	markers.Span
 	Output *results.Output
+	// Check names the check that it belongs to, and Label the tool, where a command has several.
+	Check, Label string
+	// Run is set if the server ran it.
+	Run *RunResult
 
-	dirs       []string
-	headStart  *headStart
-	store      *results.Store[*Build]
-	first      bool // the command's start caused it
-	rerun      bool // it answered our keys
+	origin    origin
+	headStart *headStart
+	store     *results.Store[*Build]
+	previous  int  // the version before it from the same source
+	first     bool // the command's start caused it
+	rerun     bool // it answered our keys
+
 	superseded atomic.Bool
-
-	lateMu sync.Mutex
-	late   *results.Ring
+	late       lateOutput
 
 	mu       sync.Mutex
 	analysis *Analysis
-	analysed int64 // the output's length then
-	review   *Review
+	analysed int64   // the output's length then
+	compared *Review // of that analysis, late output aside
 }
 
-// An Analysis is what a build's text says.
-type Analysis struct {
-	Outcome markers.Outcome
-	diagnostics.Report
-	Partial bool
-	folder  string
+// A RunResult is how a run ended.
+type RunResult struct {
+	// ExitCode is 128 plus the signal that killed it, or -1 if it was stopped or never started.
+	ExitCode int
+	// Trouble is what went wrong that the output does not show.
+	Trouble string
 }
 
 // Superseded reports whether a later build has begun.
 func (b *Build) Superseded() bool { return b.superseded.Load() }
+
+// Late returns the last of the text that came between this build and the next.
+func (b *Build) Late() string { return b.late.text() }
 
 // Analyse reads the build's text when first asked, so that reading the child never
 // waits for it, and again if more has been attached.
@@ -63,54 +67,51 @@ func (b *Build) analyse() (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
+	var analysis *Analysis
+	if b.Run != nil {
+		analysis, err = b.analyseRun(text)
+	} else {
+		analysis, err = b.analyseWatched(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.origin.fromRoot(analysis.Diagnostics)
+	b.analysis, b.analysed, b.compared = analysis, length, nil
+	return analysis, nil
+}
+
+func (b *Build) analyseWatched(text *results.Text) (*Analysis, error) {
 	judge := b.NewJudge()
 	finder, found := b.headStart.take()
 	if finder == nil {
-		finder = diagnostics.NewFinder(b.dirs...)
+		finder = b.origin.newFinder()
 	}
-	if err := text.EachLine(func(line []byte) {
+	err := text.EachLine(func(line []byte) {
 		judge.Line(line)
 		if found--; found < 0 {
 			finder.Line(line)
 		}
-	}); err != nil {
-		return nil, err
-	}
-	passed := judge.Claim() == markers.Success
-	report := finder.Report(passed)
-	b.analysis = &Analysis{
+	})
+	report := finder.Report(judge.Claim() == markers.Success)
+	return &Analysis{
 		Outcome: judge.Outcome(report.Failed || report.Errors > 0, text.Whole()),
 		Report:  report, Partial: judge.Partial(), folder: judge.Folder(),
-	}
-	b.analysed, b.review = length, nil
-	return b.analysis, nil
+	}, err
 }
 
-// Late returns the last of the text that came between this build and the next.
-func (b *Build) Late() string {
-	b.lateMu.Lock()
-	defer b.lateMu.Unlock()
-	if b.late == nil {
-		return ""
+// analyseRun goes by the exit code alone, as a shell would.
+func (b *Build) analyseRun(text *results.Text) (*Analysis, error) {
+	finder := b.origin.newFinder()
+	err := text.EachLine(finder.Line)
+	passed := b.Run.ExitCode == 0
+	analysis := &Analysis{Outcome: markers.Failure, Report: finder.Report(passed)}
+	if passed {
+		analysis.Outcome, analysis.Overruled = markers.Success, analysis.Errors
+		analysis.Errors, analysis.Failed = 0, false
+		analysis.Diagnostics = slices.DeleteFunc(analysis.Diagnostics, func(d diagnostics.Diagnostic) bool {
+			return d.Severity == diagnostics.Error
+		})
 	}
-	text := strings.TrimSpace(markers.Render(b.late.Last(lateSize)))
-	if text != "" && b.late.Total() > lateSize {
-		text = "[... debug_get_live_output has more ...]\n" + text
-	}
-	return text
-}
-
-func (b *Build) addLate(p []byte) {
-	b.lateMu.Lock()
-	defer b.lateMu.Unlock()
-	if b.late == nil {
-		b.late = results.NewRing(lateSize)
-	}
-	_, _ = b.late.Write(p)
-}
-
-func (b *Build) dropLate() {
-	b.lateMu.Lock()
-	defer b.lateMu.Unlock()
-	b.late = nil
+	return analysis, err
 }

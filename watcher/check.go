@@ -1,91 +1,86 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/internal/filekind"
 	"marker-watch-mcp/watcher/internal/freshness"
+	"marker-watch-mcp/watcher/internal/renew"
+	"marker-watch-mcp/watcher/verdict"
 )
 
-// emptyRestart is how long a start line may stand alone before we take it that nothing runs.
-const emptyRestart = 3 * time.Second
-
-// A Question asks whether the files pass as they are now.
-type Question struct {
-	// Paths, if given, are the only inputs.
-	Paths   []string
-	Timeout time.Duration
-	// Rerun has the rerun keys typed even if nothing has changed.
-	Rerun bool
-}
-
-// Freshness says how an Answer's build stands to the files.
-type Freshness string
-
-// With Confirmed and Assumed the build's outcome is the verdict.
 const (
-	Confirmed Freshness = "confirmed"
-	Assumed   Freshness = "assumed"
-	Stale     Freshness = "stale"
-	Pending   Freshness = "pending"
+	// stallPoll is how often a waiting call looks whether the watcher still works.
+	stallPoll = time.Second
+	// A run takes over from a watcher that has shown no build after unrecognisedWait, or printed
+	// nothing within a build for silenceWait, if it is idle; if it is busy, after six times as long.
+	unrecognisedWait, silenceWait = 5 * time.Second, 20 * time.Second
+	// restlessWait is how long a call waits for a file that keeps changing.
+	restlessWait = 3 * time.Second
+	// maxRenewals bounds how often one call renews files' times.
+	maxRenewals = 3
+	// A tool whose end line comes early is done once it has been idle at idleLooks looks, idlePause apart.
+	idleLooks, idlePause = 4, 15 * time.Millisecond
 )
-
-// An Answer is the result of Check.
-type Answer struct {
-	Freshness Freshness
-	Build     *Build   // the newest finished one; nil if there is none
-	Changed   []string // what a Stale or Pending build missed, newest first
-	Hint      string
-}
 
 // A check is one call of Check.
 type check struct {
-	*Watcher
-	Question
-	facts   freshness.Facts
+	call
 	session *session
-	build   *Build
-	preset  *markers.Preset
-	habits  habits
-	changed <-chan struct{}
+	moment
+	changes  []inputs.Change
+	hearings []hearing
+	renewals int
+	// unrenewed says that a file needed a new time, and could not be given one.
+	unrenewed bool
+	idle      int
 }
 
 // Check waits until it can say whether the newest build is true of the files on
 // disk. It returns ErrExited if the command exited without any build.
 func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) {
-	c := &check{Watcher: w, Question: question}
-	c.facts.CalledAt = time.Now()
-	deadline := c.facts.CalledAt.Add(question.Timeout)
-	timer := time.NewTimer(question.Timeout)
-	defer timer.Stop()
-	w.waiting.Add(1)
-	defer w.waiting.Add(-1)
-	w.catchUp()
-	for lookAfter := c.facts.CalledAt; ; {
-		if err := c.gather(ctx, lookAfter); err != nil {
+	c := &check{call: call{Question: question, settings: w.settings, calledAt: time.Now()}}
+	deadline := c.calledAt.Add(question.Timeout)
+	w.history.waiting.Add(1)
+	defer w.history.waiting.Add(-1)
+	w.session.Load().child.Drain() // takes in what has been printed and not read yet
+	for lookAfter := c.calledAt; ; {
+		if err := c.gather(ctx, w.session.Load(), lookAfter); err != nil {
 			return Answer{}, err
 		}
-		decision := freshness.Decide(c.facts)
-		switch {
-		case decision.Action == freshness.Rerun:
-			c.typeKeys()
-			continue
-		case decision.Action != freshness.Wait:
-			if decision.Action != freshness.Confirmed && c.overtaken() {
-				continue
-			}
-			return c.answer(ctx, decision)
-		case !c.facts.Now.Before(deadline):
-			return Answer{Freshness: Pending, Build: c.build, Changed: pathsOf(freshness.Missed(c.facts)), Hint: c.pendingHint()}, nil
+		if c.exit != nil && c.newest() == nil {
+			return Answer{session: c.session}, ErrExited
 		}
-		wake := c.wakeTime(decision.Until, deadline)
-		timer.Reset(time.Until(wake))
+		if c.renewFiles(ctx) {
+			lookAfter = time.Now()
+			continue
+		}
+		r, err := c.decide()
+		switch {
+		case err != nil:
+			return Answer{}, err
+		case r.Action == freshness.Rerun:
+			c.session.typeKeys(c.tools[0], c.hearings[0].watch.RerunKeys)
+			continue
+		case r.Action != freshness.Wait && r.Action != freshness.Confirmed && r.doubt.Subject == "" && c.overtaken():
+			continue
+		case r.Action != freshness.Wait:
+			return c.answer(r), nil
+		case !c.now.Before(deadline):
+			return c.pending(), nil
+		case c.OnWait != nil:
+			c.OnWait()
+		}
+		wake := slices.MinFunc([]time.Time{deadline, cmp.Or(r.Until, deadline), c.now.Add(stallPoll)}, time.Time.Compare)
 		select {
 		case <-c.changed:
-		case <-timer.C:
+		case <-time.After(time.Until(wake)):
 			lookAfter = wake
 		case <-ctx.Done():
 			return Answer{}, ctx.Err()
@@ -93,171 +88,204 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 	}
 }
 
-// catchUp takes in whatever the command has printed that we have not read yet.
-func (w *Watcher) catchUp() {
-	w.mu.Lock()
-	child := w.session.child
-	w.mu.Unlock()
-	child.Drain()
+// gather brings the facts up to date. The files are looked at after the builds are
+// chosen and after they have ended, so no edit can fall between the two.
+func (c *check) gather(ctx context.Context, s *session, lookAfter time.Time) (err error) {
+	first, previous := c.session != s, c.newest()
+	c.session, c.startedAt, c.moment = s, s.startedAt, s.moment()
+	newest := c.newest()
+	commands := s.commands(newest, first)
+	var habits []markers.Habits
+	for _, t := range c.tools {
+		habits = append(habits, habitsOf(t, commands, c.settings))
+	}
+	stillBuilding := !first && c.running() && newest == previous && (newest == nil || !newest.End.After(c.calledAt))
+	if !stillBuilding { // otherwise nothing on disk could change the decision to wait
+		if newest != nil {
+			lookAfter = later(lookAfter, newest.End)
+		}
+		if c.changes, err = c.lookAtFiles(ctx, habits, commands, lookAfter); err != nil {
+			return err
+		}
+	}
+	c.hearings = c.hearings[:0]
+	for i, t := range c.tools {
+		h := newHearing(t, habits[i], c.changesFor(habits[i]), c.moment, c.call)
+		h.watch.FolderReplaced = !c.restarting && s.folderReplaced()
+		if c.restarting {
+			h.watch.Changes, h.watch.Contradicted = nil, false
+		}
+		c.hearings = append(c.hearings, h)
+	}
+	return nil
 }
 
-// gather brings the facts up to date. The files are looked at after the build is
-// chosen and after it has ended, so no edit can fall between the two.
-func (c *check) gather(ctx context.Context, lookAfter time.Time) error {
-	previous, first := c.build, c.session == nil
-	f := &c.facts
-	c.mu.Lock()
-	s := c.Watcher.session
-	c.session, c.build, c.preset, c.changed = s, s.newest, s.cutter.Preset(), c.Watcher.changed.next()
-	f.Now, f.Exited, f.RerunAt, f.RerunOpen = time.Now(), s.exited(), s.rerunAt, s.rerunOpen
-	f.Running = s.replaced || s.open != nil && !s.restartedForNothing(f.Now)
-	firstTook, completeFrom := s.firstTook, s.completeFrom
-	c.mu.Unlock()
-
-	c.habits = c.habitsOf(c.preset, s.commands(c.build, first))
-	h := c.habits
-	f.Tool = freshness.Tool{
-		Window: h.TriggerWindow, FollowUp: h.FollowUp, IndexAhead: h.IndexAhead, ListsLate: h.ListsLate, Takes: min(firstTook, defaultTriggerWindow),
-		HasKeys: h.RerunKeys != "", DropsEdits: h.DropsEdits, IgnoresSameBytes: h.IgnoresSameBytes,
+func (c *check) lookAtFiles(ctx context.Context, habits []markers.Habits, commands [][]string, after time.Time) ([]inputs.Change, error) {
+	query := queryFor(habits, commands, c.session.origin.realDir())
+	query.Paths, query.Since = c.Paths, c.startedAt
+	if c.countsEveryFile() {
+		query.Only = nil
 	}
-	f.Build, f.FirstDue, f.WantsRerun = nil, c.firstDue(), c.Rerun
-	since := s.startedAt
-	if b := c.build; b != nil {
-		f.Build = &freshness.Build{ReadsFrom: b.ReadsFrom, Start: b.Start, End: b.End, StartKnown: b.StartKnown, First: b.first, Rerun: b.rerun}
-		if from := b.ReadsFrom.Add(-h.IndexAhead); from.Before(since) || !h.lagsBehind() {
-			since = from
-		}
-		if c.preset.StartsSilently(false) && c.config.TriggerWindow == 0 {
-			f.Window += b.End.Sub(b.Start) // the window has to hold a whole build
-		}
-		if b.End.After(lookAfter) {
-			lookAfter = b.End
-		}
+	changes, err := c.session.scanner.changes(ctx, query, after)
+	for _, t := range c.tools {
+		changes = t.withoutOwnWrites(changes)
 	}
-	if f.Running && !first && c.build == previous && (previous == nil || !previous.End.After(f.CalledAt)) {
-		return nil // nothing on disk could change the decision to wait
-	}
-	err := c.lookAtFiles(ctx, since, lookAfter)
-	f.WantsRerun = f.WantsRerun || c.passedTooLittle(completeFrom)
-	return err
+	return changes, err
 }
 
-// passedTooLittle reports whether the build is a partial run that may have skipped a failure.
-func (c *check) passedTooLittle(completeFrom time.Time) bool {
-	dataChanged := c.habits.CachesModules && slices.ContainsFunc(c.facts.Changes, func(change inputs.Change) bool {
-		return change.IsEdit() && change.Latest.After(completeFrom) && !inputs.IsModule(change.Path)
-	})
-	if c.build == nil || !c.habits.MissesDependents && !dataChanged {
+// countsEveryFile is true where the check's run may read more than the watcher's tool does.
+func (c *check) countsEveryFile() bool { return c.Run != nil && !c.Run.SameTool }
+
+func (c *check) changesFor(habits markers.Habits) []inputs.Change {
+	changes := slices.Clone(c.changes)
+	if habits.SkipsProse && len(c.Paths) == 0 && len(c.settings.Inputs) == 0 && !c.countsEveryFile() {
+		changes = slices.DeleteFunc(changes, func(change inputs.Change) bool { return filekind.IsProse(change.Path) })
+	}
+	for i, change := range changes {
+		// A renewal is for the next build to act on, as an edit is.
+		if change.Kind == inputs.Rewritten && habits.Follows == nil && renew.IsRenewal(change) {
+			changes[i].Kind = inputs.Modified
+		}
+	}
+	return changes
+}
+
+// renewFiles renews the files that a tool without state may have missed, and reports whether to look again.
+func (c *check) renewFiles(ctx context.Context) bool {
+	var files []renew.File
+	var removed string
+	var deafUntil time.Time
+	for _, h := range c.hearings {
+		if h.watch.Follows == nil && h.newest != nil {
+			missed, gone := h.toRenew(h.watch.Changes, h.watch.DropsEdits)
+			files, removed = append(files, missed...), cmp.Or(removed, gone)
+			if h.watch.DropsEdits {
+				deafUntil = h.newest.End.Add(freshness.DeafAfterRun)
+			}
+		}
+	}
+	s := c.session
+	files = renew.Needed(s.origin.root, files)
+	c.unrenewed = len(files) > 0
+	if len(files) == 0 && removed == "" || c.running() || c.exit != nil || c.settings.NoTouch || c.renewals == maxRenewals {
 		return false
 	}
-	analysis, err := c.build.Analyse()
-	return err == nil && analysis.Partial && analysis.Outcome != markers.Failure
-}
-
-func (c *check) lookAtFiles(ctx context.Context, since, lookAfter time.Time) (err error) {
-	h := c.habits
-	c.facts.Changes, err = c.looker.look(ctx, inputs.Query{
-		Paths: c.Paths, Since: since, Only: h.Inputs, Outputs: h.outputs, TypeScriptOutputs: h.EmitsTypeScript, NoteContents: filesToNote(h.Habits),
-	}, lookAfter)
-	if h.SkipsProse && len(c.Paths) == 0 && len(c.config.Inputs) == 0 {
-		c.facts.Changes = slices.DeleteFunc(slices.Clone(c.facts.Changes), func(change inputs.Change) bool { return isProse(change.Path) })
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	if s.renewedAfter == c.newest() {
+		return s.renewedAt.After(c.now) // another caller has, since we looked
 	}
-	return err
-}
-
-// firstDue is when a first build should have begun. Zero means that one may be running unseen.
-func (c *check) firstDue() time.Time {
-	switch {
-	case c.habits.NoFirstBuild:
-		return c.session.startedAt
-	case c.preset == nil && c.config.TriggerWindow == 0 && c.config.RerunKeys == "":
-		return time.Time{}
-	case c.preset != nil && c.preset.StartsSilently(true) && c.habits.RerunKeys == "":
-		return time.Time{}
-	}
-	return c.session.startedAt.Add(c.habits.TriggerWindow)
-}
-
-// overtaken reports whether a build began or ended while we looked at the files.
-func (c *check) overtaken() bool {
 	select {
+	case <-time.After(time.Until(deafUntil)):
 	case <-c.changed:
 		return true
-	default:
-		return false
 	}
+	err := renew.Files(ctx, s.origin.root, files)
+	if removed != "" {
+		err = cmp.Or(err, renew.Folder(ctx, s.origin.root, removed))
+	}
+	if err != nil {
+		slog.Debug("a file's time was not renewed", "error", err)
+	}
+	if c.renewals++; ctx.Err() == nil {
+		s.renewedAfter, s.renewedAt = c.newest(), time.Now()
+	}
+	return true
 }
 
-func (c *check) wakeTime(until, deadline time.Time) time.Time {
-	if c.facts.Running && c.habits.EmptyRestarts {
-		until = c.facts.Now.Add(emptyRestart / 4)
-	}
-	if until.IsZero() || deadline.Before(until) {
-		return deadline
-	}
-	return until
-}
-
-// typeKeys types the rerun keys, unless another caller or the watcher got there first.
-func (c *check) typeKeys() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s := c.session
-	if s.rerunAt.Equal(c.facts.RerunAt) && s.newest == c.build && (s.open == nil || s.restartedForNothing(time.Now())) {
-		s.rerunAt, s.rerunOpen = time.Now(), true
-		s.child.Type([]byte(c.habits.RerunKeys))
-	}
-}
-
-func (c *check) answer(ctx context.Context, decision freshness.Decision) (Answer, error) {
-	if c.facts.Exited && c.build == nil {
-		return Answer{}, ErrExited
-	}
-	answer := Answer{Freshness: Confirmed, Build: c.build}
-	switch missed, err := c.overlooked(ctx, decision.Action != freshness.Stale); {
-	case err != nil:
-		return Answer{}, err
-	case missed != nil:
-		return Answer{Freshness: Stale, Build: c.build, Changed: []string{missed.path}, Hint: missed.hint}, nil
-	case decision.Action == freshness.Stale, c.facts.Exited && c.session.cutShort:
-		answer.Freshness, answer.Changed, answer.Hint = Stale, pathsOf(decision.Missed), c.staleHint(decision.Missed)
-		return answer, nil
-	case decision.Action == freshness.Assumed:
-		answer.Freshness = Assumed
-	}
-	switch {
-	case c.facts.Exited:
-		answer.Hint = "The watcher has exited; no later edit will be built."
-	case c.Rerun && !c.facts.HasKeys:
-		answer.Hint = "Not rerun: this watcher has no keys (--rerun-keys)."
-	case c.Rerun && c.facts.RerunOpen:
-		answer.Hint = "Not rerun: the watcher ignored the rerun keys."
-	}
-	return answer, nil
-}
-
-func pathsOf(changes []inputs.Change) (paths []string) {
-	listed := map[string]bool{}
-	for _, change := range changes {
-		if !listed[change.Path] {
-			paths, listed[change.Path] = append(paths, change.Path), true
+// decide rules on each tool, and then on the command as a whole.
+func (c *check) decide() (r ruling, err error) {
+	rulings := make([]ruling, len(c.hearings))
+	for i, h := range c.hearings {
+		if rulings[i], err = h.rule(); err != nil {
+			return r, err
 		}
 	}
-	return paths
-}
-
-// restartedForNothing reports whether the open build is a start line that nothing follows.
-func (s *session) restartedForNothing(now time.Time) bool {
-	return s.open.Preset.EmptyRestarts && !s.printed && now.Sub(s.open.Start) > emptyRestart
-}
-
-// commands lists the session's processes. Listing takes a millisecond or two, so it
-// is done once per build, and only as a call arrives rather than before its answer.
-func (s *session) commands(newest *Build, mayRefresh bool) [][]string {
-	s.listing.Lock()
-	defer s.listing.Unlock()
-	if s.listedAt == nil || mayRefresh && s.listedAt != newest {
-		s.listed, s.listedAt = s.child.Commands(), newest
+	switch r = joinTools(c.hearings, rulings); {
+	case r.Action == freshness.Wait:
+		return c.unlessStalled(r), nil
+	case r.Action > freshness.Assumed, r.outcome != markers.Success:
+	case c.unfollowed != "":
+		r.Action, r.doubt = freshness.Stale, verdict.Doubt{Reason: verdict.OtherTool, Subject: c.unfollowed}
+	case c.mayStillWork(r.builds):
+		r.Decision = freshness.Decision{Action: freshness.Wait, Until: c.now.Add(idlePause)}
+	case c.unrenewed && c.Run != nil:
+		r.Action, r.doubt = freshness.Stale, verdict.Doubt{Reason: verdict.NoBuild}
+	case c.unrenewed:
+		r.Action = freshness.Assumed
 	}
-	return s.listed
+	if r.doubt.Reason == verdict.NoBuild && c.Run == nil && c.session.child.Activity().Suspended {
+		r.doubt.Reason = verdict.Suspended
+	}
+	return r, nil
+}
+
+// mayStillWork reports whether a first build whose end line can come early has yet to be seen idle.
+func (c *check) mayStillWork(builds []*Build) bool {
+	early := slices.ContainsFunc(builds, func(b *Build) bool { return b.first && b.Preset.EndsEarly })
+	if !early || c.session.seenIdle.Load() {
+		return false
+	}
+	if c.idle++; c.session.child.Activity().Busy {
+		c.idle = 0
+	}
+	c.session.seenIdle.Store(c.idle >= idleLooks)
+	return true
+}
+
+// unlessStalled turns a wait that would not end into doubt.
+func (c *check) unlessStalled(wait ruling) ruling {
+	doubted := func(reason verdict.Reason, subject string) ruling {
+		h := c.hearings[0]
+		return h.doubted(freshness.Decision{Missed: freshness.Missed(h.facts)}, verdict.Doubt{Reason: reason, Subject: subject})
+	}
+	if path := restless(c.changes, c.calledAt); path != "" && c.now.Sub(c.calledAt) > restlessWait {
+		return doubted(verdict.Restless, path)
+	}
+	if c.now.Sub(c.calledAt) < stallPoll || c.restarting {
+		return wait
+	}
+	activity, quiet, patience := c.session.child.Activity(), c.now.Sub(c.startedAt), unrecognisedWait
+	if c.running() {
+		quiet, patience = c.now.Sub(c.lastOutput), max(silenceWait, 2*c.tools[0].firstTook)
+	} else if c.newest() != nil {
+		quiet = 0
+	}
+	switch {
+	case activity.Suspended:
+		return doubted(verdict.Suspended, "")
+	case c.Run != nil && (quiet > patience && !activity.Busy || quiet > 6*patience):
+		return doubted(verdict.Silent, "")
+	}
+	return wait
+}
+
+func (c *check) answer(r ruling) Answer {
+	answer := Answer{Freshness: Confirmed, Doubt: r.doubt, session: c.session}
+	if len(r.builds) > 0 {
+		answer.Build, answer.Others = r.builds[0], r.builds[1:]
+	}
+	h := c.hearings[max(0, slices.IndexFunc(c.hearings, func(h hearing) bool { return h.newest == answer.Build }))]
+	switch r.Action {
+	case freshness.Stale:
+		answer.Freshness, answer.Changed = Stale, pathsOf(r.Missed)
+		if r.doubt.Subject != "" && r.doubt.Reason != verdict.OtherTool {
+			others := slices.DeleteFunc(answer.Changed, func(path string) bool { return path == r.doubt.Subject })
+			answer.Changed = slices.Insert(others, 0, r.doubt.Subject)
+		}
+		answer.Hint = h.hintFor(r)
+		return answer
+	case freshness.Assumed:
+		answer.Freshness = Assumed
+	}
+	answer.Hint = h.noteOnAnswer(c.Rerun)
+	return answer
+}
+
+func (c *check) pending() Answer {
+	answer := Answer{Freshness: Pending, Build: c.newest(), Changed: pathsOf(freshness.Missed(c.hearings[0].facts)), session: c.session}
+	if c.tools[0].preset == nil {
+		answer.Hint = nothingRecognised
+	}
+	return answer
 }

@@ -1,8 +1,9 @@
-// Package watcher supervises a project's watcher and keeps its builds.
+// Package watcher runs commands and keeps their builds.
 //
-// A Watcher runs the command under a terminal, feeds its output to a
-// markers.Cutter and stores each build. Check says whether the newest build is
-// true of the files on disk. Children are started through Processes, which sees
+// A Watcher runs a command under a terminal, and cuts its output into builds. A Run
+// is a command that ends, and makes one build. A History numbers and keeps both.
+// Watcher.Check gathers the facts by which package verdict believes or doubts the
+// newest build. Children are started through Processes, which sees
 // to it that none outlives the program; main must call RunKeeper first.
 package watcher
 
@@ -15,3 +16,6 @@ type Processes = proc.Supervisor
 // RunKeeper does the work of the clean-up process if this process was started as
 // one, and reports whether it was. Call it first in main, and exit if so.
 func RunKeeper() bool { return proc.Keep() }
+
+// IsSupervised reports whether some server's Processes started this process, or one above it.
+func IsSupervised() bool { return proc.IsTagged() }

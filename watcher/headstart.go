@@ -14,8 +14,8 @@ const headStartStep = 512 << 10
 // who is waiting has little left to wait for at its end.
 type headStart struct {
 	output *results.Output
-	dirs   []string
-	unread int // guarded by the Watcher's lock
+	origin origin
+	unread int // guarded by the session's lock
 
 	mu     sync.Mutex
 	finder *diagnostics.Finder
@@ -31,7 +31,7 @@ func (h *headStart) advance(running *sync.WaitGroup) {
 	running.Go(func() {
 		defer h.mu.Unlock()
 		if h.finder == nil {
-			h.finder = diagnostics.NewFinder(h.dirs...)
+			h.finder = h.origin.newFinder()
 		}
 		text, err := h.output.Text()
 		if err == nil {

@@ -1,41 +1,74 @@
 package watcher
 
 import (
-	"log/slog"
+	"slices"
+	"sync"
 	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results"
 )
 
-// maxAttached is how much that comes after its end line a build can take in.
-const maxAttached = 1 << 20
+const (
+	// maxAttached is how much that comes after its end line a build can take in.
+	maxAttached = 1 << 20
+	// maxPeriods bounds the builds whose times are remembered. Past it the older half goes.
+	maxPeriods = 10_000
+	// maxSteps bounds the commands of a script that are told apart. Past it the oldest is forgotten.
+	maxSteps = 32
+	// maxStepGap is the longest pause between two steps of one script.
+	maxStepGap = 5 * time.Second
+)
 
-// A recorder is the markers.Sink that turns one session's output into builds.
-// The Watcher's lock is held in all its methods.
-type recorder struct {
-	w        *Watcher
-	current  *results.Output // the output since the last boundary
-	ahead    *headStart      // on current
-	open     *markers.Span
-	printed  bool   // the open build has more than its start line
-	previous *Build // takes what comes before the next start
-	attached int
-	newest   *Build // this session's
+// A period is when one build ran.
+type period struct{ readsFrom, start, end time.Time }
+
+// A step is the newest build of one command that `mark` runs.
+type step struct {
+	build *Build
+	// gap is how long after its last build another step began, or 0 if none did.
+	gap time.Duration
+	// repeated says that the step has run before.
+	repeated bool
+}
+
+// recorded is what one tool has done so far. Copies of it stay valid.
+type recorded struct {
+	label   string
+	newest  *Build
+	open    *markers.Span
+	printed bool // the open build has more than its start line
+	periods []period
+	steps   []step // oldest first
+	// firstTook is how long the first build needed.
+	firstTook time.Duration
 	// rerunAt is when keys were last typed, and rerunOpen that no build has answered them.
 	rerunAt   time.Time
 	rerunOpen bool
 	cutShort  bool // the session ended during a build
-	// firstTook is how long the first build needed, and completeFrom when the last began
-	// that surely ran everything.
-	firstTook    time.Duration
-	completeFrom time.Time
+}
+
+// A recorder is the markers.Sink that turns one tool's output into builds.
+// The session's lock is held in all its methods.
+type recorder struct {
+	recorded
+	history      *History
+	origin       origin
+	readingAhead *sync.WaitGroup
+	// notify is told of each start, with nil, and of each finished build.
+	notify func(*Build)
+
+	current  *results.Output // the output since the last boundary
+	ahead    *headStart      // on current
+	entry    *OpenBuild
+	previous *Build // takes what comes before the next start
+	attached int
 }
 
 func (r *recorder) segment() *results.Output {
 	if r.current == nil {
 		r.current = results.NewOutput(markers.NewScreen)
-		r.ahead = &headStart{output: r.current, dirs: r.w.dirs}
+		r.ahead = &headStart{output: r.current, origin: r.origin}
 	}
 	return r.current
 }
@@ -46,33 +79,29 @@ func (r *recorder) Output(p []byte) {
 		_, _ = r.previous.Output.Write(p)
 		return
 	}
+	r.printed = r.segment().Chars() > 0
+	_, _ = r.current.Write(p)
 	if r.previous != nil {
-		r.previous.addLate(p)
+		r.previous.late.add(p, r.current)
 	}
-	r.printed = r.current != nil
-	_, _ = r.segment().Write(p)
-	if r.ahead.unread += len(p); r.ahead.unread >= headStartStep && r.w.waiting.Load() > 0 {
-		r.ahead.advance(&r.w.readingAhead)
+	if r.ahead.unread += len(p); r.ahead.unread >= headStartStep && r.history.waiting.Load() > 0 {
+		r.ahead.advance(r.readingAhead)
 	}
 }
 
 func (r *recorder) Begin(span markers.Span, keepPrior bool) {
-	if r.previous != nil && keepPrior {
-		r.previous.dropLate()
-	}
-	r.closePrevious()
-	if !keepPrior {
+	r.closePrevious(keepPrior)
+	if r.dropOpen(); !keepPrior {
 		r.dropSegment()
 	}
-	if r.w.latest != nil {
-		r.w.latest.superseded.Store(true)
-	}
+	r.entry = &OpenBuild{Check: r.origin.check, Start: span.Start, Output: r.segment()}
 	r.open, r.printed = &span, false
-	r.w.changed.fire()
+	r.history.begin(r.label, r.entry)
+	r.notify(nil)
 }
 
 func (r *recorder) Finish(span markers.Span) {
-	w, output := r.w, r.segment()
+	output := r.segment()
 	if !span.Trails {
 		output.Close()
 	}
@@ -80,39 +109,80 @@ func (r *recorder) Finish(span markers.Span) {
 	if answersRerun && !span.Triggered && span.ReadsFrom.Before(r.rerunAt) {
 		span.ReadsFrom = r.rerunAt
 	}
-	first := r.newest == nil && !span.Preset.NoFirstBuild
-	if first {
+	build := &Build{
+		Span: span, Output: output, Check: r.origin.check, Label: r.label,
+		origin: r.origin, headStart: r.ahead, first: r.newest == nil && !span.Preset.NoFirstBuild, rerun: answersRerun,
+	}
+	if build.first {
 		r.firstTook = span.End.Sub(span.ReadsFrom)
 	}
-	if first || answersRerun {
-		r.completeFrom = span.ReadsFrom
-	}
-	build := w.builds.Add(func(version int) *Build {
-		return &Build{Version: version, Span: span, Output: output, headStart: r.ahead, dirs: w.dirs, store: w.builds, first: first, rerun: answersRerun}
-	}, output)
-	w.builds.Settle(build.Version)
-	w.latest, r.newest, r.previous, r.attached = build, build, build, 0
-	r.open, r.current, r.rerunOpen = nil, nil, r.rerunOpen && !answersRerun
-	w.changed.fire()
-	if loss := output.Loss(); loss != "" {
-		slog.Warn("a build's output was cut", "version", build.Version, "loss", loss)
-	}
-	if span.Preset.IgnoresSameBytes {
-		w.looker.noteContents(span.Preset.Habits)
-	}
+	r.history.finish(r.entry, build)
+	r.notePeriod(span)
+	r.noteStep(build)
+	r.newest, r.previous, r.attached = build, build, 0
+	r.open, r.entry, r.current = nil, nil, nil
+	r.rerunOpen = r.rerunOpen && !answersRerun
+	r.notify(build)
 }
 
-// abandon ends the session's recording. An unfinished build stays unnumbered.
+func (r *recorder) notePeriod(span markers.Span) {
+	if len(r.periods) == maxPeriods {
+		r.periods = slices.Clone(r.periods[maxPeriods/2:])
+	}
+	r.periods = append(r.periods, period{span.ReadsFrom, span.Start, span.End})
+}
+
+func (r *recorder) noteStep(build *Build) {
+	if build.Step == "" {
+		return
+	}
+	steps, latest := slices.Clone(r.steps), step{build: build}
+	if last := len(steps) - 1; last >= 0 {
+		gap := max(build.Start.Sub(steps[last].build.End), time.Millisecond)
+		if steps[last].gap = 0; steps[last].build.Step != build.Step && gap < maxStepGap {
+			steps[last].gap = gap
+		}
+	}
+	if at := slices.IndexFunc(steps, func(s step) bool { return s.build.Step == build.Step }); at >= 0 {
+		latest.gap, latest.repeated = steps[at].gap, true
+		steps = slices.Delete(steps, at, at+1)
+	} else if len(steps) == maxSteps {
+		oldest := sourceOf(steps[0].build)
+		r.history.forget(func(from source) bool { return from == oldest })
+		steps = steps[1:]
+	}
+	r.steps = slices.Concat(steps, []step{latest})
+}
+
+// abandon ends the recording. An unfinished build stays unnumbered.
 func (r *recorder) abandon() {
-	r.closePrevious()
-	r.dropSegment()
-	r.cutShort, r.open = r.open != nil, nil
-}
-
-func (r *recorder) closePrevious() {
 	if r.previous != nil {
 		r.previous.Output.Close()
+	}
+	r.cutShort = r.open != nil
+	if r.dropOpen(); r.previous == nil {
+		r.dropSegment()
+	}
+}
+
+// release frees the late output, which an ended session keeps for as long as its last build may be judged.
+func (r *recorder) release() {
+	r.closePrevious(false)
+	r.dropSegment()
+}
+
+func (r *recorder) closePrevious(lateIsTaken bool) {
+	if r.previous != nil {
+		r.previous.late.end(lateIsTaken)
+		r.previous.Output.Close()
 		r.previous = nil
+	}
+}
+
+func (r *recorder) dropOpen() {
+	if r.entry != nil {
+		r.history.drop(r.entry)
+		r.open, r.entry = nil, nil
 	}
 }
 

@@ -6,102 +6,116 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
-	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher/verdict"
 )
 
 // maxCarried bounds the diagnostics that partial runs pass on unrevisited.
 const maxCarried = 200
 
-// A Finding is a diagnostic seen beside the previous build's.
-type Finding struct {
-	diagnostics.Diagnostic
-	New bool `json:"new,omitempty"`
-	// FromVersion is the earlier build that reported it, if this one did not look again.
-	FromVersion int `json:"fromVersion,omitempty"`
-
-	reported time.Time // when that build began
-}
-
-// A Review is a build's analysis, compared with what stood before it.
-type Review struct {
-	*Analysis
-	Findings []Finding
-	Fixed    int
-	// Carried are earlier findings that this partial run did not revisit.
-	Carried []Finding
-}
-
-// Review compares the build with the previous one.
+// Review compares the build with the previous one, and weighs what came after its end.
 func (b *Build) Review() (*Review, error) {
+	compared, err := b.compare()
+	if err != nil {
+		return nil, err
+	}
+	review, analysis := *compared, *compared.Analysis
+	review.Analysis, review.Standing = &analysis, slices.Clone(review.Findings)
+	evidence := verdict.Evidence{Printed: analysis.Outcome}
+	for _, carried := range review.Carried {
+		if b.Preset.ForgetsFailures && isError(carried) {
+			review.Standing, evidence.CarriesErrors = append(review.Standing, carried), true
+			analysis.Errors++
+		}
+	}
+	if b.Run == nil && analysis.Outcome == markers.Success {
+		late := b.late.errors(b.origin, b.NewLateJudge())
+		evidence.LateErrors = late.Failed
+		for _, diagnostic := range late.Diagnostics {
+			if diagnostic.OutputLine = 0; diagnostic.Severity == diagnostics.Error {
+				review.Standing = append(review.Standing, Finding{Diagnostic: diagnostic, New: true})
+				analysis.Errors++
+			}
+		}
+	}
+	analysis.Outcome = verdict.Outcome(evidence)
+	return &review, nil
+}
+
+func (b *Build) compare() (*Review, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	analysis, err := b.analyse()
-	if err != nil || b.review != nil {
-		return b.review, err
+	if err != nil || b.compared != nil {
+		return b.compared, err
 	}
 	review := &Review{Analysis: analysis}
-	before, known := b.standingBefore()
-	unmatched := map[identity]int{}
-	for _, finding := range before {
-		unmatched[identify(finding.Diagnostic)]++
+	before := b.standingBefore()
+	for i, isNew := range diagnostics.Unmatched(analysis.Diagnostics, diagnosticsOf(before.findings)) {
+		review.Findings = append(review.Findings, Finding{Diagnostic: analysis.Diagnostics[i], New: isNew && before.known})
 	}
-	for _, diagnostic := range analysis.Diagnostics {
-		id := identify(diagnostic)
-		review.Findings = append(review.Findings, Finding{Diagnostic: diagnostic, New: known && unmatched[id] == 0})
-		unmatched[id] = max(0, unmatched[id]-1)
+	var gone []Finding
+	for i, isGone := range Unmatched(before.findings, review.Findings) {
+		if isGone {
+			gone = append(gone, before.findings[i])
+		}
 	}
-	gone := slices.DeleteFunc(before, func(finding Finding) bool {
-		id := identify(finding.Diagnostic)
-		unmatched[id]--
-		return unmatched[id] < 0
-	})
 	if analysis.Partial {
 		if review.Carried, err = b.unrevisited(gone, analysis.folder); err != nil {
 			return nil, err
 		}
+		review.unexplained = before.unexplained
 	}
-	// A build that failed without saying why, or whose list is cut, shows nothing to be fixed.
-	if analysis.Outcome != markers.Failure || analysis.Errors > 0 && analysis.Errors+analysis.Warnings == len(analysis.Diagnostics) {
+	if analysis.ShowsFixes() {
 		review.Fixed = len(gone) - len(review.Carried)
 	}
 	review.Carried = review.Carried[:min(len(review.Carried), maxCarried)]
-	b.review = review
+	b.compared = review
 	return review, nil
 }
 
-// standingBefore lists what was known to be wrong when this build began.
-func (b *Build) standingBefore() (standing []Finding, known bool) {
-	previous, found := b.store.Get(b.Version - 1)
+// standing is what was known to be wrong when a build began.
+type standing struct {
+	known    bool
+	findings []Finding
+	// unexplained is a failure with no place that a later build could be seen to revisit.
+	unexplained bool
+}
+
+func (b *Build) standingBefore() standing {
+	previous, found := b.store.Get(b.previous)
 	if !found {
-		return nil, false
+		return standing{}
 	}
 	analysis, err := previous.Analyse()
 	if err != nil {
-		return nil, false
+		return standing{}
 	}
+	before := standing{known: true}
 	for _, diagnostic := range analysis.Diagnostics {
-		standing = append(standing, Finding{Diagnostic: diagnostic, FromVersion: previous.Version, reported: previous.Start})
+		finding := Finding{Diagnostic: diagnostic, FromVersion: previous.Version, reported: previous.Start}
+		before.findings = append(before.findings, finding)
 	}
+	hasPlace := func(f Finding) bool { return isError(f) && (f.File != "" || f.Test != "") }
 	if analysis.Partial {
-		if review, err := previous.Review(); err == nil {
-			standing = append(standing, review.Carried...)
+		if review, err := previous.compare(); err == nil {
+			before.findings, before.unexplained = append(before.findings, review.Carried...), review.unexplained
 		}
 	}
-	return standing, true
+	if analysis.Outcome == markers.Failure && !slices.ContainsFunc(before.findings, hasPlace) {
+		before.unexplained = true
+	}
+	return before
 }
 
 // unrevisited returns the findings that a partial run shows no sign of having checked.
 func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 	left := slices.DeleteFunc(slices.Clone(gone), func(f Finding) bool {
 		if folder != "" {
-			return f.File != "" && b.hasFile(filepath.Join(folder, filepath.Base(f.File)))
+			return f.File != "" && b.hasFile(filepath.Join(b.origin.realDir(), folder, filepath.Base(f.File)))
 		}
 		if f.Test == "" && b.followsEditOf(f) {
 			return true // a file that did not load has no test to be named, and is rerun when saved
@@ -117,7 +131,7 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 	}
 	err = text.EachLine(func(line []byte) {
 		left = slices.DeleteFunc(left, func(f Finding) bool {
-			return mentions(line, f.File) || mentions(line, shortTestName(f.Test))
+			return mentions(line, b.asPrinted(f.File)) || mentions(line, f.ShortTest())
 		})
 	})
 	return left, err
@@ -125,7 +139,7 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 
 func (b *Build) stat(path string) (fs.FileInfo, error) {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(b.dirs[0], path)
+		path = filepath.Join(b.origin.root, path)
 	}
 	return os.Stat(path)
 }
@@ -159,28 +173,11 @@ func mentions(line []byte, name string) bool {
 	return len(after) == 0 || len(after) > 1 && after[0] == ' ' && (after[1] == '(' || after[1] == ' ' || '0' <= after[1] && after[1] <= '9')
 }
 
-// identity is what stays the same when a problem only moves.
-type identity struct {
-	severity                  diagnostics.Severity
-	file, test, code, message string
-}
-
-var position = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+:\d+|:\d+|line \d+`) })
-
-func identify(d diagnostics.Diagnostic) identity {
-	if d.Test != "" {
-		// A test that fails with other values is not fixed.
-		return identity{severity: d.Severity, file: d.File, test: shortTestName(d.Test)}
+// asPrinted spells a finding's file as the tool does, from its own folder.
+func (b *Build) asPrinted(file string) string {
+	if file == "" || filepath.IsAbs(file) {
+		return file
 	}
-	return identity{severity: d.Severity, file: d.File, code: d.Code, message: position().ReplaceAllString(d.Message, "#")}
-}
-
-// shortTestName drops the suites, which tools print in some places only.
-func shortTestName(test string) string {
-	for _, separator := range []string{" > ", " › "} {
-		if at := strings.LastIndex(test, separator); at >= 0 {
-			test = test[at+len(separator):]
-		}
-	}
-	return test
+	printed, _ := filepath.Rel(b.origin.realDir(), filepath.Join(b.origin.root, file))
+	return printed
 }

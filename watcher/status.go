@@ -53,39 +53,3 @@ type Status struct {
 	// Trouble reports output that could not be logged or stored.
 	Trouble string
 }
-
-// Spent reports whether only a restart can bring builds of the project's files.
-func (w *Watcher) Spent() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.session.exited() || w.session.blindSpots.folderReplaced()
-}
-
-// Status returns the present state.
-func (w *Watcher) Status() Status {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	s := w.session
-	status := Status{
-		State: Starting, PID: s.child.PID, StartedAt: s.startedAt, Rival: s.cutter.Rival(),
-		Latest: w.latest, LatestVersion: w.latestVersion(), AwaitedMarker: s.cutter.Awaited(), Trouble: w.log.trouble,
-	}
-	status.OldestVersion, _ = w.builds.Range()
-	if preset := s.cutter.Preset(); preset != nil {
-		status.Preset = preset.Name
-	}
-	if w.latest != nil {
-		status.Trouble = cmp.Or(status.Trouble, w.latest.Output.Loss())
-	}
-	switch {
-	case s.exited():
-		exit := *s.exit
-		status.State, status.Exit = Exited, &exit
-	case s.replaced:
-	case s.open != nil:
-		status.State, status.ActiveVersion, status.ActiveSince = Running, status.LatestVersion+1, s.open.Start
-	case s.newest != nil:
-		status.State = Idle
-	}
-	return status
-}

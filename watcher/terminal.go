@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
@@ -29,7 +30,20 @@ func childEnvironment(config Config) []string {
 	if term := os.Getenv("TERM"); !config.NoPTY && (term == "" || term == "dumb" && mend) {
 		env = append(proc.Without(env, "TERM"), "TERM=xterm-256color")
 	}
-	return env
+	if mend {
+		env = proc.With(env, lineByLine(config)...)
+	}
+	return proc.With(env, config.Env...)
+}
+
+// lineByLine has task runners label each line, where on a terminal they would draw panes.
+func lineByLine(config Config) []string {
+	variables := []string{"TURBO_UI=false", "NX_TUI=false"}
+	_, missing := os.Stat(filepath.Join(config.Dir, "pnpm-workspace.yaml"))
+	if missing == nil { // npm warns of a setting that it does not know
+		variables = append(variables, "npm_config_stream=true", "pnpm_config_stream=true")
+	}
+	return variables
 }
 
 var vitestRanOnce = sync.OnceValue(func() *regexp.Regexp {

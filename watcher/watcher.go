@@ -3,135 +3,126 @@ package watcher
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher/internal/live"
 	"marker-watch-mcp/watcher/internal/proc"
 )
 
-// Config describes a watcher. Only Command and MaxResults are required.
-type Config struct {
-	Command []string
-	Dir     string
-	NoPTY   bool
-	// Console, if set, is the size of a person's terminal that shows the watcher.
-	// Their typing is echoed, and their terminal answers the watcher's queries.
-	Console    *Size
-	LogFile    string
-	MaxResults int
-	Markers    markers.Config
-
-	Inputs, Ignore []string
-	// OwnFiles are other files or folders that we write, and that are no inputs.
-	OwnFiles []string
-	// TriggerWindow and RerunKeys, if set, override the preset's.
-	TriggerWindow time.Duration
-	RerunKeys     string
-}
-
-// Size is a terminal's size.
-type Size struct{ Columns, Rows int }
+// ErrNotFound is returned by Start for a program that does not exist.
+var ErrNotFound = proc.ErrNotFound
 
 // A Watcher is a running command and its builds. It is safe for concurrent use.
 type Watcher struct {
-	config    Config
-	dirs      []string // the working directory as given, and without symlinks
-	rules     *markers.Rules
-	processes *Processes
-	builds    *results.Store[*Build]
-	looker    *looker
+	shared
+	processes   *Processes
+	settings    Config // as at start
+	ownsHistory bool
+	session     atomic.Pointer[session]
+
 	lifecycle sync.Mutex // held while starting or stopping the command
-
-	waiting      atomic.Int32 // callers who will want the next build's analysis
-	readingAhead sync.WaitGroup
-
-	mu      sync.Mutex
-	session *session
-	latest  *Build
-	live    *results.Ring
-	chars   int64
-	log     *rawLog
-	changed signal // a build began or ended, or the command did
-	printed signal
-	closed  bool
+	console   *Size
+	closed    bool
 }
 
 // Start runs the command. Its error is one line that names the cause.
 func Start(processes *Processes, config Config) (*Watcher, error) {
-	w := &Watcher{
-		config: config, processes: processes,
-		builds: results.NewStore[*Build](config.MaxResults), live: results.NewRing(liveSize),
-	}
+	return StartIn(nil, processes, config)
+}
+
+// StartIn is Start for a watcher whose builds go into a History that it shares. Then
+// config's LogFile and MaxResults are the History's affair.
+func StartIn(history *History, processes *Processes, config Config) (*Watcher, error) {
+	w := &Watcher{processes: processes, settings: config, console: config.Console, ownsHistory: history == nil}
 	var err error
-	if w.dirs, err = Spellings(config.Dir); err != nil {
+	if w.origin, err = originOf(config); err != nil {
 		return nil, fmt.Errorf("--cwd: %w", err)
 	}
 	if w.rules, err = markers.Compile(config.Markers); err != nil {
 		return nil, err
 	}
-	if w.looker, err = newLooker(w.dirs[len(w.dirs)-1], config); err != nil {
+	if w.scanner, err = newScanner(config.InputOptions(w.origin.root)); err != nil {
 		return nil, err
 	}
-	if err = processes.Prepare(); err == nil {
-		w.log = openLog(config.LogFile)
-		w.looker.settle()
-		err = w.launch()
+	if err = processes.Prepare(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		w.looker.close()
-		w.log.close()
+	if w.history = history; w.ownsHistory {
+		w.history = NewHistory(config.MaxResults, config.LogFile)
+	} else {
+		w.heading = config.Check
+	}
+	w.scanner.takeFirstScan()
+	if err = w.launch(); err != nil {
+		w.release()
 		return nil, err
 	}
 	return w, nil
 }
 
-// Spellings checks that dir is a directory, and returns its absolute path, followed
-// by its path without symlinks if that differs. Tools print either.
-func Spellings(dir string) ([]string, error) {
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+func (w *Watcher) launch() error {
+	config := w.settings
+	config.Console = w.console
+	s, err := startSession(&w.shared, w.processes, config)
+	if err == nil {
+		w.session.Store(s)
+		s.follow()
 	}
-	if info, err := os.Stat(absolute); err != nil {
-		return nil, fmt.Errorf("%q: %w", dir, errors.Unwrap(err))
-	} else if !info.IsDir() {
-		return nil, fmt.Errorf("%q is not a directory", dir)
+	return err
+}
+
+func (w *Watcher) release() {
+	w.scanner.close()
+	w.readingAhead.Wait()
+	if w.ownsHistory {
+		w.history.Close()
 	}
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if err != nil || resolved == absolute {
-		return []string{absolute}, err
-	}
-	return []string{absolute, resolved}, nil
 }
 
 // Restart stops the command and runs it again. Versions keep counting, and waits go on.
 func (w *Watcher) Restart() error {
 	w.lifecycle.Lock()
 	defer w.lifecycle.Unlock()
-	w.mu.Lock()
-	old, closed := w.session, w.closed
-	if !closed {
-		old.replaced = true
+	return w.restart()
+}
+
+// RestartAfter is Restart for a caller whose answer was one of doubt. It does nothing if
+// the command has been restarted since, so that callers who doubt together cause one restart.
+func (w *Watcher) RestartAfter(answer Answer) error {
+	w.lifecycle.Lock()
+	defer w.lifecycle.Unlock()
+	if w.session.Load() != answer.session {
+		return nil
 	}
-	w.mu.Unlock()
-	if closed {
+	return w.restart()
+}
+
+func (w *Watcher) restart() error {
+	if w.closed {
 		return proc.ErrClosed
 	}
+	old := w.session.Load()
+	old.mu.Lock()
+	old.replaced = true
+	old.mu.Unlock()
 	old.stop()
+	w.history.forget(func(from source) bool {
+		return from.check == w.origin.check && (from.label != "" || from.step != "")
+	})
+	w.scanner.takeFirstScan() // so that every earlier change is dated before the start
 	err := w.launch()
 	if err != nil {
-		w.mu.Lock()
-		defer w.mu.Unlock()
+		old.mu.Lock()
+		defer old.mu.Unlock()
 		old.replaced, old.exit.Error = false, err.Error()
-		w.changed.fire()
+		old.announce()
 	}
 	return err
 }
@@ -140,89 +131,115 @@ func (w *Watcher) Restart() error {
 func (w *Watcher) Close(reason string) {
 	w.lifecycle.Lock()
 	defer w.lifecycle.Unlock()
-	w.mu.Lock()
-	current := w.session
-	w.closed, current.stopReason = true, cmp.Or(current.stopReason, reason)
-	w.mu.Unlock()
-	current.stop()
-	w.looker.close()
-	w.readingAhead.Wait()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.log.close()
-	w.printed.fire()
+	s := w.session.Load()
+	s.mu.Lock()
+	w.closed, s.stopReason = true, cmp.Or(s.stopReason, reason)
+	s.mu.Unlock()
+	s.stop()
+	w.release()
 	slog.Debug("watcher stopped", "reason", reason)
 }
 
-// ErrExited is returned by a wait for a build that cannot come. Status says why.
-var ErrExited = errors.New("the command has exited")
+// Contradict notes that a run has shown the answer's watcher to be wrong. If it keeps
+// state between builds, it is doubted until it is restarted.
+func (w *Watcher) Contradict(answer Answer) {
+	if s, b := answer.session, answer.Build; s != nil && b != nil && b.Preset.Follows != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.contradicted = true
+	}
+}
+
+// KeepsState reports whether any of the command's tools is known to keep state between builds.
+func (w *Watcher) KeepsState() bool {
+	return slices.ContainsFunc(w.session.Load().moment().tools, func(t tool) bool {
+		return t.preset != nil && t.preset.Follows != nil
+	})
+}
+
+// Settings returns the Config that the watcher was started with.
+func (w *Watcher) Settings() Config { return w.settings }
+
+// HasExited reports whether the command has ended, and is not being restarted.
+func (w *Watcher) HasExited() bool { return w.session.Load().hasExited() }
+
+// Spent reports whether only a restart can bring builds of the project's files.
+func (w *Watcher) Spent() bool { return w.HasExited() || w.session.Load().folderReplaced() }
+
+// Status returns the present state.
+func (w *Watcher) Status() Status {
+	s := w.session.Load()
+	m := s.moment()
+	summary := w.history.Summary()
+	status := Status{
+		State: Starting, PID: s.child.PID, StartedAt: s.startedAt, Rival: m.unfollowed, Exit: m.exit,
+		Latest: summary.Latest, LatestVersion: summary.LatestVersion, OldestVersion: summary.OldestVersion,
+		AwaitedMarker: m.tools[0].awaited, Trouble: summary.Trouble,
+	}
+	if m.newest() != nil && !m.restarting {
+		status.State = Idle
+	}
+	for _, t := range m.tools {
+		if t.preset != nil {
+			status.Preset = cmp.Or(status.Preset, t.preset.Name)
+		}
+		if t.open != nil && !m.restarting {
+			status.State, status.AwaitedMarker = Running, t.awaited
+			status.ActiveVersion, status.ActiveSince = status.LatestVersion+1, t.open.Start
+		}
+	}
+	if m.exit != nil {
+		status.State = Exited
+	}
+	return status
+}
+
+// History returns where the watcher's builds are kept.
+func (w *Watcher) History() *History { return w.history }
 
 // Await returns the first kept build above a version, waiting for it if need be.
 func (w *Watcher) Await(ctx context.Context, after int) (*Build, error) {
-	w.waiting.Add(1)
-	defer w.waiting.Add(-1)
-	for {
-		w.mu.Lock()
-		build, found := w.builds.After(after)
-		exited, changed := w.session.exited(), w.changed.next()
-		w.mu.Unlock()
-		switch {
-		case found:
-			return build, nil
-		case exited:
-			return nil, ErrExited
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+	return w.history.Await(ctx, after, w.HasExited)
 }
 
 // Changed returns a channel that closes when next a build begins or ends, or the command does.
-func (w *Watcher) Changed() <-chan struct{} {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.changed.next()
-}
+func (w *Watcher) Changed() <-chan struct{} { return w.changed.Next() }
 
 // Build returns a finished build, unless it is unknown or evicted.
-func (w *Watcher) Build(version int) (*Build, bool) { return w.builds.Get(version) }
+func (w *Watcher) Build(version int) (*Build, bool) { return w.history.Build(version) }
 
 // Output returns what a finished build, or the running one, has printed.
 func (w *Watcher) Output(version int) (*results.Output, bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if build, found := w.builds.Get(version); found {
-		return build.Output, true
-	}
-	if s := w.session; s.open != nil && version == w.latestVersion()+1 {
-		return s.segment(), true
-	}
-	return nil, false
+	output, _, found := w.history.Output(version)
+	return output, found
 }
 
-func (w *Watcher) latestVersion() int {
-	if w.latest == nil {
-		return 0
-	}
-	return w.latest.Version
+// Live returns the last characters printed, raw, and how many there have been.
+func (w *Watcher) Live(chars int) (tail string, total int64) { return w.history.Live(chars) }
+
+// Recent returns the command's last lines as a terminal shows them, in at most maxChars.
+func (w *Watcher) Recent(lines, maxChars int) string {
+	s := w.session.Load()
+	s.mu.Lock()
+	raw := s.recent.Last(live.RecentBytes)
+	s.mu.Unlock()
+	return live.LastLines(raw, lines, maxChars)
 }
 
-// A signal wakes all who wait for the next event. Its users hold the Watcher's lock.
-type signal struct{ waiting chan struct{} }
-
-func (s *signal) next() <-chan struct{} {
-	if s.waiting == nil {
-		s.waiting = make(chan struct{})
-	}
-	return s.waiting
+// Tail writes the last backlog bytes of raw output to out and, with follow, goes on
+// until the command exits or ctx ends. A writer that falls behind by more than is
+// kept misses output and is told so; it never holds up the command.
+func (w *Watcher) Tail(ctx context.Context, out io.Writer, backlog int, follow bool) error {
+	return w.history.Tail(ctx, out, backlog, func() bool { return !follow || w.HasExited() })
 }
 
-func (s *signal) fire() {
-	if s.waiting != nil {
-		close(s.waiting)
-		s.waiting = nil
-	}
+// Type sends a person's keys to the command, and returns how many it had room for.
+func (w *Watcher) Type(keys []byte) int { return w.session.Load().child.Type(keys) }
+
+// Resize follows a change of the console's size.
+func (w *Watcher) Resize(size Size) {
+	w.lifecycle.Lock()
+	defer w.lifecycle.Unlock()
+	w.console = &size
+	w.session.Load().child.Resize(size.Columns, size.Rows)
 }

@@ -26,6 +26,8 @@ type daemonStatus struct {
 	URL        string   `json:"url,omitempty"`
 	TokenFile  string   `json:"tokenFile,omitempty"`
 	mcpapi.StatusReply
+
+	checked string
 }
 
 func status(line *options.Line) error {
@@ -33,7 +35,7 @@ func status(line *options.Line) error {
 	if err != nil {
 		return err
 	}
-	daemons, unreached := findDaemons(line, share.Attach, here)
+	daemons, unreached := findDaemons(line, share.Visit, here)
 	if len(daemons) == 0 {
 		return unreached
 	}
@@ -43,7 +45,7 @@ func status(line *options.Line) error {
 		if err != nil {
 			return usageError(err)
 		}
-		all = append(all, daemonStatus{nameOf(d.Info), d.Dir, d.Command, d.PID, d.Goroutines, d.URL, d.TokenFile, reply})
+		all = append(all, daemonStatus{nameOf(d.Info), d.Dir, d.Command, d.PID, d.Goroutines, d.URL, d.TokenFile, reply, describeCommand(d.Info)})
 	}
 	if line.JSON {
 		return errors.Join(unreached, printJSON(struct {
@@ -68,8 +70,18 @@ func (s daemonStatus) describe(colours palette) string {
 		state += fmt.Sprintf("; build %d %s in %d ms", build.Version, colours.word(cmp.Or(string(build.Outcome), "finished")), build.DurationMs)
 	}
 	lines := []string{
-		s.Name + ": " + state, printable(quoteWords(s.Command)),
+		s.Name + ": " + state, s.checked,
 		fmt.Sprintf("in %s; preset %s; pid %d, daemon %d", s.Dir, cmp.Or(s.Preset, "not yet known"), s.PID, s.DaemonPID), s.Error, s.Warning,
+	}
+	if len(s.Command) == 0 {
+		lines[2] = fmt.Sprintf("in %s; daemon %d", s.Dir, s.DaemonPID)
+	}
+	for _, check := range *cmp.Or(s.Checks, new([]mcpapi.CheckStatus)) {
+		line := fmt.Sprintf("%s: %s", printable(check.Name), check.State)
+		if check.Version > 0 {
+			line += fmt.Sprintf("; build %d %s", check.Version, colours.word(cmp.Or(string(check.Outcome), "finished")))
+		}
+		lines = append(lines, line)
 	}
 	if s.URL != "" {
 		lines = append(lines, s.URL+" with the bearer token in "+cmp.Or(s.TokenFile, options.TokenVariable))
@@ -100,7 +112,7 @@ func stop(line *options.Line) error {
 		}
 		stopped = append(stopped, named{nameOf(daemons[i].Info), daemons[i].Dir})
 		if !line.JSON {
-			fmt.Printf("stopped %s: %s\n", labelOf(daemons[i], daemons, here), printable(quoteWords(daemons[i].Command)))
+			fmt.Printf("stopped %s: %s\n", labelOf(daemons[i], daemons, here), describeCommand(daemons[i].Info))
 		}
 	}
 	if line.JSON {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,27 +19,32 @@ import (
 // attachWait bounds the tries to reach or start a daemon, while others start and stop it.
 const attachWait = 15 * time.Second
 
-// attach serves stdio from the directory's daemon, starting it if a command is given.
+// attach serves stdio from the directory's daemon, starting it if there are checks.
 func attach(ctx context.Context, line *options.Line) error {
-	socket, dir, err := socketOf(line)
-	if err != nil {
-		return err
+	client, err := dial(line, share.Attach)
+	if errors.Is(err, share.ErrNoDaemon) && line.UsesProjectFiles() {
+		root, _ := rootOf(line)
+		line.MoveTo(root)
+		client, err = dial(line, share.Attach)
 	}
-	client, err := socket.Dial(share.Attach)
+	if err == nil && givesWay(client.Info, line) {
+		client.Close()
+		err = cmp.Or(client.Stop(), share.ErrNoDaemon)
+	}
 	wasRunning := err == nil
-	if errors.Is(err, share.ErrNoDaemon) && len(line.Watcher.Command) == 0 {
-		return usageError(noDaemon(dir, line.Name))
-	}
-	for deadline := time.Now().Add(attachWait); errors.Is(err, share.ErrNoDaemon) && ctx.Err() == nil && time.Now().Before(deadline); {
-		if err := startDaemon(line); err != nil {
-			return err
-		}
-		client, err = socket.Dial(share.Attach)
+	if dir, _ := realDir(line); errors.Is(err, share.ErrNoDaemon) && !line.HasCommand() && !hasChecks(line, dir) {
+		return usageError(fmt.Errorf("%w; or %s", noDaemon(dir, line.Name), noChecksBriefly()))
+	} else if errors.Is(err, share.ErrNoDaemon) {
+		client, err = startAndDial(ctx, line, share.Attach)
 	}
 	if err != nil {
 		return err
 	}
-	if difference := differences(line, client.Info); difference != "" {
+	// A question may have started a daemon just before we did.
+	if difference := differences(line, client.Info); !wasRunning && givesWay(client.Info, line) {
+		client.Close()
+		return attach(ctx, line)
+	} else if difference != "" {
 		return fmt.Errorf("the shared watcher here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
 	}
 	// Reconnecting is how a person asks for a dead watcher to run again.
@@ -50,11 +56,42 @@ func attach(ctx context.Context, line *options.Line) error {
 	return client.Bridge(ctx, os.Stdin, os.Stdout)
 }
 
+// givesWay reports whether a daemon that a question started is to be replaced by the line's own.
+func givesWay(daemon share.Info, line *options.Line) bool {
+	if !daemon.Provisional || !line.HasCommand() && !line.UsesProjectFiles() {
+		return false
+	}
+	return differences(line, daemon) != "" || !line.HasCommand() && daemon.Settings["run"] != "" && hasChecks(line, daemon.Dir)
+}
+
+func dial(line *options.Line, action share.Action) (*share.Client, error) {
+	socket, _, err := socketOf(line)
+	if err != nil {
+		return nil, err
+	}
+	return socket.Dial(action)
+}
+
+// startAndDial starts the line's daemon and connects to it, or to one that won the race.
+func startAndDial(ctx context.Context, line *options.Line, action share.Action) (client *share.Client, err error) {
+	err = share.ErrNoDaemon
+	for deadline := time.Now().Add(attachWait); errors.Is(err, share.ErrNoDaemon) && ctx.Err() == nil && time.Now().Before(deadline); {
+		if err := startDaemon(line, action == share.Visit); err != nil {
+			return nil, err
+		}
+		client, err = dial(line, action)
+	}
+	return client, err
+}
+
 // startDaemon returns when a daemon is ready, has lost to another, or has failed.
-func startDaemon(line *options.Line) error {
+func startDaemon(line *options.Line, provisional bool) error {
 	starter, err := self(detachCommand, line)
 	if err != nil {
 		return err
+	}
+	if provisional {
+		starter.Env = append(os.Environ(), provisionalVariable+"=1")
 	}
 	said, err := starter.CombinedOutput()
 	for text := range strings.Lines(string(said)) {
@@ -70,9 +107,9 @@ func startDaemon(line *options.Line) error {
 // command takes the daemon as it is, but for the flags that it does give.
 func differences(line *options.Line, daemon share.Info) string {
 	var found []string
-	hasCommand := len(line.Watcher.Command) > 0
+	hasCommand := line.HasCommand()
 	if hasCommand && !slices.Equal(line.Watcher.Command, daemon.Command) {
-		found = append(found, fmt.Sprintf("a different command (%s)", quoteWords(daemon.Command)))
+		found = append(found, fmt.Sprintf("a different command (%s)", describeCommand(daemon)))
 	}
 	for _, f := range line.Flags() {
 		matters := f.Sharing == options.MustMatch && hasCommand || f.Sharing != options.Private && f.IsSet()
@@ -111,4 +148,9 @@ func noDaemon(dir, name string) error {
 		dir += " with --name " + name
 	}
 	return fmt.Errorf("%w for %s; start one with `%s watch -- COMMAND`, or `--share -- COMMAND` in a client", share.ErrNoDaemon, dir, program)
+}
+
+// describeCommand says in a few words what a daemon checks.
+func describeCommand(daemon share.Info) string {
+	return printable(cmp.Or(quoteWords(daemon.Command), daemon.Settings["run"], "the project's checks"))
 }

@@ -2,20 +2,19 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
-
-	"golang.org/x/term"
+	"time"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
-	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/verdict"
 )
 
 // A checked is one daemon's answer. A fault counts as the verdict unknown.
@@ -26,21 +25,33 @@ type checked struct {
 	label string
 }
 
-// worstFirst orders the verdicts by which one speaks for several daemons.
-var worstFirst = []mcpapi.Verdict{mcpapi.Failed, mcpapi.Stale, mcpapi.Unknown, mcpapi.Pending, mcpapi.Passed}
+// shellConversation is the asker that every plain `check` counts as.
+const shellConversation = "shell"
+
+// runWait is how long `check` waits for runs, which have time limits of their own.
+const runWait = time.Hour
 
 func check(line *options.Line) error {
 	if line.Hook != "" {
 		return claudeHook(line)
 	}
-	progress := &progressLine{shown: !line.JSON && term.IsTerminal(int(os.Stderr.Fd()))}
-	answers, err := checkAll(line, progress.show)
+	progress := newProgressDisplay(!line.JSON)
+	if err := startIfNeeded(line); err != nil {
+		return nobodyToAsk(line, err)
+	}
+	answers, err := checkAll(line, progress.show, func(daemon share.Info) mcpapi.CheckArguments {
+		question := mcpapi.CheckArguments{Conversation: shellConversation}
+		if len(daemon.Command) == 0 {
+			question.TimeoutMs = new(int(runWait.Milliseconds()))
+		}
+		return question
+	})
 	progress.show("")
 	if err != nil {
 		return err
 	}
 	worst := slices.MinFunc(answers, func(a, b checked) int {
-		return slices.Index(worstFirst, a.Verdict) - slices.Index(worstFirst, b.Verdict)
+		return verdict.Compare(verdict.Verdict(a.Verdict), verdict.Verdict(b.Verdict))
 	})
 	if line.JSON {
 		err = printJSON(struct {
@@ -60,8 +71,55 @@ func check(line *options.Line) error {
 	return exitError{3, err}
 }
 
+// startIfNeeded starts the project's daemon if no daemon runs, or if none runs the checks that were asked
+// for: those of --run or of a project file. With no checks it returns what to tell the user.
+func startIfNeeded(line *options.Line) error {
+	here, err := realDir(line)
+	if err != nil || line.Name != "" && line.Run == "" {
+		return nil // the search for daemons reports both
+	}
+	root, _ := rootOf(line)
+	running, unreached := share.Find([]string{here, root}, line.Name, share.Describe)
+	rooted := slices.IndexFunc(running, func(daemon *share.Client) bool {
+		return daemon.Dir == root && nameOf(daemon.Info) == cmp.Or(line.Name, share.DefaultName)
+	})
+	for _, daemon := range running {
+		daemon.Close()
+	}
+	if rooted >= 0 {
+		daemon := running[rooted]
+		if givesWay(daemon.Info, line) {
+			err = daemon.Stop()
+		} else if difference := differences(line, daemon.Info); difference != "" {
+			err = fmt.Errorf("the daemon here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
+		} else {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, missing := os.Lstat(filepath.Join(root, discover.FileName))
+	switch othersRun := len(running) > 0 && rooted < 0 || unreached != nil; {
+	case othersRun && missing != nil && line.Run == "":
+		return nil
+	case !hasChecks(line, root):
+		if len(line.Arguments) > 0 {
+			return nil // the paths may lead to other daemons
+		}
+		return fmt.Errorf("%w, and %s", share.ErrNoDaemon, noChecks(line, root))
+	}
+	given := line.Watcher.Dir
+	line.MoveTo(root)
+	client, err := startAndDial(context.Background(), line, share.Visit)
+	if line.Watcher.Dir = given; err == nil {
+		client.Close()
+	}
+	return err
+}
+
 // checkAll asks the daemons of the working directory, of the paths, and of the other directories.
-func checkAll(line *options.Line, onProgress func(string), others ...string) ([]checked, error) {
+func checkAll(line *options.Line, onProgress func(string), questionFor func(share.Info) mcpapi.CheckArguments, others ...string) ([]checked, error) {
 	here, err := realDir(line)
 	if err != nil {
 		return nil, err
@@ -72,7 +130,7 @@ func checkAll(line *options.Line, onProgress func(string), others ...string) ([]
 		path := askedPath{given, withoutSymlinks(given)}
 		paths, others = append(paths, path), append(others, path.resolved)
 	}
-	daemons, unreached := findDaemons(line, share.Attach, here, others...)
+	daemons, unreached := findDaemons(line, share.Visit, here, others...)
 	if len(daemons) == 0 {
 		return nil, unreached
 	}
@@ -82,7 +140,8 @@ func checkAll(line *options.Line, onProgress func(string), others ...string) ([]
 	}
 	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool { return len(paths) > 0 && len(shares[daemon]) == 0 })
 	answers := each(daemons, func(daemon *share.Client) checked {
-		question := mcpapi.CheckArguments{Rerun: line.Rerun, Paths: shares[daemon]}
+		question := questionFor(daemon.Info)
+		question.Rerun, question.Paths, question.Checks = line.Rerun, shares[daemon], line.Checks
 		if line.Wait > 0 {
 			question.TimeoutMs = new(int(line.Wait.Milliseconds()))
 		}
@@ -133,82 +192,4 @@ func shareOut(paths []askedPath, daemons []*share.Client) (shares map[*share.Cli
 		}
 	}
 	return shares, ""
-}
-
-// describeAll names files as they are seen from the directory here.
-func describeAll(answers []checked, here string, colours palette) string {
-	var text strings.Builder
-	for _, answer := range answers {
-		fromHere := func(path string) string {
-			if relative, err := filepath.Rel(here, filepath.Join(answer.Dir, path)); err == nil && path != "" && !filepath.IsAbs(path) {
-				return relative
-			}
-			return path
-		}
-		for _, finding := range answer.Diagnostics {
-			finding.File = fromHere(finding.File)
-			fmt.Fprintln(&text, describeDiagnostic(finding.Diagnostic, colours))
-		}
-		for _, path := range answer.ChangedFiles {
-			fmt.Fprintln(&text, printable(fromHere(path))+": changed, and not built")
-		}
-		if answer.Tail != "" {
-			fmt.Fprintln(&text, printable(answer.Tail))
-		}
-		if len(answers) > 1 || answer.label != share.DefaultName {
-			text.WriteString(answer.label + ": ")
-		}
-		fmt.Fprintln(&text, colours.word(string(answer.Verdict))+printable(answer.summary()))
-	}
-	return text.String()
-}
-
-func (c checked) summary() string {
-	if c.Fault != nil {
-		return ": " + strings.TrimSpace(c.Message+"\n"+c.FinalOutput)
-	}
-	var parts []string
-	add := func(count int, what string) {
-		if count > 0 {
-			parts = append(parts, strings.ReplaceAll(fmt.Sprintf(what, count), "(s)", "s"[:min(1, count-1)]))
-		}
-	}
-	add(c.Version, "build %d")
-	add(c.ActiveVersion, "build %d is running")
-	add(*cmp.Or(c.ErrorCount, new(0)), "%d error(s)")
-	add(*cmp.Or(c.WarningCount, new(0)), "%d warning(s)")
-	add(c.FixedCount, "%d fixed")
-	add(c.OmittedCount, "%d not shown")
-	if c.Partial {
-		parts = append(parts, "only some checks ran")
-	}
-	if c.Freshness == watcher.Assumed {
-		parts = append(parts, "freshness assumed")
-	}
-	summary := ""
-	if len(parts) > 0 {
-		summary = " (" + strings.Join(parts, ", ") + ")"
-	}
-	// A failure's hint only says which tool reads on.
-	if c.Hint != "" && c.Verdict != mcpapi.Failed && c.OmittedCount == 0 || c.Verdict == mcpapi.Stale {
-		summary += "\n" + c.Hint
-	}
-	return summary
-}
-
-// A progressLine is one line on the terminal that each message replaces.
-type progressLine struct {
-	mu           sync.Mutex
-	shown, drawn bool
-}
-
-func (p *progressLine) show(message string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.shown && (p.drawn || message != "") {
-		if p.drawn = message != ""; p.drawn {
-			message = "waiting: " + message
-		}
-		fmt.Fprint(os.Stderr, "\r\x1b[K"+message)
-	}
 }

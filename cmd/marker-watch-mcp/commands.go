@@ -26,15 +26,17 @@ func commands() []command {
 	server := form(options.Servers, options.MakefileThenCommand)
 	return []command{
 		{name: "serve", words: "[MAKEFILE] [flags] [-- COMMAND]", does: "Serve MCP on stdio (the default)", form: server, run: serve},
-		{name: "watch", words: "[flags] -- COMMAND", does: "Run the shared watcher in this terminal", form: server, run: watch},
-		{name: "check", words: "[flags] [PATH...]", does: "Ask the shared watchers whether the files pass. Exits 0 passed, 1 failed, 2 no watcher, 3 no verdict",
+		{name: "check", words: "[flags] [PATH...]", does: "Say whether the files pass. Exits 0 passed, 1 failed, 2 no checks, 3 no verdict",
 			form: form(options.Clients|options.Check, options.Plain), hasArguments: true, run: check},
-		{name: "status", words: "[flags]", does: "Show the shared watchers", form: form(options.Clients|options.Status, options.Plain), run: status},
+		{name: "checks", words: "[flags]", does: "List the project's checks, and where each came from",
+			form: form(options.Servers|options.Checks, options.MakefileThenCommand), run: showChecks},
+		{name: "watch", words: "[flags] -- COMMAND", does: "Run the shared watcher in this terminal", form: server, run: watch},
+		{name: "status", words: "[flags]", does: "Show the daemons and their checks", form: form(options.Clients|options.Status, options.Plain), run: status},
 		{name: "tail", words: "[-f] [flags]", does: "Print their latest output", form: form(options.Clients|options.Tail, options.Plain), run: tail},
 		{name: "stop", words: "[flags]", does: "End them", form: form(options.Clients, options.Plain), run: stop},
-		{name: "init", words: "--client CLIENT [flags] -- COMMAND", does: "Add the server to a client's project file",
+		{name: "init", words: "--client CLIENT [flags] [-- COMMAND]", does: "Add the server to a client's project file",
 			form: form(options.Servers|options.Init, options.MakefileThenCommand), run: initClient},
-		{name: "doctor", words: "[flags] -- COMMAND", does: "Show which builds are found in a watcher's output, or why none are",
+		{name: "doctor", words: "[flags] [-- COMMAND]", does: "Show what would be checked, or which builds are found in a watcher's output",
 			form: form(options.Servers|options.Doctor, options.MakefileThenCommand), run: doctor},
 		{name: "mark", words: "-- COMMAND", does: "Run a command once between markers, with its exit code", form: form(0, options.OnlyCommand), run: mark},
 		{name: "preview", words: "[MAKEFILE] [flags]", does: "Show a Makefile's targets by category", form: form(options.Servers|options.Preview, options.OnlyMakefile), run: preview},
@@ -45,12 +47,12 @@ func commands() []command {
 	}
 }
 
-const examples = `   marker-watch-mcp -- npx tsc --watch             serve one watcher
-   marker-watch-mcp ./Makefile                     serve a Makefile's targets
-   marker-watch-mcp init --client claude -- npm run dev
-   marker-watch-mcp watch -- npm run dev           see it yourself while agents attach
-   marker-watch-mcp check                          do the files pass now?
-   marker-watch-mcp -- watchexec -e go -- marker-watch-mcp mark -- go vet ./...`
+const examples = `   marker-watch-mcp check                          do the files pass now?
+   marker-watch-mcp init --client claude           let an agent ask that
+   marker-watch-mcp checks --save                  keep the checks that were found, to edit them
+   marker-watch-mcp --run 'make test'              serve one command as the check
+   marker-watch-mcp -- npx tsc --watch             serve one watcher
+   marker-watch-mcp ./Makefile                     serve a Makefile's targets`
 
 const helpEnd = `{{if .VisibleCommands}}
 COMMANDS:{{range .VisibleCommands}}
@@ -76,7 +78,7 @@ func run(argv []string) error {
 	cli.VersionPrinter = func(*cli.Context) { fmt.Println(program, version) }
 	app := &cli.App{
 		Name: program, Version: version, HideHelpCommand: true, OnUsageError: explainUsage, ExitErrHandler: func(*cli.Context, error) {},
-		CustomAppHelpTemplate: program + ": tells coding agents whether the files on disk pass, from the project's own watcher\n\n" +
+		CustomAppHelpTemplate: program + ": tells coding agents whether the files on disk pass the project's checks\n\n" +
 			"USAGE:\n   " + program + " [COMMAND] " + all[0].words + "\n\nEXAMPLES:\n" + examples + "\n" + helpEnd +
 			"\nEach flag also reads " + options.VariablePrefix + "<FLAG>. --help after a command shows its flags; --version shows the version.\n",
 		Action: all[0].action(line),

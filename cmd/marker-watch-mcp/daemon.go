@@ -19,6 +19,8 @@ import (
 const (
 	daemonCommand = "internal-daemon"
 	detachCommand = "internal-detach"
+	// provisionalVariable tells a daemon that a question started it, and no client's entry.
+	provisionalVariable = "MARKER_WATCH_PROVISIONAL"
 	// tailBacklog is how much raw output `tail` starts with.
 	tailBacklog = 16 << 10
 )
@@ -66,6 +68,11 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 	if err != nil {
 		return err
 	}
+	if !line.HasCommand() && !hasChecks(line, dir) {
+		return errors.New(noChecks(line, dir))
+	}
+	provisional := os.Getenv(provisionalVariable) != ""
+	_ = os.Unsetenv(provisionalVariable)
 	var s service
 	defer s.close()
 	// Before the claim, so that a socket is never there with nobody to remove it.
@@ -85,6 +92,7 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 		return err
 	}
 	info := share.Info{Version: version, PID: os.Getpid(), Dir: dir, Name: line.Name, Command: line.Watcher.Command, Settings: map[string]string{}}
+	info.Provisional = provisional
 	for _, f := range line.Flags() {
 		if f.Sharing != options.Private {
 			info.Settings[f.Name] = sharedValue(f)
@@ -97,12 +105,16 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 	if err := started(&s); err != nil {
 		return err
 	}
-	reason = daemon.Serve(ctx, share.Service{
-		Info: info, MCP: s.api.MCP, IsSpent: s.watcher.Spent, Restart: s.watcher.Restart,
+	offered := share.Service{
+		Info: info, MCP: s.api.MCP,
 		Tail: func(ctx context.Context, out io.Writer, follow bool) error {
-			return s.watcher.Tail(ctx, out, tailBacklog, follow)
+			return s.project.History().Tail(ctx, out, tailBacklog, func() bool { return !follow || s.project.Over() })
 		},
-	})
+	}
+	if s.watcher != nil {
+		offered.IsSpent, offered.Restart = s.watcher.Spent, s.watcher.Restart
+	}
+	reason = daemon.Serve(ctx, offered)
 	return nil
 }
 

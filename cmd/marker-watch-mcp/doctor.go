@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
-	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
 )
 
 const (
@@ -25,6 +26,10 @@ const (
 )
 
 func doctor(line *options.Line) error {
+	if len(line.Watcher.Command) == 0 {
+		return examineProject(line)
+	}
+	putSelfOnPath()
 	ctx, cancel := untilSignalled()
 	defer cancel()
 	var processes watcher.Processes
@@ -57,13 +62,27 @@ func doctor(line *options.Line) error {
 	if status.Exit != nil {
 		fmt.Printf("\nThe command exited (%s). A watcher has to keep running.\n", status.Exit)
 	}
+	recent := w.Recent(20, 4000)
+	dir, _ := realDir(line)
+	nature := discover.NatureOf(line.Watcher.Command, dir)
+	switch {
+	case status.Exit != nil && nature != discover.Serves:
+		nature = discover.Ends
+	case seen == 0 && status.Preset == "" && showsAddress().MatchString(recent):
+		nature = discover.Serves
+	case seen > 0 || nature == discover.Ends && status.Preset != "":
+		nature = discover.Unclear
+	}
+	if advice := adviceFor(nature, line); advice != "" {
+		defer fmt.Print("\n" + advice)
+	}
 	if status.Rival != "" {
-		fmt.Printf("\n%s prints here too, and is not followed. Give each tool its own server, with --share --name.\n", status.Rival)
+		fmt.Printf("\n%s prints here too, and is not followed. Give each tool a check of its own, or have a task runner label their lines.\n", status.Rival)
 	}
 	if seen > 0 {
 		return nil
 	}
-	explainNoBuild(status, w.Recent(20, 4000))
+	explainNoBuild(status, recent, nature)
 	return exitError{code: 1}
 }
 
@@ -79,7 +98,7 @@ func nextBuild(ctx context.Context, w *watcher.Watcher, after int, untilQuiet bo
 }
 
 func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) error {
-	analysis, err := build.Analyse()
+	analysis, err := build.Review()
 	if err != nil {
 		return err
 	}
@@ -102,7 +121,7 @@ func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) er
 	return nil
 }
 
-func explainNoBuild(status watcher.Status, recent string) {
+func explainNoBuild(status watcher.Status, recent string, nature discover.Nature) {
 	fmt.Printf("\nNo build was found. Not yet seen: %s\n", status.AwaitedMarker)
 	if recent == "" {
 		fmt.Println("The command printed nothing. It may build only after an edit, or be slow to start (--wait).")
@@ -110,6 +129,8 @@ func explainNoBuild(status watcher.Status, recent string) {
 		fmt.Printf("The last lines were:\n  | %s\n", strings.ReplaceAll(printable(recent), "\n", "\n  | "))
 	}
 	switch {
+	case nature == discover.Serves:
+		return
 	case status.State == watcher.Running:
 		fmt.Printf("A build began (preset %s) and has not ended. If it is slow, raise --wait; if it is over, name its last line with --end-marker.\n", status.Preset)
 		return
@@ -117,19 +138,37 @@ func explainNoBuild(status watcher.Status, recent string) {
 		fmt.Printf("The preset is %s. Some watchers build only after an edit: make one while doctor runs, or check the markers.\n", status.Preset)
 	}
 	fmt.Printf("What to try:\n  - Have the watcher run the build as `%s mark -- COMMAND`, which adds markers and an exit code.\n", program)
-	if lines := strings.Split(recent, "\n"); recent != "" {
-		fmt.Printf("  - Name the lines yourself, such as: --start-marker %s --end-marker %s --success-pattern ...\n", suggestMarker(lines[0]), suggestMarker(lines[len(lines)-1]))
+	if flags := suggestMarkers(strings.Split(recent, "\n")); flags != "" {
+		fmt.Printf("  - Name the lines yourself, such as: %s\n", flags)
 	}
 	fmt.Printf("  - Name the tool with --preset: %s.\n", strings.Join(markers.PresetNames(), ", "))
 }
 
-// suggestMarker takes the longest part of a line that holds no number, since those change.
-func suggestMarker(line string) string {
-	longest := ""
-	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("0123456789[]", r) }) {
-		if part = strings.TrimSpace(part); len(part) > len(longest) {
-			longest = part
+// examineProject shows what would be checked, and what stands in the way. It runs nothing.
+func examineProject(line *options.Line) error {
+	root, err := rootOf(line)
+	if err != nil {
+		return err
+	}
+	listing, err := listChecks(line, root)
+	if err != nil {
+		return err
+	}
+	usable := slices.ContainsFunc(listing.Checks, func(spec discover.Spec) bool { return spec.Reason == "" })
+	if len(listing.Checks) > 0 {
+		if err := printChecks(root, listing); err != nil {
+			return err
 		}
 	}
-	return quoteWords([]string{printable(results.FirstChars(longest, 40))})
+	for _, problem := range listing.Problems {
+		fmt.Printf("\nProblem: %s\n", printable(problem))
+	}
+	switch {
+	case len(listing.Checks) == 0:
+		return usageError(errors.New(noChecks(line, root)))
+	case !usable:
+		return errors.New("every check would be skipped; install what they need")
+	}
+	fmt.Printf("\nRun them with `%s check`, and connect an agent with `%[1]s init --client claude`.\n", program)
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
@@ -23,13 +24,16 @@ const (
 	hookChars = 9000
 	// exitTellAgent has Claude Code show stderr to the model, and not stop.
 	exitTellAgent = 2
+	// editWait is how long an edit may hold the agent up for the eager checks.
+	editWait = 2 * time.Second
 	// projectVariable is set for hooks.
 	projectVariable = "CLAUDE_PROJECT_DIR"
 )
 
 type hookEvent struct {
-	Dir  string `json:"cwd"`
-	Name string `json:"hook_event_name"`
+	Dir     string `json:"cwd"`
+	Name    string `json:"hook_event_name"`
+	Session string `json:"session_id"`
 	// Continuing is set when a Stop hook has already sent the agent back once.
 	Continuing bool `json:"stop_hook_active"`
 }
@@ -46,14 +50,23 @@ func claudeHook(line *options.Line) error {
 	if line.Watcher.Dir == "" {
 		line.Watcher.Dir, others = event.Dir, sessionProject(event.Dir)
 	}
-	answers, err := checkAll(line, nil, others...)
+	if err := startForHook(line, others); err != nil && !errors.Is(err, share.ErrNoDaemon) {
+		return err
+	}
+	stopping := event.Name == "Stop" || event.Name == "SubagentStop"
+	answers, err := checkAll(line, nil, func(daemon share.Info) mcpapi.CheckArguments {
+		question := mcpapi.CheckArguments{Conversation: "hook " + event.Session, Whole: stopping}
+		if !stopping && len(daemon.Command) == 0 {
+			question.OnlyEager, question.TimeoutMs = true, new(int(editWait.Milliseconds()))
+		}
+		return question
+	}, others...)
 	if exit, chosen := errors.AsType[exitError](err); chosen && errors.Is(exit.cause, share.ErrNoDaemon) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	here, _ := realDir(line)
-	stopping := event.Name == "Stop" || event.Name == "SubagentStop"
 	answers = slices.DeleteFunc(answers, func(c checked) bool { return c.Verdict == mcpapi.Passed })
 	report := results.FirstChars(describeAll(answers, here, false), hookChars)
 	switch {
@@ -69,6 +82,20 @@ func claudeHook(line *options.Line) error {
 		}{program + " could not confirm the build: " + report})
 	}
 	return nil
+}
+
+// startForHook starts the daemon of the session's project. A folder elsewhere that the agent has
+// wandered into, such as a clone that it is reading, is not the user's to have run.
+func startForHook(line *options.Line, session []string) error {
+	agentDir := line.Watcher.Dir
+	defer func() { line.Watcher.Dir = agentDir }()
+	if len(session) > 0 {
+		checkout := share.Checkout(session[0])
+		if checkout == "" || checkout != share.Checkout(withoutSymlinks(agentDir)) {
+			line.Watcher.Dir = session[0]
+		}
+	}
+	return startIfNeeded(line)
 }
 
 // sessionProject returns where Claude Code was started, since the event's directory follows

@@ -15,6 +15,7 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi/httpapi"
+	"marker-watch-mcp/watcher/discover"
 )
 
 func initClient(line *options.Line) error {
@@ -29,6 +30,9 @@ func initClient(line *options.Line) error {
 		return err
 	}
 	if err := checkServer(line); err != nil {
+		return usageError(err)
+	}
+	if err := checkHasUse(line); err != nil {
 		return usageError(err)
 	}
 	entry, err := entryFor(client, line)
@@ -55,9 +59,9 @@ func initClient(line *options.Line) error {
 
 // checkServer finds what would otherwise only show later, in the client's log.
 func checkServer(line *options.Line) error {
-	if name := line.Watcher.Command[0]; strings.Contains(name, " ") {
-		if _, err := os.Stat(from(line.Watcher.Dir, name)); err != nil {
-			return fmt.Errorf("%q not found; %s", name, noShell)
+	if command := line.Watcher.Command; len(command) > 0 && strings.Contains(command[0], " ") {
+		if _, err := os.Stat(from(line.Watcher.Dir, command[0])); err != nil {
+			return fmt.Errorf("%q not found; %s, or give a command that ends with --run", command[0], noShell)
 		}
 	}
 	if line.Listen != "" {
@@ -66,6 +70,26 @@ func checkServer(line *options.Line) error {
 		}
 	}
 	_, err := markers.Compile(line.Watcher.Markers)
+	return err
+}
+
+// checkHasUse refuses an entry that could never give a verdict.
+func checkHasUse(line *options.Line) error {
+	root, err := rootOf(line)
+	if err != nil {
+		return err
+	}
+	if len(line.Watcher.Command) > 0 {
+		saysHow := line.Force || line.Run != "" || line.Watcher.Markers.Explicit() || line.Watcher.Markers.Preset != ""
+		if advice := adviceFor(discover.NatureOf(line.Watcher.Command, root), line); advice != "" && !saysHow {
+			return errors.New(advice + "Nothing was written. If it is a watcher after all, add --force.")
+		}
+		return nil
+	}
+	listing, err := listChecks(line, root)
+	if err == nil && len(listing.Checks) == 0 {
+		err = errors.New(strings.Join(append(listing.Problems, noChecks(line, root)), "\n"))
+	}
 	return err
 }
 
@@ -109,15 +133,15 @@ func entryFor(client clientconfig.Client, line *options.Line) (entry clientconfi
 		}
 	}
 	command := line.Watcher.Command
-	if slices.ContainsFunc(command[1:], client.Expands) {
+	if len(command) > 0 && slices.ContainsFunc(command[1:], client.Expands) {
 		// In --args a dollar can be written so that the client does not see it.
 		arguments, _ := json.Marshal(command[1:])
 		entry.Args = append(entry.Args, "--command", command[0], "--args", strings.ReplaceAll(string(arguments), "$", `\u0024`))
-	} else {
+	} else if len(command) > 0 {
 		entry.Args = slices.Concat(entry.Args, []string{"--"}, command)
 	}
 	if at := slices.IndexFunc(entry.Args, client.Expands); at >= 0 {
-		return entry, usageError(fmt.Errorf("the client would take part of %q for a variable; in a pattern, write the dollar as [$]", entry.Args[at]))
+		return entry, usageError(fmt.Errorf("the client would take part of %q for a variable; in a pattern, write the dollar as [$], and put such a command in %s", entry.Args[at], discover.FileName))
 	}
 	if !utf8.ValidString(strings.Join(slices.Concat(entry.Args, command), " ")) {
 		return entry, usageError(errors.New("an argument is not UTF-8, which the client's file cannot hold"))

@@ -1,4 +1,4 @@
-// Command marker-watch-mcp runs a project's watcher and tells coding agents, over MCP,
+// Command marker-watch-mcp runs a project's checks and tells coding agents, over MCP,
 // whether the files on disk pass. It also offers a Makefile's targets as tools.
 package main
 

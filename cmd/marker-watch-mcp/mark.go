@@ -11,6 +11,7 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher"
 )
 
 // mark runs in the watcher's place and shares its streams and process group, so it
@@ -20,7 +21,11 @@ func mark(line *options.Line) error {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	command := exec.Command(line.Watcher.Command[0], line.Watcher.Command[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	fmt.Println(markers.DefaultStart)
+	if watcher.IsSupervised() {
+		fmt.Println(markers.DefaultStart + markers.StepTag(line.Watcher.Command))
+	} else {
+		fmt.Println(markers.DefaultStart)
+	}
 	if err := command.Start(); err != nil {
 		fmt.Fprintf(os.Stderr, "%s mark: %v\n", program, err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {

@@ -16,13 +16,15 @@ import (
 	"marker-watch-mcp/mcpapi/httpapi"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/makefile"
 )
 
 // A service is all that one server runs.
 type service struct {
 	processes watcher.Processes
-	watcher   *watcher.Watcher
+	watcher   *watcher.Watcher // the command line's, if it gives one
+	project   *checks.Project
 	runner    *makefile.Runner
 	api       *mcpapi.Server
 
@@ -33,62 +35,86 @@ type service struct {
 // start leaves running whatever it got to, so close the service even after an error.
 func (s *service) start(line *options.Line) error {
 	config := mcpapi.Config{Version: version, AllowRestart: line.AllowRestart, MaxOutputChars: line.MaxOutputChars}
-	watched := line.Watcher
-	if _, err := realDir(line); err != nil {
+	root, err := rootOf(line)
+	if err != nil {
 		return err
 	}
-	var err error
-	if config.Make, err = s.startMake(line); err != nil {
+	withChecks, base := line.HasCommand() || hasChecks(line, root), line.Watcher
+	if config.Make, err = s.startMake(line, withChecks); err != nil {
 		return err
 	} else if config.Make != nil {
-		watched.OwnFiles = append(watched.OwnFiles, s.runner.OutputFolder())
+		base.OwnFiles = append(base.OwnFiles, s.runner.OutputFolder())
 	}
 	if err := s.listen(line); err != nil {
 		return err
 	}
-	if len(watched.Command) > 0 {
-		watched.OwnFiles = append(watched.OwnFiles, s.tokenFile)
-		if s.watcher, err = startWatcher(&s.processes, watched); err != nil {
+	if base.OwnFiles = append(base.OwnFiles, s.tokenFile); !line.HasCommand() {
+		base.Dir = root
+	}
+	if withChecks {
+		if err := s.startProject(line, base); err != nil {
 			return err
 		}
 	}
-	config.Watcher = s.watcher
+	config.Project = s.project
 	s.api = mcpapi.New(config)
 	return nil
 }
 
+func (s *service) startProject(line *options.Line, base watcher.Config) (err error) {
+	putSelfOnPath()
+	config := checks.Config{
+		Base: base, Processes: &s.processes, Jobs: line.Jobs, Run: runOf(line), AllowRestart: line.AllowRestart,
+		Name: cmp.Or(line.Name, share.DefaultName),
+	}
+	if len(base.Command) > 0 {
+		base.Check = config.Name
+		if s.watcher, err = startWatcher(&s.processes, base); err != nil {
+			return err
+		}
+	}
+	config.Watcher = s.watcher
+	s.project, err = checks.New(config)
+	return err
+}
+
 const noShell = "no shell is used, so give each argument as a word of its own"
 
-func startWatcher(processes *watcher.Processes, config watcher.Config) (*watcher.Watcher, error) {
-	// Clients start us by a full path, and the watcher may need us for `mark`.
+// putSelfOnPath lets a command use `mark`, though clients start us by a full path.
+func putSelfOnPath() {
 	if _, missing := exec.LookPath(program); missing != nil && os.Getenv("PATH") != "" {
 		if path, err := os.Executable(); err == nil {
 			_ = os.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Dir(path))
 		}
 	}
+}
+
+func startWatcher(processes *watcher.Processes, config watcher.Config) (*watcher.Watcher, error) {
 	w, err := watcher.Start(processes, config)
-	if err != nil && strings.Contains(config.Command[0], " ") && strings.Contains(err.Error(), "not found") {
+	if errors.Is(err, watcher.ErrNotFound) && strings.Contains(config.Command[0], " ") {
 		err = fmt.Errorf("%w; %s", err, noShell)
 	}
 	return w, err
 }
 
-func (s *service) startMake(line *options.Line) (*mcpapi.MakeConfig, error) {
+func (s *service) startMake(line *options.Line, withChecks bool) (*mcpapi.MakeConfig, error) {
 	_, watchesMake := makefile.ParseInvocation(line.Watcher.Command)
-	needed := line.Makefile != "" || len(line.Watcher.Command) == 0
+	needed := line.Makefile != "" || !withChecks
 	switch {
-	case line.NoMake && len(line.Watcher.Command) == 0:
-		return nil, usageError(errors.New("nothing to serve: --no-make needs a command after --"))
-	case line.NoMake, !needed && !watchesMake:
+	case line.NoMake && !withChecks:
+		return nil, usageError(errors.New("nothing to serve: with --no-make, give a command after --, or " + noChecksBriefly()))
+	case line.NoMake, !needed && !watchesMake && line.HasCommand():
 		return nil, nil
 	}
 	config, err := readMakefile(line)
 	switch unread := err != nil && config.File == nil; {
 	case unread && !needed:
-		slog.Warn("no make tools", "error", err)
+		if _, missing := makefile.Find(config.Dir); watchesMake || missing == nil {
+			slog.Warn("no make tools", "error", err)
+		}
 		return nil, nil
 	case unread && line.Makefile == "":
-		return nil, fmt.Errorf("no command to watch (give one after --), and %w", err)
+		return nil, fmt.Errorf("no command to watch (give one after --), no checks, and %w; %s", err, noChecksBriefly())
 	case err != nil:
 		return nil, err
 	}
@@ -147,8 +173,12 @@ func (s *service) stopWork(reason error) {
 	if s.runner != nil {
 		stopping.Go(s.runner.Close)
 	}
+	why := "the server is ending: " + reason.Error()
+	if s.project != nil {
+		stopping.Go(func() { s.project.Close(why) })
+	}
 	if s.watcher != nil {
-		s.watcher.Close("the server is ending: " + reason.Error())
+		s.watcher.Close(why)
 	}
 	stopping.Wait()
 	if s.http != nil {
@@ -162,13 +192,4 @@ func (s *service) close() {
 		s.api.Close()
 	}
 	s.processes.Close()
-}
-
-// realDir returns the working directory without symlinks.
-func realDir(line *options.Line) (string, error) {
-	dirs, err := watcher.Spellings(line.Watcher.Dir)
-	if err != nil {
-		return "", usageError(fmt.Errorf("--cwd: %w", err))
-	}
-	return dirs[len(dirs)-1], nil
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher/discover"
 )
 
 // A palette is true where colour may be used.
@@ -64,14 +65,5 @@ func printable(text string) string {
 
 // quoteWords returns a line that a shell reads as exactly these words.
 func quoteWords(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		special := func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:,+@%", r)
-		}
-		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return discover.Words(words).Line
 }

@@ -33,6 +33,9 @@ func watch(line *options.Line) error {
 	line.IdleTimeout, line.Watcher.Console = 0, console.Size()
 	terminal := &console.Terminal{}
 	defer terminal.Restore()
+	if other, err := dial(line, share.Describe); err == nil && other.Provisional {
+		_ = other.Stop() // if it stays, the claim says so
+	}
 	var w *watcher.Watcher
 	shown := make(chan struct{})
 	err := shareWatcher(ctx, line, func(s *service) error {

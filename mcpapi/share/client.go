@@ -35,7 +35,11 @@ func (s Socket) Dial(action Action) (*Client, error) {
 	c := &Client{socket: s, conn: conn, in: bufio.NewReader(conn)}
 	_ = conn.SetDeadline(time.Now().Add(helloWait))
 	var answer welcome
-	if err = json.NewEncoder(conn).Encode(hello{protocol, action}); err == nil {
+	said := hello{Protocol: protocol, Action: action}
+	if action == Visit { // older daemons know only Attach
+		said.Action, said.Visiting = Attach, true
+	}
+	if err = json.NewEncoder(conn).Encode(said); err == nil {
 		var line []byte
 		if line, err = c.in.ReadBytes('\n'); err == nil {
 			_ = json.Unmarshal(line, &answer) // what does not parse has no protocol

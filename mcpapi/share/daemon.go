@@ -44,9 +44,10 @@ type Daemon struct {
 	clients     sync.WaitGroup
 	dismiss     context.CancelCauseFunc
 
-	mu      sync.Mutex
-	holders int
-	idle    *time.Timer
+	mu       sync.Mutex
+	holders  int
+	attached int // MCP clients that are not visiting
+	idle     *time.Timer
 	// stoppers stay connected until all is over, which is how they learn of it.
 	stoppers []net.Conn
 }
@@ -172,6 +173,11 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 	spent := said.Action == Attach && service.IsSpent != nil && service.IsSpent()
 	d.mu.Lock()
 	answer.Abandoned = spent && d.holders == 1
+	answer.Provisional = answer.Provisional && d.attached == 0
+	if said.Action == Attach && !said.Visiting {
+		d.attached++
+		defer d.detach()
+	}
 	if said.Action == stop {
 		d.stoppers = append(d.stoppers, conn)
 	} else if d.holders > maxClients && said.Action != Describe {
@@ -187,6 +193,12 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 	if err == nil && said.Protocol == protocol && answer.Refusal == "" {
 		service.serve(serving, said.Action, in, out)
 	}
+}
+
+func (d *Daemon) detach() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.attached--
 }
 
 func (s Service) serve(ctx context.Context, action Action, in io.Reader, out io.Writer) {

@@ -7,7 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"marker-watch-mcp/watcher/discover"
 )
 
 // Find connects to the daemons, all or those named, that serve any of some directories
@@ -84,13 +85,4 @@ func (f *finder) connect(dir string) (runs bool) {
 }
 
 // Checkout returns the top of the repository or worktree that holds dir, or "". A submodule is part of its parent.
-func Checkout(dir string) string {
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		link, err := os.ReadFile(filepath.Join(dir, ".git"))
-		isSubmodule := strings.Contains(string(link), "/modules/") && !strings.Contains(string(link), "/worktrees/")
-		if errors.Is(err, syscall.EISDIR) || err == nil && !isSubmodule {
-			return dir
-		}
-	}
-	return ""
-}
+func Checkout(dir string) string { return discover.Checkout(dir) }

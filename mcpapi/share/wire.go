@@ -19,13 +19,17 @@ const (
 	Describe Action = "describe"
 	Tail     Action = "tail"
 	Follow   Action = "follow"
-	stop     Action = "stop"
-	revive   Action = "revive"
+	// Visit is Attach for one question.
+	Visit  Action = "visit"
+	stop   Action = "stop"
+	revive Action = "revive"
 )
 
 type hello struct {
 	Protocol int    `json:"protocol"`
 	Action   Action `json:"action"`
+	// Visiting says that the client has come for one question, as `check` does.
+	Visiting bool `json:"visiting,omitempty"`
 }
 
 // Info is what a daemon says of itself.
@@ -43,6 +47,9 @@ type Info struct {
 	Goroutines int `json:"goroutines"`
 	// Abandoned says that no more builds can come, and that no other client is attached.
 	Abandoned bool `json:"abandoned,omitempty"`
+	// Provisional says that `check` or a hook started the daemon, and that no other MCP client is
+	// attached. A client that wants other settings may stop it.
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 type welcome struct {

@@ -4,7 +4,9 @@ package discover
 
 import (
 	"regexp"
+	"strings"
 	"time"
+	"unicode"
 
 	"marker-watch-mcp/markers"
 )
@@ -55,6 +57,20 @@ type Command struct {
 
 // Shell returns the command that gives a line to sh.
 func Shell(line string) Command { return Command{Argv: []string{"sh", "-c", line}, Line: line} }
+
+// Words returns the command that starts a program with no shell.
+func Words(argv []string) Command {
+	quoted := make([]string, len(argv))
+	for i, word := range argv {
+		special := func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:,+@%", r) && (r != '=' || i == 0)
+		}
+		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return Command{Argv: argv, Line: strings.Join(quoted, " ")}
+}
 
 // IsSet reports whether there is a command.
 func (c Command) IsSet() bool { return len(c.Argv) > 0 }

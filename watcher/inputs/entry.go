@@ -3,6 +3,7 @@ package inputs
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
@@ -27,8 +28,16 @@ type entry struct {
 	sum  uint64 // of its bytes, or 0
 	// listedInode tells a replaced entry from a written one, even if it is never scanned.
 	listedInode uint64
+	// unchangedIn is the last scan for which prefetch found the stamp to hold.
+	unchangedIn uint32
 	standing    standing
-	isDir       bool
+	search      search
+	// likelyOutput marks what git ignores, or is named like output, and counts all the same.
+	likelyOutput   bool
+	declaresGlobal bool
+	// markedAsCache and holdsData are why a folder turned out not to count.
+	markedAsCache, holdsData bool
+	isDir                    bool
 	// racy says that it was seen so soon after a write that another could leave the same stamp.
 	racy bool
 	// compiled marks an untracked executable, which is taken for a build's output.
@@ -60,13 +69,13 @@ func (e *entry) nameAt(fd int) string {
 	return e.name
 }
 
-func (f *folder) search(name string) (int, bool) {
+func (f *folder) position(name string) (int, bool) {
 	return slices.BinarySearchFunc(f.children, name, func(e *entry, name string) int { return cmp.Compare(e.name, name) })
 }
 
 func (f *folder) find(name string) *entry {
 	if f != nil {
-		if at, found := f.search(name); found {
+		if at, found := f.position(name); found {
 			return f.children[at]
 		}
 	}
@@ -114,8 +123,10 @@ func stampAt(fd int, name string) (stamp, error) {
 	}, nil
 }
 
-// isAbsent reports whether an error means that the watcher cannot read the path either.
+// isAbsent reports whether an error means that the path leads to nothing.
 func isAbsent(err error) bool {
-	return slices.ContainsFunc([]error{unix.ENOENT, unix.ENOTDIR, unix.EACCES, unix.EPERM, unix.ELOOP, unix.ENAMETOOLONG, unix.EINVAL},
-		func(absent error) bool { return errors.Is(err, absent) })
+	absent := []error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.ENAMETOOLONG, unix.EINVAL}
+	return slices.ContainsFunc(absent, func(target error) bool { return errors.Is(err, target) })
 }
+
+func isForbidden(err error) bool { return errors.Is(err, fs.ErrPermission) }

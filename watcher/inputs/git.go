@@ -1,7 +1,9 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -22,6 +24,8 @@ type repository struct {
 	index   string
 	stamp   stamp
 	tracked []string // sorted
+	// excludes are the global ignore file and .git/info/exclude, by their paths.
+	excludes []ruleFile
 }
 
 // tracks reports whether the path, or anything below it, is tracked.
@@ -45,8 +49,54 @@ func (r *repository) canTell(ctx context.Context) bool {
 	return r == nil || !r.failed
 }
 
-func (r *repository) changed(ctx context.Context) bool {
-	if r == nil || !r.asked || r.index == "" {
+// changed reports whether git would now ignore other files.
+func (r *repository) changed(ctx context.Context, began int64) bool {
+	if r == nil {
+		return false
+	}
+	if r.excludes == nil {
+		r.findExcludes(ctx)
+	}
+	differ := r.trackedChanged(ctx)
+	for i := range r.excludes {
+		file := &r.excludes[i]
+		now, _ := stampAt(unix.AT_FDCWD, file.name)
+		differ = file.refresh(file.name, now, began) || differ
+	}
+	return differ
+}
+
+func (r *repository) findExcludes(ctx context.Context) {
+	global, _ := r.git(ctx, "config", "--path", "core.excludesFile")
+	if global == "" {
+		home, _ := os.UserHomeDir()
+		global = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	}
+	for _, path := range []string{global, r.gitPath(ctx, "info/exclude")} {
+		r.excludes = append(r.excludes, ruleFile{name: r.absolute(path)})
+	}
+}
+
+// gitPath returns where a file of .git lies, which for a worktree or a submodule is elsewhere.
+func (r *repository) gitPath(ctx context.Context, name string) string {
+	if dotGit, _ := stampAt(unix.AT_FDCWD, r.absolute(".git")); !dotGit.isDir() {
+		if elsewhere, err := r.git(ctx, "rev-parse", "--git-path", name); err == nil {
+			return r.absolute(elsewhere)
+		}
+	}
+	return filepath.Join(r.dir, ".git", name)
+}
+
+func (r *repository) absolute(printed string) string {
+	path := strings.TrimSuffix(printed, "\n")
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.dir, path)
+}
+
+func (r *repository) trackedChanged(ctx context.Context) bool {
+	if !r.asked {
 		return false
 	}
 	if now, _ := stampAt(unix.AT_FDCWD, r.index); now == r.stamp {
@@ -58,14 +108,7 @@ func (r *repository) changed(ctx context.Context) bool {
 }
 
 func (r *repository) ask(ctx context.Context) {
-	// The answer is kept, so one caller's cancellation must not spoil it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitTimeout)
-	defer cancel()
-	r.asked, r.index = true, filepath.Join(r.dir, ".git", "index")
-	if dotGit, _ := stampAt(unix.AT_FDCWD, filepath.Dir(r.index)); !dotGit.isDir() {
-		elsewhere, _ := r.git(ctx, "rev-parse", "--absolute-git-dir")
-		r.index = filepath.Join(strings.TrimSuffix(elsewhere, "\n"), "index")
-	}
+	r.asked, r.index = true, r.gitPath(ctx, "index")
 	r.stamp, _ = stampAt(unix.AT_FDCWD, r.index)
 	if r.tracked, r.failed = nil, false; r.stamp != (stamp{}) {
 		listed, err := r.git(ctx, "ls-files", "-z", "--cached")
@@ -75,6 +118,9 @@ func (r *repository) ask(ctx context.Context) {
 }
 
 func (r *repository) git(ctx context.Context, arguments ...string) (string, error) {
+	// The answer is kept, so one caller's cancellation must not spoil it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitTimeout)
+	defer cancel()
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", r.dir, "-c", "core.fsmonitor=false"}, arguments...)...)
 	// A git hook that starts us sets variables that would point git at another repository.
 	command.Env = slices.DeleteFunc(command.Environ(), func(variable string) bool {

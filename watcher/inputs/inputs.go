@@ -35,6 +35,10 @@ const (
 	Rewritten
 	// Shuffled is a folder in which something came and went between two scans.
 	Shuffled
+	// Unseen is a folder that changed before the first scan reached it, so a file may have gone.
+	Unseen
+	// Unreadable is a path that cannot be looked at. Every scan reports it anew.
+	Unreadable
 )
 
 // A Change happened at some time from Earliest to Latest.
@@ -45,8 +49,22 @@ type Change struct {
 	Earliest, Latest time.Time
 	// SameAt is when the path was last seen before the change.
 	SameAt time.Time
-	// NewTest is set for an added JavaScript unit test, and Tracked if git has that file.
+	// NewTest is set for an added JavaScript unit test, and Tracked if git has the file.
 	NewTest, Tracked bool
+	// LikelyOutput is set for a file that git ignores, or that is untracked and named like output.
+	LikelyOutput bool
+	// WithFolder says that the file came or went with a whole folder.
+	WithFolder bool
+	// ModTime is the file's modification time after the change.
+	ModTime time.Time
+	// SameSize says that the file's size did not change, and SameSecond that the second of its ModTime did not.
+	SameSize, SameSecond bool
+	// Shadows says that a new module has the name of another beside it, so that imports may now mean this one.
+	Shadows bool
+	// Global says that the file had a `declare global`, whose removal tsc's watch mode misses.
+	Global bool
+	// Folded says that this stands for more changes than could be remembered.
+	Folded bool
 }
 
 // IsEdit reports whether the change surely left things different.
@@ -60,6 +78,9 @@ type Options struct {
 	Include, Ignore []string
 	// Own are the absolute paths that this program writes.
 	Own []string
+	// ForRuns makes a Tree for Look, in place of Scan. It leaves out nothing for merely
+	// looking like output, since its user can learn what a check writes.
+	ForRuns bool
 }
 
 // A Query says what one scan is to report.
@@ -93,11 +114,18 @@ type Tree struct {
 	emittedAside map[string][]string
 	// generation counts changes to the rules, so that each folder knows when to apply them again.
 	generation int
+	beyond     map[string]reach // the paths outside Dir that are in home
+
+	scans uint32
+	// lastWhole is when the last scan of all inputs began. It found these folders, and this digest.
+	lastWhole int64
+	folders   []*entry
+	digest    uint64
 }
 
 // New checks the options. It looks at no files yet.
 func New(options Options) (*Tree, error) {
-	t := &Tree{Options: options, home: &focus{}, limit: maxEntries, generation: 1}
+	t := &Tree{Options: options, home: &focus{}, limit: maxEntries, generation: 1, beyond: map[string]reach{}}
 	t.forget()
 	var err error
 	if t.include, err = t.globs(options.Include); err != nil {
@@ -117,7 +145,10 @@ func New(options Options) (*Tree, error) {
 
 func (t *Tree) forget() {
 	t.root = &entry{name: "/", isDir: true}
-	t.journal, t.emittedAside = journal{from: time.Now().Add(-history)}, map[string][]string{}
+	t.journal, t.emittedAside = journal{from: time.Now().Add(-history), limit: maxEvents}, map[string][]string{}
+	if t.folders = nil; t.ForRuns {
+		t.journal.limit = 2 * maxEntries // Look empties it, and one scan can add no more
+	}
 }
 
 // Scan looks at the files, and returns the changes that may be later than query.Since, newest first.
@@ -128,35 +159,69 @@ func (t *Tree) Scan(ctx context.Context, query Query) ([]Change, error) {
 		t.tool = Query{Only: query.Only, Outputs: query.Outputs, TypeScriptOutputs: query.TypeScriptOutputs}
 		t.generation++
 	}
-	wanted, namesAll := t.focusOn(query.Paths)
-	s, err := t.walk(ctx, wanted, query.NoteContents)
+	s, wanted, err := t.scanPaths(ctx, query.Paths, reading{files: query.NoteContents, budget: readBudget})
+	if err != nil {
+		return nil, err
+	}
+	changes := s.report(wanted, query.Since)
+	if s.unreadable != "" {
+		now := time.Now()
+		changes = slices.Insert(changes, 0, Change{Path: s.unreadable, Kind: Unreadable, Earliest: now, Latest: now})
+	}
+	return changes, nil
+}
+
+// A reading is how many unchanged files a scan may read, and how many bytes in all.
+type reading struct {
+	files  int
+	budget int64
+}
+
+func (t *Tree) scanPaths(ctx context.Context, paths []string, read reading) (*scan, *focus, error) {
+	if len(t.include) == 0 {
+		if err := t.reachBeyond(); err != nil {
+			return nil, nil, err
+		}
+	}
+	wanted, namesAll := t.focusOn(paths)
+	s, err := t.walk(ctx, wanted, read)
 	if err == nil && s.outdated {
-		s, err = t.walk(ctx, wanted, query.NoteContents)
+		s, err = t.walk(ctx, wanted, read)
 	}
 	if err == nil && !namesAll && !s.foundAllNamed(wanted) {
 		// A mistyped path must not turn into a check of nothing.
 		wanted.merge(t.home)
-		s, err = t.walk(ctx, wanted, query.NoteContents)
+		s, err = t.walk(ctx, wanted, read)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil && len(paths) == 0 && len(t.include) > 0 && s.files == 0 {
+		err = fmt.Errorf("inputs %q matches no file under %s, so no edit could be seen", t.Include, t.Dir)
 	}
-	if len(query.Paths) == 0 && len(t.include) > 0 && s.files == 0 {
-		return nil, fmt.Errorf("--inputs %q matches no file under %s, so no edit could be seen", t.Include, t.Dir)
-	}
-	return s.report(wanted, query.Since), nil
+	return s, wanted, err
 }
 
-func (t *Tree) walk(ctx context.Context, wanted *focus, toNote int) (*scan, error) {
-	s := &scan{Tree: t, ctx: ctx, began: time.Now().UnixNano(), toNote: toNote, budget: readBudget}
+func (t *Tree) walk(ctx context.Context, wanted *focus, read reading) (*scan, error) {
+	t.scans++
+	s := &scan{Tree: t, ctx: ctx, began: time.Now().UnixNano(), toNote: read.files, budget: read.budget}
+	whole := wanted == t.home
+	if whole {
+		t.prefetch()
+	}
 	err := s.visit(unix.AT_FDCWD, t.root, scope{wanted: wanted, reach: wanted.reach, home: t.home})
-	if errors.Is(err, ErrTooLarge) {
+	switch {
+	case errors.Is(err, ErrTooLarge):
 		from := t.journal.from
 		t.forget() // so that the memory is not held for nothing
 		t.journal.from = from
-		err = fmt.Errorf("%w: over %d under %s. Name the sources with --inputs, or pass paths", err, t.limit, t.Dir)
+		err = t.tooLarge(t.limit, "under")
+	case err == nil && whole:
+		t.lastWhole, t.folders, t.digest = s.began, s.listed, s.sum
 	}
 	return s, err
+}
+
+func (t *Tree) tooLarge(limit int, where string) error {
+	const remedy = "Name the sources with --inputs or a check's inputs key; for a watcher, paths does too"
+	return fmt.Errorf("%w: over %d %s %s. %s", ErrTooLarge, limit, where, t.Dir, remedy)
 }
 
 func (t *Tree) relative(path string) string {

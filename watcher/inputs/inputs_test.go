@@ -66,7 +66,7 @@ func pastTheLag() time.Time {
 func describe(changes []Change) string {
 	var all []string
 	for _, change := range changes {
-		all = append(all, string("MARWS"[change.Kind])+":"+change.Path)
+		all = append(all, string("MARWSUX"[change.Kind])+":"+change.Path)
 	}
 	slices.Sort(all)
 	return strings.Join(slices.Compact(all), " ")
@@ -103,12 +103,27 @@ func TestChanges(t *testing.T) {
 		{name: "usual outputs", setUp: "w a", edit: "w dist/x target/y node_modules/z x.tsbuildinfo a.o .a.swp ours.txt; cp /bin/sh program"},
 		{name: "source named like output", setUp: "w src/build/a", edit: "w src/build/a", want: "M:src/build/a"},
 		{name: "output of a nested package", setUp: "w p/package.json", edit: "w p/dist/a"},
-		{name: "tracked output folder", setUp: "w build/a; commit .", edit: "w build/a build/new dist/b", want: "A:build/new M:build/a"},
+		{name: "tracked output folder", setUp: "w build/a; commit .", edit: "w build/a build/new dist/b", want: "A:build/new A:dist/b M:build/a"},
+		{name: "a source in a folder named like output", setUp: "w a", edit: "w coverage/a.go coverage/b.html", want: "A:coverage/a.go"},
+		{name: "a folder marked as a cache", setUp: "w a", edit: "w env/pyvenv.cfg env/lib/a.py"},
 		{name: "gitignore without git", setUp: `w s/keep.gen; printf '\357\273\277*.gen\r\n/top\r\n' > .gitignore; echo '!keep.gen' > s/.gitignore`,
 			edit: "w a.gen top s/top s/keep.gen s/b.gen", want: "A:s/top M:s/keep.gen"},
 		{name: "tracked though ignored", setUp: "w gen/a gen/b; echo gen/ > .gitignore; commit -f gen/a", edit: "w gen/a gen/b", want: "M:gen/a"},
 		{name: "tracked later", setUp: "w a.gen b; echo '*.gen' > .gitignore; commit .", edit: "git add -f a.gen; w a.gen", want: "M:a.gen"},
 		{name: "rule lifted", setUp: "w s/a.gen; echo '*.gen' > .gitignore", edit: "w s/a.gen; : > .gitignore", want: "M:.gitignore M:s/a.gen"},
+		{name: "info/exclude", setUp: "w a; git init -q; echo '*.tmp' >> .git/info/exclude", edit: "w a b.tmp", want: "M:a"},
+		{name: "global ignore file", setUp: `w a; git init -q; echo '*.tmp' > ../ig; git config core.excludesFile "$PWD/../ig"`, edit: "w a b.tmp", want: "M:a"},
+		{name: "ignored files that checks read", setUp: "w main.go src/a.ts src/client/b.ts gen/c.go tmp/d.go; printf '.env*\\n*_gen.go\\nclient\\ngen\\ntmp\\n*.js\\n' > .gitignore; git init -q",
+			edit: "w .env.local api_gen.go src/client/b.ts src/client/b.bin gen/c.go tmp/d.go src/bundle.js", want: "A:.env.local A:api_gen.go M:gen/c.go M:src/client/b.ts"},
+		{name: "ignored files that a tsconfig includes", setUp: `w types/a.ts .next/types/b.ts .next/cache/c.ts dist/d.ts; printf 'types\ndist\n' > .gitignore
+			echo '{"include":["**/*.ts",".next/types/**/*.ts"]}' > tsconfig.json`,
+			edit: "w types/a.ts .next/types/b.ts .next/cache/c.ts dist/d.ts", want: "M:.next/types/b.ts M:types/a.ts"},
+		{name: "a linked package", setUp: "w package.json ../core/dist/a.js ../other/b.js ../deep/c.js; echo dist > ../core/.gitignore; mkdir -p node_modules/@s ../core/node_modules\n" +
+			"ln -s ../../../core node_modules/@s/core; ln -s ../../deep ../core/node_modules/deep",
+			edit: "w ../core/dist/a.js ../other/b.js ../deep/c.js", want: "M:../core/dist/a.js M:../deep/c.js"},
+		{name: "a path in a manifest", setUp: "w ../lib/a.go ../other/b.go; echo 'replace lib => ../lib' > go.mod", edit: "w ../lib/a.go ../other/b.go", want: "M:../lib/a.go"},
+		{name: "the project above", setUp: "w a.go ../go.mod ../lib/b.go", edit: "w ../lib/b.go", want: "M:../lib/b.go"},
+		{name: "configuration above", setUp: "w package.json ../package.json ../.env ../lib/b.js", edit: "w ../package.json ../lib/b.js; rm ../.env", want: "M:../package.json R:../.env"},
 		{name: "rules of the repository above", setUp: "w a; cd ..; echo '*.gen' > .gitignore; git init -q", edit: "w a b.gen", want: "M:a"},
 		{name: "project inside an ignored folder", setUp: "w a; cd ..; echo '*' > .gitignore; git init -q", edit: "w a", want: "M:a"},
 
@@ -182,7 +197,7 @@ func TestAFullJournalForgetsNoChange(t *testing.T) {
 	p.scan(Query{})
 	other := &entry{name: "other", parent: p.tree.root}
 	for range 2 * maxEvents {
-		p.tree.journal.add(other, Modified, time.Now().UnixNano(), 0, 0)
+		p.tree.journal.add(event{entry: other}, time.Now().UnixNano(), 0)
 	}
 	if changes := p.scan(Query{Since: since, Paths: []string{"a"}}); len(changes) == 0 || len(p.tree.journal.events) > maxEvents {
 		t.Errorf("%d changes from %d events", len(changes), len(p.tree.journal.events))
@@ -212,7 +227,7 @@ func FuzzEmittedPaths(f *testing.F) {
 	f.Add([]byte(`{"compilerOptions":{"outDir":"lib","outFile":"a.js"}} // c`))
 	f.Add([]byte(`{"compilerOptions":{"outDir":"."}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if paths := emittedPaths("/p", text); slices.Contains(paths, "/p") {
+		if paths := readTypeScriptConfig("/p", text).emitted("/p"); slices.Contains(paths, "/p") {
 			t.Errorf("%q hides the folder itself", text)
 		}
 	})

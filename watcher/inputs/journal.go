@@ -14,33 +14,37 @@ const (
 )
 
 type event struct {
-	entry                    *entry
-	kind                     Kind
-	earliest, latest, sameAt int64
+	entry                                    *entry
+	kind                                     Kind
+	earliest, latest, sameAt                 int64
+	modified                                 int64
+	withFolder, sameSize, sameSecond, global bool
 }
 
 // A journal is the changes that scans have found.
 type journal struct {
 	from   time.Time
+	limit  int
 	events []event
 	folded event
 }
 
 // add notes a change with the file time at. Whatever the file says, it is no later
 // than now, and no earlier than the last look that did not show it.
-func (j *journal) add(e *entry, kind Kind, at, lag, sameAt int64) {
+func (j *journal) add(e event, at, lag int64) {
 	latest := min(at+lag, time.Now().UnixNano())
 	if latest < j.from.UnixNano() {
 		return
 	}
-	if len(j.events) == maxEvents {
+	if len(j.events) == j.limit {
 		j.sort()
-		if newest := j.events[maxEvents/2]; newest.latest > j.folded.latest {
+		if newest := j.events[j.limit/2]; newest.latest > j.folded.latest {
 			j.folded = event{entry: newest.entry, kind: Modified, earliest: newest.latest, latest: newest.latest}
 		}
-		j.events = slices.Delete(j.events, maxEvents/2, maxEvents)
+		j.events = slices.Delete(j.events, j.limit/2, j.limit)
 	}
-	j.events = append(j.events, event{entry: e, kind: kind, earliest: min(max(at, sameAt), latest), latest: latest, sameAt: sameAt})
+	e.earliest, e.latest = min(max(at, e.sameAt), latest), latest
+	j.events = append(j.events, e)
 }
 
 func (j *journal) sort() {
@@ -52,14 +56,20 @@ func (j *journal) removed(path string) bool {
 }
 
 func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
-	from := since.UnixNano()
+	from := int64(0)
+	if !since.IsZero() {
+		from = since.UnixNano()
+	}
 	add := func(e event) {
 		path := e.entry.path()
 		change := Change{
 			Path: s.relative(path), Kind: e.kind,
 			Earliest: time.Unix(0, e.earliest), Latest: time.Unix(0, e.latest), SameAt: time.Unix(0, e.sameAt),
+			LikelyOutput: e.entry.likelyOutput, WithFolder: e.withFolder, Folded: e == s.journal.folded,
+			ModTime: time.Unix(0, e.modified), SameSize: e.sameSize, SameSecond: e.sameSecond,
+			Global: e.global, Shadows: e.kind == Added && shadowsAnother(e.entry),
 		}
-		if change.NewTest = e.kind == Added && isUnitTest(change.Path); change.NewTest && e.entry.parent.folder != nil {
+		if change.NewTest = e.kind == Added && isUnitTest(change.Path); e.entry.parent.folder != nil {
 			change.Tracked = e.entry.parent.passed.repository.tracks(s.ctx, path)
 		}
 		changes = append(changes, change)
@@ -82,7 +92,7 @@ func (s *scan) concerns(wanted *focus, e event) bool {
 	switch {
 	case !counts || in.reach == passing:
 		return false
-	case e.kind == Shuffled && in.reach == byRules && len(s.include) > 0:
+	case e.entry.isDir && e.kind != Removed && in.reach == byRules && len(s.include) > 0:
 		return matchesAny(s.include, e.entry.path())
 	}
 	return !e.entry.compiled || in.wanted != nil

@@ -15,23 +15,27 @@ import (
 
 // refreshListing reads a folder's names again, unless its stamp shows that they are the same.
 func (s *scan) refreshListing(fd int, e *entry, in scope) error {
+	room, full := s.limit-s.entries, ErrTooLarge
+	if searching := e.search != everything && in.wanted == nil; searching {
+		room, full = min(room, maxIgnoredEntries-(s.entries-s.ignoredFrom)), errHoldsData
+	}
 	if e.listing != e.stamp || e.racy {
-		if err := s.relist(fd, e, in); err != nil {
+		found, err := readFolder(fd, room)
+		if err != nil {
 			return err
+		} else if len(found) > room {
+			return full
 		}
+		s.relist(fd, e, in, found)
 	}
 	e.listedAt = s.began
-	if s.entries += len(e.children); s.entries > s.limit {
-		return ErrTooLarge
+	if s.entries += len(e.children); len(e.children) > room {
+		return full
 	}
 	return nil
 }
 
-func (s *scan) relist(fd int, e *entry, in scope) error {
-	found, err := readFolder(fd, s.limit-s.entries)
-	if err != nil {
-		return err
-	}
+func (s *scan) relist(fd int, e *entry, in scope, found []fs.DirEntry) {
 	// Taken afterwards, so that it is not older than any removal that the listing shows.
 	after, err := stampAt(fd, ".")
 	if err != nil {
@@ -60,18 +64,20 @@ func (s *scan) relist(fd int, e *entry, in scope) error {
 		e.applied = 0
 	}
 	changed := e.listing.changed != e.stamp.changed && e.stamp.changed > s.journal.from.UnixNano()
-	if changed && !s.explainsChange(fd, e) && kept == len(before) && (kept == len(children) || e.listedAt == 0) {
-		s.journal.add(e, Shuffled, e.stamp.changed, e.stamp.lag(), e.listedAt)
+	switch {
+	case changed && s.scans == 1:
+		s.explainsChange(fd, e) // notes the inodes
+		s.journal.add(event{entry: e, kind: Unseen}, e.stamp.changed, e.stamp.lag())
+	case changed && !s.explainsChange(fd, e) && kept == len(before) && (kept == len(children) || e.listedAt == 0):
+		s.journal.add(event{entry: e, kind: Shuffled, sameAt: e.listedAt}, e.stamp.changed, e.stamp.lag())
 	}
 	e.listing, e.racy = e.stamp, e.stamp.racyAt(s.began) || after.racyAt(time.Now().UnixNano())
-	return nil
 }
 
+// readFolder stops early once it has more than room entries.
 func readFolder(fd, room int) (found []fs.DirEntry, err error) {
 	own, err := unix.Openat(fd, ".", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if isAbsent(err) {
-		return nil, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	folder := os.NewFile(uintptr(own), ".")
@@ -85,7 +91,7 @@ func readFolder(fd, room int) (found []fs.DirEntry, err error) {
 			return nil, err
 		}
 	}
-	return nil, ErrTooLarge
+	return found, nil
 }
 
 // explainsChange reports whether an entry that is still there accounts for the folder's

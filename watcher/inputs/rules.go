@@ -10,17 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A standing says when an entry counts.
-type standing uint8
-
-const (
-	input standing = iota
-	// narrowed and gitIgnored entries count only below a folder that a caller names.
-	narrowed
-	gitIgnored
-	output
-)
-
 // rules are what one folder says of the entries below it.
 type rules struct {
 	files   []ruleFile
@@ -38,10 +27,13 @@ type ruleFile struct {
 
 // inherited is the sum of the rules of the folders above an entry.
 type inherited struct {
-	repository *repository
-	ignores    []ignoreFile
-	matcher    *gitignore.Matcher
-	emitted    []string // where tsconfig files send output
+	repository   *repository
+	ignores      []ignoreFile
+	matcher      *gitignore.Matcher
+	emitted      []string // where tsconfig files send output
+	included     []string // the globs of what they compile
+	search       search
+	likelyOutput bool
 }
 
 type ignoreFile struct {
@@ -62,7 +54,7 @@ func (s *scan) applyRules(fd int, e *entry, in *scope) {
 		path := e.path()
 		e.passed = s.combine(e, path, *in)
 		for _, child := range e.children {
-			child.standing = s.classify(child, filepath.Join(path, child.name), e.passed)
+			s.classify(child, filepath.Join(path, child.name), e.passed)
 		}
 		e.applied, e.known = s.generation, true
 	}
@@ -87,13 +79,7 @@ func (s *scan) refreshRuleFiles(fd int, e *entry) (differ bool) {
 		if at := slices.IndexFunc(e.files, func(old ruleFile) bool { return old.name == name }); at >= 0 {
 			file = e.files[at]
 		}
-		if file.stamp != now {
-			text := readSmallFile(path, now)
-			differ = differ || !bytes.Equal(text, file.text)
-			if file.text, file.stamp = text, now; now.racyAt(s.began) {
-				file.stamp = stamp{}
-			}
-		}
+		differ = file.refresh(path, now, s.began) || differ
 		files = append(files, file)
 	}
 	differ = differ || len(files) != len(e.files) || hasRepository != (e.own != nil)
@@ -102,7 +88,7 @@ func (s *scan) refreshRuleFiles(fd int, e *entry) (differ bool) {
 	} else if e.own == nil {
 		e.own = &repository{dir: e.path()}
 	}
-	return e.own.changed(s.ctx) || differ
+	return e.own.changed(s.ctx, s.began) || differ
 }
 
 func (s *scan) ruleFileNames(fd int, e *entry) (names []string) {
@@ -111,7 +97,7 @@ func (s *scan) ruleFileNames(fd int, e *entry) (names []string) {
 			names = append(names, name)
 		}
 	}
-	if s.tool.TypeScriptOutputs && within(e.path(), s.Dir) {
+	if fd != unix.AT_FDCWD || within(e.path(), s.Dir) {
 		names = append(names, typeScriptConfigs(e)...)
 	}
 	return names
@@ -119,65 +105,57 @@ func (s *scan) ruleFileNames(fd int, e *entry) (names []string) {
 
 func (s *scan) combine(e *entry, path string, in scope) inherited {
 	sum := in.inherited
+	sum.search, sum.likelyOutput = e.search, e.likelyOutput
 	// Rules from outside do not hide a repository, the project itself or what --inputs names.
 	if e.own != nil || in.home != nil && sum.ignored(path, true) {
 		sum.ignores, sum.matcher = nil, nil
 	}
+	if in.home != nil {
+		sum.search, sum.likelyOutput = everything, false
+	}
 	if e.own != nil {
 		sum.repository = e.own
+		for _, file := range e.own.excludes {
+			sum.addIgnores(path, file.text)
+		}
 	}
 	var emitted []string
 	for _, file := range e.files {
 		switch {
 		case file.name != ".gitignore":
-			emitted = append(emitted, emittedPaths(path, file.text)...)
-		case sum.repository != nil || within(path, s.Dir):
-			sum.ignores = append(slices.Clip(sum.ignores), ignoreFile{strings.TrimPrefix(path, "/"), file.text})
-			sum.matcher = gitignore.New("")
-			for _, ignore := range sum.ignores {
-				sum.matcher.AddPatterns(ignore.text, ignore.folder)
-			}
+			config := readTypeScriptConfig(path, file.text)
+			emitted, sum.included = append(emitted, config.emitted(path)...), slices.Concat(sum.included, config.included(path))
+		case sum.repository != nil || within(path, s.Dir) || in.reach != passing:
+			sum.addIgnores(path, file.text)
 		}
 	}
 	sum.emitted = slices.Concat(sum.emitted, emitted)
-	s.noteEmittedAside(path, emitted)
+	if s.tool.TypeScriptOutputs {
+		s.noteEmittedAside(path, emitted)
+	}
 	return sum
 }
 
-func (s *scan) classify(e *entry, path string, rules inherited) standing {
-	switch {
-	case e.name == ".git", slices.Contains(s.Own, path), slices.Contains(s.tool.Outputs, path), matchesAny(s.ignore, path),
-		s.tool.TypeScriptOutputs && (slices.Contains(rules.emitted, path) || isEmittedBesideSource(e) || s.isEmittedAside(e, path)):
-		return output
-	case isUsualOutput(e) && !rules.repository.tracks(s.ctx, path):
-		return output
-	case mayBeOutput(e, path, s.Dir) && rules.repository.canTell(s.ctx) && !rules.repository.tracks(s.ctx, path):
-		return output
-	case rules.ignored(path, e.isDir) && !rules.repository.tracks(s.ctx, path):
-		return gitIgnored
-	case e.isDir:
-		return input
-	case len(s.include) > 0 && !matchesAny(s.include, path),
-		len(s.include) == 0 && !s.toolReads(e.name, path):
-		return narrowed
+func (i *inherited) addIgnores(folder string, text []byte) {
+	if len(text) == 0 {
+		return
 	}
-	return input
+	i.ignores = append(slices.Clip(i.ignores), ignoreFile{strings.TrimPrefix(folder, "/"), text})
+	i.matcher = gitignore.New("")
+	for _, ignore := range i.ignores {
+		i.matcher.AddPatterns(ignore.text, ignore.folder)
+	}
 }
 
-func (s *scan) toolReads(name, path string) bool {
-	only := s.tool.Only
-	return len(only) == 0 || matchesName(only, strings.ToLower(name)) || matchesName(only, name) ||
-		slices.ContainsFunc(only, func(folder string) bool {
-			return strings.HasSuffix(folder, "/") && strings.Contains(strings.TrimPrefix(path, s.Dir), "/"+folder)
-		})
-}
-
-func matchesName(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		if suffix, plain := strings.CutPrefix(glob, "*"); plain && !strings.ContainsAny(suffix, globCharacters) {
-			return strings.HasSuffix(name, suffix)
-		}
-		matched, _ := filepath.Match(glob, name)
-		return matched
-	})
+// refresh reads the file again if its stamp is new, and reports whether the text differs.
+func (f *ruleFile) refresh(path string, now stamp, began int64) (differs bool) {
+	if f.stamp == now {
+		return false
+	}
+	text := readSmallFile(path, now)
+	differs = !bytes.Equal(text, f.text)
+	if f.text, f.stamp = text, now; now.racyAt(began) {
+		f.stamp = stamp{size: -1}
+	}
+	return differs
 }

@@ -1,12 +1,16 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"marker-watch-mcp/watcher/internal/filekind"
 )
 
 // A scan is one walk over the tree.
@@ -18,7 +22,12 @@ type scan struct {
 	budget         int64 // bytes that it may still read
 	entries, files int
 	buffer         []byte
-	outdated       bool // it found a rule for folders that it may have passed already
+	// ignoredFrom is the count of entries at which the search of an ignored folder began.
+	ignoredFrom int
+	listed      []*entry // the folders
+	sum         uint64   // the digest so far
+	unreadable  string
+	outdated    bool // it found a rule for folders that it may have passed already
 }
 
 // A scope is what an entry inherits from the folders above it.
@@ -26,12 +35,14 @@ type scope struct {
 	wanted, home *focus
 	reach        reach
 	arrived      int64
+	place        uint64
 	inherited
 }
 
 // enter returns the scope of a folder's entry, and whether the entry is to be looked at.
 func (in scope) enter(e *entry) (scope, bool) {
 	in.wanted, in.home = in.wanted.child(e.name), in.home.child(e.name)
+	in.place = placeOf(in.place, e.name)
 	if in.wanted != nil {
 		in.reach = max(in.reach, in.wanted.reach)
 		return in, true
@@ -40,7 +51,14 @@ func (in scope) enter(e *entry) (scope, bool) {
 }
 
 func (s *scan) visit(fd int, e *entry, in scope) error {
-	now, err := stampAt(fd, e.nameAt(fd))
+	now, err := e.stamp, error(nil)
+	if e.unchangedIn != s.scans {
+		now, err = stampAt(fd, e.nameAt(fd))
+	}
+	if isForbidden(err) {
+		s.noteUnreadable(e)
+		return nil
+	}
 	if err != nil && !isAbsent(err) {
 		return fmt.Errorf("look at %s: %w", e.path(), err)
 	}
@@ -56,13 +74,31 @@ func (s *scan) visit(fd int, e *entry, in scope) error {
 	case err != nil:
 		return nil
 	case e.isDir:
-		return s.visitFolder(fd, e, now, in)
+		return s.visitSearched(fd, e, now, in)
 	}
 	s.files++
 	if now != e.stamp || e.racy || s.toNote > 0 && e.sum == 0 {
 		s.compare(fd, e, now, in)
 	}
-	e.seen = s.began
+	e.seen, s.sum = s.began, s.sum+e.term(in.place)
+	return nil
+}
+
+func (s *scan) noteUnreadable(e *entry) { s.unreadable = cmp.Or(s.unreadable, s.relative(e.path())) }
+
+// visitSearched is visitFolder, and gives up the search of an ignored folder that turns out to hold data.
+func (s *scan) visitSearched(parent int, e *entry, now stamp, in scope) error {
+	if e.search == everything || in.search != everything || in.wanted != nil {
+		return s.visitFolder(parent, e, now, in)
+	}
+	sum, listed := s.sum, len(s.listed)
+	s.ignoredFrom = s.entries
+	err := s.visitFolder(parent, e, now, in)
+	if !errors.Is(err, errHoldsData) {
+		return err
+	}
+	e.holdsData, e.standing, e.folder = true, gitIgnored, nil
+	s.sum, s.entries, s.listed = sum, s.ignoredFrom, s.listed[:listed]
 	return nil
 }
 
@@ -85,15 +121,23 @@ func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
 		return nil
 	default:
 		var err error
-		if fd, err = unix.Openat(parent, e.nameAt(parent), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); isAbsent(err) {
-			return nil
-		} else if err == nil {
+		if fd, err = unix.Openat(parent, e.nameAt(parent), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
 			defer unix.Close(fd)
+			if s.turnsOutACache(fd, e, in) {
+				return nil
+			}
 			err = s.refreshListing(fd, e, in)
 		}
-		if err != nil {
+		switch {
+		case isForbidden(err) && e.search == everything:
+			s.noteUnreadable(e)
+			return nil
+		case isAbsent(err), isForbidden(err):
+			return nil
+		case err != nil:
 			return fmt.Errorf("list %s: %w", s.relative(e.path()), err)
 		}
+		s.listed = append(s.listed, e)
 	}
 	s.applyRules(fd, e, &in)
 	for _, child := range e.children {
@@ -106,6 +150,15 @@ func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
 	return nil
 }
 
+// turnsOutACache leaves out an untracked folder that a tool has marked as its own.
+func (s *scan) turnsOutACache(fd int, e *entry, in scope) bool {
+	if e.listing == e.stamp || in.wanted != nil || !isMarkedAsCache(fd) || in.repository.tracks(s.ctx, e.path()) {
+		return false
+	}
+	e.markedAsCache, e.standing, e.folder = true, output, nil
+	return true
+}
+
 // makeWay gives a folder that is only passed through the entries that lead on, without listing it.
 func (e *entry) makeWay(wanted *focus) {
 	// Paths that were asked for and never found must not pile up.
@@ -113,7 +166,7 @@ func (e *entry) makeWay(wanted *focus) {
 		e.children = slices.DeleteFunc(e.children, func(child *entry) bool { return child.seen == 0 })
 	}
 	for name := range wanted.children {
-		at, found := e.search(name)
+		at, found := e.position(name)
 		if now, err := stampAt(unix.AT_FDCWD, e.path()+"/"+name); !found && err == nil {
 			e.children = slices.Insert(e.children, at, &entry{name: name, parent: e, seen: e.listedAt, isDir: now.isDir()})
 			e.applied = 0
@@ -136,12 +189,13 @@ func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
 	before, first := e.stamp, e.stamp == stamp{}
 	racy := now.isRegular() && (now.racyAt(s.began) || now.racyAt(time.Now().UnixNano()))
 	var sum uint64
-	if racy || s.toNote > 0 || e.seen != 0 {
+	global := e.declaresGlobal
+	if racy || s.toNote > 0 || e.seen != 0 || in.arrived != 0 {
 		s.toNote--
 		sum = s.sumOf(fd, e, now)
 	}
-	if now != before {
-		e.compiled = now.mode&0o111 != 0 && isCompiled(fd, e) && !in.repository.tracks(s.ctx, e.path())
+	if now != before && !s.ForRuns {
+		e.compiled = now.mode&0o111 != 0 && filekind.IsCompiled(e.path()) && !in.repository.tracks(s.ctx, e.path())
 	}
 	same := sum != 0 && sum == e.sum && now.mode == before.mode
 	kind := Modified
@@ -152,7 +206,11 @@ func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
 		kind = Rewritten
 	}
 	if now != before || e.racy && !same {
-		s.journal.add(e, kind, s.timeOf(e, now, in.arrived), now.lag(), e.seen)
+		s.journal.add(event{
+			entry: e, kind: kind, sameAt: e.seen, withFolder: first && e.seen == 0 && in.arrived != 0,
+			global: global, modified: now.modified, sameSize: !first && now.size == before.size,
+			sameSecond: now.modified/int64(time.Second) == before.modified/int64(time.Second),
+		}, s.timeOf(e, now, in.arrived), now.lag())
 	}
 	e.stamp, e.sum, e.racy = now, sum, racy
 }
@@ -176,6 +234,7 @@ func (s *scan) remove(e *entry, above stamp, arrived int64) {
 	if at+above.lag() < e.seen {
 		at = time.Now().UnixNano()
 	}
+	withFolder := e.isDir
 	var note func(e *entry)
 	note = func(e *entry) {
 		if e.folder != nil {
@@ -183,7 +242,8 @@ func (s *scan) remove(e *entry, above stamp, arrived int64) {
 				note(child)
 			}
 		} else if e.seen != 0 && !e.isDir {
-			s.journal.add(e, Removed, at, above.lag(), e.seen)
+			gone := event{entry: e, kind: Removed, sameAt: e.seen, withFolder: withFolder, global: e.declaresGlobal}
+			s.journal.add(gone, at, above.lag())
 		}
 	}
 	note(e)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/sys/unix"
 )
 
 func typeScriptConfigs(e *entry) []string {
@@ -15,8 +14,8 @@ func typeScriptConfigs(e *entry) []string {
 		return []string{"tsconfig.json"}
 	}
 	var names []string
-	for at, _ := e.search("tsconfig"); at < len(e.children) && strings.HasPrefix(e.children[at].name, "tsconfig"); at++ {
-		if name := e.children[at].name; strings.HasSuffix(name, ".json") {
+	for at, _ := e.position("tsconfig"); at < len(e.children) && strings.HasPrefix(e.children[at].name, "tsconfig"); at++ {
+		if name := e.children[at].name; isTypeScriptConfig(name) {
 			names = append(names, name)
 		}
 	}
@@ -26,24 +25,61 @@ func typeScriptConfigs(e *entry) []string {
 // maxBases bounds the files that one tsconfig extends, and so ends a cycle.
 const maxBases = 16
 
-// outputOptions hold absolute paths.
+func isTypeScriptConfig(name string) bool {
+	return strings.HasPrefix(name, "tsconfig") && strings.HasSuffix(name, ".json")
+}
+
 type outputOptions struct{ OutDir, OutFile, DeclarationDir string }
 
-// emittedPaths returns where a tsconfig file sends output. A broken one is tsc's to report.
-func emittedPaths(folder string, text []byte) []string {
-	var options outputOptions
-	options.fillFrom(text, folder, folder, new(maxBases))
-	paths := []string{options.OutDir, options.OutFile, options.DeclarationDir}
-	if options.OutFile != "" {
-		paths = append(paths, strings.TrimSuffix(options.OutFile, ".js")+".d.ts")
+// A typeScriptConfig holds absolute paths and globs.
+type typeScriptConfig struct {
+	outputOptions
+	files, include []string
+}
+
+// readTypeScriptConfig reads what it can. A broken file is tsc's to report.
+func readTypeScriptConfig(folder string, text []byte) (config typeScriptConfig) {
+	config.fillFrom(text, folder, folder, new(maxBases))
+	return config
+}
+
+// emitted returns where output goes.
+func (o typeScriptConfig) emitted(folder string) []string {
+	paths := []string{o.OutDir, o.OutFile, o.DeclarationDir}
+	if o.OutFile != "" {
+		paths = append(paths, strings.TrimSuffix(o.OutFile, ".js")+".d.ts")
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || within(folder, path) })
 }
 
-// fillFrom sets the options that are still empty, from a file in folder and then from those it extends.
-func (o *outputOptions) fillFrom(text []byte, folder, configDir string, basesLeft *int) {
+// included returns globs for the files that are compiled.
+func (o typeScriptConfig) included(folder string) []string {
+	if o.files == nil && o.include == nil {
+		return []string{quoteGlob(folder) + "/**"}
+	}
+	return slices.Concat(o.files, o.include)
+}
+
+// includeGlobs spells a tsconfig's patterns as globs. One with no star may name a folder.
+func includeGlobs(patterns []string, folder string) []string {
+	if patterns == nil {
+		return nil
+	}
+	globs := []string{}
+	for _, pattern := range patterns {
+		glob := filepath.Join(quoteGlob(folder), strings.NewReplacer(`\*`, "*", `\?`, "?").Replace(quoteGlob(pattern)))
+		if globs = append(globs, glob); !strings.Contains(filepath.Base(glob), "*") {
+			globs = append(globs, glob+"/**")
+		}
+	}
+	return globs
+}
+
+// fillFrom sets what is still empty, from a file in folder and then from those it extends.
+func (o *typeScriptConfig) fillFrom(text []byte, folder, configDir string, basesLeft *int) {
 	var config struct {
 		CompilerOptions outputOptions
+		Files, Include  []string
 		Extends         json.RawMessage
 	}
 	plain, err := hujson.Standardize(append(slices.Clone(text), '\n'))
@@ -60,6 +96,12 @@ func (o *outputOptions) fillFrom(text []byte, folder, configDir string, basesLef
 	fill(&o.OutDir, config.CompilerOptions.OutDir)
 	fill(&o.OutFile, config.CompilerOptions.OutFile)
 	fill(&o.DeclarationDir, config.CompilerOptions.DeclarationDir)
+	if o.files == nil {
+		o.files = includeGlobs(config.Files, folder)
+	}
+	if o.include == nil {
+		o.include = includeGlobs(config.Include, folder)
+	}
 	bases := []string{""}
 	if json.Unmarshal(config.Extends, &bases[0]) != nil {
 		_ = json.Unmarshal(config.Extends, &bases)
@@ -67,8 +109,7 @@ func (o *outputOptions) fillFrom(text []byte, folder, configDir string, basesLef
 	for _, base := range slices.Backward(bases) {
 		if *basesLeft--; *basesLeft >= 0 && strings.HasPrefix(base, ".") {
 			path := filepath.Join(folder, strings.TrimSuffix(base, ".json")+".json")
-			now, _ := stampAt(unix.AT_FDCWD, path)
-			o.fillFrom(readSmallFile(path, now), filepath.Dir(path), configDir, basesLeft)
+			o.fillFrom(readIfSmall(path), filepath.Dir(path), configDir, basesLeft)
 		}
 	}
 }
@@ -107,5 +148,17 @@ func isEmittedBesideSource(e *entry) bool {
 	return !e.isDir && slices.ContainsFunc(emits, func(pair [2]string) bool {
 		stem, emitted := strings.CutSuffix(strings.TrimSuffix(e.name, ".map"), pair[0])
 		return emitted && e.parent.find(stem+pair[1]) != nil
+	})
+}
+
+// shadowsAnother reports whether a module has a namesake beside it, as util.ts has in util.js or util/.
+func shadowsAnother(e *entry) bool {
+	if !IsModule(e.name) || e.parent.folder == nil {
+		return false
+	}
+	stem := strings.TrimSuffix(e.name, filepath.Ext(e.name))
+	return slices.ContainsFunc([]string{"", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".json"}, func(extension string) bool {
+		other := e.parent.find(stem + extension)
+		return other != nil && other != e && other.standing == input
 	})
 }

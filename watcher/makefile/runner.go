@@ -22,13 +22,6 @@ const (
 // ErrBusy is returned by Start while the most runs allowed are going on.
 var ErrBusy = fmt.Errorf("%d runs are going on already: wait for one or cancel it, with await_execution", maxRunning)
 
-// parentMakeVariables would give make options, variables or makefiles that no guard has seen.
-var parentMakeVariables = []string{
-	"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "MAKEOVERRIDES", "MAKELEVEL", "MAKECMDGOALS",
-	"MAKEFILE_LIST", "MAKE", "MAKE_COMMAND", "MAKE_RESTARTS", "MAKE_TERMOUT", "MAKE_TERMERR",
-	".SHELLFLAGS", ".EXTRA_PREREQS",
-}
-
 // RunnerConfig describes a Runner. Makefile and Dirs are required.
 type RunnerConfig struct {
 	// Program is the make to run; "make" if empty.
@@ -101,7 +94,7 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		e.OutputFile = e.file.create(r.folder, latest+1, request.Target)
 	}
 	e.run, err = oneshot.Start(r.processes, oneshot.Spec{
-		Argv: argv, Dir: r.config.Dirs[0], Env: proc.Without(os.Environ(), parentMakeVariables...),
+		Argv: argv, Dir: r.config.Dirs[0], Env: proc.Without(os.Environ(), proc.ParentMakeVariables...),
 		Outputs: []*results.Output{e.Stdout, e.Stderr}, Copy: e.copyToFile,
 		Timeout: request.Timeout, KeepsBackground: true,
 	})

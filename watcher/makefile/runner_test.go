@@ -191,7 +191,7 @@ func TestRunningExecutionIsNeverEvicted(t *testing.T) {
 	if oldest, latest := runner.Range(); evictedIsKept || kept != long || previous.ID != 5 || oldest != 1 || latest != 6 {
 		t.Errorf("range %d to %d, previous %d", oldest, latest, previous.ID)
 	}
-	if long.child.Drain(); long.State().Status != Running || !exists(t, long.LatestLine()) {
+	if long.State().Status != Running || !exists(t, textOf(t, long.Stdout)) {
 		t.Errorf("state %+v", long.State())
 	}
 }

@@ -29,6 +29,10 @@ type reply struct {
 	ChangedFiles                                                                []string
 	Diagnostics                                                                 []diagnostic
 	Result, LatestVersion                                                       *reply
+	Check                                                                       string
+	Queued, Remembered                                                          bool
+	Name, Command, Reason                                                       string
+	Checks                                                                      []reply
 	Daemons                                                                     []reply
 
 	RunExitCode    int    `json:"exit_code"`
@@ -52,10 +56,10 @@ type reply struct {
 }
 
 type diagnostic struct {
-	File, Severity, Message, Code, Test string
-	Contains                            string // in expected files
-	Line, Column, OutputLine            int
-	New                                 bool
+	File, Severity, Message, Code, Test, Check string
+	Contains                                   string // in expected files
+	Line, Column, OutputLine                   int
+	New                                        bool
 }
 
 func decode[T any](t testing.TB, text string) (value T) {

@@ -11,7 +11,7 @@ import (
 )
 
 // A property is one argument's schema. It comes from a field's type and these tags:
-// json (the name), help, enum (with commas), min, max and required. Clients reject
+// json (the name), help, enum (with commas), min, max, required and unlisted. Clients reject
 // type arrays and references, so a pointer field is simply optional.
 type property struct {
 	Type        string    `json:"type"`
@@ -22,7 +22,8 @@ type property struct {
 	Items       *property `json:"items,omitempty"`
 	Values      *property `json:"additionalProperties,omitempty"`
 
-	field []int
+	field    []int
+	unlisted bool
 }
 
 type parameters struct {
@@ -47,7 +48,7 @@ func parametersOf(arguments reflect.Type) parameters {
 			kind = field.Type.Elem().Kind()
 		}
 		p := property{
-			Type: jsonTypes[kind], Description: field.Tag.Get("help"), field: field.Index,
+			Type: jsonTypes[kind], Description: field.Tag.Get("help"), field: field.Index, unlisted: field.Tag.Get("unlisted") != "",
 			Enum:    strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }),
 			Minimum: bound(field.Tag.Get("min")), Maximum: bound(field.Tag.Get("max")),
 		}
@@ -57,7 +58,7 @@ func parametersOf(arguments reflect.Type) parameters {
 		case "object":
 			p.Values = &property{Type: "string"}
 		}
-		name := field.Tag.Get("json")
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if all.Properties[name] = p; field.Tag.Get("required") != "" {
 			all.Required = append(all.Required, name)
 		}
@@ -72,7 +73,13 @@ func bound(tag string) *float64 {
 	return nil
 }
 
-func (all parameters) schema() json.RawMessage { return Encode(all) }
+func (all parameters) listed() parameters {
+	all.Properties = maps.Clone(all.Properties)
+	maps.DeleteFunc(all.Properties, func(_ string, p property) bool { return p.unlisted })
+	return all
+}
+
+func (all parameters) schema() json.RawMessage { return Encode(all.listed()) }
 
 // bind fills the struct that target points to. Some clients add arguments of their
 // own, so unless strict, an unknown one is refused only if it is one of ours misspelt.
@@ -90,7 +97,7 @@ func (all parameters) bind(raw json.RawMessage, target any, strict bool) error {
 			}
 			continue
 		}
-		names := slices.Sorted(maps.Keys(all.Properties))
+		names := slices.Sorted(maps.Keys(all.listed().Properties))
 		if strict || slices.ContainsFunc(names, func(ours string) bool { return spelling(ours) == spelling(name) }) {
 			return Faultf(InvalidArgument, "Unknown argument %.80q. This tool takes: %s.", name, strings.Join(names, ", "))
 		}

@@ -22,6 +22,8 @@ const (
 	Reads Effect = iota
 	// Controls starts or stops our own processes.
 	Controls
+	// Checks runs the project's checks, which are meant to leave the sources as they are.
+	Checks
 	// Runs runs the user's recipes, which can do anything.
 	Runs
 )
@@ -33,7 +35,7 @@ func New[Arguments, Reply any](name, description string, effect Effect, handle f
 		Tool: mcp.Tool{
 			Name: name, Description: description, RawInputSchema: parameters.schema(),
 			Annotations: mcp.ToolAnnotation{
-				ReadOnlyHint: new(effect == Reads), DestructiveHint: new(effect == Runs), OpenWorldHint: new(effect == Runs),
+				ReadOnlyHint: new(effect == Reads), DestructiveHint: new(effect == Runs), OpenWorldHint: new(effect >= Checks),
 			},
 		},
 		Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {

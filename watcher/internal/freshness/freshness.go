@@ -9,8 +9,8 @@ import (
 	"marker-watch-mcp/watcher/inputs"
 )
 
-// deafAfterRun is how long after its end line a tool that drops edits may still drop one.
-const deafAfterRun = 150 * time.Millisecond
+// DeafAfterRun is how long after its end line a tool that drops edits may still drop one.
+const DeafAfterRun = 150 * time.Millisecond
 
 // A Build is the newest finished build.
 type Build struct {
@@ -161,9 +161,9 @@ func (f Facts) weigh(change inputs.Change) (Action, time.Time) {
 	case change.Kind == inputs.Rewritten && f.IgnoresSameBytes,
 		change.Kind == inputs.Shuffled && (!f.DropsEdits || b.Rerun):
 		return Assumed, followUp
-	case f.DropsEdits && f.HasKeys && change.Earliest.Before(b.End.Add(deafAfterRun)):
+	case f.DropsEdits && f.HasKeys && change.Earliest.Before(b.End.Add(DeafAfterRun)):
 		return Stale, followUp // it is unlikely to come by itself, so do not wait long
-	case change.Earliest.After(b.Start), f.DropsEdits:
+	case change.Earliest.After(b.Start), f.DropsEdits, b.First: // no edit caused the first build
 		return Stale, window
 	case !b.StartKnown:
 		// A second, silent run would take about as long as this one did.

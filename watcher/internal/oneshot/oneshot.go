@@ -14,8 +14,8 @@ import (
 	"marker-watch-mcp/watcher/internal/proc"
 )
 
-// recentSize is how much of the newest output LatestLine looks at.
-const recentSize = 1 << 10
+// recentSize is how much of the newest output is at hand while the command runs.
+const recentSize = 4 << 10
 
 // A Spec describes a run.
 type Spec struct {
@@ -137,11 +137,15 @@ func (r *Run) stop(why Ending) {
 	}
 }
 
+// Recent returns the last raw output.
+func (r *Run) Recent() []byte {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.recent.Last(recentSize)
+}
+
 // LatestLine returns the last line printed that is not blank.
 func (r *Run) LatestLine() string {
-	r.mu.Lock()
-	recent := r.recent.Last(recentSize)
-	r.mu.Unlock()
-	text := strings.TrimSpace(markers.Render(recent))
+	text := strings.TrimSpace(markers.Render(r.Recent()))
 	return strings.ToValidUTF8(text[strings.LastIndexByte(text, '\n')+1:], "")
 }

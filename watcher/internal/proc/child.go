@@ -18,6 +18,13 @@ import (
 // ErrNotFound is returned by Start for a program that does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ParentMakeVariables would give make options, variables or makefiles that no guard has seen.
+var ParentMakeVariables = []string{
+	"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "MAKEOVERRIDES", "MAKELEVEL", "MAKECMDGOALS",
+	"MAKEFILE_LIST", "MAKE", "MAKE_COMMAND", "MAKE_RESTARTS", "MAKE_TERMOUT", "MAKE_TERMERR",
+	".SHELLFLAGS", ".EXTRA_PREREQS",
+}
+
 // A Spec describes a child.
 type Spec struct {
 	Argv    []string

@@ -17,6 +17,9 @@ const (
 	killLimit = 3 * time.Second
 )
 
+// IsTagged reports whether this process belongs to a job.
+func IsTagged() bool { return os.Getenv(tagVariable) != "" }
+
 type process struct {
 	identity
 	parent, session int

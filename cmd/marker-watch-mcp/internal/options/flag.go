@@ -57,7 +57,7 @@ func (f *Flag) GetCategory() string { return f.Section }
 // String is the flag's line in the help.
 func (f *Flag) String() string {
 	help := f.Help
-	if !slices.Contains([]string{"", "false", "0s"}, f.Default) {
+	if !slices.Contains([]string{"", "false", "0s", "0"}, f.Default) {
 		help += " (" + f.Default + ")"
 	}
 	if len(f.Alias) == 1 {

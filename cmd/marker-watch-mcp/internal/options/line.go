@@ -125,6 +125,15 @@ func isNamedLikeMakefile(word string) bool {
 	return name == "makefile" || name == "gnumakefile" || strings.HasSuffix(name, ".mk")
 }
 
+// Given reports whether the command line or the environment gave a flag.
+func (l *Line) Given(name string) bool { return findFlag(l.table, name).given }
+
+// MoveTo makes a folder the line's --cwd, as if that had been typed.
+func (l *Line) MoveTo(dir string) {
+	f := findFlag(l.table, "cwd")
+	l.Watcher.Dir, f.Typed, f.given = dir, []string{dir}, true
+}
+
 // Flags returns the flags that the line's subcommand takes.
 func (l *Line) Flags() []*Flag { return l.FlagsOf(l.form) }
 

@@ -10,15 +10,22 @@ import (
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/makefile"
 )
 
 // maxKept bounds --max-results and --max-cached-executions.
 const maxKept = 10_000
 
+// maxJobs bounds --jobs.
+const maxJobs = 1024
+
 // Settings are what the flags say.
 type Settings struct {
 	Watcher        watcher.Config
+	Run            string
+	NoChecks       bool
+	Jobs           int
 	AllowRestart   bool
 	MaxOutputChars int
 	LogLevel       slog.Level
@@ -32,12 +39,24 @@ type Settings struct {
 	Name, Listen, TokenFile string
 	IdleTimeout             time.Duration
 
-	JSON, Follow, Rerun, Hooks, Print bool
-	Hook, Client                      string
+	JSON, Follow, Rerun, Hooks, Print, Save, Force bool
+	// Checks names those that check asks.
+	Checks       []string
+	Hook, Client string
 	// Wait is how long check and doctor wait for a build.
 	Wait time.Duration
 
 	program, arguments string
+}
+
+// HasCommand reports whether the command line gives the check.
+func (s *Settings) HasCommand() bool { return len(s.Watcher.Command) > 0 || s.Run != "" }
+
+// UsesProjectFiles reports whether the checks come from the project's files. They never do
+// beside a chosen Makefile or a filter on its targets, since that would widen an allowlist.
+func (s *Settings) UsesProjectFiles() bool {
+	filters := len(s.Make.Selection.Allowed) > 0 || len(s.Make.Selection.Exclude) > 0
+	return !s.HasCommand() && !s.NoChecks && s.Makefile == "" && !filters
 }
 
 // Takes says which commands take a flag.
@@ -53,6 +72,7 @@ const (
 	Preview
 	Doctor
 	Init
+	Checks
 )
 
 // A Sharing says whether a client's value has to be the daemon's.
@@ -75,6 +95,12 @@ func (s *Settings) table() []*Flag {
 		}
 		all = append(all, flags...)
 	}
+	section("Checks", Servers, MustMatch,
+		&Flag{Name: "run", Takes: "COMMAND", Value: checked(&s.Run, "", checkRun), Help: "A shell command that checks the files and ends", takes: Check},
+		&Flag{Name: "no-checks", Value: toggle(&s.NoChecks), Help: "Take no checks from the project's files"},
+		&Flag{Name: "jobs", Takes: "N", Value: count(&s.Jobs, 0, 1, maxJobs), Help: "Runs side by side; one for each core", takes: Check},
+		&Flag{Name: "no-touch", Value: toggle(&w.NoTouch), Help: "Never renew the time of a file that changed under a build", takes: Check},
+	)
 	section("The watcher", Servers, MustMatch,
 		&Flag{Name: "command", Takes: "PROGRAM", Value: text(&s.program), Help: "The watcher, if it is not given after --", Sharing: Private},
 		&Flag{Name: "args", Takes: "JSON", Value: text(&s.arguments), Help: "Its arguments, as a JSON array", Sharing: Private},
@@ -83,7 +109,7 @@ func (s *Settings) table() []*Flag {
 		&Flag{Name: "no-pty", Value: toggle(&w.NoPTY), Help: "Use one pipe instead of a terminal"},
 		&Flag{Name: "max-results", Takes: "N", Value: count(&w.MaxResults, 20, 1, maxKept), Help: "Builds kept"},
 		&Flag{Name: "max-output-chars", Takes: "N", Value: count(&s.MaxOutputChars, 20_000, 0, 1<<30), Help: "Output text in one reply; 0 is no cap", oldVariable: "MCP_MAKEFILE_MAX_OUTPUT_CHARS"},
-		&Flag{Name: "allow-restart", Value: toggle(&s.AllowRestart), Help: "Add the restart_command tool"},
+		&Flag{Name: "allow-restart", Value: toggle(&s.AllowRestart), Help: "Restart the watcher when it is out of date, and add the restart_command tool"},
 		&Flag{Name: "log-level", Takes: "LEVEL", Value: level(&s.LogLevel), Help: "DEBUG, INFO, WARNING or ERROR, on stderr", takes: Clients, Sharing: Private, oldVariable: "MCP_MAKEFILE_LOG_LEVEL"},
 	)
 	section("Finding builds", Servers, MustMatch,
@@ -121,14 +147,17 @@ func (s *Settings) table() []*Flag {
 	section("Sharing", Servers, MatchIfGiven,
 		&Flag{Name: "share", Value: toggle(&s.Share), Help: "Attach to this directory's daemon, starting it if there is none", Sharing: Private},
 		&Flag{Name: "name", Takes: "NAME", Value: checked(&s.Name, "", checkName), Help: "Which of the directory's daemons", takes: Clients, Sharing: Private},
-		&Flag{Name: "idle-timeout", Takes: "TIME", Value: duration(&s.IdleTimeout, 5*time.Minute, 0), Help: "The daemon ends after this long without clients; 0 is never", Sharing: Private},
+		&Flag{Name: "idle-timeout", Takes: "TIME", Value: duration(&s.IdleTimeout, 5*time.Minute, 0), Help: "The daemon ends after this long without clients; 0 is never", takes: Check, Sharing: Private},
 		&Flag{Name: "listen", Takes: "HOST:PORT", Value: text(&s.Listen), Help: "Serve Streamable HTTP on loopback"},
 		&Flag{Name: "token-file", Takes: "FILE", Value: path(&s.TokenFile), Help: "Keep the bearer token here, unless " + TokenVariable + " gives it"},
 	)
 	section("This command", 0, Private,
-		&Flag{Name: "json", Value: toggle(&s.JSON), Help: "Print JSON", takes: Clients | Preview},
-		&Flag{Name: "wait", Alias: "timeout", Takes: "TIME", Value: duration(&s.Wait, 0, time.Millisecond), Help: "How long to wait for a build; 45s for check, 15s for doctor", takes: Check | Doctor},
-		&Flag{Name: "rerun", Value: toggle(&s.Rerun), Help: "Have the watcher run everything again", takes: Check},
+		&Flag{Name: "json", Value: toggle(&s.JSON), Help: "Print JSON", takes: Clients | Preview | Checks},
+		&Flag{Name: "wait", Alias: "timeout", Takes: "TIME", Value: duration(&s.Wait, 0, time.Millisecond), Help: "How long to wait; until the checks end, 45s for a watcher, 15s for doctor", takes: Check | Doctor},
+		&Flag{Name: "rerun", Value: toggle(&s.Rerun), Help: "Run everything again", takes: Check},
+		&Flag{Name: "checks", Takes: "NAMES", Value: commaList(&s.Checks), Help: "Ask only these checks", takes: Check},
+		&Flag{Name: "save", Value: toggle(&s.Save), Help: "Write the checks as " + discover.FileName, takes: Checks},
+		&Flag{Name: "force", Value: toggle(&s.Force), Help: "Take the command for a watcher, though it looks like none", takes: Init},
 		&Flag{Name: "hook", Takes: "CLIENT", Value: oneOf(&s.Hook, "claude"), Help: "Answer as a hook of: claude", takes: Check},
 		&Flag{Name: "follow", Alias: "f", Value: toggle(&s.Follow), Help: "Go on printing", takes: Tail},
 		&Flag{Name: "client", Takes: "CLIENT", Value: text(&s.Client), Help: "claude, codex, cursor, vscode or gemini", takes: Init},

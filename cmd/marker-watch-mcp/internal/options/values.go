@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"marker-watch-mcp/watcher/discover"
 )
 
 // A value is a flag.Value made of two functions.
@@ -59,7 +61,7 @@ func oneOf(target *string, choices ...string) flag.Value {
 
 func keys(target *string) flag.Value {
 	return parsed(target, "", func(text string) (string, error) {
-		return strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r").Replace(text), nil
+		return discover.Keys(text), nil
 	})
 }
 
@@ -87,11 +89,7 @@ func count(target *int, initial, least, most int) flag.Value {
 
 func duration(target *time.Duration, initial, least time.Duration) flag.Value {
 	return parsed(target, initial, func(text string) (time.Duration, error) {
-		text = strings.TrimSpace(text)
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
-			text += "s"
-		}
-		length, err := time.ParseDuration(text)
+		length, err := discover.ParseTime(text)
 		if err != nil || length < least {
 			return 0, fmt.Errorf("takes seconds, or a time such as 500ms or 5m, of at least %s", least)
 		}
@@ -130,6 +128,19 @@ func names(target *[]string) flag.Value {
 	return list(target, func(text string) []string {
 		return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	})
+}
+
+func commaList(target *[]string) flag.Value {
+	return list(target, func(text string) []string {
+		return strings.FieldsFunc(strings.ReplaceAll(text, ", ", ","), func(r rune) bool { return r == ',' })
+	})
+}
+
+func checkRun(command string) error {
+	if strings.TrimSpace(command) == "" {
+		return errors.New("takes a command")
+	}
+	return nil
 }
 
 // globs splits at commas, but not at those inside {a,b}.

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"marker-watch-mcp/watcher/internal/filekind"
 )
 
-var moduleExtensions = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"}
-
 // IsModule reports whether a file is JavaScript, or is compiled to it.
-func IsModule(path string) bool { return slices.Contains(moduleExtensions, filepath.Ext(path)) }
+func IsModule(path string) bool { return filekind.IsJavaScript(path) || filekind.IsTypeScript(path) }
 
 func isUnitTest(path string) bool {
 	folders, name := filepath.Split("/" + path)
@@ -30,6 +30,8 @@ var importPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // Importer returns an input that imports one of the removed files and was last saved
 // before its removal, and that file. It reads the inputs that the last scan saw.
+//
+// Deprecated: any removal that a watcher is not known to follow is doubt, imported or not.
 func (t *Tree) Importer(ctx context.Context, removals []Change) (importer, removed string, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

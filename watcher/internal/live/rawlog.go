@@ -1,4 +1,4 @@
-package watcher
+package live
 
 import (
 	"errors"

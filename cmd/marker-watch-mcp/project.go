@@ -1,0 +1,155 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
+	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
+)
+
+// realDir returns the working directory without symlinks.
+func realDir(line *options.Line) (string, error) {
+	dirs, err := watcher.Spellings(line.Watcher.Dir)
+	if err != nil {
+		return "", usageError(fmt.Errorf("--cwd: %w", err))
+	}
+	return dirs[len(dirs)-1], nil
+}
+
+// rootOf returns the folder that a server with this line answers for.
+func rootOf(line *options.Line) (string, error) {
+	dir, err := realDir(line)
+	if err != nil || line.Given("cwd") || !line.UsesProjectFiles() {
+		return dir, err
+	}
+	return discover.Root(dir), nil
+}
+
+// listChecks returns the checks that a server with this line would have. The error may be a *discover.FileError.
+func listChecks(line *options.Line, root string) (*discover.Listing, error) {
+	switch {
+	case line.UsesProjectFiles():
+		return (&discover.Project{Root: root}).List()
+	case !line.HasCommand():
+		return &discover.Listing{}, nil
+	}
+	spec := discover.Spec{Name: cmp.Or(line.Name, share.DefaultName), Run: runOf(line), Source: "the command line"}
+	if command := line.Watcher.Command; len(command) > 0 {
+		if spec.Watch = discover.Words(command); !spec.Run.IsSet() {
+			spec.Run, _ = discover.DeriveRun(command, root)
+		}
+	}
+	return &discover.Listing{Checks: []discover.Spec{spec}}, nil
+}
+
+func runOf(line *options.Line) discover.Command {
+	if line.Run == "" {
+		return discover.Command{}
+	}
+	return discover.Shell(line.Run)
+}
+
+// hasChecks is true for a broken project file or manifest too: the answer that names the fault needs a server.
+func hasChecks(line *options.Line, root string) bool {
+	listing, err := listChecks(line, root)
+	return err != nil || len(listing.Checks)+len(listing.Problems) > 0
+}
+
+// noChecks says what to do where there are none, with a project file to copy.
+func noChecks(line *options.Line, root string) string {
+	if !line.UsesProjectFiles() {
+		return "there are no checks, since a Makefile is named, its targets are filtered, or --no-checks is given"
+	}
+	sample := "  " + strings.ReplaceAll(discover.Sample, "\n", "\n  ")
+	return fmt.Sprintf("no checks were found in %s. Name yours in %s:\n\n%s\n", root, discover.FileName, sample)
+}
+
+// noChecksBriefly is the remedy in one line, which is all that a client's log may show.
+func noChecksBriefly() string {
+	return fmt.Sprintf("name checks in %s (%s), or give one with --run", discover.FileName, strings.ReplaceAll(discover.Sample, "\n", " / "))
+}
+
+type listedCheck struct {
+	Name   string   `json:"name"`
+	Kind   string   `json:"kind,omitempty"`
+	Run    string   `json:"run,omitempty"`
+	Watch  string   `json:"watch,omitempty"`
+	Dir    string   `json:"dir"`
+	Needs  []string `json:"needs,omitempty"`
+	Env    []string `json:"env,omitempty"`
+	Source string   `json:"source"`
+	Reason string   `json:"reason,omitempty"`
+}
+
+func showChecks(line *options.Line) error {
+	root, err := rootOf(line)
+	if err != nil {
+		return err
+	}
+	listing, err := listChecks(line, root)
+	if err != nil {
+		return err
+	}
+	if line.JSON {
+		err = printJSON(checksAsJSON(root, listing))
+	} else if len(listing.Checks) > 0 {
+		err = printChecks(root, listing)
+	}
+	for _, problem := range listing.Problems {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, printable(problem))
+	}
+	switch {
+	case len(listing.Checks) == 0 && line.Save:
+		return errors.New("nothing to save: " + noChecks(line, root))
+	case len(listing.Checks) == 0:
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, noChecks(line, root))
+	case line.Save && err == nil:
+		path, err := discover.Save(root, listing.Checks)
+		if err == nil {
+			fmt.Fprintln(os.Stderr, "wrote "+path)
+		}
+		return err
+	}
+	return err
+}
+
+type listedProject struct {
+	Dir      string        `json:"dir"`
+	Checks   []listedCheck `json:"checks"`
+	Problems []string      `json:"problems,omitempty"`
+}
+
+func checksAsJSON(root string, listing *discover.Listing) listedProject {
+	all := listedProject{Dir: root, Checks: []listedCheck{}, Problems: listing.Problems}
+	for _, spec := range listing.Checks {
+		all.Checks = append(all.Checks, listedCheck{
+			Name: spec.Name, Kind: spec.Kind, Run: spec.Run.Line, Watch: spec.Watch.Line, Dir: cmp.Or(spec.Dir, "."),
+			Needs: spec.Needs, Env: spec.Env, Source: spec.Source, Reason: spec.Reason,
+		})
+	}
+	return all
+}
+
+func printChecks(root string, listing *discover.Listing) error {
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "Checks of %s\n", printable(root))
+	for _, spec := range listing.Checks {
+		fmt.Fprintf(out, "\n%s", printable(spec.Name))
+		for _, field := range [][2]string{
+			{"run", spec.Run.Line}, {"watch", spec.Watch.Line}, {"in", spec.Dir}, {"with", strings.Join(spec.Env, " ")},
+			{"needs", strings.Join(spec.Needs, ", ")}, {"from", spec.Source}, {"skipped", spec.Reason},
+		} {
+			if field[1] != "" {
+				fmt.Fprintf(out, "\t%s\t%s\n", field[0], printable(strings.Join(strings.Fields(field[1]), " ")))
+			}
+		}
+	}
+	return out.Flush()
+}

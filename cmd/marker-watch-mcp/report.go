@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"marker-watch-mcp/mcpapi"
+	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/watcher"
+)
+
+// describeAll names files as they are seen from the directory here.
+func describeAll(answers []checked, here string, colours palette) string {
+	var text strings.Builder
+	for _, answer := range answers {
+		fromHere := func(path string) string {
+			if relative, err := filepath.Rel(here, filepath.Join(answer.Dir, path)); err == nil && path != "" && !filepath.IsAbs(path) {
+				return relative
+			}
+			return path
+		}
+		for _, finding := range answer.Diagnostics {
+			finding.File = fromHere(finding.File)
+			fmt.Fprintln(&text, describeDiagnostic(finding.Diagnostic, colours))
+		}
+		for _, path := range answer.ChangedFiles {
+			fmt.Fprintln(&text, printable(fromHere(path))+": changed, and not built")
+		}
+		if answer.Tail != "" {
+			fmt.Fprintln(&text, printable(answer.Tail))
+		}
+		describeRows(&text, answer.Checks, colours)
+		if len(answers) > 1 || answer.label != share.DefaultName {
+			text.WriteString(answer.label + ": ")
+		}
+		fmt.Fprintln(&text, colours.word(string(answer.Verdict))+printable(answer.summary()))
+	}
+	return text.String()
+}
+
+func (c checked) summary() string {
+	if c.Fault != nil {
+		return ": " + strings.TrimSpace(c.Message+"\n"+c.FinalOutput)
+	}
+	var parts []string
+	add := func(count int, what string) {
+		if count > 0 {
+			parts = append(parts, strings.ReplaceAll(fmt.Sprintf(what, count), "(s)", "s"[:min(1, count-1)]))
+		}
+	}
+	if len(c.Checks) < 2 || c.Verdict != mcpapi.Passed {
+		add(c.Version, "build %d")
+	}
+	add(c.ActiveVersion, "build %d is running")
+	add(*cmp.Or(c.ErrorCount, new(0)), "%d error(s)")
+	add(*cmp.Or(c.WarningCount, new(0)), "%d warning(s)")
+	add(c.FixedCount, "%d fixed")
+	add(c.OmittedCount, "%d not shown")
+	if c.Partial {
+		parts = append(parts, "only some checks ran")
+	}
+	if c.Freshness == watcher.Assumed {
+		parts = append(parts, "freshness assumed")
+	}
+	summary := ""
+	if len(parts) > 0 {
+		summary = " (" + strings.Join(parts, ", ") + ")"
+	}
+	// A failure's hint only says which tool reads on.
+	if c.Hint != "" && c.Verdict != mcpapi.Failed && c.OmittedCount == 0 || c.Verdict == mcpapi.Stale {
+		summary += "\n" + c.Hint
+	}
+	return summary
+}
+
+func describeRows(text io.Writer, rows []mcpapi.CheckRow, colours palette) {
+	width := 0
+	for _, row := range rows {
+		width = max(width, utf8.RuneCountInString(row.Name))
+	}
+	for _, row := range rows {
+		note := row.Reason
+		switch {
+		case row.Remembered:
+			note = "remembered"
+		case row.Queued:
+			note = "queued"
+		case row.Verdict == mcpapi.Pending && note == "":
+			note = "still running"
+		}
+		if note != "" {
+			note = " (" + note + ")"
+		}
+		padding := strings.Repeat(" ", len(mcpapi.Unknown)-len(row.Verdict))
+		command := strings.Join(strings.Fields(row.Command), " ")
+		fmt.Fprintf(text, "  %-*s  %s%s  %s\n", width, printable(row.Name), colours.word(string(row.Verdict)), padding, printable(command+note))
+	}
+}

@@ -1,0 +1,209 @@
+package mcpapi
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/mcpapi/internal/tool"
+	"marker-watch-mcp/results"
+	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/verdict"
+)
+
+// The parts of a reply add up to less than the 8,000 bytes past which clients cut it.
+const (
+	// findingsBytes is shared with the rows, which take up to rowsBytes of it.
+	findingsBytes, rowsBytes  = 4700, 3000
+	newWarningsBytes          = 800
+	tailLines, tailBytes      = 15, 1500
+	changedFilesBytes         = 1000
+	hintChars                 = 400
+	commandChars, reasonChars = 100, 200
+)
+
+// A Verdict is what check_build says of the files on disk.
+type Verdict string
+
+// Only Passed is a pass. Skipped is said of single checks only.
+const (
+	Passed  Verdict = "passed"
+	Failed  Verdict = "failed"
+	Unknown Verdict = "unknown"
+	Pending Verdict = "pending"
+	Stale   Verdict = "stale"
+	Skipped Verdict = "skipped"
+)
+
+// A CheckReply is the reply of check_build.
+type CheckReply struct {
+	Verdict       Verdict           `json:"verdict"`
+	Version       int               `json:"version,omitempty"`
+	Freshness     watcher.Freshness `json:"freshness,omitempty"`
+	Partial       bool              `json:"partial,omitempty"`
+	ErrorCount    *int              `json:"errorCount,omitempty"`
+	WarningCount  *int              `json:"warningCount,omitempty"`
+	FixedCount    int               `json:"fixedCount,omitempty"`
+	Diagnostics   []watcher.Finding `json:"diagnostics,omitempty"`
+	OmittedCount  int               `json:"omittedCount,omitempty"`
+	HasLateOutput bool              `json:"hasLateOutput,omitempty"`
+	ActiveVersion int               `json:"activeVersion,omitempty"`
+	ElapsedMs     int64             `json:"elapsedMs,omitempty"`
+	ChangedFiles  []string          `json:"changedFiles,omitempty"`
+	LastOutcome   markers.Outcome   `json:"lastOutcome,omitempty"`
+	Tail          string            `json:"tail,omitempty"`
+	Checks        []CheckRow        `json:"checks,omitempty"`
+	OmittedChecks int               `json:"omittedChecks,omitempty"`
+	Hint          string            `json:"hint,omitempty"`
+}
+
+// A CheckRow is one check in a CheckReply.
+type CheckRow struct {
+	Name       string  `json:"name"`
+	Command    string  `json:"command,omitempty"`
+	Verdict    Verdict `json:"verdict"`
+	Version    int     `json:"version,omitempty"`
+	Remembered bool    `json:"remembered,omitempty"`
+	Partial    bool    `json:"partial,omitempty"`
+	Queued     bool    `json:"queued,omitempty"`
+	Reason     string  `json:"reason,omitempty"`
+}
+
+func replyTo(answer checks.Answer, project *checks.Project, called time.Time) (r CheckReply, err error) {
+	worst := answer.Worst
+	r.Verdict = Verdict(answer.Verdict)
+	if !project.IsPlainWatcher() {
+		r.Checks = fitRows(answer.Results)
+		r.OmittedChecks = len(answer.Results) - len(r.Checks)
+	}
+	r.addHint(strings.Join(answer.Problems, " "))
+	r.addHint(worst.Hint)
+	if worst.Build != nil {
+		r.Version = worst.Build.Version
+	}
+	switch {
+	case len(answer.Results) == 0:
+		r.addHint("No check was run. Put one in " + discover.FileName + ":\n" + discover.Sample)
+	case answer.Verdict == verdict.Pending:
+		r.describePending(answer, project.History().Summary(), called)
+	case answer.Verdict == verdict.Stale:
+		r.ChangedFiles, r.LastOutcome = fitList(worst.Changed, changedFilesBytes), worst.Outcome
+		r.OmittedCount = len(worst.Changed) - len(r.ChangedFiles)
+	case worst.Build == nil:
+		r.Tail = fitTail(worst.Recent, tailBytes)
+		r.addHint(worst.Reason)
+	default:
+		r.describeFindings(answer, project.IsPlainWatcher())
+		err = r.explain(worst)
+	}
+	r.Hint = results.FirstChars(r.Hint, hintChars)
+	return r, err
+}
+
+func (r *CheckReply) addHint(hint string) { r.Hint = strings.TrimSpace(r.Hint + " " + hint) }
+
+// fitRows drops the commands if the rows are too many, and then the rows that say least.
+func fitRows(all []checks.Result) []CheckRow {
+	var rows []CheckRow
+	for _, result := range all {
+		row := CheckRow{
+			Name: result.Name, Command: results.FirstChars(result.Command, commandChars), Verdict: Verdict(result.Verdict),
+			Remembered: result.Remembered, Partial: result.Partial, Queued: result.Queued,
+			Reason: results.FirstChars(result.Reason, reasonChars),
+		}
+		if result.Build != nil {
+			row.Version = result.Build.Version
+		}
+		rows = append(rows, row)
+	}
+	if len(fitList(rows, rowsBytes)) == len(rows) {
+		return rows
+	}
+	for i := range rows {
+		rows[i].Command = ""
+	}
+	slices.SortStableFunc(rows, func(a, b CheckRow) int {
+		return verdict.Compare(verdict.Verdict(a.Verdict), verdict.Verdict(b.Verdict))
+	})
+	return fitList(rows, rowsBytes)
+}
+
+func (r *CheckReply) describePending(answer checks.Answer, history watcher.Summary, called time.Time) {
+	shown := answer.Worst
+	if at := slices.IndexFunc(answer.Results, func(result checks.Result) bool { return !result.Since.IsZero() }); at >= 0 {
+		shown = answer.Results[at]
+	}
+	// Builds are numbered as they end, so the next number is sure only while one alone is running.
+	if len(history.Open) == 1 && !shown.Since.IsZero() {
+		r.ActiveVersion = history.LatestVersion + 1
+	}
+	r.ElapsedMs = max(1, time.Since(cmp.Or(shown.Since, called)).Milliseconds())
+	r.Tail = fitTail(shown.Recent, tailBytes)
+}
+
+func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
+	r.Freshness, r.Partial, r.FixedCount = answer.Worst.Freshness, answer.Partial, answer.Fixed
+	r.HasLateOutput = answer.Worst.Build.Late() != ""
+	findings, room := slices.Clone(answer.Findings), findingsBytes-len(tool.Encode(r.Checks))
+	if answer.Verdict == verdict.Passed {
+		// Warnings that the asker has been told of are only counted, so that a pass stays small.
+		findings = slices.DeleteFunc(findings, func(f watcher.Finding) bool { return !f.New && !answer.FirstLook })
+		room = newWarningsBytes
+		for _, result := range answer.Results {
+			if result.Freshness == watcher.Assumed {
+				r.Freshness, r.Hint = watcher.Assumed, cmp.Or(r.Hint, result.Hint)
+			}
+		}
+	}
+	for i := range findings {
+		if isPlain {
+			findings[i].Check = ""
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b watcher.Finding) int { return urgency(b) - urgency(a) })
+	r.Diagnostics, r.ErrorCount, r.WarningCount = fitList(findings, room), &answer.Errors, &answer.Warnings
+	r.OmittedCount = answer.Errors + answer.Warnings - len(r.Diagnostics)
+}
+
+// explain says where to read on, and shows the end of a build that no diagnostic explains.
+func (r *CheckReply) explain(worst checks.Result) error {
+	r.addHint(worst.Reason)
+	switch {
+	case r.Verdict == Passed && r.OmittedCount > 0 && r.Hint == "":
+		r.Hint = "get_build lists the warnings."
+	case r.Verdict == Passed, r.Verdict == Unknown && r.Hint != "":
+	case r.Verdict == Unknown && r.HasLateOutput && worst.Errors > 0:
+		r.addHint("Errors came after the build's end line: get_build has them as lateOutput.")
+	case r.Verdict == Unknown && worst.Errors == 0:
+		r.addHint("The build shows no sure success: add --run, run it through `marker-watch-mcp mark`, or set --success-pattern.")
+	default:
+		r.addHint(fmt.Sprintf("More: get_output with version %d and start_line = outputLine.", r.Version))
+	}
+	if r.Verdict == Passed || worst.Errors > 0 && r.Verdict == Failed {
+		return nil
+	}
+	text, err := worst.Build.Output.Text()
+	if err != nil {
+		return err
+	}
+	tail, _, err := text.Tail(tailLines, tailBytes)
+	r.Tail = fitTail(strings.TrimSpace(tail), tailBytes)
+	return err
+}
+
+// urgency puts errors first, and new ones first among their kind.
+func urgency(finding watcher.Finding) (rank int) {
+	if finding.Severity == diagnostics.Error {
+		rank += 2
+	}
+	if finding.New {
+		rank++
+	}
+	return rank
+}

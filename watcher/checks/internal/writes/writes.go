@@ -1,0 +1,280 @@
+// Package writes tells what a check writes from what someone edits while it runs.
+//
+// No file system says who wrote a file, so this is learned. A change under a run is an
+// edit, and spoils the run, until the same file has changed under enough runs. How many
+// is enough depends on how much the file looks like a source: see isEnough.
+package writes
+
+import (
+	"path/filepath"
+	"slices"
+
+	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/internal/filekind"
+)
+
+// maxRecords bounds the paths that are remembered. Past it all are forgotten, and learned again.
+const maxRecords = 200_000
+
+// A Ledger is what is known of the files that have changed. It is not safe for concurrent use.
+type Ledger struct {
+	root    string
+	records map[string]*record
+}
+
+type record struct {
+	// born says that the file appeared under a run, and edited that it has changed while nothing ran.
+	born, edited bool
+	// source is set for code, and for what git tracks.
+	source bool
+	// own says that its changes under a run are a check's, and wasOwn that they once were.
+	own, wasOwn bool
+	// writer is the check that changed it while no other ran.
+	writer  string
+	tallies map[string]*tally // by check
+}
+
+// A tally counts the runs of one check under which a path changed.
+type tally struct {
+	runs int
+	// inARow counts those since the last that left it alone, and altering those of them that changed its bytes.
+	inARow, altering int
+}
+
+// NewLedger returns an empty Ledger for a project.
+func NewLedger(root string) *Ledger { return &Ledger{root: root, records: map[string]*record{}} }
+
+func (l *Ledger) record(key string) *record {
+	if l.records[key] == nil {
+		if len(l.records) == maxRecords {
+			clear(l.records)
+		}
+		l.records[key] = &record{tallies: map[string]*tally{}}
+	}
+	return l.records[key]
+}
+
+// NoteEdit takes a change that came while nothing ran. It reports whether that was a check's output.
+func (l *Ledger) NoteEdit(change inputs.Change) (wasOutput bool) {
+	if change.Kind == inputs.Shuffled {
+		return false
+	}
+	if change.Kind == inputs.Added {
+		delete(l.records, kindOfName(change))
+	}
+	r := l.record(change.Path)
+	if change.Kind == inputs.Removed {
+		return r.own
+	}
+	wasOutput, r.own, r.edited = r.own, false, true
+	for _, t := range r.tallies {
+		if t.altering = 0; !change.LikelyOutput {
+			t.runs = 0
+		}
+	}
+	return wasOutput
+}
+
+// Edited reports whether a file has changed while nothing ran.
+func (l *Ledger) Edited(path string) bool { return l.records[path] != nil && l.records[path].edited }
+
+// Outputs returns the files that checks write, and that no other check is taken to read,
+// unless it comes after the writer. reads says which checks those are.
+func (l *Ledger) Outputs(reads func(writer string) bool) (paths []string) {
+	for path, r := range l.records {
+		if r.isOutputFor(reads) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (r *record) isOutputFor(reads func(writer string) bool) bool {
+	if !r.own || r.source {
+		return false
+	}
+	if r.writer != "" {
+		return !reads(r.writer)
+	}
+	for check := range r.tallies {
+		if reads(check) {
+			return false
+		}
+	}
+	return true
+}
+
+// SurelyEdited reports whether a change under a run is almost certainly no check's doing.
+func (l *Ledger) SurelyEdited(change inputs.Change) bool {
+	if !change.IsEdit() || change.LikelyOutput {
+		return false
+	}
+	r := l.records[change.Path]
+	if r != nil && (r.own || r.born && !r.edited || r.most(func(t tally) int { return t.inARow }) > 1) {
+		return false
+	}
+	if change.Kind == inputs.Added {
+		return filekind.IsCode(change.Path) && l.records[folderKey(filepath.Dir(change.Path))] == nil
+	}
+	return !filekind.LooksGenerated(filepath.Join(l.root, change.Path))
+}
+
+// A Run is what happened under one run that ended by itself.
+type Run struct {
+	Check string
+	// Changes are newest first.
+	Changes []inputs.Change
+	// Alone says that no other check ran beside it.
+	Alone bool
+	// Reads says which checks' outputs are this one's inputs.
+	Reads func(writer string) bool
+}
+
+// A Doubtful change spoils a run.
+type Doubtful struct {
+	inputs.Change
+	// Repeated says that the last run was spoilt by the same path.
+	Repeated bool
+}
+
+// Learn takes in a run's changes, and returns those that were not shown to be a check's own, one for each path.
+func (l *Ledger) Learn(run Run) (doubtful []Doubtful) {
+	counted := map[*record]bool{}
+	count := func(key string, alters bool) (*record, tally) {
+		r := l.record(key)
+		if r.tallies[run.Check] == nil {
+			r.tallies[run.Check] = &tally{}
+		}
+		t := r.tallies[run.Check]
+		if !counted[r] {
+			counted[r], t.runs, t.inARow = true, t.runs+1, t.inARow+1
+			if alters {
+				t.altering++
+			}
+		}
+		return r, *t
+	}
+	for _, change := range Merge(run.Changes) {
+		key := change.Path
+		if change.Kind == inputs.Shuffled {
+			key = folderKey(key)
+		}
+		r, t := count(key, change.IsEdit())
+		excused := r.most(func(t tally) int { return t.runs }) >= 2
+		if change.Kind != inputs.Shuffled {
+			// A check that names its report after the time writes a new file at each run.
+			if change.Kind == inputs.Added && !filekind.IsCode(change.Path) {
+				_, alike := count(kindOfName(change), true)
+				r.own = r.own || alike.inARow >= 3
+			}
+			excused = l.weigh(r, t, change, run)
+		}
+		if !excused {
+			doubtful = append(doubtful, Doubtful{change, t.inARow > 1})
+		}
+	}
+	for _, r := range l.records {
+		if t := r.tallies[run.Check]; t != nil && !counted[r] {
+			t.inARow, t.altering = 0, 0
+		}
+	}
+	return doubtful
+}
+
+// weigh updates a file's record, and reports whether this change leaves the run sound.
+func (l *Ledger) weigh(r *record, t tally, change inputs.Change, run Run) bool {
+	r.born = r.born || change.Kind == inputs.Added
+	r.source = change.Tracked || filekind.IsCode(change.Path) && (!change.LikelyOutput || filekind.IsSource(change.Path))
+	r.own = r.own || l.isEnough(r, t, change)
+	if r.wasOwn = r.wasOwn || r.own; r.own && run.Alone {
+		r.writer = run.Check
+	}
+	switch {
+	case !change.IsEdit():
+		return r.own || r.most(func(t tally) int { return t.inARow }) >= 2
+	case r.source:
+		// Another check may have read the source before its writer changed it.
+		return r.own && r.writer == run.Check
+	}
+	return r.own && (r.writer == run.Check || r.isOutputFor(run.Reads))
+}
+
+// isEnough reports whether a file has changed under enough runs to be taken for a check's own.
+func (l *Ledger) isEnough(r *record, t tally, change inputs.Change) bool {
+	path := filepath.Join(l.root, change.Path)
+	unedited := r.born && !r.edited
+	switch {
+	case !change.Tracked && filekind.IsCompiled(path):
+		return true
+	case change.LikelyOutput, unedited && !r.source, filekind.LooksGenerated(path):
+		return t.runs >= 2
+	case unedited:
+		return t.runs >= 3 || t.inARow >= 2 && !change.IsEdit()
+	case r.wasOwn:
+		return t.altering >= 2
+	case r.source && r.edited:
+		return false
+	}
+	return t.altering >= 4 || !r.source && !r.edited && t.runs >= 4 && change.IsEdit()
+}
+
+func (r *record) most(of func(tally) int) (most int) {
+	for _, t := range r.tallies {
+		most = max(most, of(*t))
+	}
+	return most
+}
+
+// folderKey and kindOfName have a byte that no path has.
+func folderKey(folder string) string { return folder + "\x00" }
+
+func kindOfName(change inputs.Change) string {
+	const longestExtension = 5
+	folder, extension := filepath.Dir(change.Path), filepath.Ext(change.Path)
+	if change.WithFolder {
+		folder = ""
+	}
+	if len(extension) > longestExtension {
+		extension = ""
+	}
+	return folder + "\x00*" + extension
+}
+
+// Merge gives one change for each path, however many scans saw it. A file that came and went is a Shuffled folder.
+func Merge(changes []inputs.Change) (merged []inputs.Change) {
+	places, gone := map[string]int{}, map[string]bool{}
+	for _, change := range changes {
+		at, seen := places[change.Path]
+		switch {
+		case change.Kind == inputs.Shuffled && change.SameAt.UnixNano() == 0: // a new folder; its files speak for it
+		case !seen:
+			places[change.Path], merged = len(merged), append(merged, change)
+		case merged[at].Kind == inputs.Removed:
+			gone[change.Path] = change.Kind == inputs.Added
+			merged[at].WithFolder = change.WithFolder
+		case change.Kind == inputs.Added:
+			merged[at].Kind = inputs.Added
+		case change.IsEdit():
+			merged[at].Kind = inputs.Modified
+		}
+	}
+	for i, change := range merged {
+		if gone[change.Path] {
+			merged[i].Kind, merged[i].Path = inputs.Shuffled, filepath.Dir(change.Path)
+			if change.WithFolder {
+				merged[i].Path = filepath.Dir(merged[i].Path)
+			}
+		}
+	}
+	return slices.Clip(merged)
+}
+
+// Unexplained is Learn for a run that was stopped, from which nothing is learned.
+func (l *Ledger) Unexplained(changes []inputs.Change) (doubtful []Doubtful) {
+	for _, change := range Merge(changes) {
+		if r := l.records[change.Path]; r == nil || !r.own {
+			doubtful = append(doubtful, Doubtful{Change: change})
+		}
+	}
+	return doubtful
+}

@@ -1,0 +1,65 @@
+package watcher
+
+import (
+	"time"
+
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/results/diagnostics"
+)
+
+// An Analysis is what a build's text says.
+type Analysis struct {
+	Outcome markers.Outcome
+	diagnostics.Report
+	Partial bool
+	// Overruled counts the errors in the text of a run that exited with 0. They are not listed.
+	Overruled int
+	folder    string
+}
+
+// A Finding is a diagnostic seen beside earlier ones.
+type Finding struct {
+	// Check names the check that reported it, where there are several.
+	Check string `json:"check,omitempty"`
+	diagnostics.Diagnostic
+	New bool `json:"new,omitempty"`
+	// FromVersion is the earlier build that reported it, if this one did not look again.
+	FromVersion int `json:"fromVersion,omitempty"`
+
+	reported time.Time // when that build began
+}
+
+// A Review is a build's analysis, compared with what stood before it. Its Outcome is the
+// one to show: it also weighs late errors, and errors that a partial run did not revisit.
+type Review struct {
+	*Analysis
+	Findings []Finding
+	Fixed    int
+	// Carried are earlier findings that this partial run did not revisit.
+	Carried []Finding
+	// Standing are the Findings, and those of Carried that still count as errors.
+	Standing []Finding
+
+	// unexplained says that a partial run follows a failure that it cannot be seen to have revisited.
+	unexplained bool
+}
+
+// ShowsFixes is false for a build that failed without saying why, or whose list is cut.
+func (a *Analysis) ShowsFixes() bool {
+	return a.Outcome != markers.Failure || a.Errors > 0 && a.Errors+a.Warnings == len(a.Diagnostics)
+}
+
+// Unmatched reports, for each of some findings, whether the others lack it. One that only moved is the same.
+func Unmatched(some, others []Finding) []bool {
+	return diagnostics.Unmatched(diagnosticsOf(some), diagnosticsOf(others))
+}
+
+func diagnosticsOf(findings []Finding) []diagnostics.Diagnostic {
+	all := make([]diagnostics.Diagnostic, len(findings))
+	for i, finding := range findings {
+		all[i] = finding.Diagnostic
+	}
+	return all
+}
+
+func isError(f Finding) bool { return f.Severity == diagnostics.Error }

@@ -1,0 +1,87 @@
+package inputs
+
+import (
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/internal/filekind"
+)
+
+// A standing says when an entry counts.
+type standing uint8
+
+const (
+	input standing = iota
+	// narrowed and gitIgnored entries count only below a folder that a caller names.
+	narrowed
+	gitIgnored
+	output
+)
+
+// classify sets an entry's standing, and for a folder what counts inside it.
+func (s *scan) classify(e *entry, path string, rules inherited) {
+	e.search, e.likelyOutput = rules.search, rules.likelyOutput
+	untracked := func() bool { return !rules.repository.tracks(s.ctx, path) }
+	ignored := rules.search == forIncluded || rules.ignored(path, e.isDir)
+	namedLikeOutput := isNamedLikeOutput(e, path, s.Dir) && rules.repository.canTell(s.ctx) && untracked()
+	switch {
+	case s.isKnownOutput(e, path, rules):
+		e.standing = output
+	case isCache(e) && untracked():
+		if e.standing = output; e.isDir && e.name != "node_modules" {
+			e.searchIgnored(path, rules)
+		}
+	case namedLikeOutput && !e.isDir && !s.ForRuns:
+		e.standing = output
+	case ignored && untracked():
+		e.standing, e.likelyOutput = gitIgnored, !filekind.IsEnv(e.name)
+		if e.isDir {
+			e.searchIgnored(path, rules)
+		} else if readsIgnored(e, path, rules) {
+			e.standing = s.standingOfFile(e.name, path)
+		}
+	case e.isDir:
+		e.standing, e.likelyOutput = input, e.likelyOutput || namedLikeOutput
+		// Outside a checkout nothing else tells a watcher's output from an edit.
+		if namedLikeOutput && rules.repository == nil && !s.ForRuns {
+			e.search = forSources
+		}
+	case rules.search == forSources && !filekind.IsSource(e.name):
+		e.standing = narrowed
+	default:
+		e.standing = s.standingOfFile(e.name, path)
+		e.likelyOutput = e.likelyOutput || hasAnySuffix(e.name, outputSuffixes) && untracked()
+	}
+}
+
+func (e *entry) searchIgnored(path string, rules inherited) {
+	if search := searchOfIgnored(e, path, rules); search != everything && !e.holdsData {
+		e.standing, e.search, e.likelyOutput = input, search, true
+	}
+}
+
+func (s *scan) isKnownOutput(e *entry, path string, rules inherited) bool {
+	if e.name == ".git" || e.markedAsCache || matchesAny(s.ignore, path) {
+		return true
+	}
+	if slices.Contains(s.Own, path) || slices.Contains(s.tool.Outputs, path) {
+		return true
+	}
+	return s.tool.TypeScriptOutputs &&
+		(slices.Contains(rules.emitted, path) || isEmittedBesideSource(e) || s.isEmittedAside(e, path))
+}
+
+func (s *scan) standingOfFile(name, path string) standing {
+	if len(s.include) > 0 && !matchesAny(s.include, path) || len(s.include) == 0 && !s.toolReads(name, path) {
+		return narrowed
+	}
+	return input
+}
+
+func (s *scan) toolReads(name, path string) bool {
+	only := s.tool.Only
+	return len(only) == 0 || filekind.Matches(only, strings.ToLower(name)) || filekind.Matches(only, name) ||
+		slices.ContainsFunc(only, func(folder string) bool {
+			return strings.HasSuffix(folder, "/") && strings.Contains(strings.TrimPrefix(path, s.Dir), "/"+folder)
+		})
+}

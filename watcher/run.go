@@ -1,0 +1,99 @@
+package watcher
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher/internal/live"
+	"marker-watch-mcp/watcher/internal/oneshot"
+	"marker-watch-mcp/watcher/internal/proc"
+)
+
+// runPreset stands in a run's Span, so that no Build lacks one.
+var runPreset = &markers.Preset{Name: "run"}
+
+// A Run is a command that ends, and then becomes a build. It is safe for concurrent use.
+type Run struct {
+	OpenBuild
+	history *History
+	origin  origin
+	timeout time.Duration
+	process *oneshot.Run // nil if it could not start
+	refusal error
+}
+
+// StartRun starts config.Command on pipes, with no input. Of the rest it uses Dir, Root, Check,
+// Env and Patterns, and with Console it keeps out of the live output, which a person is watching.
+// A command that cannot start is a run that fails, as it is in a shell. The caller must call Wait.
+func (h *History) StartRun(processes *Processes, config Config, timeout time.Duration) *Run {
+	r := &Run{history: h, timeout: timeout}
+	r.OpenBuild = OpenBuild{Check: config.Check, Start: time.Now(), Output: results.NewOutput(markers.NewScreen)}
+	h.begin("", &r.OpenBuild)
+	if r.origin, r.refusal = originOf(config); r.refusal != nil {
+		r.origin.dirs = []string{filepath.Clean(config.Dir)}
+		return r
+	}
+	spec := oneshot.Spec{
+		Argv: config.Command, Dir: r.origin.dirs[0], Outputs: []*results.Output{r.Output}, Timeout: timeout,
+		Env: proc.With(proc.Without(os.Environ(), proc.ParentMakeVariables...), config.Env...),
+	}
+	if config.Console == nil {
+		spec.Copy = func(p []byte) { h.live.Write(config.Check, p) }
+	}
+	r.process, r.refusal = oneshot.Start(processes, spec)
+	return r
+}
+
+// Wait returns the build once the command and all that it started have ended.
+// A run that was cancelled gives none. Call it once.
+func (r *Run) Wait() *Build {
+	ended := &RunResult{ExitCode: -1}
+	if r.refusal != nil {
+		ended.Trouble = r.refusal.Error() + "."
+		_, _ = fmt.Fprintln(r.Output, r.refusal)
+		r.Output.Close()
+	} else {
+		result := r.process.Wait()
+		switch ended.ExitCode = result.Code; {
+		case result.Ending == oneshot.Cancelled:
+			r.history.drop(&r.OpenBuild)
+			r.Output.Release()
+			return nil
+		case result.Ending == oneshot.TimedOut:
+			ended.Trouble = fmt.Sprintf("It timed out, and was stopped after %v. A larger timeout gives it longer.", r.timeout)
+		case result.Signal != "":
+			ended.Trouble = "It was killed by " + result.Signal + "."
+		}
+	}
+	build := &Build{Output: r.Output, Check: r.Check, Run: ended, origin: r.origin}
+	build.Span = markers.Span{Preset: runPreset, Start: r.Start, StartKnown: true, ReadsFrom: r.Start, End: time.Now()}
+	r.history.finish(&r.OpenBuild, build)
+	return build
+}
+
+// Cancel begins to stop the command and all that it started.
+func (r *Run) Cancel() {
+	if r.process != nil {
+		r.process.Cancel()
+	}
+}
+
+// Recent returns the last lines printed, in at most maxChars.
+func (r *Run) Recent(lines, maxChars int) string {
+	if r.process == nil {
+		return ""
+	}
+	return live.LastLines(r.process.Recent(), lines, maxChars)
+}
+
+// LatestLine returns the last line printed that is not blank.
+func (r *Run) LatestLine() string {
+	if r.process == nil {
+		return ""
+	}
+	return r.process.LatestLine()
+}

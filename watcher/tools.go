@@ -1,0 +1,81 @@
+package watcher
+
+import (
+	"slices"
+	"time"
+
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/internal/freshness"
+	"marker-watch-mcp/watcher/verdict"
+)
+
+// joinTools rules on a command that may hold several tools. A failure of one stands at once; a pass needs all.
+func joinTools(hearings []hearing, rulings []ruling) ruling {
+	if hearings[0].label == "" {
+		return rulings[0]
+	}
+	excuseUnconcerned(hearings, rulings)
+	joined := slices.MinFunc(rulings, func(a, b ruling) int { return urgency(a) - urgency(b) })
+	if joined.Action == freshness.Rerun {
+		return rulings[0] // keys that the user named go to all the tools
+	}
+	for i, r := range rulings {
+		switch {
+		case joined.Action == freshness.Wait && r.Action == freshness.Wait && !r.Until.IsZero():
+			if joined.Until.IsZero() || r.Until.Before(joined.Until) {
+				joined.Until = r.Until
+			}
+		case isBelieved(joined) && isBelieved(r) && r.builds[0] != joined.builds[0]:
+			joined.builds, joined.Action = slices.Concat(joined.builds, r.builds), max(joined.Action, r.Action)
+		case joined.Action == freshness.Stale && len(joined.builds) == 0 && len(r.builds) == 0:
+			joined.doubt = verdict.Doubt{Reason: verdict.OtherTool, Subject: hearings[i].label}
+		}
+	}
+	// Until the tools have had time to start, there may be one that has printed nothing yet.
+	allBegun := hearings[0].startedAt.Add(min(hearings[0].watch.TriggerWindow, defaultTriggerWindow))
+	if joined.outcome == markers.Success && isBelieved(joined) && hearings[0].facts.Now.Before(allBegun) {
+		joined.Decision = freshness.Decision{Action: freshness.Wait, Until: allBegun}
+	}
+	return joined
+}
+
+func isBelieved(r ruling) bool {
+	return r.Action == freshness.Confirmed || r.Action == freshness.Assumed
+}
+
+// urgency is lowest for the ruling that speaks for all.
+func urgency(r ruling) int {
+	return slices.Index([]bool{
+		isBelieved(r) && r.outcome == markers.Failure,
+		r.doubt.NeedsRestart(),
+		r.Action == freshness.Wait,
+		r.Action == freshness.Rerun,
+		r.Action == freshness.Stale,
+		r.outcome != markers.Success,
+		true,
+	}, true)
+}
+
+// excuseUnconcerned lets a tool's last build stand after edits that it let pass and another tool
+// built. A tool with state knows which files it reads, as each package's tsc does.
+func excuseUnconcerned(hearings []hearing, rulings []ruling) {
+	var builtFrom time.Time
+	for _, h := range hearings {
+		if h.newest != nil {
+			builtFrom = later(builtFrom, h.newest.Start)
+		}
+	}
+	for i, h := range hearings {
+		r := &rulings[i]
+		if r.doubt.Reason != verdict.NoBuild || h.newest == nil || h.watch.Follows == nil || h.watch.CanRun {
+			continue
+		}
+		unconcerned := !slices.ContainsFunc(r.Missed, func(change inputs.Change) bool {
+			return change.Earliest.After(builtFrom) || h.watch.DropsEdits && change.Earliest.Before(h.newest.End)
+		})
+		if review, err := h.newest.Review(); unconcerned && err == nil && !review.Partial {
+			*r = ruling{Decision: freshness.Decision{Action: freshness.Assumed}, builds: r.builds, outcome: review.Outcome}
+		}
+	}
+}

@@ -1,0 +1,189 @@
+package verdict
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/internal/filekind"
+)
+
+// A Reason is why a build may not be true of the files on disk.
+type Reason int
+
+const (
+	// NoDoubt lets the build's outcome stand.
+	NoDoubt Reason = iota
+	// NoBuild is a change that no build has followed.
+	NoBuild
+	// Restless is a file that changes faster than builds end.
+	Restless
+	// Unreadable is a path that could not be looked at.
+	Unreadable
+	// Exited, Suspended and Silent are watchers from which no build comes.
+	Exited
+	Suspended
+	Silent
+	// NotFollowed is a change that the watcher is not known to act on. A whole run settles it.
+	NotFollowed
+	// OutOfDate is a change that the watcher's state may lack. Only a restart ends this doubt.
+	OutOfDate
+	// FolderReplaced says that the watcher is in a folder that is no longer the project's.
+	FolderReplaced
+	// Contradicted says that a run has shown the watcher to be wrong.
+	Contradicted
+	// PartialPass is a pass that may have left out a check that fails.
+	PartialPass
+	// Overlap is a build that began before another had ended.
+	Overlap
+	// OtherTool is a tool in the same command that is not known to have passed.
+	OtherTool
+	// NoOutcome is a build that shows neither success nor failure, or both.
+	NoOutcome
+)
+
+// A Doubt is a reason, and the file or tool that it is about, if any.
+type Doubt struct {
+	Reason  Reason
+	Subject string
+}
+
+// NeedsRestart reports whether the doubt lasts for as long as the watcher does.
+func (d Doubt) NeedsRestart() bool {
+	return d.Reason == OutOfDate || d.Reason == FolderReplaced || d.Reason == Contradicted
+}
+
+// concernsTheResult is true where a build did follow the last change, and yet proves nothing.
+func (d Doubt) concernsTheResult() bool { return d.Reason >= PartialPass }
+
+// A Watch is what is known of one watcher, whatever its newest build says.
+type Watch struct {
+	markers.Habits
+	// Changes are all since the watcher started, newest first, less what its builds wrote.
+	Changes []inputs.Change
+	// CheckedAt is when the files were last as a check of everything saw them.
+	CheckedAt time.Time
+	// CanRun says that there is a run to settle doubt, so none need be lived with.
+	CanRun bool
+
+	Exited, FolderReplaced, Contradicted bool
+}
+
+// OfWatcher returns the doubt that no further build of its own accord would end.
+func OfWatcher(w Watch) Doubt {
+	switch {
+	case w.FolderReplaced:
+		return Doubt{FolderReplaced, "."}
+	case w.Exited && (w.CanRun || w.Follows != nil):
+		return Doubt{Reason: Exited}
+	case w.Contradicted:
+		return Doubt{Reason: Contradicted}
+	}
+	var doubt Doubt
+	for _, change := range w.Changes {
+		switch reason := w.reasonFor(change); {
+		case reason == OutOfDate, reason == Unreadable:
+			return Doubt{reason, change.Path}
+		case reason == NotFollowed && doubt.Reason == NoDoubt && change.Latest.After(w.CheckedAt):
+			doubt = Doubt{reason, change.Path}
+		}
+	}
+	return doubt
+}
+
+// reasonFor is the rule: a tool with state is believed only for what its preset lists.
+func (w Watch) reasonFor(change inputs.Change) Reason {
+	name := filepath.Base(change.Path)
+	switch {
+	case change.Kind == inputs.Unreadable:
+		return Unreadable
+	case w.Follows == nil, !change.IsEdit(), lists(w.Follows, change):
+		return NoDoubt
+	case change.Folded, change.Kind == inputs.Unseen:
+		return OutOfDate
+	case len(w.Inputs) > 0 && !filekind.Matches(w.Inputs, strings.ToLower(name)) && !filekind.IsLockFile(name):
+		return NotFollowed // the tool has not read it, so cannot have kept it
+	case change.LikelyOutput && !filekind.IsSource(name):
+		return NotFollowed
+	case w.Follows.RunsCode && !filekind.IsCode(name) && !isSetup(w.Follows, name):
+		return NotFollowed // tests read their data anew
+	}
+	return OutOfDate
+}
+
+func isSetup(follows *markers.Follows, name string) bool {
+	return filekind.IsConfiguration(name) || filekind.Matches(follows.Setup, name)
+}
+
+func lists(follows *markers.Follows, change inputs.Change) bool {
+	name := strings.ToLower(filepath.Base(change.Path))
+	globs := follows.Sources
+	if isSetup(follows, name) {
+		globs = follows.Configuration
+	}
+	if change.Folded || change.Global && len(follows.Configuration) > 0 || !filekind.Matches(globs, name) {
+		return false
+	}
+	switch change.Kind {
+	case inputs.Added:
+		return follows.NewFiles && !change.Shadows
+	case inputs.Removed:
+		return follows.Removals && !change.WithFolder
+	}
+	return change.Kind == inputs.Modified
+}
+
+// A Build is what is known of a watcher's newest build, which began after the last change.
+type Build struct {
+	Outcome markers.Outcome
+	Partial bool
+	// Starts are when the watcher's builds began, oldest first.
+	Starts []time.Time
+	// FailedBefore says that a build since the last check of everything did not pass, and
+	// Unaccounted that no later build is known to have revisited such a failure.
+	FailedBefore, Unaccounted bool
+	// Interrupts says that it began before another had ended.
+	Interrupts bool
+	// Flipped says that the build before it failed, and that no file has changed since that one began.
+	Flipped bool
+}
+
+// OfBuild returns the doubt about a build of a watcher that is otherwise believed.
+func OfBuild(w Watch, b Build) Doubt {
+	switch {
+	case w.CanRun && b.Interrupts:
+		return Doubt{Reason: Overlap}
+	case w.CanRun && (b.Outcome == markers.Unknown || b.Flipped && b.Outcome == markers.Success):
+		return Doubt{Reason: NoOutcome}
+	case !b.Partial || b.Outcome == markers.Failure:
+		return Doubt{}
+	case w.MissesDependents, b.Unaccounted:
+		return Doubt{Reason: PartialPass}
+	case w.CanRun && (b.FailedBefore || w.Follows != nil && w.Follows.SelectsByGit):
+		return Doubt{Reason: PartialPass}
+	case w.Follows != nil && w.Follows.RunsCode && !w.Follows.SelectsByGit && (w.CanRun || w.RerunKeys != ""):
+		if path := w.editedBesideAnother(b.Starts); path != "" {
+			return Doubt{PartialPass, path}
+		}
+	}
+	return Doubt{}
+}
+
+// editedBesideAnother returns a file that shared its partial build with another. A build
+// shows that the tool follows one of the edits before it, and a test may read the other unseen.
+func (w Watch) editedBesideAnother(starts []time.Time) string {
+	edited := map[int]string{}
+	for _, change := range w.Changes {
+		if change.IsEdit() && change.Latest.After(w.CheckedAt) {
+			next, _ := slices.BinarySearchFunc(starts, change.Earliest, time.Time.Compare)
+			if other, found := edited[next]; found && other != change.Path {
+				return other
+			}
+			edited[next] = change.Path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,138 @@
+package watcher
+
+import (
+	"slices"
+	"time"
+
+	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/internal/filekind"
+	"marker-watch-mcp/watcher/internal/freshness"
+	"marker-watch-mcp/watcher/internal/renew"
+)
+
+// buildUnder returns the index of the last build that was going on at a change, or had just
+// ended, or -1. For the open build it returns the number of finished ones.
+func (t tool) buildUnder(change inputs.Change, slack time.Duration) int {
+	if t.open != nil && change.Earliest.After(t.open.Start) {
+		return len(t.periods)
+	}
+	next, _ := slices.BinarySearchFunc(t.periods, change.Earliest, func(p period, at time.Time) int {
+		return p.start.Compare(at)
+	})
+	// File times trail the clock, so a build's first write can seem to come before its start.
+	if next < len(t.periods) && change.LikelyOutput && change.Latest.After(t.periods[next].start) {
+		return next
+	}
+	if next > 0 && change.Earliest.Before(t.periods[next-1].end.Add(slack)) {
+		return next - 1
+	}
+	return -1
+}
+
+// withoutOwnWrites drops the changes that the tool's builds made themselves: likely output, and
+// scratch files. A source file has to be written by the first build, or by two, to count as such.
+func (t tool) withoutOwnWrites(changes []inputs.Change) []inputs.Change {
+	type record struct {
+		firstBuild   int
+		added, short bool // under builds it was added, and then removed
+	}
+	records := map[string]*record{}
+	own := make([]bool, len(changes))
+	for i, change := range slices.Backward(changes) {
+		build := t.buildUnder(change, freshness.DeafAfterRun)
+		if build < 0 || change.Kind == inputs.Unreadable {
+			delete(records, change.Path)
+			continue
+		}
+		r := records[change.Path]
+		if r == nil {
+			r = &record{firstBuild: build, added: change.Kind == inputs.Added}
+			records[change.Path] = r
+		}
+		again := build > r.firstBuild
+		r.short = r.short || r.added && change.Kind == inputs.Removed && !change.Tracked
+		switch {
+		case change.LikelyOutput:
+			own[i] = !filekind.IsSource(change.Path) || again || build == 0 || change.Kind == inputs.Rewritten
+		case change.Kind == inputs.Shuffled, r.short && !filekind.IsCode(change.Path):
+			own[i] = again
+		}
+	}
+	var kept []inputs.Change
+	for i, change := range changes {
+		if !own[i] {
+			kept = append(kept, change)
+		}
+	}
+	return kept
+}
+
+// toRenew returns the files whose last change a build may have missed, for good: it came under a
+// build, or in the same second as a version that a build may have read and cached.
+func (t tool) toRenew(changes []inputs.Change, dropsEdits bool) (files []renew.File, removed string) {
+	slack := time.Duration(0)
+	if dropsEdits {
+		slack = freshness.DeafAfterRun
+	}
+	seen, edited := map[string]bool{}, map[string]bool{}
+	for _, change := range changes {
+		edited[change.Path] = edited[change.Path] || change.IsEdit() && t.buildUnder(change, slack) < 0
+	}
+	for _, change := range changes {
+		if seen[change.Path] || change.Folded {
+			continue
+		}
+		seen[change.Path] = true
+		last := t.periods[len(t.periods)-1]
+		dropped := dropsEdits && change.Latest.After(last.readsFrom) && change.Earliest.Before(last.end.Add(slack))
+		build := t.buildUnder(change, 0)
+		switch file := (renew.File{Change: change, BuildEnd: last.end, Edited: edited[change.Path]}); {
+		case dropped && change.Kind == inputs.Removed:
+			removed = change.Path
+		case dropped:
+			files = append(files, file)
+		case renew.IsRenewal(change):
+		case build >= 0 && build < len(t.periods):
+			file.BuildEnd = t.periods[build].end
+			files = append(files, file)
+		case t.mayBeCached(change):
+			files = append(files, file)
+		}
+	}
+	return files, removed
+}
+
+func (t tool) mayBeCached(change inputs.Change) bool {
+	if !filekind.IsCachedBySecond(change.Path) || change.Kind == inputs.Removed {
+		return false
+	}
+	second := change.ModTime.Truncate(time.Second)
+	return slices.ContainsFunc(t.periods, func(p period) bool {
+		// If we saw the version that the build did, we know its size and time.
+		sawIt := change.SameAt.After(p.end)
+		return p.end.After(second) && p.start.Before(change.Earliest) && (!sawIt || change.SameSize && change.SameSecond)
+	})
+}
+
+// restless returns a path that has changed three times since a call began, or "".
+func restless(changes []inputs.Change, calledAt time.Time) string {
+	counts := map[string]int{}
+	for _, change := range changes {
+		if change.Earliest.After(calledAt) && !renew.IsRenewal(change) {
+			if counts[change.Path]++; counts[change.Path] == 3 {
+				return change.Path
+			}
+		}
+	}
+	return ""
+}
+
+func pathsOf(changes []inputs.Change) (paths []string) {
+	listed := map[string]bool{}
+	for _, change := range changes {
+		if !listed[change.Path] {
+			paths, listed[change.Path] = append(paths, change.Path), true
+		}
+	}
+	return paths
+}
