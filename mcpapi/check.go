@@ -32,6 +32,8 @@ type CheckArguments struct {
 
 	// Conversation stands in for the connection, which for them lasts one call.
 	Conversation string `json:"conversation,omitempty" unlisted:"yes"`
+	// AllWarnings lists them in a pass, though the conversation has had them.
+	AllWarnings bool `json:"allWarnings,omitempty" unlisted:"yes"`
 	// Whole takes no watcher's word where there is a run, and OnlyEager asks only the eager checks.
 	Whole     bool `json:"whole,omitempty" unlisted:"yes"`
 	OnlyEager bool `json:"onlyEager,omitempty" unlisted:"yes"`
@@ -65,6 +67,7 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (CheckRepl
 	if err != nil {
 		return CheckReply{}, s.checkFault(err)
 	}
+	answer.FirstLook = answer.FirstLook || arguments.AllWarnings
 	return replyTo(answer, project, called)
 }
 

@@ -22,7 +22,6 @@ const (
 	// findingsBytes is shared with the rows, which take up to rowsBytes of it.
 	findingsBytes, rowsBytes  = 4700, 3000
 	newWarningsBytes          = 800
-	tailLines, tailBytes      = 15, 1500
 	changedFilesBytes         = 1000
 	hintChars                 = 400
 	commandChars, reasonChars = 100, 200
@@ -172,7 +171,7 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 }
 
 // explain says where to read on, and shows the end of a build that no diagnostic explains.
-func (r *CheckReply) explain(worst checks.Result) error {
+func (r *CheckReply) explain(worst checks.Result) (err error) {
 	r.addHint(worst.Reason)
 	switch {
 	case r.Verdict == Passed && r.OmittedCount > 0 && r.Hint == "":
@@ -188,12 +187,7 @@ func (r *CheckReply) explain(worst checks.Result) error {
 	if r.Verdict == Passed || worst.Errors > 0 && r.Verdict == Failed {
 		return nil
 	}
-	text, err := worst.Build.Output.Text()
-	if err != nil {
-		return err
-	}
-	tail, _, err := text.Tail(tailLines, tailBytes)
-	r.Tail = fitTail(strings.TrimSpace(tail), tailBytes)
+	r.Tail, err = tailOf(worst.Build)
 	return err
 }
 

@@ -76,7 +76,7 @@ func (b *Build) analyse() (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.origin.fromRoot(analysis.Diagnostics)
+	b.origin.fromRoot(&analysis.Report)
 	b.analysis, b.analysed, b.compared = analysis, length, nil
 	return analysis, nil
 }

@@ -91,7 +91,7 @@ func (l *lateOutput) errors(from origin, judge *markers.Judge) diagnostics.Repor
 		report.Failed = report.Failed || report.Errors > 0 || !text.Whole() || judge.Claim() == markers.Failure
 		if report.Failed && report.Errors >= l.report.Errors {
 			l.report = report
-			from.fromRoot(l.report.Diagnostics)
+			from.fromRoot(&l.report)
 		}
 	}
 	return l.report

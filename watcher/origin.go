@@ -11,6 +11,8 @@ import (
 // An origin is where a command runs, and so how the paths in its output are read.
 type origin struct {
 	check string
+	// label is what a task runner put before each line, and the splitter took off.
+	label string
 	// dirs are the working directory as given, and without symlinks. root has none.
 	dirs     []string
 	root     string
@@ -34,7 +36,8 @@ func (o origin) newFinder() *diagnostics.Finder {
 }
 
 // fromRoot spells the files of diagnostics as they are seen from the root.
-func (o origin) fromRoot(found []diagnostics.Diagnostic) {
+func (o origin) fromRoot(report *diagnostics.Report) {
+	found := report.Diagnostics
 	for i, d := range found {
 		if d.File == "" || o.root == o.realDir() {
 			continue

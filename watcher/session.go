@@ -97,8 +97,10 @@ func (s *session) follow() {
 }
 
 func (s *session) newRecorder(label string) markers.Sink {
+	from := s.origin
+	from.label = label
 	s.recorders[label] = &recorder{
-		recorded: recorded{label: label}, history: s.history, origin: s.origin, readingAhead: &s.readingAhead,
+		recorded: recorded{label: label}, history: s.history, origin: from, readingAhead: &s.readingAhead,
 		notify: func(finished *Build) {
 			if s.changed.Fire(); finished != nil && finished.Preset.IgnoresSameBytes {
 				s.scanner.noteContents(finished.Preset.Habits)

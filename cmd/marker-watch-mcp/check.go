@@ -40,7 +40,7 @@ func check(line *options.Line) error {
 		return nobodyToAsk(line, err)
 	}
 	answers, err := checkAll(line, progress.show, func(daemon share.Info) mcpapi.CheckArguments {
-		question := mcpapi.CheckArguments{Conversation: shellConversation}
+		question := mcpapi.CheckArguments{Conversation: shellConversation, AllWarnings: true}
 		if len(daemon.Command) == 0 {
 			question.TimeoutMs = new(int(runWait.Milliseconds()))
 		}

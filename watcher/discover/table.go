@@ -172,7 +172,7 @@ func (s *Spec) setPatterns(patterns []string) error {
 	for _, text := range patterns {
 		pattern, err := regexp.Compile(text)
 		if err != nil {
-			return fmt.Errorf("patterns: %.200s; mend the regular expression", err)
+			return fmt.Errorf("patterns: %.200s; mend the regular expression", err.Error())
 		}
 		for _, group := range pattern.SubexpNames() {
 			if !slices.Contains(groups, group) {

@@ -31,7 +31,7 @@ type reply struct {
 	Result, LatestVersion                                                       *reply
 	Check                                                                       string
 	Queued, Remembered                                                          bool
-	Name, Command, Reason                                                       string
+	Name, Reason                                                                string
 	Checks                                                                      []reply
 	Daemons                                                                     []reply
 
