@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +46,8 @@ type Request struct {
 // A Guard keeps a request's arguments from making make run something else. It is a
 // guard rail: a recipe can still do anything with a value that it is given.
 type Guard struct {
-	// AllowedVariables, if not empty, are the only variables that may be set.
+	// AllowedVariables, if not empty, are the only variables that may be set. They may include
+	// a name such as ENV, which is otherwise refused, but none that can redirect make.
 	AllowedVariables []string
 	// AllowShellValues lets any character through to the recipe, unexpanded by make.
 	AllowShellValues bool
@@ -145,6 +147,8 @@ func (g Guard) assignment(name, value string) (string, error) {
 		return "", refusef("variable %.200q: a name is ASCII letters, digits and _, and starts with no digit", name)
 	case redirectsMake(name):
 		return "", refusef("variable %.200s changes what make or its shell runs, and no flag allows it", name)
+	case len(g.AllowedVariables) == 0 && reservedName.MatchString(name):
+		return "", refusef("variable %.200s may have a meaning to make or a shell: name it in --allowed-variables", name)
 	case len(g.AllowedVariables) > 0 && !slices.Contains(g.AllowedVariables, name):
 		return "", refusef("variable %.200s is not among --allowed-variables (%s)", name, strings.Join(g.AllowedVariables, ", "))
 	case strings.Contains(value, "\x00"):
@@ -172,7 +176,18 @@ func isIdentifier(name string) bool {
 	return name != ""
 }
 
+var (
+	// reservedName matches the names that are refused unless AllowedVariables has them.
+	// Only an interactive shell reads ENV, and a recipe's shell is not one.
+	reservedName = regexp.MustCompile(`^(ENV$|MAKE|BASH|LD_)`)
+	// redirectingName matches the variables that make, a recipe's shell or the dynamic loader obeys.
+	redirectingName = regexp.MustCompile(`^(SHELL|PATH|IFS|GNUMAKEFLAGS|MFLAGS|(DY)?LD_.*` +
+		`|MAKE(FLAGS|FILES|FILE_LIST|OVERRIDES|SHELL|LEVEL|CMDGOALS|_COMMAND|_RESTARTS|_TMPDIR)?` +
+		`|BASH(OPTS|_ENV|_FUNC_.*|_LOADABLES_PATH|_XTRACEFD))$`)
+	// linkerFlags matches LD_FLAGS and its like, which belong to the Makefile and not to the loader.
+	linkerFlags = regexp.MustCompile(`^LD_.*FLAGS$`)
+)
+
 func redirectsMake(name string) bool {
-	return slices.Contains([]string{"SHELL", "GNUMAKEFLAGS", "MFLAGS", "PATH", "ENV", "IFS"}, name) ||
-		slices.ContainsFunc([]string{"MAKE", "LD_", "DYLD_", "BASH"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return redirectingName.MatchString(name) && !linkerFlags.MatchString(name)
 }

@@ -30,7 +30,7 @@ func assertRefused(t *testing.T, guard Guard, request Request, wanted ...string)
 }
 
 func TestGuardRefusesNames(t *testing.T) {
-	for _, name := range strings.Fields("SHELL .SHELLFLAGS .EXTRA_PREREQS MAKE MAKEFLAGS MAKEFILES GNUMAKEFLAGS MFLAGS PATH LD_PRELOAD DYLD_X BASH_ENV ENV IFS X! X: X+ X? 1X é -f") {
+	for _, name := range strings.Fields("SHELL .SHELLFLAGS .EXTRA_PREREQS MAKE MAKEFLAGS MAKEFILES GNUMAKEFLAGS MFLAGS PATH LD_PRELOAD DYLD_X BASH_ENV IFS X! X: X+ X? 1X é -f") {
 		lenient := Guard{AllowedVariables: []string{name}, AllowShellValues: true}
 		assertRefused(t, lenient, Request{Target: "a", Variables: map[string]string{name: "x"}}, name)
 		assertRefused(t, lenient, Request{Target: "a", AdditionalArgs: name + "=x"}, name)
@@ -38,6 +38,18 @@ func TestGuardRefusesNames(t *testing.T) {
 	only := Guard{AllowedVariables: []string{"TEST"}}
 	assertRefused(t, only, Request{Target: "a", Variables: map[string]string{"GO": "x"}}, "GO", "--allowed-variables")
 	assertRefused(t, only, Request{Target: "a", AdditionalArgs: "TEST=x GO=x"}, "GO", "--allowed-variables")
+}
+
+func TestGuardAcceptsAReservedNameOnlyIfItIsAllowed(t *testing.T) {
+	for _, name := range []string{"ENV", "MAKE_DOCS", "LD_FLAGS", "BASH_COMPLETION_DIR"} {
+		request := Request{Target: "a", Variables: map[string]string{name: "x"}}
+		assertRefused(t, Guard{}, request, name, "--allowed-variables")
+		assertRefused(t, Guard{AllowedVariables: []string{"OTHER"}}, request, name, "--allowed-variables")
+		got, err := Guard{AllowedVariables: []string{name}}.arguments(request)
+		if err != nil || !slices.Equal(got, []string{name + "=x", "--", "a"}) {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
 }
 
 func TestGuardRefusesValues(t *testing.T) {
