@@ -1,6 +1,7 @@
 package makefile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -41,6 +42,8 @@ type entry struct {
 	Target
 	hasRule bool
 	rank    rank
+	// tag is the category that the target's own comments name. It beats that of a header.
+	tag string
 	// commented and prerequisites are kept only from rules that have some.
 	commented     []mention
 	prerequisites []prerequisites
@@ -95,7 +98,10 @@ func (c *catalog) add(name string, m mention) {
 
 // describe offers a description, and reports whether it won. A hiding mark holds even if it lost.
 func (e *entry) describe(text string, from rank) bool {
-	e.Hidden = e.Hidden || from >= onVariable && isHiding(text)
+	if from >= onVariable {
+		text = e.takeTag(tagInText, text)
+		e.Hidden = e.Hidden || isHiding(text)
+	}
 	if text == "" || from <= e.rank {
 		return false
 	}
@@ -110,7 +116,9 @@ func (c *catalog) targets(v *variables) []Target {
 		for _, m := range e.commented {
 			c.settle(e, m)
 		}
-		e.Dependencies, e.Documented = dependencies(e.prerequisites, v), e.Documented || e.Hidden
+		e.Dependencies = dependencies(e.prerequisites, v)
+		e.Category = cmp.Or(e.tag, e.Category)
+		e.Documented = e.Documented || e.Hidden || e.tag != ""
 		targets = append(targets, e.Target)
 	}
 	return targets
@@ -123,8 +131,11 @@ func (c *catalog) settle(e *entry, m mention) {
 	for _, line := range m.above.documentation {
 		name, description := namedText(line)
 		if named := c.entries[name]; named == e {
-			lines = append(lines, description)
-		} else if named == nil || !named.hasRule || description == "" {
+			line = description
+		} else if named != nil && named.hasRule && description != "" {
+			continue
+		}
+		if line = e.takeTag(tagInText, e.takeTag(tagLine, line)); line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -1,12 +1,20 @@
 package makefile
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
 
 // maxCommentBytes is how much of the lines above a rule describes it, before a "...".
 const maxCommentBytes = 2 << 10
+
+// ruleCharacter is what the line in `## --- Testing ---` or `## Testing ######` is drawn with.
+const ruleCharacter = `[-=#*_~—─━═]`
+
+// ruledHeading matches text with three rule characters at either end, or a pair set off at both.
+var ruledHeading = regexp.MustCompile(
+	strings.ReplaceAll(`^R{3,}(\s|$)|\sR{3,}$|^R{2}\s.*\sR{2}$|^R{3}.*R{3}$`, "R", ruleCharacter))
 
 // comments are the lines directly above the current one.
 type comments struct {
@@ -22,6 +30,8 @@ func (r *fileReader) readComment(comment string, above comments) {
 		return
 	}
 	switch {
+	case isRuled(text) && !isHiding(text):
+		above = comments{hides: above.hides && hashes == 2}
 	case hashes == 2:
 		above.plain, above.hides = nil, above.hides || isHiding(text)
 		above.documentation = appendLine(above.documentation, text)
@@ -34,6 +44,12 @@ func (r *fileReader) readComment(comment string, above comments) {
 		above = comments{plain: appendLine(above.plain, text)}
 	}
 	r.above = above
+}
+
+func isRuled(text string) bool {
+	// Most comments start and end with a word, and are spared the pattern.
+	inner := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+	return len(text)-len(inner) >= len("---") && ruledHeading.MatchString(text)
 }
 
 func appendLine(lines []string, text string) []string {
@@ -51,23 +67,19 @@ func appendLine(lines []string, text string) []string {
 }
 
 func hasWords(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) })
+	return strings.ContainsFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
+	})
 }
 
+// commentText splits a comment into its text and the number of hashes before it. `#?` counts as `##`.
 func commentText(comment string) (text string, hashes int) {
+	if strings.HasPrefix(comment, "#?") && !strings.HasPrefix(comment, "#??") {
+		comment = "##" + comment[len("#?"):]
+	}
 	text = strings.TrimLeft(comment, "#")
 	hashes = len(comment) - len(text)
 	return strings.ToValidUTF8(strings.TrimSpace(strings.ReplaceAll(text, "\u00a0", " ")), "\ufffd"), hashes
-}
-
-// categoryHeader reads `##@ X` and `## Category: X`.
-func categoryHeader(comment string) (category string, found bool) {
-	text, hashes := commentText(comment)
-	if strings.HasPrefix(comment, "##@") && text != "@internal" && text != "@skip" && !strings.HasPrefix(text, "@internal ") && !strings.HasPrefix(text, "@skip ") {
-		return strings.TrimSpace(text[1:]), true
-	}
-	label, category, found := strings.Cut(text, ":")
-	return strings.TrimSpace(category), found && hashes == 2 && strings.EqualFold(strings.TrimSpace(label), "category")
 }
 
 // trailingText reads the comment at the end of a rule's line.
@@ -75,7 +87,7 @@ func trailingText(comment string) (documentation, plain string) {
 	if at := strings.Index(comment, " ## "); at >= 0 && !strings.HasPrefix(comment, "##") {
 		comment = comment[at+1:]
 	}
-	text, hashes := commentText(comment)
+	text, hashes := commentText(spellOutTag(comment))
 	if hashes > 1 {
 		return text, ""
 	}

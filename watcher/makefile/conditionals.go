@@ -10,7 +10,9 @@ import (
 type branch struct {
 	untaken *branch // this one or the nearest around it that make would not take
 	decided bool    // this or an earlier arm is sure to be taken
-	end     int
+	// doubtful is set where only running make could tell if this arm, or one around it, is taken.
+	doubtful bool
+	end      int
 }
 
 func (p *parser) untaken() *branch {
@@ -20,16 +22,26 @@ func (p *parser) untaken() *branch {
 	return p.branches[len(p.branches)-1].untaken
 }
 
+// untakenFor is untaken for an assignment: one that may be meant for Windows alone ends with its branch.
+func (p *parser) untakenFor(a assignment) *branch {
+	if p.untaken() == nil && p.inDoubt() && hasWindowsSuffix(a.value) {
+		return p.branches[len(p.branches)-1]
+	}
+	return p.untaken()
+}
+
+func (p *parser) inDoubt() bool { return len(p.branches) > 0 && p.branches[len(p.branches)-1].doubtful }
+
 // conditional handles the line if it is a conditional directive.
 func (r *fileReader) conditional(word, rest string) bool {
 	switch word {
 	case "ifeq", "ifneq", "ifdef", "ifndef":
-		r.openBranch(word, rest, false)
+		r.openBranch(word, rest, branch{})
 	case "else", "endif":
 		if len(r.branches) > r.outerBranches {
-			if decided := r.closeBranch(); word == "else" {
+			if earlier := r.closeBranch(); word == "else" {
 				word, rest = firstWord(rest)
-				r.openBranch(word, rest, decided)
+				r.openBranch(word, rest, *earlier)
 			}
 		}
 	default:
@@ -38,20 +50,24 @@ func (r *fileReader) conditional(word, rest string) bool {
 	return true
 }
 
-func (p *parser) openBranch(word, condition string, decided bool) {
+// openBranch opens the arm that follows earlier, which is zero for a conditional's first arm.
+func (p *parser) openBranch(word, condition string, earlier branch) {
 	holds, known := p.evaluate(word, condition)
-	opened := &branch{untaken: p.untaken(), decided: decided || known && holds, end: math.MaxInt}
-	if decided || known && !holds {
+	opened := &branch{
+		untaken: p.untaken(), decided: earlier.decided || known && holds,
+		doubtful: !known || earlier.doubtful || p.inDoubt(), end: math.MaxInt,
+	}
+	if earlier.decided || known && !holds {
 		opened.untaken = opened
 	}
 	p.branches = append(p.branches, opened)
 }
 
-func (p *parser) closeBranch() (decided bool) {
+func (p *parser) closeBranch() *branch {
 	closed := p.branches[len(p.branches)-1]
 	p.branches, closed.end = p.branches[:len(p.branches)-1], p.variables.now
 	p.variables.now++
-	return closed.decided
+	return closed
 }
 
 func (p *parser) evaluate(word, condition string) (holds, known bool) {

@@ -10,13 +10,15 @@ import (
 // A File is what a Makefile and its includes said when they were read.
 type File struct {
 	Path    string   // absolute
-	Targets []Target // in the order of their first rules
+	Targets []Target // in the order of their first rules, less those that are absolute paths
 	// DefaultGoal is what make builds when no target is named, or "" if that is not known.
 	DefaultGoal string
 	// Warnings name what was skipped, each with its file and line.
 	Warnings []string
 
-	sources *sources
+	// absolute holds the rules such as `$(CURDIR)/bin/tool:`, which are steps of other targets.
+	absolute []Target
+	sources  *sources
 }
 
 // A Target is a name with an explicit rule.
@@ -74,9 +76,17 @@ func readKeeping(path, dir string, book *recipeBook) (*File, *parser, error) {
 	if p.catalog.full {
 		return nil, nil, fmt.Errorf("the Makefile %s has more than %d targets", path, maxTargets)
 	}
-	goal := p.defaultGoal()
+	file := &File{Path: path, DefaultGoal: p.defaultGoal(), Warnings: p.warnings, sources: p.sources}
 	targets := p.catalog.targets(p.variables)
-	return &File{Path: path, DefaultGoal: goal, Targets: targets, Warnings: p.warnings, sources: p.sources}, p, nil
+	file.Targets = targets[:0]
+	for _, target := range targets {
+		if filepath.IsAbs(target.Name) {
+			file.absolute = append(file.absolute, target)
+		} else {
+			file.Targets = append(file.Targets, target)
+		}
+	}
+	return file, p, nil
 }
 
 // Changed reports whether reading again could give another result: a file that was

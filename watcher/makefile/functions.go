@@ -11,15 +11,19 @@ import (
 var arities = map[string]int{
 	"wildcard": 1, "abspath": 1, "realpath": 1, "dir": 1, "notdir": 1, "basename": 1,
 	"firstword": 1, "lastword": 1, "strip": 1, "sort": 1,
-	"addprefix": 2, "addsuffix": 2, "filter": 2, "filter-out": 2, "subst": 3, "patsubst": 3,
+	"addprefix": 2, "addsuffix": 2, "filter": 2, "filter-out": 2, "findstring": 2, "subst": 3, "patsubst": 3,
 }
 
 func (v *variables) call(name, text string, at int) string {
 	arity, known := arities[name]
-	if !known && v.queries != nil {
+	switch {
+	case name == "shell":
+		return v.shell(v.expandPart(text, at))
+	case name == "if":
+		return v.choose(text, at)
+	case !known && v.queries != nil:
 		return v.callInPlan(name, text, at)
-	}
-	if !known {
+	case !known:
 		return unknown
 	}
 	arguments := make([]string, arity)
@@ -32,6 +36,27 @@ func (v *variables) call(name, text string, at int) string {
 	}
 	arguments[arity-1] = v.expandPart(text, at)
 	return v.apply(name, arguments)
+}
+
+// choose works out $(if CONDITION,YES,NO).
+func (v *variables) choose(text string, at int) string {
+	condition, rest := cutBare(text, ",")
+	yes, no := cutBare(strings.TrimPrefix(rest, ","), ",")
+	no = strings.TrimPrefix(no, ",")
+	switch condition = trim(v.expandPart(condition, at)); {
+	case condition == "":
+		return v.expandPart(no, at)
+	case !strings.ContainsAny(condition, unknown+Computed):
+		return v.expandPart(yes, at)
+	}
+	// Both are expanded, since a plan needs the $(shell ...) in either.
+	switch yes, no = v.expandPart(yes, at), v.expandPart(no, at); {
+	case hasWindowsSuffix(yes):
+		return no
+	case hasWindowsSuffix(no):
+		return yes
+	}
+	return unknown
 }
 
 func (v *variables) apply(name string, arguments []string) string {
@@ -52,6 +77,14 @@ func (v *variables) apply(name string, arguments []string) string {
 			return last + arguments[1]
 		}
 		return strings.ReplaceAll(last, first, arguments[1])
+	case "findstring":
+		switch {
+		case strings.Contains(last, first):
+			return first
+		case strings.Contains(first+last, Computed):
+			return unknown
+		}
+		return ""
 	case "firstword":
 		words = words[:min(1, len(words))]
 	case "lastword":

@@ -146,7 +146,7 @@ func (r *fileReader) readLine(line string) {
 
 func (r *fileReader) assign(a assignment) {
 	a.name = r.expand(a.name)
-	r.variables.assign(a, r.untaken())
+	r.variables.assign(a, r.untakenFor(a))
 	if a.name == ".RECIPEPREFIX" && r.untaken() == nil {
 		r.recipePrefix = (r.expand(a.value) + "\t")[0]
 	}
@@ -173,7 +173,7 @@ func (r *fileReader) directive(code string) bool {
 }
 
 func (r *fileReader) include(written string, optional bool) {
-	for _, pattern := range fileNames(r.expand(written)) {
+	for _, pattern := range fileNames(r.sources.mask(r.expand(written))) {
 		names, known := []string{expandHome(pattern)}, !strings.Contains(pattern, unknown)
 		if known && hasWildcard(pattern) {
 			names, known = r.sources.glob(names[0])
@@ -183,12 +183,13 @@ func (r *fileReader) include(written string, optional bool) {
 			r.warn("include %.200s is skipped: only running make could tell which file it names", written)
 		}
 		for i := 0; known && i < len(names); i++ {
+			name := r.sources.unmask(names[i])
 			if r.keeps() {
-				r.book.included = append(r.book.included, names[i])
+				r.book.included = append(r.book.included, name)
 			}
-			if err := r.readFile(names[i]); err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
+			if err := r.readFile(name); err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
 				r.variables.incomplete = r.variables.incomplete || r.untaken() == nil
-				r.warn("include %.200s is skipped: %v", names[i], err)
+				r.warn("include %.200s is skipped: %v", name, err)
 			}
 		}
 	}

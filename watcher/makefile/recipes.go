@@ -105,19 +105,9 @@ func (v *variables) callInPlan(name, text string, at int) string {
 	second, third := cutBare(strings.TrimPrefix(rest, ","), ",")
 	third = strings.TrimPrefix(third, ",")
 	switch name {
-	case "shell":
-		*v.queries = append(*v.queries, strings.ReplaceAll(v.expandPart(text, at), unknown, Computed))
-		return Computed
 	case "info", "warning":
 		v.expandPart(text, at)
 		return ""
-	case "if":
-		switch condition := trim(v.expandPart(first, at)); {
-		case condition == "":
-			return v.expandPart(third, at)
-		case !strings.ContainsAny(condition, unknown+Computed):
-			return v.expandPart(second, at)
-		}
 	case "foreach":
 		if v.bound != nil {
 			var results []string

@@ -75,11 +75,12 @@ func (r *fileReader) readRule(line string, above comments) {
 		r.addSuffixes(fileNames(r.expand(parsed.prerequisites)))
 		return
 	}
-	names := fileNames(r.expand(parsed.targets))
+	names := fileNames(r.sources.mask(r.expand(parsed.targets)))
 	if (documentation != "" || len(above.documentation) > 0) && strings.Contains(strings.Join(names, ""), unknown) {
 		r.warn("target %.200s is skipped: only running make could tell its name", trim(parsed.targets))
 	}
 	for _, name := range slices.DeleteFunc(names, r.isNoTarget) {
+		name = r.sources.unmask(name)
 		if r.firstGoal == "" && r.inRule && r.untaken() == nil && (name[0] != '.' || strings.Contains(name, "/")) {
 			r.firstGoal = name
 		}

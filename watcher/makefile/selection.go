@@ -20,11 +20,17 @@ type Selection struct {
 	Watched []string
 }
 
-// Exposed returns the targets on offer, in the file's order.
+// Exposed returns the targets on offer, in the file's order. A rule for an absolute path
+// follows them only if Allowed names it, though Lookup finds it as it does any other.
 func (s Selection) Exposed(file *File) []Target {
 	var exposed []Target
 	for _, target := range file.Targets {
 		if s.objection(target) == "" {
+			exposed = append(exposed, target)
+		}
+	}
+	for _, target := range file.absolute {
+		if len(s.Allowed) > 0 && s.objection(target) == "" {
 			exposed = append(exposed, target)
 		}
 	}
@@ -87,8 +93,10 @@ func (s Selection) Check(file *File) error {
 }
 
 func (f *File) target(name string) (Target, bool) {
-	if at := slices.IndexFunc(f.Targets, func(target Target) bool { return target.Name == name }); at >= 0 {
-		return f.Targets[at], true
+	for _, targets := range [][]Target{f.Targets, f.absolute} {
+		if at := slices.IndexFunc(targets, func(target Target) bool { return target.Name == name }); at >= 0 {
+			return targets[at], true
+		}
 	}
 	return Target{}, false
 }

@@ -71,10 +71,23 @@ func (s stamp) settled(at time.Time) bool { return at.UnixNano()-s.changed > int
 // locate does not clean the path, as link/.. is not where link is.
 func (s *sources) locate(name string) string {
 	if filepath.IsAbs(name) {
-		return name
+		return s.unmask(name)
 	}
 	return s.dir + "/" + name
 }
+
+// maskedDir holds the place of the working directory while text is split into names and
+// searched for wildcards, so that a folder called "my [app]" reads as any other does.
+const maskedDir = "/\x02"
+
+func (s *sources) mask(text string) string {
+	if !strings.ContainsAny(s.dir, blanks+shellSpecials) {
+		return text
+	}
+	return strings.ReplaceAll(text, s.dir, maskedDir)
+}
+
+func (s *sources) unmask(text string) string { return strings.ReplaceAll(text, maskedDir, s.dir) }
 
 // read returns a file's text. Its errors do not repeat the name.
 func (s *sources) read(name string) (string, fileID, error) {

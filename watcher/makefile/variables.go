@@ -49,7 +49,7 @@ func (v *variables) assign(a assignment, untaken *branch) {
 			return
 		}
 	case "!=":
-		a.value = unknown
+		a.operator, a.value = ":=", "$(shell "+a.value+")"
 	}
 	v.history[a.name] = append(v.history[a.name], definition{a.operator, a.value, v.now, untaken})
 	v.now++

@@ -1,0 +1,48 @@
+package makefile
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// The tags that give one target its category. Each pattern's group is the category.
+var (
+	// tagLine is a whole line above a rule, so its category may have several words.
+	tagLine = regexp.MustCompile(`(?i)^@(?:group|category):?\s+([^@]+)$`)
+	// tagInText starts or ends a description.
+	tagInText = regexp.MustCompile(`(?i)^@(?:group|category):?\s+(\S+)|\s@(?:group|category):?\s+(\S+)$`)
+	// shortTag starts the comment beside a rule, as in `test: ##@Testing Run the tests`.
+	shortTag = regexp.MustCompile(`^##@(\S+)`)
+)
+
+// categoryHeader reads `##@ X` and `## Category: X`.
+func categoryHeader(comment string) (category string, found bool) {
+	text, hashes := commentText(comment)
+	if word, _ := firstWord(text); strings.HasPrefix(comment, "##@") && word != "@internal" && word != "@skip" {
+		return strings.TrimSpace(text[1:]), true
+	}
+	label, category, found := strings.Cut(text, ":")
+	return strings.TrimSpace(category), found && hashes == 2 && strings.EqualFold(strings.TrimSpace(label), "category")
+}
+
+// spellOutTag turns `##@X text` into `## @category X text`.
+func spellOutTag(comment string) string {
+	if !shortTag.MatchString(comment) || isHiding(comment[len("##"):]) {
+		return comment
+	}
+	return shortTag.ReplaceAllString(comment, "## @category $1")
+}
+
+// takeTag returns text without its tag. A target's first tag is its category.
+func (e *entry) takeTag(tag *regexp.Regexp, text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	match := tag.FindStringSubmatchIndex(text)
+	if match == nil {
+		return text
+	}
+	e.tag = cmp.Or(e.tag, string(tag.ExpandString(nil, "$1$2", text, match)))
+	return trim(text[:match[0]] + text[match[1]:])
+}

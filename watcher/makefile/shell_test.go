@@ -1,0 +1,49 @@
+package makefile
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestPredictedPathsAreWhatTheShellPrints(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(project(t, "", "mk/é b.mk", "", "mk/a.mk", ""))
+	must(t, err)
+	for _, command := range []string{
+		"pwd", "dirname Makefile", "dirname mk/a.mk", "dirname mk//", "dirname /a", "dirname /", "dirname ./a/../b/c",
+		`dirname "mk/é b.mk"`, "cd mk && pwd", "cd mk/..; pwd", "realpath mk/a.mk", "readlink -f mk",
+	} {
+		shell := exec.Command("sh", "-c", command)
+		shell.Dir = dir
+		printed, err := shell.Output()
+		must(t, err)
+		if got, want := newParser(dir).expand("$(shell "+command+")"), strings.TrimSpace(string(printed)); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestOtherCommandsStayUnknown(t *testing.T) {
+	for _, command := range []string{
+		"", "pwd | sed s/a/b/", "dirname $$HOME", "dirname `which go`", "dirname a b", "dirname $(shell which go)",
+		"dirname --help", "cd mk && ls", "realpath absent", "which a.exe", "dirname 'open",
+	} {
+		if got := newParser(t.TempDir()).expand("$(shell " + command + ")"); got != unknown {
+			t.Errorf("%s: got %q", command, got)
+		}
+	}
+}
+
+func TestARuleForAnAbsolutePathIsUnlistedButRuns(t *testing.T) {
+	file := read(t, project(t, "/opt/tool: ## Fetch\n/opt/secret: ## @internal\na: /opt/tool ## A\n"))
+	if got := listNames(Selection{All: true}.Exposed(file)); got != "a" {
+		t.Errorf("listed: %s", got)
+	}
+	if got := listNames(Selection{Allowed: []string{"/opt/tool", "/opt/secret"}}.Exposed(file)); got != "/opt/tool" {
+		t.Errorf("listed on request: %s", got)
+	}
+	if _, err := (Selection{}).Lookup(file, "/opt/tool"); err != nil {
+		t.Error(err)
+	}
+}
