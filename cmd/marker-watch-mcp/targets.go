@@ -12,6 +12,7 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi"
+	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/makefile"
 )
@@ -19,6 +20,7 @@ import (
 // readMakefile finds and reads the Makefile. With an error, File says whether it got that far.
 func readMakefile(line *options.Line) (config mcpapi.MakeConfig, err error) {
 	config = line.Make
+	line.Runner.LockFolder = share.Folder
 	path, dir := line.Makefile, cmp.Or(line.WorkingDir, line.Watcher.Dir)
 	invocation, watchesMake := makefile.ParseInvocation(line.Watcher.Command)
 	switch {

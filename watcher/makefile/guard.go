@@ -39,7 +39,7 @@ type Request struct {
 	// AdditionalArgs is split into words as a shell would, but nothing in it is expanded.
 	AdditionalArgs string
 	DryRun         bool
-	// Timeout limits the run, unless 0.
+	// Timeout limits the run, and separately its wait for earlier runs of the target, unless 0.
 	Timeout time.Duration
 }
 

@@ -36,6 +36,9 @@ type RunnerConfig struct {
 	// or the system's. The files are left there for the user.
 	WriteToFile bool
 	TempDir     string
+	// LockFolder, if set, gives a private folder through which the runs of a target take turns
+	// with those of other Runners. Within one Runner they always do.
+	LockFolder func() (string, error)
 }
 
 // A Runner runs targets and keeps the latest executions. It is safe for concurrent use.
@@ -43,6 +46,7 @@ type Runner struct {
 	config     RunnerConfig
 	processes  *proc.Supervisor
 	command    []string
+	realDir    string
 	folder     string
 	executions *results.Store[*Execution]
 	finishing  sync.WaitGroup
@@ -63,6 +67,8 @@ func NewRunner(processes *proc.Supervisor, config RunnerConfig) (*Runner, error)
 		command:    []string{cmp.Or(config.Program, "make"), "-f", nameFrom(config.Dirs[0], path)},
 		executions: results.NewStore[*Execution](cmp.Or(config.MaxExecutions, defaultMaxExecutions)),
 	}
+	realDir, _ := filepath.EvalSymlinks(config.Dirs[0])
+	r.realDir = cmp.Or(realDir, config.Dirs[0])
 	if config.WriteToFile {
 		if r.folder, err = newOutputFolder(config.TempDir); err != nil {
 			return nil, fmt.Errorf("--temp-dir: %w", err)
@@ -71,8 +77,8 @@ func NewRunner(processes *proc.Supervisor, config RunnerConfig) (*Runner, error)
 	return r, nil
 }
 
-// Start checks a request's arguments and starts make. Whether the target is on offer is
-// for Selection.Lookup to say first.
+// Start checks a request's arguments and starts make, at once or when the earlier runs of the
+// target have ended. Whether the target is on offer is for Selection.Lookup to say first.
 func (r *Runner) Start(request Request) (*Execution, error) {
 	arguments, err := r.config.Guard.arguments(request)
 	if err != nil {
@@ -93,19 +99,24 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		_, latest := r.executions.Range()
 		e.OutputFile = e.file.create(r.folder, latest+1, request.Target)
 	}
-	e.run, err = oneshot.Start(r.processes, oneshot.Spec{
+	spec := oneshot.Spec{
 		Argv: argv, Dir: r.config.Dirs[0], Env: proc.Without(os.Environ(), proc.ParentMakeVariables...),
 		Outputs: []*results.Output{e.Stdout, e.Stderr}, Copy: e.copyToFile,
 		Timeout: request.Timeout, KeepsBackground: true,
-	})
-	if err != nil {
-		e.file.discard()
-		return nil, err
+	}
+	turn := r.turnOf(e)
+	if turn.take() {
+		if err := e.start(r.processes, spec); err != nil {
+			turn.release()
+			e.file.discard()
+			return nil, err
+		}
 	}
 	r.running[e] = true
 	r.executions.Add(func(id int) *Execution { e.ID = id; return e }, e.Stdout, e.Stderr)
 	r.finishing.Go(func() {
-		e.await(request.Timeout)
+		e.finish(e.runInTurn(turn, r.processes, spec))
+		turn.release()
 		r.executions.Settle(e.ID)
 		r.mu.Lock()
 		defer r.mu.Unlock()
