@@ -1,6 +1,7 @@
 package mcpapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,7 +57,7 @@ func (s *scalar) UnmarshalJSON(value []byte) error {
 }
 
 type runTargetArguments struct {
-	Target string `json:"target" required:"yes" help:"The target's name"`
+	Target string `json:"target" required:"yes" help:"The target's name, or its tool's"`
 	runArguments
 }
 
@@ -66,11 +67,12 @@ func (s *Server) runTarget(ctx context.Context, arguments runTargetArguments) (r
 	if current.err != nil {
 		return runReply{}, current.err
 	}
-	if _, err := config.Selection.Lookup(current.file, arguments.Target); err != nil {
+	target, err := config.Selection.Lookup(current.file, current.targetMeant(arguments.Target))
+	if err != nil {
 		return runReply{}, tool.Faultf(tool.InvalidArgument, "%.2000s", err)
 	}
 	request := makefile.Request{
-		Target: arguments.Target, Variables: map[string]string{}, AdditionalArgs: arguments.AdditionalArgs,
+		Target: target.Name, Variables: map[string]string{}, AdditionalArgs: arguments.AdditionalArgs,
 		DryRun: arguments.DryRun, Timeout: config.Timeout,
 	}
 	for name, value := range arguments.Variables {
@@ -118,12 +120,13 @@ func (s *Server) awaitExecution(ctx context.Context, arguments awaitExecutionArg
 func (s *Server) waitForRun(ctx context.Context, execution *makefile.Execution) {
 	begun := false
 	defer tool.Progress(ctx, func() string {
-		status, line := execution.State().Status, ""
+		state, line := execution.State(), ""
+		status := state.Status
 		switch {
 		case !begun:
 			begun, status = true, "started"
 		case status == "running":
-			line = results.FirstChars(execution.LatestLine(), 200)
+			line = results.FirstChars(cmp.Or(execution.LatestLine(), state.Trouble), 200)
 		}
 		return strings.TrimSuffix(fmt.Sprintf("make %s %s: %s", execution.Target, status, line), ": ")
 	})()

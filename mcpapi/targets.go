@@ -21,8 +21,9 @@ import (
 const (
 	// makefilePoll is how soon an idle client hears of an edit. A call never waits for it.
 	makefilePoll = 500 * time.Millisecond
-	// maxTargetTools bounds the tool list; run_target reaches the rest.
-	maxTargetTools = 500
+	// targetToolBytes bounds the targets' part of the tool list, which a client puts in every
+	// request to its model. It holds about 30 tools; the rest are served unlisted.
+	targetToolBytes = 20_000
 	// descriptionChars keeps a description under the 2 KB at which a client cuts it.
 	descriptionChars = 1000
 	targetListBytes  = 200_000
@@ -37,6 +38,7 @@ type listedTarget struct {
 	Category    string `json:"category,omitempty"`
 	ToolName    string `json:"tool_name,omitempty"`
 
+	// toolDescription is empty for a target that the tool list leaves out.
 	toolDescription string
 }
 
@@ -44,7 +46,9 @@ type listedTarget struct {
 type reading struct {
 	file    *makefile.File
 	exposed []listedTarget
-	err     error
+	// tools is how many of the exposed targets are in the tool list.
+	tools int
+	err   error
 }
 
 type targetList struct {
@@ -56,11 +60,7 @@ func (s *Server) followMakefile(ctx context.Context, hooks *server.Hooks) {
 	s.targets.reading = s.readingOf(s.config.Make.File)
 	s.publishTools()
 	hooks.AddBeforeListTools(func(context.Context, any, *mcp.ListToolsRequest) { s.refreshTargets() })
-	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
-		if s.MCP.GetTool(request.Params.Name) == nil {
-			s.refreshTargets() // it may have been added a moment ago
-		}
-	})
+	hooks.AddBeforeCallTool(s.routeUnlistedTool)
 	s.running.Go(func() {
 		ticker := time.NewTicker(makefilePoll)
 		defer ticker.Stop()
@@ -104,12 +104,26 @@ func (s *Server) readingOf(file *makefile.File) reading {
 	}
 	names := toolNames(s.config.Make.ToolPrefix, claimants)
 	current := reading{file: file}
-	for i, target := range exposed {
-		listed := listedTarget{Name: target.Name, Description: results.FirstChars(target.Description, descriptionChars), Category: target.Category}
-		if i < maxTargetTools {
-			listed.ToolName, listed.toolDescription = names[target.Name], describeTarget(target)
+	for _, target := range exposed {
+		current.exposed = append(current.exposed, listedTarget{
+			Name: target.Name, Description: results.FirstChars(target.Description, descriptionChars),
+			Category: target.Category, ToolName: names[target.Name],
+		})
+	}
+	// Documented targets have the first claim to the tool list.
+	room := targetToolBytes
+	for _, documented := range []bool{true, false} {
+		for i := 0; i < len(exposed) && room > 0; i++ {
+			if exposed[i].Documented != documented {
+				continue
+			}
+			target := current.exposed[i]
+			target.toolDescription = describeTarget(exposed[i])
+			if room -= len(tool.Encode(s.targetTool(target).Tool)) + len(","); room >= 0 {
+				current.exposed[i] = target
+				current.tools++
+			}
 		}
-		current.exposed = append(current.exposed, listed)
 	}
 	return current
 }
@@ -131,14 +145,18 @@ func describeTarget(target makefile.Target) string {
 func (s *Server) publishTools() {
 	tools := s.fixedTools()
 	for _, target := range s.targets.exposed {
-		if target.ToolName != "" {
-			tools = append(tools, tool.New(target.ToolName, target.toolDescription, tool.Runs,
-				func(ctx context.Context, arguments runArguments) (runReply, error) {
-					return s.runTarget(ctx, runTargetArguments{target.Name, arguments})
-				}))
+		if target.toolDescription != "" {
+			tools = append(tools, s.targetTool(target))
 		}
 	}
 	s.MCP.SetTools(tools...)
+}
+
+func (s *Server) targetTool(target listedTarget) server.ServerTool {
+	return tool.New(target.ToolName, target.toolDescription, tool.Runs,
+		func(ctx context.Context, arguments runArguments) (runReply, error) {
+			return s.runTarget(ctx, runTargetArguments{target.Name, arguments})
+		})
 }
 
 type targetsReply struct {
@@ -161,6 +179,10 @@ func (s *Server) listTargets(context.Context, struct{}) (targetsReply, error) {
 		reply.Note = NothingDocumented
 	} else if omitted := len(current.exposed) - len(reply.Targets); omitted > 0 {
 		reply.Note = fmt.Sprintf("Cut: %d more targets. `marker-watch-mcp list` names them all.", omitted)
+	}
+	if current.tools < len(current.exposed) {
+		reply.Note = strings.TrimSpace(fmt.Sprintf(
+			"Only %d of the targets are in the tool list: run_target runs any of them. %s", current.tools, reply.Note))
 	}
 	return reply, nil
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -85,6 +86,61 @@ func TestToolNamesNeverCollide(t *testing.T) {
 		}
 		contains(t, a.fault("INVALID_ARGUMENT", "get_build", "").Error, "No build")
 	}
+}
+
+func TestHundredsOfTargetsKeepTheToolListSmall(t *testing.T) {
+	t.Parallel()
+	makefile := "helper:\n\t@echo $@\nmake_step_1: ## @internal\n"
+	for i := range 600 {
+		makefile += fmt.Sprintf("step-%d: ## Do step %[1]d\n\t@echo $@$(V)\n", i)
+	}
+	for _, version := range []string{handshakeVersion, newestVersion} {
+		a := newProject(t, "Makefile", makefile).connectAs(version, "--all-targets")
+		if size := len(must(json.Marshal(must(a.ListTools(t.Context(), nil))))); size > 26_000 {
+			t.Errorf("the tool list has %d bytes", size)
+		}
+		for name, want := range map[string]bool{"make_step_0": true, "make_step_599": false, "make_helper": false} {
+			equal(t, name+" is listed", slices.Contains(a.toolNames(), name), want)
+		}
+		listed := a.call("list_available_targets", "")
+		equal(t, "the last target", fmt.Sprint(listed.Targets[600:]), "[{step-599 make_step_599}]")
+		contains(t, listed.Note, "run_target")
+		equal(t, "unlisted", a.call("make_step_599", `"variables":{"V":"x"}`).StdoutTail, "step-599x\n")
+		equal(t, "by name", a.call("run_target", `"target":"step-599"`).StdoutTail, "step-599\n")
+		equal(t, "by tool", a.call("run_target", `"target":"make_step_599"`).StdoutTail, "step-599\n")
+		contains(t, a.fault("INVALID_ARGUMENT", "run_target", `"target":"make_step_1"`).Error, "@internal")
+		equal(t, "not redirected", a.call("make_step_599", `"target":"helper"`).StdoutTail, "step-599\n")
+		contains(t, a.fault("INVALID_ARGUMENT", "make_step_599", `"dryrun":true`).Error, "dry_run")
+		_, err := a.try(t.Context(), request("make_step_600", ""))
+		contains(t, fmt.Sprint(err), "not found")
+	}
+}
+
+func TestTheLiveOutputToolAnswersToItsOlderName(t *testing.T) {
+	t.Parallel()
+	a, w := newProject(t, "Makefile", "a: ## A\n").withPuppet("Makefile")
+	w.print("so far")
+	a.awaitOutput("so far")
+	equal(t, "output", a.call("get_live_output", `"tailChars":3`).Output, "far")
+	equal(t, "it is listed", slices.Contains(a.toolNames(), "get_live_output"), false)
+}
+
+func TestClientsTakeTurnsAtATarget(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "Makefile", "a: ## A\n\t@sh -e a.sh\n",
+		"a.sh", holdLifeline+`mkdir busy; echo >&9; read -r _ <"$E2E/gate"; rmdir busy`)
+	line, gate := p.lifeline(), p.pipe("gate")
+	first := p.connect().begin(t.Context(), request("make_a", ""))
+	line.await(1)
+	other := p.connect("--reply-within", "10ms")
+	second := other.call("make_a", "")
+	contains(t, second.Status+" "+second.Note, "running", "waits for its turn")
+	must(gate.WriteString("\n\n"))
+	equal(t, "the first", receive(t, "the first run", first).Status, "success")
+	for second.Status == "running" {
+		second = other.call("await_execution", `"execution_id":%d`, second.ExecutionID)
+	}
+	equal(t, "the second", second.Status, "success")
 }
 
 func TestGuardsNameTheArgumentAndTheFlag(t *testing.T) {
