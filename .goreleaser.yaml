@@ -9,6 +9,10 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    # The npm packages and the Claude Code plugin: see docs/install.md.
+    hooks:
+      post: >-
+        go run ./cmd/release-packages -os {{ .Os }} -arch {{ .Arch }} -version {{ .Version }} -binary "{{ .Path }}"
 
 archives:
   - formats: [tar.gz]
@@ -16,6 +20,8 @@ archives:
 
 checksum:
   name_template: checksums.txt
+  extra_files:
+    - glob: dist/packages/*
 
 snapshot:
   version_template: "{{ .Version }}-snapshot.{{ .ShortCommit }}"
