@@ -41,7 +41,8 @@ func (r release) mainPackage() tarball {
 		pinned[p.npmName()] = r.version
 	}
 	return r.npmPackage(script, npmManifest{
-		Name: program, Description: description, Bin: map[string]string{program: script.name}, OptionalDependencies: pinned,
+		Name: program, Description: description,
+		Bin: map[string]string{program: script.name}, OptionalDependencies: pinned,
 	})
 }
 

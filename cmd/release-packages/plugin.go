@@ -13,6 +13,8 @@ var (
 	pluginServer []byte
 	//go:embed templates/hooks.json
 	pluginHooks []byte
+	//go:embed templates/plugin.md
+	pluginReadme []byte
 )
 
 type person struct {
@@ -56,6 +58,7 @@ func (r release) claudePlugin() tarball {
 			}),
 			{".mcp.json", plain, pluginServer},
 			{"hooks/hooks.json", plain, pluginHooks},
+			{"README.md", plain, pluginReadme},
 			r.license,
 			r.binary,
 		},

@@ -74,7 +74,8 @@ func TestTheNpmPackagesRunCheck(t *testing.T) {
 		equal(t, name+": a failure", p.finish(p.command(installed, "check")).code, 1)
 		p.write("good", "")
 		passed := p.finish(p.command(installed, "check", "--json"))
-		equal(t, name+": a pass", fmt.Sprint(passed.code, decode[reply](t, passed.stdout).Verdict, passed.stderr), "0passed")
+		equal(t, name+": a pass", fmt.Sprint(passed.code, passed.stderr), "0")
+		equal(t, name+": its verdict", decode[reply](t, passed.stdout).Verdict, "passed")
 		equal(t, name+": stop", p.finish(p.command(installed, "stop")).code, 0)
 		assertSignalsReachTheServer(newProject(t).with(p.env[1:]...), installed)
 	}
@@ -114,7 +115,8 @@ func TestThePluginCarriesItsServerAndHooks(t *testing.T) {
 	events := decode[struct {
 		Hooks map[string][]struct{ Hooks []command }
 	}](t, plugin.read("hooks/hooks.json")).Hooks
-	equal(t, "events", fmt.Sprint(slices.Sorted(maps.Keys(events))), "[PostToolUse PreToolUse SessionStart Stop SubagentStop]")
+	equal(t, "events", fmt.Sprint(slices.Sorted(maps.Keys(events))),
+		"[PostToolUse PreToolUse SessionStart Stop SubagentStop]")
 	for event, matchers := range events {
 		hook := p.with("CLAUDE_PLUGIN_ROOT="+plugin.dir, "CLAUDE_PROJECT_DIR="+p.dir).
 			command("sh", "-c", matchers[0].Hooks[0].Command)
