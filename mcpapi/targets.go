@@ -22,7 +22,7 @@ const (
 	// makefilePoll is how soon an idle client hears of an edit. A call never waits for it.
 	makefilePoll = 500 * time.Millisecond
 	// targetToolBytes bounds the targets' part of the tool list, which a client puts in every
-	// request to its model. It holds about 30 tools; the rest are served unlisted.
+	// request to its model. It holds about 37 tools; the rest are served unlisted.
 	targetToolBytes = 20_000
 	// descriptionChars keeps a description under the 2 KB at which a client cuts it.
 	descriptionChars = 1000

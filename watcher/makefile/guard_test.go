@@ -30,7 +30,9 @@ func assertRefused(t *testing.T, guard Guard, request Request, wanted ...string)
 }
 
 func TestGuardRefusesNames(t *testing.T) {
-	for _, name := range strings.Fields("SHELL .SHELLFLAGS .EXTRA_PREREQS MAKE MAKEFLAGS MAKEFILES GNUMAKEFLAGS MFLAGS PATH LD_PRELOAD DYLD_X BASH_ENV IFS X! X: X+ X? 1X é -f") {
+	const names = `SHELL .SHELLFLAGS .EXTRA_PREREQS MAKE MAKEFLAGS MAKEFILES MAKEOVERRIDES MAKE_COMMAND GNUMAKEFLAGS
+		MFLAGS PATH LD_PRELOAD LD_LIBRARY_PATH DYLD_X BASH_ENV BASHOPTS IFS X! X: X+ X? 1X é -f`
+	for name := range strings.FieldsSeq(names) {
 		lenient := Guard{AllowedVariables: []string{name}, AllowShellValues: true}
 		assertRefused(t, lenient, Request{Target: "a", Variables: map[string]string{name: "x"}}, name)
 		assertRefused(t, lenient, Request{Target: "a", AdditionalArgs: name + "=x"}, name)

@@ -139,7 +139,7 @@ func TestForms(t *testing.T) {
 		{"else chain", "V = b\nifeq '$(V)' \"a\"\nN = 1\nelse ifneq ($(V), a)\nN = 2\nelse\nN = 3\nendif\nt$(N):", "t2?"},
 		{"computed names", "X != date\n$(X) $(shell a b)-c known: ## K", "known=K"},
 		{"question marks", "a: #? A\n#? B\nb:\n#??? no\nc:\n#? @internal\nd:", "a=A|b=B|c?|d!"},
-		{"a tag beats a header, for one target", "##@ H\n## @group Two words\n## A\na:\nb: ## B", "a=A [Two words]|b=B [H]"},
+		{"tag and header", "##@ H\n## @group Two words\n## A\na:\nb: ## B", "a=A [Two words]|b=B [H]"},
 		{"tags beside a rule", "a: ## @category X A a\nb: ## B @Group Été\nc: ##@X", "a=A a [X]|b=B [Été]|c= [X]"},
 		{"a tag in a named comment", "## b: B @group X\n## A\na:\nb:", "a=A|b=B [X]"},
 		{"a mark is no tag", "a: ##@internal A\nb: ##@X @skip\nc: ## Ask @group x first", "a!|b!|c=Ask @group x first"},
@@ -147,11 +147,11 @@ func TestForms(t *testing.T) {
 		{"no headings", "## A ##\na:\n## --force it...\nb:\n## **C**\nc:", "a=A ##|b=--force it...|c=**C**"},
 		{"a heading keeps a mark", "## @internal\n## --- A ---\na: ## A\n## @skip ---\nb: ## B", "a!|b!"},
 		{"suffix in else", "ifneq ($(shell os),win)\nE =\nelse\nE = .exe\nendif\na$(E):", "a?"},
-		{"suffix on a name", "N := a\nifeq ($(shell os),win)\nifndef UNSET_NAME\nN := $(N).exe\nendif\nendif\n$(N):", "a?"},
+		{"nested suffix", "N := a\nifeq ($(shell os),w)\nifeq (,)\nN := $(N).exe\nendif\nendif\n$(N):", "a?"},
 		{"suffix by if", "a$(if $(filter win,$(shell os)),.exe) $(if $(shell os),b,b.exe):", "a?|b?"},
 		{"suffix by shell", "E != [ $(shell os) = win ] && echo .exe\na$(E):", "a?"},
 		{"a suffix that is certain", "ifndef UNSET_NAME\nE = .exe\nendif\na$(E) b$(if x,.exe):", "a.exe?|b.exe?"},
-		{"if and findstring", "$(if $(findstring b,abc),y,n) $(if $(findstring x,abc),y2,n2) $(if $(shell x),c,d):", "y?|n2?"},
+		{"if", "$(if $(findstring b,abc),a,b) $(if $(findstring x,abc),c,d) $(if $(shell x),e,f):", "a?|d?"},
 		{"word functions", "$(notdir $(basename a/b.c)) $(subst x,y,ax) $(filter-out %.h,c.h d) $(firstword $(sort f e)):", "b?|ay?|d?|e?"},
 	} {
 		if got := strings.Join(summary(read(t, project(t, test.text)).Targets), "|"); got != test.want {
@@ -209,8 +209,9 @@ func FuzzParse(f *testing.F) {
 		p.defaultGoal()
 		seen := map[string]bool{}
 		for _, target := range p.catalog.targets(p.variables) {
+			isBare := target.Description+target.Category == ""
 			if target.Name == "" || seen[target.Name] || strings.ContainsAny(target.Name, "%\n"+unknown) ||
-				target.Documented && !target.Hidden && (target.Description+target.Category == "" || isHiding(target.Description)) {
+				target.Documented && !target.Hidden && (isBare || isHiding(target.Description)) {
 				t.Fatalf("bad target %+v", target)
 			}
 			seen[target.Name] = true

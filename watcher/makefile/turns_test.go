@@ -11,8 +11,8 @@ import (
 
 // Each run of "a" fails if another has begun and not ended. With GATE set, it writes to
 // the FIFO "gate" and then holds its turn until something is written back.
-const exclusive = "a:\n\t@mkdir busy; s=$$?; echo $(N) >>order; $(if $(GATE),: >gate; cat gate;) rmdir busy; exit $$s\n" +
-	"other:\n\t@:\n"
+const exclusive = "a:\n\t@mkdir busy; s=$$?; echo $(N) >>order; " +
+	"$(if $(GATE),: >gate; cat gate;) rmdir busy; exit $$s\nother:\n\t@:\n"
 
 // holdTurn starts a run of "a", and returns the function that lets it end.
 func holdTurn(t *testing.T, runner *Runner, dir string) (letGo func()) {
