@@ -54,6 +54,7 @@ type boundaries struct {
 	held          bool // the end line has come, but more of the build may follow
 	awaitsLineEnd bool // the end marker came inside a very long line
 	resumed       bool // the build went on after its end line
+	resumes       bool // some build has, so every pass will
 	followerDue   bool // the last build ended before its follows line
 	begun         bool // some build has begun
 	startLineSeen bool
@@ -115,10 +116,15 @@ func (b *boundaries) line(raw []byte, whole bool) {
 func (b *boundaries) leaveLastLine(raw []byte) (quoted bool) {
 	last := b.lastLine
 	b.lastLine = 0
-	if last == joins && len(withoutBreak(raw)) > 0 && b.tool.find(resumes, b.text(raw), raw) == nil {
+	if last == joins && len(withoutBreak(raw)) > 0 && !b.goesOn(raw) {
 		b.deliver()
 	}
 	return last == quotes
+}
+
+func (b *boundaries) goesOn(raw []byte) bool {
+	found := b.tool.find(resumes|resumed, b.text(raw), raw)
+	return found != nil && found.role&trails == 0
 }
 
 var quotesMarker = sync.OnceValue(func() *regexp.Regexp {
@@ -127,8 +133,8 @@ var quotesMarker = sync.OnceValue(func() *regexp.Regexp {
 
 func (b *boundaries) interpret(text, raw []byte, whole bool) {
 	start, end := b.tool.find(starts, text, raw), b.tool.find(ends, text, raw)
-	if end == nil && b.resumed {
-		end = b.tool.find(resumed, text, raw)
+	if end == nil && (b.resumed || b.begun && (b.held || !b.open)) {
+		end = b.secondEnd(text, raw)
 	}
 	if end != nil {
 		if start != nil && quotesMarker().Match(text[:end.from]) {
@@ -220,15 +226,6 @@ func (b *boundaries) beginAtLine(text, raw []byte) {
 	b.begin(span, leads)
 }
 
-// resume takes back the last end line. If that build has been delivered, a new one carries on from it.
-func (b *boundaries) resume() {
-	if !b.open && b.begun {
-		b.begin(b.span, true)
-	}
-	b.held, b.resumed = false, b.open
-	b.span.endRole &^= passes
-}
-
 // beginUnannounced opens a build that printed no start line.
 func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 	span := Span{Start: b.now, ReadsFrom: b.lastEnd}
@@ -249,7 +246,7 @@ func (b *boundaries) begin(span Span, keepPrior bool) {
 		span.endRole = complete
 	}
 	b.span, b.open, b.begun, b.followerDue = span, true, true, false
-	b.parts.current, b.parts.failedNow, b.parts.unnamed, b.resumed = "", false, 0, false
+	b.parts.current, b.parts.failedNow, b.resumed = "", false, false
 	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
 	b.sink.Begin(span, keepPrior)
 }

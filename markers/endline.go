@@ -22,6 +22,9 @@ func (b *boundaries) acceptsBareEnd() bool {
 
 func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
 	duration := printedDuration(end, text)
+	if b.resumed && duration > 0 && b.now.Sub(b.span.End) > trailSilence {
+		b.span.StartKnown = false // a newer build has taken the place of the one that was awaited
+	}
 	switch {
 	case b.open:
 		b.backdate(duration)
@@ -30,7 +33,10 @@ func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
 	case b.acceptsBareEnd():
 		b.beginUnannounced(duration)
 	default:
-		b.overlaps.strayEnd()
+		// Two copies of a compiler on one terminal cannot be told apart, so either could hide the other's errors.
+		if b.overlaps.strayEnd(); b.overlaps.known && b.tool.Follows != nil && !b.tool.Follows.RunsCode {
+			b.rival = "a second " + b.tool.Name
+		}
 		b.emit(raw)
 		return
 	}
@@ -40,9 +46,33 @@ func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
 	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | doubts)
 	b.span.Trails = end.role&trails != 0 && b.tool.starts != notReliably
 	b.held, b.awaitsLineEnd, b.followerDue, b.lastLine = true, !whole, true, end.role&joins
-	if whole && end.role&(trails|joins) == 0 {
+	if b.resumes && end.role&(passes|resumed) == passes && b.span.endRole&fails == 0 {
+		b.resume()
+	} else if whole && end.role&(trails|joins) == 0 {
 		b.deliver()
 	}
+}
+
+// resume takes back the last end line. If that build has been delivered, a new one carries on from it.
+func (b *boundaries) resume() {
+	if !b.open && b.begun {
+		b.begin(b.span, true)
+		b.parts.unnamed = b.parts.most
+	}
+	b.held, b.resumed, b.resumes, b.lastLine = false, b.open, true, 0
+	b.span.endRole &^= passes
+}
+
+// secondEnd finds the line that ends a resumed build. A sure one resumes the build too, if nothing announced it.
+func (b *boundaries) secondEnd(text, raw []byte) *match {
+	end := b.tool.find(resumed, text, raw)
+	if end == nil || !b.resumed && end.role&trails != 0 {
+		return nil
+	}
+	if !b.resumed {
+		b.resume()
+	}
+	return end
 }
 
 // backdate moves the open build's start back to what a printed duration shows.
@@ -60,6 +90,7 @@ func (b *boundaries) deliver() {
 		b.open, b.held, b.awaitsLineEnd = false, false, false
 		b.lastEnd, b.firstTrigger = b.span.End, time.Time{}
 		b.span.endRole |= b.parts.verdict(b.span.endRole)
+		b.parts.unnamed = 0
 		b.sink.Finish(b.span)
 	}
 }

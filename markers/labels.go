@@ -1,6 +1,7 @@
 package markers
 
 import (
+	"bytes"
 	"regexp"
 	"sync"
 )
@@ -27,9 +28,12 @@ var notALabel = sync.OnceValue(func() *regexp.Regexp {
 func (s *stripper) cutLabel(style *regexp.Regexp, raw []byte) (name string, rest []byte) {
 	head := raw[:min(len(raw), maxLabelled)]
 	text := withoutBreak(s.strip(head))
+	// A runner may first go back to the line's start, to draw over its own status line.
+	returns := len(text) - len(bytes.TrimLeft(text, "\r"))
+	text = text[returns:]
 	at := style.FindSubmatchIndex(text)
 	if at == nil || notALabel().Match(text[at[2]:at[3]]) {
 		return "", raw
 	}
-	return string(text[at[2]:at[3]]), raw[rawOffset(head, at[1]):]
+	return string(text[at[2]:at[3]]), raw[rawOffset(head, returns+at[1]):]
 }

@@ -24,7 +24,7 @@ func (p *parts) read(t *tool, text []byte) {
 	if name := found.group("part", text); name != "" {
 		p.current = name
 		delete(p.failing, name)
-	} else if found.role&ends != 0 {
+	} else if found.role&joins != 0 {
 		p.unnamed++
 		p.most = max(p.most, p.unnamed)
 	}

@@ -67,7 +67,7 @@ type Habits struct {
 	Follows *Follows
 	// Settles is how long after a passing build's end line an error can still come.
 	Settles time.Duration
-	// EndsEarly says that the first build's end line can come before the work.
+	// EndsEarly says that the first build's end line can come before all its work is done.
 	EndsEarly bool
 	// ReadsOnce is a glob for a configuration file that it reads only when it starts.
 	//

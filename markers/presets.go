@@ -135,7 +135,8 @@ var presets = []*Preset{
 		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
 		Habits: Habits{
 			Follows: followedByBundlers, OutputFlags: []string{"--output-path", "-o"},
-			SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, ReadsOnce: "webpack.config.*",
+			SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, EndsEarly: true,
+			ReadsOnce: "webpack.config.*",
 		},
 		lines: []line{
 			{suggests | ends | joins | part | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
@@ -144,6 +145,7 @@ var presets = []*Preset{
 			// fork-ts-checker reports after webpack has.
 			{resumes, `^(Type-checking|Issues checking) in progress\.\.\.`},
 			{resumed | passes, `^No (typescript )?(errors|issues) found\.`},
+			{resumed | fails, `^Found \d+ errors? .*in \d+ ms\.$`},
 			{resumed | trails | fails, `^ERROR in `},
 			{resumed | trails | passes, `^WARNING in `},
 			// Version 4 opens its report with these, and has no last line.
@@ -297,7 +299,7 @@ var presets = []*Preset{
 	{
 		Name: "pyright", starts: notReliably,
 		Habits: Habits{
-			Follows: &Follows{Sources: []string{"*.py", "*.pyi"}, NewFiles: true, Removals: true},
+			Follows: &Follows{Sources: []string{"*.py", "*.pyi"}},
 			Inputs:  pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second,
 		},
 		lines: []line{

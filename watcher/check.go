@@ -128,7 +128,7 @@ func (c *check) lookAtFiles(ctx context.Context, habits []markers.Habits, comman
 	}
 	changes, err := c.session.scanner.changes(ctx, query, after)
 	for _, t := range c.tools {
-		changes = t.withoutOwnWrites(changes)
+		changes = t.withoutOwnWrites(c.session.origin.root, changes)
 	}
 	return changes, err
 }

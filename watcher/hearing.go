@@ -10,9 +10,6 @@ import (
 	"marker-watch-mcp/watcher/verdict"
 )
 
-// firstStepWait is how long a step that has never run before is given for another to follow it.
-const firstStepWait = 100 * time.Millisecond
-
 // A hearing gathers the facts about one tool for one call, and has them decided.
 type hearing struct {
 	tool
@@ -50,8 +47,13 @@ func newHearing(t tool, habits markers.Habits, changes []inputs.Change, m moment
 		RerunAt: t.rerunAt, RerunOpen: t.rerunOpen, WantsRerun: call.Rerun, FirstDue: h.firstDue(call),
 	}
 	if b := t.newest; b != nil {
+		from := b // a script's steps are one build, which began with the first
+		if b.Step != "" {
+			from = t.steps.round()[0].build
+		}
 		h.facts.Build = &freshness.Build{
-			ReadsFrom: b.ReadsFrom, Start: b.Start, End: b.End, StartKnown: b.StartKnown, First: b.first, Rerun: b.rerun,
+			ReadsFrom: from.ReadsFrom, Start: from.Start, End: b.End,
+			StartKnown: from.StartKnown, First: from.first, Rerun: from.rerun,
 		}
 		if t.preset.StartsSilently(false) && call.settings.TriggerWindow == 0 {
 			h.facts.Window += b.End.Sub(b.Start) // the window has to hold a whole build
@@ -138,6 +140,9 @@ func (h hearing) readPast() (p past, err error) {
 	}
 	p.Outcome, p.Partial, p.Interrupts = review.Outcome, review.Partial, b.Interrupts
 	p.Unaccounted = !h.watch.CanRun && (review.unexplained || slices.ContainsFunc(review.Carried, isError))
+	p.BlamesMissingFile = h.watch.CanRun && h.watch.Follows != nil && slices.ContainsFunc(review.Findings, func(f Finding) bool {
+		return isError(f) && f.File != "" && !b.hasFile(f.File)
+	})
 	if !p.Partial {
 		p.wholeAt, p.Flipped = b.ReadsFrom, h.watch.CanRun && h.flipped(b)
 		return p, nil
@@ -182,7 +187,8 @@ func (h hearing) withSteps(r ruling) (ruling, error) {
 		if err != nil {
 			return r, err
 		}
-		current := len(h.watch.Changes) == 0 || h.watch.Changes[0].Earliest.Before(s.build.Start)
+		current := !s.build.Start.Before(h.facts.Build.Start) || len(h.watch.Changes) == 0 ||
+			h.watch.Changes[0].Latest.Before(s.build.ReadsFrom)
 		switch passed := review.Outcome == markers.Success; {
 		case current && !passed && r.outcome != markers.Failure:
 			r.builds, r.outcome = slices.Insert(r.builds, 0, s.build), review.Outcome
@@ -209,21 +215,10 @@ func (h hearing) runsFurtherStep(done []*Build) bool {
 
 // settledAt is when neither a late error nor a further step is to be expected after the newest build.
 func (h hearing) settledAt() time.Time {
-	wait := h.watch.Settles
-	if len(h.steps) > 0 && h.newest.Step != "" {
-		switch last := h.steps[len(h.steps)-1]; {
-		case !last.repeated:
-			wait = firstStepWait
-		case last.gap > 0 && !h.endsScript():
-			wait = 2*last.gap + h.watch.FollowUp
-		}
+	if h.newest.Step != "" {
+		return h.newest.End.Add(h.steps.wait(h.watch.FollowUp))
 	}
-	return h.newest.End.Add(wait)
-}
-
-// endsScript reports whether every step has run since the last change.
-func (h hearing) endsScript() bool {
-	return len(h.watch.Changes) == 0 || h.watch.Changes[0].Earliest.Before(h.steps[0].build.Start)
+	return h.newest.End.Add(h.watch.Settles)
 }
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

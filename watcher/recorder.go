@@ -14,23 +14,10 @@ const (
 	maxAttached = 1 << 20
 	// maxPeriods bounds the builds whose times are remembered. Past it the older half goes.
 	maxPeriods = 10_000
-	// maxSteps bounds the commands of a script that are told apart. Past it the oldest is forgotten.
-	maxSteps = 32
-	// maxStepGap is the longest pause between two steps of one script.
-	maxStepGap = 5 * time.Second
 )
 
 // A period is when one build ran.
 type period struct{ readsFrom, start, end time.Time }
-
-// A step is the newest build of one command that `mark` runs.
-type step struct {
-	build *Build
-	// gap is how long after its last build another step began, or 0 if none did.
-	gap time.Duration
-	// repeated says that the step has run before.
-	repeated bool
-}
 
 // recorded is what one tool has done so far. Copies of it stay valid.
 type recorded struct {
@@ -39,7 +26,7 @@ type recorded struct {
 	open    *markers.Span
 	printed bool // the open build has more than its start line
 	periods []period
-	steps   []step // oldest first
+	steps   steps
 	// firstTook is how long the first build needed.
 	firstTook time.Duration
 	// rerunAt is when keys were last typed, and rerunOpen that no build has answered them.
@@ -91,6 +78,11 @@ func (r *recorder) Output(p []byte) {
 
 func (r *recorder) Begin(span markers.Span, keepPrior bool) {
 	r.closePrevious(keepPrior)
+	if r.open != nil { // it has read files, and may have left products, though it gets no number
+		dropped := *r.open
+		dropped.End = time.Now()
+		r.notePeriod(dropped)
+	}
 	if r.dropOpen(); !keepPrior {
 		r.dropSegment()
 	}
@@ -136,22 +128,10 @@ func (r *recorder) noteStep(build *Build) {
 	if build.Step == "" {
 		return
 	}
-	steps, latest := slices.Clone(r.steps), step{build: build}
-	if last := len(steps) - 1; last >= 0 {
-		gap := max(build.Start.Sub(steps[last].build.End), time.Millisecond)
-		if steps[last].gap = 0; steps[last].build.Step != build.Step && gap < maxStepGap {
-			steps[last].gap = gap
-		}
+	var forgotten *Build
+	if r.steps, forgotten = r.steps.with(build); forgotten != nil {
+		r.history.forget(func(from source) bool { return from == sourceOf(forgotten) })
 	}
-	if at := slices.IndexFunc(steps, func(s step) bool { return s.build.Step == build.Step }); at >= 0 {
-		latest.gap, latest.repeated = steps[at].gap, true
-		steps = slices.Delete(steps, at, at+1)
-	} else if len(steps) == maxSteps {
-		oldest := sourceOf(steps[0].build)
-		r.history.forget(func(from source) bool { return from == oldest })
-		steps = steps[1:]
-	}
-	r.steps = slices.Concat(steps, []step{latest})
 }
 
 // abandon ends the recording. An unfinished build stays unnumbered.

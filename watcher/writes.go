@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ func (t tool) buildUnder(change inputs.Change, slack time.Duration) int {
 		return p.start.Compare(at)
 	})
 	// File times trail the clock, so a build's first write can seem to come before its start.
-	if next < len(t.periods) && change.LikelyOutput && change.Latest.After(t.periods[next].start) {
+	if next < len(t.periods) && change.LikelyOutput && !filekind.IsSource(change.Path) && change.Latest.After(t.periods[next].start) {
 		return next
 	}
 	if next > 0 && change.Earliest.Before(t.periods[next-1].end.Add(slack)) {
@@ -30,8 +31,8 @@ func (t tool) buildUnder(change inputs.Change, slack time.Duration) int {
 }
 
 // withoutOwnWrites drops the changes that the tool's builds made themselves: likely output, and
-// scratch files. A source file has to be written by the first build, or by two, to count as such.
-func (t tool) withoutOwnWrites(changes []inputs.Change) []inputs.Change {
+// scratch files. A source has to be written by two, or show that it is generated, to count as such.
+func (t tool) withoutOwnWrites(root string, changes []inputs.Change) []inputs.Change {
 	type record struct {
 		firstBuild   int
 		added, short bool // under builds it was added, and then removed
@@ -39,7 +40,7 @@ func (t tool) withoutOwnWrites(changes []inputs.Change) []inputs.Change {
 	records := map[string]*record{}
 	own := make([]bool, len(changes))
 	for i, change := range slices.Backward(changes) {
-		build := t.buildUnder(change, freshness.DeafAfterRun)
+		build := t.buildUnder(change, 0)
 		if build < 0 || change.Kind == inputs.Unreadable {
 			delete(records, change.Path)
 			continue
@@ -53,7 +54,8 @@ func (t tool) withoutOwnWrites(changes []inputs.Change) []inputs.Change {
 		r.short = r.short || r.added && change.Kind == inputs.Removed && !change.Tracked
 		switch {
 		case change.LikelyOutput:
-			own[i] = !filekind.IsSource(change.Path) || again || build == 0 || change.Kind == inputs.Rewritten
+			own[i] = !filekind.IsSource(change.Path) || again || change.Kind == inputs.Rewritten ||
+				build == 0 && filekind.LooksGenerated(filepath.Join(root, change.Path))
 		case change.Kind == inputs.Shuffled, r.short && !filekind.IsCode(change.Path):
 			own[i] = again
 		}

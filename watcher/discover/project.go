@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"syscall"
@@ -78,7 +79,9 @@ func (p *Project) List() (*Listing, error) {
 		p.text, p.found, p.listing = text, nil, &Listing{Checks: checks, FromFile: true}
 	case text == nil && (p.found == nil || p.found.Changed()):
 		p.text, p.found = nil, Find(p.Root)
-		p.listing = &Listing{Checks: p.found.Checks, Problems: p.found.Problems}
+		if listing := (&Listing{Checks: p.found.Checks, Problems: p.found.Problems}); !reflect.DeepEqual(listing, p.listing) {
+			p.listing = listing
+		}
 	}
 	return p.listing, nil
 }

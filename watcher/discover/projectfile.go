@@ -23,8 +23,8 @@ const Sample = "[checks.test]\nrun = \"make test\"\ntimeout = \"10m\""
 
 const (
 	maxFileSize = 1 << 20
-	// MaxChecks bounds the checks of one project.
-	MaxChecks = 64
+	// maxChecks bounds the checks of one project.
+	maxChecks = 100
 )
 
 var checkName = lazyPattern(`^[\pL\pN_][\pL\pN\pM_.:/@ -]{0,63}$`)
@@ -73,8 +73,8 @@ func parseFile(text []byte) ([]Spec, error) {
 	switch count := len(file.Checks); {
 	case count == 0:
 		return nil, errors.New(`has no checks; add a table such as [checks.test] with run = "make test", or remove the file`)
-	case count > MaxChecks:
-		return nil, fmt.Errorf("has %d checks, and the limit is %d; join some", count, MaxChecks)
+	case count > maxChecks:
+		return nil, fmt.Errorf("has %d checks, and the limit is %d; join some", count, maxChecks)
 	}
 	var specs []Spec
 	for _, name := range inOrder(slices.Sorted(maps.Keys(file.Checks)), text) {

@@ -34,8 +34,9 @@ type scan struct {
 type scope struct {
 	wanted, home *focus
 	reach        reach
-	arrived      int64
-	place        uint64
+	// arrived is when the nearest new folder above came, and absentAt when it was last known not to be there.
+	arrived, absentAt int64
+	place             uint64
 	inherited
 }
 
@@ -110,7 +111,7 @@ func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
 		e.folder = &folder{}
 	}
 	if e.seen != 0 && !now.sameFile(e.stamp) {
-		e.arrived = s.timeOf(e, now, in.arrived)
+		e.arrived, in.absentAt = s.timeOf(e, now, in.arrived), e.seen
 	}
 	e.stamp, e.seen, in.arrived = now, s.began, max(in.arrived, e.arrived)
 	fd := unix.AT_FDCWD
@@ -207,7 +208,7 @@ func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
 	}
 	if now != before || e.racy && !same {
 		s.journal.add(event{
-			entry: e, kind: kind, sameAt: e.seen, withFolder: first && e.seen == 0 && in.arrived != 0,
+			entry: e, kind: kind, sameAt: max(e.seen, in.absentAt), withFolder: first && e.seen == 0 && in.arrived != 0,
 			global: global, modified: now.modified, sameSize: !first && now.size == before.size,
 			sameSecond: now.modified/int64(time.Second) == before.modified/int64(time.Second),
 		}, s.timeOf(e, now, in.arrived), now.lag())

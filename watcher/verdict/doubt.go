@@ -100,6 +100,8 @@ func (w Watch) reasonFor(change inputs.Change) Reason {
 	switch {
 	case change.Kind == inputs.Unreadable:
 		return Unreadable
+	case w.CanRun && w.Follows != nil && change.Kind == inputs.Shuffled && !w.Follows.Removals:
+		return NotFollowed
 	case w.Follows == nil, !change.IsEdit(), lists(w.Follows, change):
 		return NoDoubt
 	case change.Folded, change.Kind == inputs.Unseen:
@@ -147,6 +149,8 @@ type Build struct {
 	FailedBefore, Unaccounted bool
 	// Interrupts says that it began before another had ended.
 	Interrupts bool
+	// BlamesMissingFile says that it has an error in a file that is gone, as one that came and went between two looks is.
+	BlamesMissingFile bool
 	// Flipped says that the build before it failed, and that no file has changed since that one began.
 	Flipped bool
 }
@@ -156,7 +160,7 @@ func OfBuild(w Watch, b Build) Doubt {
 	switch {
 	case w.CanRun && b.Interrupts:
 		return Doubt{Reason: Overlap}
-	case w.CanRun && (b.Outcome == markers.Unknown || b.Flipped && b.Outcome == markers.Success):
+	case w.CanRun && (b.Outcome == markers.Unknown || b.BlamesMissingFile || b.Flipped && b.Outcome == markers.Success):
 		return Doubt{Reason: NoOutcome}
 	case !b.Partial || b.Outcome == markers.Failure:
 		return Doubt{}

@@ -92,6 +92,11 @@ func (p *project) connectAs(version string, arguments ...string) *agent {
 	if slices.Contains(arguments, "--share") {
 		command.Stderr = nil // it says why its daemon ended
 	}
+	return p.connectTo(command, version)
+}
+
+func (p *project) connectTo(command *exec.Cmd, version string) *agent {
+	p.Helper()
 	a := connectOver(p, &mcp.CommandTransport{Command: command}, version)
 	a.server = command
 	return a
@@ -179,7 +184,7 @@ func (a *agent) verdict(want string) reply {
 	a.Helper()
 	r := a.call("check_build", `"timeoutMs":80000`)
 	if r.Verdict != want {
-		a.Fatalf("want %s, got %s\nafter:\n%s", want, r.text, a.call("debug_get_live_output", `"tailChars":3000`).Output)
+		a.Fatalf("want %s, got %s\nafter:\n%s", want, r.text, a.call("debug_get_live_output", `"tailChars":1500`).Output)
 	}
 	return r
 }

@@ -135,7 +135,7 @@ func TestRealWatchers(t *testing.T) {
 				t.Errorf("diagnostics: %s", r.text)
 			}
 			l.edit(p, 1, 99, false)
-			t.Logf("%+v", l.bursts(p, a, 6))
+			equal(t, "stale answers", l.bursts(p, a, 6).stale, 0)
 		})
 	}
 }
