@@ -163,9 +163,12 @@ func (s *Splitter) openCutter() *Cutter {
 	return nil
 }
 
+// showsPending is false while the unfinished line holds only escapes, after which its label may still come.
+func (s *Splitter) showsPending() bool { return len(bytes.TrimSpace(s.strip(s.pending))) > 0 }
+
 // Deadline returns when Silence should be called if no more bytes come, or zero.
 func (s *Splitter) Deadline() (deadline time.Time) {
-	if len(s.pending) > 0 {
+	if s.showsPending() {
 		deadline = s.lastWrite.Add(lineSilence)
 	}
 	for _, part := range s.parts {
@@ -178,7 +181,7 @@ func (s *Splitter) Deadline() (deadline time.Time) {
 
 // Silence tells the Splitter that nothing has come since the last Write.
 func (s *Splitter) Silence(now time.Time) {
-	if len(s.pending) > 0 && now.Sub(s.lastWrite) >= lineSilence {
+	if s.showsPending() && now.Sub(s.lastWrite) >= lineSilence {
 		s.route(s.lastWrite)
 	}
 	for _, part := range s.parts {

@@ -20,6 +20,9 @@ const (
 	defaultCheckWait = 45 * time.Second
 )
 
+// The events of a hook: the conversation begins, a file was edited, the agent is about to stop.
+const EventBegin, EventEdit, EventStop = "begin", "edit", "stop"
+
 // CheckArguments are the arguments of check_build.
 type CheckArguments struct {
 	Checks    []string `json:"checks,omitempty" help:"Names of the checks to ask. Default: all"`
@@ -34,9 +37,8 @@ type CheckArguments struct {
 	Conversation string `json:"conversation,omitempty" unlisted:"yes"`
 	// AllWarnings lists them in a pass, though the conversation has had them.
 	AllWarnings bool `json:"allWarnings,omitempty" unlisted:"yes"`
-	// Whole takes no watcher's word where there is a run, and OnlyEager asks only the eager checks.
-	Whole     bool `json:"whole,omitempty" unlisted:"yes"`
-	OnlyEager bool `json:"onlyEager,omitempty" unlisted:"yes"`
+	// Event makes the call a hook's: EventBegin, EventEdit or EventStop. The reply then has Hook.
+	Event string `json:"event,omitempty" enum:"begin,edit,stop" unlisted:"yes"`
 }
 
 func (s *Server) checkTool() server.ServerTool {
@@ -61,7 +63,7 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (CheckRepl
 	called := time.Now()
 	answer, err := project.Check(ctx, checks.Question{
 		Checks: arguments.Checks, Paths: arguments.Paths, Timeout: milliseconds(arguments.TimeoutMs, defaultCheckWait),
-		Rerun: arguments.Rerun, Whole: arguments.Whole, OnlyEager: arguments.OnlyEager,
+		Rerun: arguments.Rerun, Whole: arguments.Event == EventStop, OnlyEager: arguments.Event == EventEdit && !project.IsPlainWatcher(),
 		Conversation: conversationOf(ctx, arguments.Conversation),
 	})
 	if err != nil {

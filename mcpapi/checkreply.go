@@ -60,6 +60,20 @@ type CheckReply struct {
 	Checks        []CheckRow        `json:"checks,omitempty"`
 	OmittedChecks int               `json:"omittedChecks,omitempty"`
 	Hint          string            `json:"hint,omitempty"`
+	// IntroducedCount is nil without a baseline.
+	IntroducedCount *int `json:"introducedCount,omitempty"`
+	// Dir is the tree that the answer is for, where the repository has several.
+	Dir string `json:"dir,omitempty"`
+	// Hook is set in the reply to a hook, except by a daemon of an earlier release.
+	Hook *HookAdvice `json:"hook,omitempty"`
+}
+
+// HookAdvice is what a hook should do with a reply.
+type HookAdvice struct {
+	// Tell says to show the reply's errors to the agent or, before it stops, to send it back with them.
+	Tell bool `json:"tell"`
+	// Unchanged says that the conversation has changed nothing, so that nothing was checked.
+	Unchanged bool `json:"unchanged,omitempty"`
 }
 
 // A CheckRow is one check in a CheckReply.

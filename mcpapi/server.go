@@ -57,6 +57,7 @@ func New(config Config) *Server {
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
 	hooks := &server.Hooks{}
+	hooks.AddBeforeCallTool(s.routeUnlistedTool)
 	s.MCP = server.NewMCPServer("marker-watch-mcp", config.Version,
 		server.WithToolCapabilities(config.Make != nil), server.WithResourceCapabilities(true, false),
 		server.WithInstructions(s.instructions()), server.WithHooks(hooks), server.WithRecovery())

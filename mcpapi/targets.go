@@ -60,7 +60,6 @@ func (s *Server) followMakefile(ctx context.Context, hooks *server.Hooks) {
 	s.targets.reading = s.readingOf(s.config.Make.File)
 	s.publishTools()
 	hooks.AddBeforeListTools(func(context.Context, any, *mcp.ListToolsRequest) { s.refreshTargets() })
-	hooks.AddBeforeCallTool(s.routeUnlistedTool)
 	s.running.Go(func() {
 		ticker := time.NewTicker(makefilePoll)
 		defer ticker.Stop()

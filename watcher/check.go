@@ -172,8 +172,8 @@ func (c *check) renewFiles(ctx context.Context) bool {
 	}
 	s.renewing.Lock()
 	defer s.renewing.Unlock()
-	if s.renewedAfter == c.newest() {
-		return s.renewedAt.After(c.now) // another caller has, since we looked
+	if s.renewedAt.After(c.now) {
+		return true // another caller has, since we looked
 	}
 	select {
 	case <-time.After(time.Until(deafUntil)):
@@ -187,9 +187,7 @@ func (c *check) renewFiles(ctx context.Context) bool {
 	if err != nil {
 		slog.Debug("a file's time was not renewed", "error", err)
 	}
-	if c.renewals++; ctx.Err() == nil {
-		s.renewedAfter, s.renewedAt = c.newest(), time.Now()
-	}
+	c.renewals, s.renewedAt = c.renewals+1, time.Now()
 	return true
 }
 
@@ -204,6 +202,8 @@ func (c *check) decide() (r ruling, err error) {
 	switch r = joinTools(c.hearings, rulings); {
 	case r.Action == freshness.Wait:
 		return c.unlessStalled(r), nil
+	case c.unrenewed && c.running() && !c.settings.NoTouch && c.renewals < maxRenewals:
+		return c.unlessStalled(ruling{}), nil // files are renewed between builds
 	case r.Action > freshness.Assumed, r.outcome != markers.Success:
 	case c.unfollowed != "":
 		r.Action, r.doubt = freshness.Stale, verdict.Doubt{Reason: verdict.OtherTool, Subject: c.unfollowed}

@@ -54,10 +54,9 @@ type session struct {
 	listed   [][]string
 	listedAt *Build
 
-	// renewing is held while files' times are renewed, which is done once after a build.
-	renewing     sync.Mutex
-	renewedAfter *Build
-	renewedAt    time.Time
+	// renewing is held while files' times are renewed.
+	renewing  sync.Mutex
+	renewedAt time.Time
 	// seenIdle says that the command has been idle since its first build.
 	seenIdle atomic.Bool
 }

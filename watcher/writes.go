@@ -69,8 +69,8 @@ func (t tool) withoutOwnWrites(root string, changes []inputs.Change) []inputs.Ch
 	return kept
 }
 
-// toRenew returns the files whose last change a build may have missed, for good: it came under a
-// build, or in the same second as a version that a build may have read and cached.
+// toRenew returns the files whose last change a build may have missed, for good: it came under a build,
+// or bears a time from before that build's end, or shares its second with a version that may be cached.
 func (t tool) toRenew(changes []inputs.Change, dropsEdits bool) (files []renew.File, removed string) {
 	slack := time.Duration(0)
 	if dropsEdits {
@@ -87,15 +87,15 @@ func (t tool) toRenew(changes []inputs.Change, dropsEdits bool) (files []renew.F
 		seen[change.Path] = true
 		last := t.periods[len(t.periods)-1]
 		dropped := dropsEdits && change.Latest.After(last.readsFrom) && change.Earliest.Before(last.end.Add(slack))
-		build := t.buildUnder(change, 0)
+		overtaken := t.lastOvertakenBy(change)
 		switch file := (renew.File{Change: change, BuildEnd: last.end, Edited: edited[change.Path]}); {
 		case dropped && change.Kind == inputs.Removed:
 			removed = change.Path
 		case dropped:
 			files = append(files, file)
-		case renew.IsRenewal(change):
-		case build >= 0 && build < len(t.periods):
-			file.BuildEnd = t.periods[build].end
+		case renew.IsRenewal(change) && change.Kind != inputs.Added:
+		case !overtaken.IsZero():
+			file.BuildEnd = overtaken
 			files = append(files, file)
 		case t.mayBeCached(change):
 			files = append(files, file)
@@ -103,6 +103,23 @@ func (t tool) toRenew(changes []inputs.Change, dropsEdits bool) (files []renew.F
 	}
 	return files, removed
 }
+
+// lastOvertakenBy returns the end of the last build that began before a change, and whose products
+// may be newer than the file all the same. A file that is saved by renaming keeps an earlier time.
+func (t tool) lastOvertakenBy(change inputs.Change) time.Time {
+	for _, p := range slices.Backward(t.periods) {
+		if change.Earliest.After(later(p.readsFrom, p.start.Add(-maxReadAhead))) {
+			if change.Earliest.Before(p.end) || change.IsEdit() && renew.IsOlder(change, t.periods[0].start, p.end) {
+				return p.end
+			}
+			break
+		}
+	}
+	return time.Time{}
+}
+
+// maxReadAhead is how long before its start line a build is taken to have begun, where the preset cannot say.
+const maxReadAhead = 20 * time.Millisecond
 
 func (t tool) mayBeCached(change inputs.Change) bool {
 	if !filekind.IsCachedBySecond(change.Path) || change.Kind == inputs.Removed {

@@ -19,7 +19,9 @@ import (
 
 // A checked is one daemon's answer. A fault counts as the verdict unknown.
 type checked struct {
-	named
+	Name string `json:"name"`
+	// Dir is the tree that the answer is for. It hides the reply's own.
+	Dir string `json:"dir"`
 	mcpapi.CheckReply
 	*share.Fault
 	label string
@@ -145,7 +147,7 @@ func checkAll(line *options.Line, onProgress func(string), questionFor func(shar
 		if line.Wait > 0 {
 			question.TimeoutMs = new(int(line.Wait.Milliseconds()))
 		}
-		answer := checked{named: named{nameOf(daemon.Info), daemon.Dir}, label: labelOf(daemon, daemons, here)}
+		answer := checked{Name: nameOf(daemon.Info), Dir: daemon.Dir, label: labelOf(daemon, daemons, here)}
 		var err error
 		if answer.CheckReply, err = share.Call[mcpapi.CheckReply](daemon, "check_build", question, onProgress); err != nil {
 			fault, _ := errors.AsType[*share.Fault](err)

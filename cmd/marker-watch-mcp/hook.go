@@ -55,9 +55,11 @@ func claudeHook(line *options.Line) error {
 	}
 	stopping := event.Name == "Stop" || event.Name == "SubagentStop"
 	answers, err := checkAll(line, nil, func(daemon share.Info) mcpapi.CheckArguments {
-		question := mcpapi.CheckArguments{Conversation: "hook " + event.Session, Whole: stopping}
-		if !stopping && len(daemon.Command) == 0 {
-			question.OnlyEager, question.TimeoutMs = true, new(int(editWait.Milliseconds()))
+		question := mcpapi.CheckArguments{Conversation: "hook " + event.Session, Event: mcpapi.EventEdit}
+		if stopping {
+			question.Event = mcpapi.EventStop
+		} else if len(daemon.Command) == 0 {
+			question.TimeoutMs = new(int(editWait.Milliseconds()))
 		}
 		return question
 	}, others...)

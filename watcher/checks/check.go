@@ -81,8 +81,10 @@ func (c *check) ask(ctx context.Context, q request) (result *Result, err error) 
 			return result, err
 		}
 	}
-	if c.watch != nil && (c.runner == nil || !q.whole) {
-		if result, err = c.askWatcher(ctx, q); result != nil || err != nil {
+	// A watcher without state builds where the run will, so it has to be done, and its edits renewed, first.
+	if w := c.watch.running(); c.watch != nil && (c.runner == nil || !q.whole || w != nil && !w.KeepsState()) {
+		result, err = c.askWatcher(ctx, q)
+		if err != nil || result != nil && (c.runner == nil || !q.whole || result.Verdict == verdict.Pending) {
 			return result, err
 		}
 		q.lookAfter = time.Now()
@@ -142,7 +144,7 @@ func (c *check) checkWith(asker context.Context, w *watcher.Watcher, q request) 
 	defer cancel()
 	stop := func() bool { return false }
 	defer func() { stop() }()
-	question := watcher.Question{Paths: q.paths, Timeout: time.Until(q.deadline), Rerun: q.rerun, Run: c.fallback()}
+	question := watcher.Question{Paths: q.paths, Timeout: time.Until(q.deadline), Rerun: q.rerun && c.runner == nil, Run: c.fallback()}
 	question.OnWait = sync.OnceFunc(func() {
 		q.onWait()
 		stop = context.AfterFunc(asker, func() {

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -33,10 +34,11 @@ type pool struct {
 	renewing sync.Mutex
 
 	// mu guards the rest, and every runner and attempt. It is taken after a files' lock.
-	mu       sync.Mutex
-	ledger   *writes.Ledger
-	attempts []*attempt // that have begun, oldest first
-	passes   []pass     // the most recently used last
+	mu         sync.Mutex
+	ledger     *writes.Ledger
+	attempts   []*attempt // that have begun, oldest first
+	firstStart time.Time
+	passes     []pass // the most recently used last
 	// toRenew are the files whose time the next run must not find as it is, and unrenewed those for which that failed.
 	toRenew   map[string]renew.File
 	unrenewed map[string]bool
@@ -109,14 +111,18 @@ func (p *pool) takeEdit(change inputs.Change) {
 	_, due := p.toRenew[change.Path]
 	delete(p.toRenew, change.Path)
 	delete(p.unrenewed, change.Path)
-	if len(p.attempts) == 0 || change.Kind != inputs.Modified && !due {
+	if len(p.attempts) == 0 || !change.IsEdit() && !due {
 		return
 	}
+	var lastEnd time.Time
+	for _, a := range p.attempts {
+		lastEnd = later(lastEnd, a.end)
+	}
 	// A run in the same second may have cached the file as it was, by its size and that second.
-	second := change.ModTime.Truncate(time.Second)
-	ranSince := slices.ContainsFunc(p.attempts, func(a *attempt) bool { return a.end.After(second) })
-	if ranSince && change.SameSecond && (change.SameSize || due) {
-		change.SameSize = true
+	change.SameSize = change.SameSize || due
+	cached := change.SameSecond && change.SameSize && lastEnd.After(change.ModTime.Truncate(time.Second))
+	// A file that is saved by renaming keeps an earlier time, which that run's products may be past.
+	if cached || renew.IsOlder(change, p.firstStart, lastEnd) {
 		p.toRenew[change.Path] = renew.File{Change: change, BuildEnd: time.Now(), Edited: true}
 	}
 }
@@ -153,7 +159,7 @@ func (p *pool) begin(a *attempt) {
 		}
 	}
 	a.start, a.queued = time.Now(), false
-	p.attempts = append(p.attempts, a)
+	p.attempts, p.firstStart = append(p.attempts, a), cmp.Or(p.firstStart, a.start)
 }
 
 func (p *pool) remember(newest pass) {

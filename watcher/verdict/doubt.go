@@ -102,6 +102,8 @@ func (w Watch) reasonFor(change inputs.Change) Reason {
 		return Unreadable
 	case w.CanRun && w.Follows != nil && change.Kind == inputs.Shuffled && !w.Follows.Removals:
 		return NotFollowed
+	case w.CanRun && w.ListsLate > 0 && change.Kind != inputs.Modified && change.IsEdit() && lists(w.Follows, change):
+		return NotFollowed // it will be, but no line says when
 	case w.Follows == nil, !change.IsEdit(), lists(w.Follows, change):
 		return NoDoubt
 	case change.Folded, change.Kind == inputs.Unseen:

@@ -118,7 +118,7 @@ func TestHundredsOfTargetsKeepTheToolListSmall(t *testing.T) {
 
 func TestTheLiveOutputToolAnswersToItsOlderName(t *testing.T) {
 	t.Parallel()
-	a, w := newProject(t, "Makefile", "a: ## A\n").withPuppet("Makefile")
+	a, w := newProject(t).withPuppet()
 	w.print("so far")
 	a.awaitOutput("so far")
 	equal(t, "output", a.call("get_live_output", `"tailChars":3`).Output, "far")

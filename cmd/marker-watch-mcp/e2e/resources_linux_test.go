@@ -63,3 +63,20 @@ func BenchmarkMemory(b *testing.B) {
 		})
 	}
 }
+
+// Time and memory against the number of files, up to just under the limit.
+func BenchmarkMemoryOfRuns(b *testing.B) {
+	for _, files := range []int{30_000, 180_000} {
+		b.Run(fmt.Sprint(files), func(b *testing.B) {
+			p, edits := largeProject(b, files), 0
+			a := p.connect("--run", "true")
+			a.verdict("passed")
+			for b.Loop() {
+				edits++
+				p.write("src/0/0/file0.ts", strings.Repeat("x", edits))
+				a.verdict("passed")
+			}
+			b.ReportMetric(float64(statusOf("VmHWM", p.processes(true)...))/1024, "peak-MiB")
+		})
+	}
+}

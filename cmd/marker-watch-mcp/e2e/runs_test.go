@@ -277,6 +277,21 @@ func TestAProductNewerThanTheEditDoesNotPass(t *testing.T) {
 	}
 }
 
+func TestAFileSavedByRenamingIsNewerThanTheLastRunsProducts(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "Makefile", compileThenLink, "hold.sh", passGate, "main.c", "int main() { return 0; }")
+	g := p.gate()
+	g.close()
+	a := p.connect("--run", "make test")
+	answer := a.ask()
+	g.awaitRun()
+	p.write("../new.c", "int main() { return 42; }")
+	g.open()
+	equal(t, "before", receive(t, "the verdict", answer).Verdict, "passed")
+	p.sh("mv ../new.c main.c")
+	a.verdict("failed")
+}
+
 // untilNextSecond returns early in a second, so that a few quick steps fit in it.
 func untilNextSecond() {
 	<-time.After(time.Until(time.Now().Truncate(time.Second).Add(1020 * time.Millisecond)))

@@ -36,6 +36,12 @@ func IsRenewal(change inputs.Change) bool {
 	return change.ModTime.Nanosecond()%int(time.Millisecond) == signature
 }
 
+// IsOlder reports whether a changed file's time is from before a build's end. A time from
+// before the first build is the user's own doing, as by touch or cp -p, and is left alone.
+func IsOlder(change inputs.Change, firstStart, end time.Time) bool {
+	return change.ModTime.After(firstStart) && change.ModTime.Before(end)
+}
+
 // A rank is how surely a file is a source and no product. A product must not end up newer than its source.
 type rank int
 

@@ -183,7 +183,7 @@ func (l *Ledger) Learn(run Run) (doubtful []Doubtful) {
 
 // weigh updates a file's record, and reports whether this change leaves the run sound.
 func (l *Ledger) weigh(r *record, t tally, change inputs.Change, run Run) bool {
-	r.born = r.born || change.Kind == inputs.Added
+	r.born = r.born || change.Kind == inputs.Added && t.runs == 1 && !change.Tracked
 	r.source = change.Tracked || filekind.IsCode(change.Path) && (!change.LikelyOutput || filekind.IsSource(change.Path))
 	r.own = r.own || l.isEnough(r, t, change)
 	if r.wasOwn = r.wasOwn || r.own; r.own && run.Alone {
