@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher/internal/sourcetree"
 )
 
 // An origin is where a command runs, and so how the paths in its output are read.
@@ -32,6 +33,7 @@ func (o origin) realDir() string { return o.dirs[len(o.dirs)-1] }
 func (o origin) newFinder() *diagnostics.Finder {
 	finder := diagnostics.NewFinder(o.dirs...)
 	finder.Use(o.patterns)
+	finder.Locate(func() diagnostics.Tree { return sourcetree.New(cmp.Or(o.root, o.realDir()), o.realDir()) }, o.label)
 	return finder
 }
 
@@ -39,7 +41,7 @@ func (o origin) newFinder() *diagnostics.Finder {
 func (o origin) fromRoot(report *diagnostics.Report) {
 	found := report.Diagnostics
 	for i, d := range found {
-		if d.File == "" || o.root == o.realDir() {
+		if d.File == "" || d.Ambiguous || o.root == o.realDir() {
 			continue
 		}
 		if !filepath.IsAbs(d.File) {

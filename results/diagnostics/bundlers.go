@@ -37,7 +37,7 @@ func (f *Finder) readRollup(l line) bool {
 	if l.text[0] == '(' {
 		g = warning
 	}
-	return f.beginBundlerMessage(g, line{l.text[len("[!] "):], l.indent, l.number})
+	return f.beginBundlerMessage(g, l.with(l.text[len("[!] "):]))
 }
 
 // readViteFailure reads the line that announces vite's errors. Under --watch,

@@ -1,7 +1,6 @@
 package diagnostics
 
 import (
-	"cmp"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -10,8 +9,8 @@ import (
 
 const (
 	maxDiagnostics = 200
-	// maxMentions is higher, since most mentions are explained later and drop out.
-	maxMentions = 2000
+	// maxCandidates is the limit for grades of which most findings drop out later.
+	maxCandidates = 2000
 	// maxRemembered bounds each table of hashes. Past it, a repeat counts again.
 	maxRemembered = 100_000
 )
@@ -33,12 +32,13 @@ type collection struct {
 // identity is what two printings of one problem have in common.
 type identity struct {
 	place
+	scope             uint64
 	message, test     string
 	warning, doubtful bool
 }
 
-func newCollection(r roots) collection {
-	return collection{
+func newCollection(r roots) *collection {
+	return &collection{
 		roots: r, seed: maphash.MakeSeed(),
 		seen: map[uint64]bool{}, explained: map[uint64]bool{}, unexplained: map[uint64]int{},
 	}
@@ -53,35 +53,42 @@ func (c *collection) clone() *collection {
 	return &twin
 }
 
-func (c *collection) add(findings ...finding) {
-	for _, f := range findings {
-		f.file = c.roots.relative(f.file)
-		c.failed = c.failed || f.grade == sure || f.grade == mention
-		limit := maxDiagnostics
-		if f.grade != mention {
-			c.explain(f.subject)
-		} else if limit = maxMentions; c.explained[c.hash(f.subject)] {
-			continue
-		}
-		if c.isRepeat(f) {
-			continue
-		}
-		if f.grade == mention && len(c.unexplained) < maxRemembered {
-			c.unexplained[c.hash(f.subject)]++
-		}
-		c.counts[f.grade]++
-		if len(c.kept[f.grade]) < limit {
-			c.kept[f.grade] = append(c.kept[f.grade], f)
-		}
+// add reports whether the finding is now the last of those kept for its grade.
+func (c *collection) add(f *finding) bool {
+	f.absolute, f.file = isAbsolute(f.file), c.roots.relative(f.file)
+	c.failed = c.failed || f.grade == sure || f.grade == goTestLog || f.grade == mention
+	if f.grade != mention {
+		c.explain(f.scope, f.subject)
+	} else if c.explained[c.subjectKey(f.scope, f.subject)] {
+		return false
 	}
+	if c.isRepeat(f) {
+		return false
+	}
+	if f.grade == mention && len(c.unexplained) < maxRemembered {
+		c.unexplained[c.subjectKey(f.scope, f.subject)]++
+	}
+	c.counts[f.grade]++
+	if len(c.kept[f.grade]) == f.grade.limit() {
+		return false
+	}
+	c.kept[f.grade] = append(c.kept[f.grade], *f)
+	return true
+}
+
+func (g grade) limit() int {
+	if g == mention || g == goTestLog || g == plain || g == loose {
+		return maxCandidates
+	}
+	return maxDiagnostics
 }
 
 // explain withdraws the mentions of a subject, past and future.
-func (c *collection) explain(subject string) {
+func (c *collection) explain(from *scope, subject string) {
 	if subject == "" {
 		return
 	}
-	key := c.hash(subject)
+	key := c.subjectKey(from, subject)
 	c.counts[mention] -= c.unexplained[key]
 	delete(c.unexplained, key)
 	if len(c.explained) < maxRemembered {
@@ -89,15 +96,29 @@ func (c *collection) explain(subject string) {
 	}
 }
 
-func (c *collection) hash(subject string) uint64 { return maphash.String(c.seed, subject) }
+func (c *collection) subjectKey(from *scope, subject string) uint64 {
+	return maphash.String(c.seed, subject) ^ from.key
+}
 
-func (c *collection) isRepeat(f finding) bool {
-	id := identity{f.place, f.message, f.test, f.grade == warning, f.grade == lastResort}
-	if f.test == "" && f.line > 0 {
-		// A build tool that repeats a compiler's error often drops its detail.
+func (f *finding) identity() identity {
+	id := identity{
+		place: f.place, message: f.message, test: f.test,
+		warning: f.grade == warning, doubtful: f.grade == lastResort || f.grade == plain || f.grade == loose,
+	}
+	if !f.absolute {
+		id.scope = f.scope.key
+	}
+	switch {
+	case f.grade == loose: // a log line that is printed often must not crowd out the rest
+		id.message = ""
+	case f.test == "" && f.line > 0: // a build tool that repeats a compiler's error often drops its detail
 		id.message, _, _ = strings.Cut(f.message, "\n")
 	}
-	key := maphash.Comparable(c.seed, id)
+	return id
+}
+
+func (c *collection) isRepeat(f *finding) bool {
+	key := maphash.Comparable(c.seed, f.identity())
 	if c.seen[key] {
 		return true
 	}
@@ -105,38 +126,4 @@ func (c *collection) isRepeat(f finding) bool {
 		c.seen[key] = true
 	}
 	return false
-}
-
-func (c *collection) report(passed bool) Report {
-	r := Report{Failed: c.failed, Errors: c.counts[sure] + c.counts[mention], Warnings: c.counts[warning]}
-	errors := slices.Clone(c.kept[sure])
-	for _, f := range c.kept[mention] {
-		if c.unexplained[c.hash(f.subject)] > 0 {
-			errors = append(errors, f)
-		}
-	}
-	for _, guess := range []grade{likely, lastResort} {
-		if !passed && (guess == likely || r.Errors == 0) {
-			errors = append(errors, c.kept[guess]...)
-			r.Errors += c.counts[guess]
-		}
-	}
-	slices.SortStableFunc(errors, func(a, b finding) int { return cmp.Compare(a.outputLine, b.outputLine) })
-	all := slices.Concat(errors, c.kept[warning])
-	for _, f := range all[:min(len(all), maxDiagnostics)] {
-		r.Diagnostics = append(r.Diagnostics, f.diagnostic())
-	}
-	return r
-}
-
-func (f finding) diagnostic() Diagnostic {
-	severity := Error
-	if f.grade == warning {
-		severity = Warning
-	}
-	return Diagnostic{
-		File: clip(f.file, maxPathBytes), Line: f.line, Column: f.column, Severity: severity,
-		Message: clip(cmp.Or(f.message, "failed"), maxMessageBytes),
-		Code:    clip(f.code, maxCodeBytes), Test: clip(f.test, maxTestBytes), OutputLine: f.outputLine,
-	}
 }

@@ -18,7 +18,7 @@ var severityWords = map[string]grade{
 
 // readColonLine reads the formats that start with a file's or a program's name.
 func (f *Finder) readColonLine(l line) bool {
-	colon := strings.IndexByte(l.text, ':')
+	colon := colonAfterPath(l.text)
 	if colon <= 0 || colon+1 == len(l.text) {
 		return false
 	}
@@ -26,11 +26,11 @@ func (f *Finder) readColonLine(l line) bool {
 	switch {
 	case isDigit(next):
 		return f.readPlaced(l)
-	case next == '(':
+	case next == '(' || next != ' ' && strings.HasSuffix(head, ".o"):
 		return f.readLinkError(l, l.text)
 	case next != ' ':
 		return false
-	case head[colon-1] == ')':
+	case head[colon-1] == ')' || strings.HasSuffix(head, ") "):
 		found, ok := compilerError(l)
 		return ok && f.beginDetail(found, l)
 	}
@@ -47,11 +47,21 @@ func (f *Finder) readPlaced(l line) bool {
 		return true
 	}
 	if found, ok := withSeverity(l, p, rest); ok {
-		return found.grade == noted || f.beginDetail(found, l)
+		if found.grade == noted {
+			return f.addNote(found)
+		}
+		return f.beginDetail(found, l)
+	}
+	isFile := hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file)
+	if hasExtension(p.file) && f.readAfterPlace(l, p, rest) {
+		return true
 	}
 	message, ok := strings.CutPrefix(rest, ": ")
-	if !ok || message[0] == ' ' { // gcc indents "required from here"
-		return false
+	if !ok {
+		return isFile && f.readTerse(l, p, rest)
+	}
+	if message[0] == ' ' { // gcc indents "required from here"
+		return true
 	}
 	found := finding{place: p, message: message, outputLine: l.number}
 	category, _, _ := strings.Cut(message, ": ")
@@ -61,18 +71,64 @@ func (f *Finder) readPlaced(l line) bool {
 		return f.found.roots.nearness(p.file) == inLibrary || f.add(found)
 	case p.column == 0 && f.readLinkError(l, l.text):
 		return true
-	case l.indent > 0 || message == "too many errors":
-		return false
+	case message == "too many errors":
+		return true
+	case l.indent > 0:
+		if !isFile {
+			return false
+		}
+		found.grade = plain
 	case strings.HasPrefix(message, "*** "): // make
 		found.message = message[len("*** "):]
 	case p.column > 0:
 		found.grade, found.code, found.message = f.gradePlain(p, message)
-	case hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file):
-		found.grade = lastResort // log packages print this shape too
+	case isFile && strings.HasSuffix(p.file, ".go") && f.isUnderGoPackage():
+		found.grade = likely
+	case isFile:
+		found.grade = plain
 	default:
 		return false
 	}
 	return f.beginDetail(found, l)
+}
+
+// readAfterPlace reads the formats that are known by what follows their place.
+func (f *Finder) readAfterPlace(l line, p place, rest string) bool {
+	switch {
+	case rest == ": Failure" || rest == ": FAILED:":
+		return f.beginAssertion(p, l)
+	case l.indent > 0 && strings.HasPrefix(path.Ext(p.file), ".ex") && f.placeHeadline(p, maxHeadlineLines):
+		return true
+	}
+	for _, format := range f.byStart.afterPlace {
+		if hasStart(rest, format.text) && format.read(f, l.with(rest), p) {
+			return true
+		}
+	}
+	return false
+}
+
+// readTerse reads "file:line:message" and "file:line message".
+func (f *Finder) readTerse(l line, p place, rest string) bool {
+	message, ok := cutAnyPrefix(rest, ":", " - ", " ")
+	if !ok || message == "" || hasAnyPrefix(message, "in ", "+0x") { // frames of Ruby and Go
+		return false
+	}
+	if containsAny(message, ":PASS", ":IGNORE", ":INFO") || looksPassed(message) { // Unity's other results
+		return true
+	}
+	found := finding{place: p, grade: plain, message: strings.TrimSpace(message), outputLine: l.number}
+	if hasAnyPrefix(strings.ToLower(found.message), "warn") {
+		found.grade = warning
+	}
+	return f.add(found)
+}
+
+// isUnderGoPackage reports whether the go command has named a package that does not build or vet.
+func (f *Finder) isUnderGoPackage() bool {
+	// gotestsum has a heading instead.
+	f.goBuildFailed = f.goBuildFailed || hasAnyPrefix(f.back(1).text, "# ", "=== Errors")
+	return f.goBuildFailed
 }
 
 // gradePlain judges a "file:line:column: message" that has no severity word.
@@ -80,12 +136,8 @@ func (f *Finder) gradePlain(p place, text string) (g grade, code, message string
 	if code, message, ok := cutLintCode(text); ok && hasAnyPrefix(path.Ext(p.file), ".py", ".ipynb") {
 		return sure, code, message
 	}
-	if strings.HasSuffix(p.file, ".go") {
-		// The go command names the package above its errors; gotestsum has a heading.
-		f.goBuildFailed = f.goBuildFailed || hasAnyPrefix(f.back(1).text, "# ", "=== Errors")
-		if f.goBuildFailed {
-			return sure, "", text
-		}
+	if strings.HasSuffix(p.file, ".go") && f.isUnderGoPackage() {
+		return sure, "", text
 	}
 	return likely, "", text
 }
@@ -111,16 +163,19 @@ func compilerError(l line) (finding, bool) {
 	return found, ok && found.grade != noted
 }
 
-// cutParenthesisedPlace reads tsc's "file(line,column)", which a colon must follow.
+// cutParenthesisedPlace reads the "file(line,column)" of tsc and MSBuild, which a colon must follow.
 func cutParenthesisedPlace(text string) (p place, rest string, ok bool) {
 	end := strings.Index(text, "): ")
+	if end < 0 {
+		end = strings.Index(text, ") : ")
+	}
 	start := strings.LastIndexByte(text[:max(end, 0)], '(')
 	if start <= 0 || !isPath(text[:start]) {
 		return place{}, text, false
 	}
 	row, column, _ := strings.Cut(text[start+1:end], ",")
 	p = place{text[:start], number(row), number(column)}
-	return p, text[end+1:], p.line > 0
+	return p, strings.TrimPrefix(text[end+1:], " "), p.line > 0
 }
 
 // withSeverity reads the ": error: message" or " - error TS1: message" after a place.
@@ -141,6 +196,7 @@ func cutSeverity(text string) (found finding, ok bool) {
 		return found, false
 	}
 	if found.grade, ok = severityWords[word]; !ok {
+		word = strings.TrimPrefix(word, "fatal ")
 		i := strings.IndexAny(word, " [")
 		if i < 0 {
 			return found, false
@@ -171,12 +227,12 @@ func (d *detail) take(l line) bool {
 	switch extension := path.Ext(d.file); {
 	case l.text == "":
 		return extension == ".go" // gotestsum doubles the line breaks
-	case extension == ".java":
-		if l.indent > d.indent && hasAnyPrefix(l.text, "symbol:", "required:", "found:", "reason:") {
+	case isJVMSource(d.file):
+		if l.indent > d.indent && hasAnyPrefix(l.text, "symbol:", "required:", "found:", "found  ", "reason:") {
 			d.say(strings.Join(strings.Fields(l.text), " "))
 			return true
 		}
-		return d.lines <= quotedLines && l.indent > d.indent && !strings.Contains(l.text, ".java:")
+		return d.lines <= quotedLines && l.indent > d.indent && !strings.Contains(l.text, extension+":")
 	case extension == ".go" && l.indent == d.indent+tabWidth,
 		strings.HasPrefix(d.code, "TS") && l.indent > d.indent,
 		strings.HasPrefix(extension, ".py") && d.indent > 0 && isPyrightDetail(l, d.indent):
@@ -201,30 +257,22 @@ func isPyrightDetail(l line, indent int) bool {
 	return l.indent > indent || strings.HasPrefix(l.text, "\u00a0")
 }
 
+// msbuildProject matches what MSBuild adds to a message, which it prints once for each framework.
+var msbuildProject = pattern(` \[[^\[]*\.(?:\w*proj|slnx?)(?:::[^\]]*)?\]$`)
+
 func (d *detail) findings() []finding {
 	found := d.finding
 	if found.code != "" {
+		if strings.HasSuffix(found.message, "]") {
+			found.message = msbuildProject().ReplaceAllString(found.message, "")
+		}
 		return []finding{found}
 	}
-	if message, code := cutCode(found.message, " [", "]"); strings.HasPrefix(code, "-") || strings.HasSuffix(found.message, "  ["+code+"]") {
-		found.message, found.code = message, code // gcc, clang, mypy
+	message, code := cutCode(found.message, " [", "]")
+	if strings.Contains(code, "-") || strings.HasSuffix(found.message, "  ["+code+"]") {
+		found.message, found.code = message, strings.TrimSuffix(code, ",-warnings-as-errors") // gcc, clang, mypy
 	} else if message, code := cutCode(found.message, " (", ")"); strings.HasPrefix(code, "report") {
 		found.message, found.code = message, code // pyright
 	}
 	return []finding{found}
-}
-
-var mavenPlace = pattern(`^\[(ERROR|WARNING)\] (.+?):\[(\d+)(?:,(\d+))?\] (?:error: )?(.+)`)
-
-// readMaven reads javac's messages as Maven prints them.
-func (f *Finder) readMaven(l line) bool {
-	if !strings.Contains(l.text, ":[") {
-		return false
-	}
-	m := mavenPlace().FindStringSubmatch(l.text)
-	if m == nil {
-		return false
-	}
-	found := finding{place: place{m[2], number(m[3]), number(m[4])}, grade: severityWords[m[1]], message: m[5], outputLine: l.number}
-	return f.beginDetail(found, l)
 }

@@ -2,7 +2,8 @@
 // and warnings. It does no I/O, and needs no hint of which tool is printing.
 //
 // Each line is offered to the open block, if a multi-line format is being read,
-// and otherwise to the few entries of the formats table that begin as it does.
+// and otherwise to the few entries of the tables of formats that begin or end as
+// it does. A report then resolves the printed paths, against a Tree if it has one.
 package diagnostics
 
 // Severity says whether a diagnostic fails a build.
@@ -18,6 +19,10 @@ const (
 type Diagnostic struct {
 	// File is relative to the working directory when it lies inside it.
 	File string `json:"file,omitempty"`
+	// Ambiguous says that File is as the tool printed it, since several files fit.
+	Ambiguous bool `json:"ambiguous,omitempty"`
+	// Printed is the tool's own spelling of File, if that is relative to another folder.
+	Printed string `json:"-"`
 	// Line and Column are as the tool printed them, or zero.
 	Line     int      `json:"line,omitempty"`
 	Column   int      `json:"column,omitempty"`
@@ -55,6 +60,12 @@ const (
 	lastResort
 	// mention names a failed test, and gives way to any detail on its subject.
 	mention
+	// goTestLog is a line of a failed Go test. It is sure, unless the source shows that t.Log printed it.
+	goTestLog
+	// plain is "file:line: text", which loggers print too. It is likely if the file exists, and else a last resort.
+	plain
+	// loose is a place anywhere in a line. It is reported if the file exists and no other error has a file.
+	loose
 	warning
 	gradeCount
 )
@@ -67,4 +78,12 @@ type finding struct {
 	// subject ties a mention to the findings that explain it.
 	subject    string
 	outputLine int
+
+	scope *scope
+	// absolute says that the file was printed as an absolute path, which needs no scope.
+	absolute bool
+	// outerFrames take the place of a frame that turns out to be no file of the project.
+	outerFrames []place
+	// fence is the line at which a Rust doctest begins. Its panic was at generatedLine, if that is known.
+	fence, generatedLine int
 }

@@ -167,7 +167,7 @@ func FuzzFinder(f *testing.F) {
 			t.Fatalf("counts disagree: %+v and, if passed, %+v", r, passed)
 		}
 		for _, d := range r.Diagnostics {
-			if d.Message == "" || len(d.Message) > maxMessageBytes || !utf8.ValidString(describe(d)) || d.OutputLine >= finder.count {
+			if d.Message == "" || len(d.Message) > maxMessageBytes || !utf8.ValidString(describe(d)) || d.OutputLine >= finder.lines {
 				t.Fatalf("malformed: %+v", d)
 			}
 		}

@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -11,15 +12,22 @@ import (
 type reader func(f *Finder, l line) bool
 
 // formats lists the readers by the text that their lines start with, after any
-// indentation. Lines that start with a file's name go to readColonLine instead.
+// indentation and log level. Lines that start with a file's name go to readColonLine
+// instead. Formats that need no code are in shortFormats and testHeadings.
 func formats() []formatGroup {
 	return []formatGroup{
+		{(*Finder).readMakeProgress, []string{"make:", "make[", "gmake", "ninja: "}},
+		{(*Finder).readBanner, []string{"> ", "RUN ", "DEV "}},
+		{(*Finder).readScriptStart, []string{"$ "}},
+		{(*Finder).readFailedFolder, []string{"npm error path ", "npm ERR! path ", `× "pnpm recursive run" failed in `}},
+		{(*Finder).readToolEnd, []string{"Duration  ", "Exit status "}},
+
 		{(*Finder).readGoTestEvent, []string{"=== ", "--- "}},
 		{(*Finder).readGoPackageEnd, []string{"FAIL\t"}},
 		{(*Finder).readGoExample, []string{"got:"}},
 		{(*Finder).readGoPanic, []string{"panic: ", "fatal error: ", "WARNING: DATA RACE"}},
 
-		{(*Finder).readArrow, []string{"--> "}},
+		{(*Finder).readArrow, []string{"--> ", "┌─ ", "└─ "}},
 		{(*Finder).readRustPanic, []string{"thread '"}},
 		{(*Finder).readRustTestResult, []string{"test "}},
 		{(*Finder).readRustSection, []string{"---- ", "failures:", "successes:"}},
@@ -29,6 +37,7 @@ func formats() []formatGroup {
 		{(*Finder).readPytestCase, []string{"_"}},
 		{(*Finder).readPytestSummary, []string{"FAILED ", "ERROR "}},
 		{(*Finder).readConftestError, []string{"ImportError while loading conftest"}},
+		{(*Finder).readPythonDoctest, []string{`File "`}},
 		{(*Finder).readTraceback, []string{"Traceback (most recent call last):", `File "`}},
 
 		{(*Finder).readTestFileResult, []string{"FAIL ", "PASS ", "Test Suites:"}},
@@ -48,16 +57,29 @@ func formats() []formatGroup {
 		{(*Finder).readViteFile, []string{"file: ", "File: "}},
 		{(*Finder).readBox, []string{"╭─["}},
 		{(*Finder).readWebpack, []string{"ERROR", "WARNING"}},
+		{(*Finder).readNextHeading, []string{
+			"Failed to compile", "Error: Turbopack build failed", "Turbopack build encountered", "⚠ Compiled with warnings",
+		}},
+		{(*Finder).readNextPlace, []string{"./", "⨯ ./", "⚠ ./"}},
 
-		{(*Finder).readListedProblem, strings.Split("0123456789", "")},
-		{(*Finder).readMaven, []string{"[ERROR] ", "[WARNING] "}},
+		{(*Finder).readNumbered, strings.Split(digits, "")},
+		{(*Finder).readPrettierHeading, []string{"Checking formatting..."}},
+		{(*Finder).readUnformattedHeading, []string{"The following files ", "> The following files "}},
+		{(*Finder).readPHPTable, []string{"FILE: ", "Line  "}},
+		{(*Finder).readKotlin, []string{"e: ", "w: "}},
+		{(*Finder).readListHeading, []string{"Failures:", "Pending:", "There was ", "There were ", "Finished in ", "Tests: "}},
+		{(*Finder).readGoogleTestStart, []string{"[ RUN  "}},
+		{(*Finder).readCtestLine, []string{"Start "}},
 		{(*Finder).readLinkerNote, []string{"= note: "}},
 		{(*Finder).readAppleLinker, []string{`"_`}},
 	}
 }
 
-// someCount matches a number above zero.
-const someCount = `[1-9]\d*`
+const (
+	// someCount matches a number above zero, and numbers are the ways in which one starts.
+	someCount = `[1-9]\d*`
+	numbers   = "1|2|3|4|5|6|7|8|9"
+)
 
 // failureSummaries are lines that prove a failure without describing it. Each
 // is known by its start, a word that is quick to look for, and a pattern.
@@ -69,16 +91,34 @@ var failureSummaries = []struct{ starts, word, pattern string }{
 	{"ℹ fail|ℹ cancelled|# fail|# cancelled", "", `^\S+ \w+ +` + someCount + `$`},                                            // node
 	{"test result: FAILED|error: could not compile|error: aborting due to|error: test failed|error: doctest failed", "", ``}, // cargo
 	{"make|gmake", "***", `^g?make(?:\[\d+\])?: \*\*\* `},
-	{"ninja: build stopped|collect2: error|BUILD FAILED|[INFO] BUILD FAILURE", "", ``},
+	{"ninja: build stopped|collect2: error|BUILD FAILED|BUILD FAILURE|Build FAILED.", "", ``},
 	{"=", " in ", `^=+ (?:.*, )?` + someCount + ` (?:failed|errors?)\b.* in \d`},                          // pytest
-	{"1|2|3|4|5|6|7|8|9", " fail", `^\d+ (?:failing$|failed(?:, \d+ \w+)* in \d)`},                        // mocha, pytest -q
-	{"1|2|3|4|5|6|7|8|9", " error", `^\d+ errors?(?:$| generated\.$|, \d+ warning| in \d[\d.]*s)`},        // javac, clang, pyright
+	{numbers, " fail", `^\d+ (?:failing$|failed(?:, \d+ \w+)* in \d)`},                                    // mocha, pytest -q
+	{numbers, " error", `^\d+ errors?(?:$| generated\.$|, \d+ warning| in \d[\d.]*s)`},                    // javac, clang, pyright
 	{"Found ", " error", `^Found ` + someCount + ` errors?(?:\.| in |$| \(\d+ fixed, ` + someCount + `)`}, // tsc, mypy, ruff
 	{"✖ ", " problem", `^✖ \d+ problems? \(` + someCount + ` error`},                                      // eslint
 	{"webpack ", " error", ` compiled with ` + someCount + ` error`},
-	{"error during build:|x Build failed|✗ Build failed|Build failed with ", "", ``}, // vite
+	{"error during build:|x Build failed|✗ Build failed|Build failed with ", "", ``},                 // vite
+	{"Errors while running CTest|-- Configuring incomplete|[  FAILED  ] |***Test Failed***", "", ``}, // CMake, GoogleTest, doctest
+	{"FAILURES!|ERRORS!|Failed!  - |== Compilation error in |Failed to compile.", "", ``},            // PHPUnit, dotnet, Elixir, Next
+	{numbers, " failure", `^\d+ (?:examples?|tests?|runs),.* ` + someCount + ` failures?\b`},         // RSpec, ExUnit, Minitest
 	{"npm ERR! |npm error ", "", ``},
 	{`{"`, `"Action":"`, `^\{(?:"\w+":"[^"]*",)*"Action":"(?:build-)?fail"`}, // go test -json
+}
+
+// readNumbered reads the lines that start with a number, by the sign after it.
+func (f *Finder) readNumbered(l line) bool {
+	switch _, rest, _ := cutNumber(l.text); {
+	case hasStart(rest, ":"):
+		return f.readListedProblem(l)
+	case hasStart(rest, ">"): // MSBuild numbers its nodes
+		return f.readColonLine(l.with(rest[1:]))
+	case hasStart(rest, "%"):
+		return f.readCtestLine(l)
+	case hasStart(rest, ") "):
+		return slices.ContainsFunc(f.byStart.numberedHeadings, func(read reader) bool { return read(f, l) })
+	}
+	return false
 }
 
 // maxSummaryIndent is vitest's. Deeper text is more likely a test's own log.
@@ -89,9 +129,15 @@ type formatGroup struct {
 	starts []string
 }
 
+// A format is a reader with the text that its lines start or end with.
 type format struct {
-	start string
-	read  reader
+	text string
+	read reader
+}
+
+type placedFormat struct {
+	text string
+	read func(f *Finder, rest line, p place) bool
 }
 
 type summary struct {
@@ -99,17 +145,36 @@ type summary struct {
 	pattern     func() *regexp.Regexp
 }
 
-// A formatIndex holds both tables by first byte, so most lines meet no entry.
+// A formatIndex holds the tables by first or last byte, so most lines meet no entry.
 type formatIndex struct {
-	formats   [256][]format
-	summaries [256][]summary
+	formats, endings [256][]format
+	afterPlace       []placedFormat
+	numberedHeadings []reader
+	summaries        [256][]summary
 }
 
 var indexedFormats = sync.OnceValue(func() *formatIndex {
 	index := new(formatIndex)
+	for _, entry := range shortFormats {
+		read := entry.reader()
+		index.addStarts(func(f *Finder, l line) bool { return read(f, l, place{}) }, alternatives(entry.starts))
+	}
 	for _, group := range formats() {
-		for _, start := range group.starts {
-			index.formats[start[0]] = append(index.formats[start[0]], format{start, group.read})
+		index.addStarts(group.read, group.starts)
+	}
+	index.addEndings((*Finder).readCtestLine, []string{" sec"})
+	for _, heading := range testHeadings {
+		read := heading.reader()
+		index.addStarts(read, alternatives(heading.starts))
+		index.addEndings(read, alternatives(heading.ends))
+		if heading.numbered {
+			index.numberedHeadings = append(index.numberedHeadings, read)
+		}
+	}
+	for _, entry := range afterPlace {
+		read := entry.reader()
+		for _, start := range alternatives(entry.starts) {
+			index.afterPlace = append(index.afterPlace, placedFormat{start, read})
 		}
 	}
 	for _, entry := range failureSummaries {
@@ -121,12 +186,29 @@ var indexedFormats = sync.OnceValue(func() *formatIndex {
 	return index
 })
 
+func alternatives(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == '|' })
+}
+
+func (index *formatIndex) addStarts(read reader, starts []string) {
+	for _, start := range starts {
+		index.formats[start[0]] = append(index.formats[start[0]], format{start, read})
+	}
+}
+
+func (index *formatIndex) addEndings(read reader, ends []string) {
+	for _, end := range ends {
+		last := end[len(end)-1]
+		index.endings[last] = append(index.endings[last], format{end, read})
+	}
+}
+
 func (index *formatIndex) isFailureSummary(l line) bool {
-	if l.indent > maxSummaryIndent {
+	if _, rest, numbered := cutNumber(l.text); l.indent > maxSummaryIndent || numbered && !hasStart(rest, " ") {
 		return false
 	}
 	for _, s := range index.summaries[l.text[0]] {
-		if strings.HasPrefix(l.text, s.start) && strings.Contains(l.text, s.word) && s.pattern().MatchString(l.text) {
+		if hasStart(l.text, s.start) && strings.Contains(l.text, s.word) && s.pattern().MatchString(l.text) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ func (f *Finder) readGoPanic(l line) bool {
 		return false
 	}
 	p := &goPanic{trace: f.newTrace(lastResort, l)}
+	p.scope = f.goScope(l)
 	p.message, _, _ = strings.Cut(strings.TrimPrefix(l.text, "WARNING: "), " [recovered")
 	if p.race = p.message == "DATA RACE"; !p.race {
 		p.test = f.goTests.lastFailed

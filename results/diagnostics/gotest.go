@@ -15,6 +15,8 @@ type goTests struct {
 	lastFailed string
 	held       map[string]*heldLogs
 	heldCount  int
+	// scope gets the name of the package, which go test prints after its tests.
+	scope *scope
 }
 
 type goTestState int
@@ -44,21 +46,46 @@ func (f *Finder) readGoTestEvent(l line) bool {
 		return false
 	}
 	if l.text[0] == '=' {
-		_, name, _ = strings.Cut(name, " ")
+		var goPackage string
+		goPackage, name, _ = strings.Cut(name, " ")
+		tests.scope = f.found.within(f.scope, scope{name: goPackage})
 	}
 	name, _, _ = strings.Cut(name, " ")
+	if l.text[0] == '=' && f.goFailures[name] { // gotestsum repeats what it has shown
+		return f.begin(skipped(func(l line) bool { return !hasAnyPrefix(l.text, "=== ", "DONE ") }))
+	}
 	held := tests.release(name)
 	tests.current, tests.state = name, goTestPassed
 	if event == "FAIL:" {
+		if l.text[0] == '-' && (tests.scope == nil || tests.scope.name == "") && len(f.goFailures) < maxCandidates {
+			if f.goFailures == nil {
+				f.goFailures = map[string]bool{}
+			}
+			f.goFailures[name] = true
+		}
 		f.failGoTest(l, name, held)
 	}
 	return true
 }
 
-// readGoPackageEnd keeps the next package's panic from being laid on this one's test.
-func (f *Finder) readGoPackageEnd(line) bool {
+// readGoPackageEnd reads "FAIL package 0.1s".
+func (f *Finder) readGoPackageEnd(l line) bool { return f.endGoPackage(strings.Fields(l.text)[1]) }
+
+// endGoPackage also keeps the next package's panic from being laid on this one's test.
+func (f *Finder) endGoPackage(name string) bool {
+	if f.goTests.scope != nil {
+		f.goTests.scope.name = name
+	}
 	f.goTests = goTests{}
 	return true
+}
+
+// goScope returns the scope of the package whose tests are being shown.
+func (f *Finder) goScope(l line) *scope {
+	if f.goTests.scope == nil {
+		f.goTests.scope = f.found.within(f.scope, scope{part: l.number + 1})
+	}
+	return f.goTests.scope
 }
 
 func (f *Finder) failGoTest(l line, name string, held heldLogs) {
@@ -73,16 +100,18 @@ func (f *Finder) failGoTest(l line, name string, held heldLogs) {
 	}
 	for _, log := range held.logs {
 		log.failed = true
-		f.found.add(log.findings()...)
+		f.add(log.findings()...)
 	}
-	f.found.counts[sure] += held.dropped
+	f.found.counts[goTestLog] += held.dropped
 	// A parent fails with its subtest, and is no second problem.
 	const maxDepth = 16 // keeps the work on one line linear
 	for parent, depth := name, 0; depth < maxDepth && strings.Contains(parent, "/"); depth++ {
 		parent = parent[:strings.LastIndexByte(parent, '/')]
-		f.found.explain(parent)
+		f.found.explain(f.goScope(l), parent)
 	}
-	f.add(finding{grade: mention, test: name, subject: name, message: "test failed", outputLine: l.number})
+	f.add(finding{
+		grade: mention, scope: f.goScope(l), test: name, subject: name, message: "test failed", outputLine: l.number,
+	})
 }
 
 func (t *goTests) release(name string) heldLogs {
@@ -122,10 +151,9 @@ func (f *Finder) readGoTestLog(l line, p place, rest string) bool {
 	if !ok || tests.current == "" || p.column > 0 || !strings.HasSuffix(p.file, ".go") {
 		return false
 	}
-	log := &goLog{indent: l.indent, failed: tests.state == goTestFailed}
-	log.finding = finding{place: p, message: strings.TrimSpace(text), test: tests.current, subject: tests.current, outputLine: l.number}
-	if strings.HasPrefix(log.message, "race detected during execution") {
-		log.grade = lastResort // the race report has the place
+	log := &goLog{
+		place: p, message: strings.TrimSpace(text), test: tests.current, scope: f.goScope(l),
+		outputLine: l.number, indent: l.indent, failed: tests.state == goTestFailed,
 	}
 	if tests.state == goTestRunning {
 		tests.hold(log)
@@ -133,11 +161,13 @@ func (f *Finder) readGoTestLog(l line, p place, rest string) bool {
 	return f.begin(log)
 }
 
-// A goLog is one call of t.Log or t.Error.
+// A goLog is one call of t.Log or t.Error. It is smaller than a finding, since most belong to tests that pass.
 type goLog struct {
-	finding
-	indent          int
-	failed, inTrace bool
+	place
+	message, test      string
+	scope              *scope
+	outputLine, indent int
+	failed, inTrace    bool
 }
 
 func (g *goLog) take(l line) bool {
@@ -151,10 +181,10 @@ func (g *goLog) take(l line) bool {
 		g.inTrace = true
 	case "Error:", "Messages:":
 		g.inTrace = false
-		g.say(text)
+		g.message = appendLine(g.message, text)
 	default:
 		if !g.inTrace {
-			g.say(l.text)
+			g.message = appendLine(g.message, l.text)
 		}
 	}
 	return true
@@ -164,7 +194,14 @@ func (g *goLog) findings() []finding {
 	if !g.failed {
 		return nil
 	}
-	return []finding{g.finding}
+	found := finding{
+		place: g.place, grade: goTestLog, scope: g.scope, message: g.message, test: g.test, subject: g.test,
+		outputLine: g.outputLine,
+	}
+	if strings.HasPrefix(g.message, "race detected during execution") {
+		found.grade = lastResort // the race report has the place
+	}
+	return []finding{found}
 }
 
 // readGoExample reads the "got:" and "want:" of a failed example.
@@ -173,7 +210,7 @@ func (f *Finder) readGoExample(l line) bool {
 	if l.text != "got:" || f.goTests.state != goTestFailed || !strings.HasPrefix(name, "Example") {
 		return false
 	}
-	return f.begin(&goExample{finding{test: name, subject: name, message: l.text, outputLine: l.number}})
+	return f.begin(&goExample{finding{scope: f.goScope(l), test: name, subject: name, message: l.text, outputLine: l.number}})
 }
 
 type goExample struct{ finding }

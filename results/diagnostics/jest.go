@@ -1,6 +1,9 @@
 package diagnostics
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 var testFileTiming = pattern(` \(\d[^()]*\)$`)
 
@@ -14,23 +17,27 @@ func (f *Finder) readTestFileResult(l line) bool {
 	if !failed {
 		return true
 	}
-	title = withoutProject(title)
+	project, title := cutProject(title)
 	if strings.Contains(title, " > ") || strings.HasSuffix(title, " ]") {
-		return f.beginVitestFailure(l, title)
+		return f.beginVitestFailure(l, project, title)
+	}
+	// gotestsum prints "FAIL package.TestName". A subtest's parent is still to come.
+	if goPackage, test, isGoTest := strings.Cut(title, ".Test"); f.goTests.state == goTestFailed && isGoTest {
+		return strings.Contains(test, "/") || f.endGoPackage(goPackage)
 	}
 	f.js.failedFile = testFileTiming().ReplaceAllString(title, "")
 	return true
 }
 
-// withoutProject removes the badge, "|name|" or " name ", of a run with several projects.
-func withoutProject(title string) string {
+// cutProject takes off the badge, "|name|" or " name ", of a run with several projects.
+func cutProject(title string) (project, rest string) {
 	title = strings.TrimSpace(title)
 	if strings.HasPrefix(title, "|") {
-		_, title, _ = strings.Cut(title[1:], "|")
-	} else if badge, rest, ok := strings.Cut(title, "  "); ok && !hasExtension(badge) && !strings.ContainsAny(badge, "/>") {
-		title = rest
+		project, title, _ = strings.Cut(title[1:], "|")
+	} else if badge, rest, ok := strings.Cut(title, "  "); ok && !hasExtension(badge) && !strings.Contains(badge, ">") {
+		project, title = badge, rest
 	}
-	return strings.TrimSpace(title)
+	return project, strings.TrimSpace(title)
 }
 
 // readJestFailure reads the "● name" above each failure.
@@ -55,14 +62,29 @@ func (f *Finder) readJestFailure(l line) bool {
 type jestFailure struct {
 	jsError
 	indent int
+	// folder is that of the test's project, which frames are relative to.
+	folder string
 }
 
 func (j *jestFailure) take(l line) bool {
 	if !l.under(j.indent) {
 		return false
 	}
+	if frame, _ := stackFrame(l.text); frame.file != "" {
+		if folder, ok := strings.CutSuffix(j.finder.js.failedFile, "/"+frame.file); ok {
+			j.folder = folder[strings.LastIndexByte(folder, ' ')+1:]
+		}
+	}
 	j.read(l)
 	return true
+}
+
+func (j *jestFailure) findings() []finding {
+	all := j.jsError.findings()
+	if j.folder != "" && len(all) > 0 {
+		all[0].scope = j.finder.found.within(j.finder.scope, scope{folder: path.Join(j.roots.dir(), j.folder)})
+	}
+	return all
 }
 
 // readConsoleOutput skips what tests printed, which jest and vitest set apart.

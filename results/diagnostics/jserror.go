@@ -9,6 +9,9 @@ type jsContext struct {
 	tap        bool
 	crashed    bool // node has died of an error that it printed
 	viteFailed bool
+	// Under these headings Next lists its errors or its warnings, and prettier its files.
+	nextFailed, nextWarns, checksFormat bool
+	listedProject                       string // vitest's name for the project of listedFile
 }
 
 // A jsError reads the body that every JavaScript tool gives an error: a
@@ -105,7 +108,7 @@ func (e *jsError) readStatedPlace(l line) bool {
 		return false
 	}
 	if found, ok := compilerError(l); ok && e.test == "" {
-		found.subject, e.delegated = e.subject, true
+		found.subject, found.scope, e.delegated = e.subject, e.scope, true
 		if found.grade == sure && e.grade != sure {
 			found.grade = likely
 		}
@@ -144,7 +147,7 @@ func (e *jsError) state(p place) {
 	if p.file == "/"+e.file { // vite's paths may start at the project's root
 		p.file = e.file
 	}
-	e.place, e.near = p, stated
+	e.place, e.near, e.outerFrames = p, stated, nil
 }
 
 func (e *jsError) findings() []finding {
@@ -173,8 +176,17 @@ func stackFrame(text string) (p place, isFrame bool) {
 	return framePlace(rest)
 }
 
+// jestDetour matches what jest makes of a bracket in a path: it takes the rest for an absolute path, and shortens that.
+var jestDetour = pattern(`\)(?:\.\./)+`)
+
 func framePlace(text string) (p place, isFrame bool) {
 	text = strings.TrimPrefix(strings.TrimSuffix(text, " {"), "async ")
+	if p, ok := javaFrame(text); ok {
+		return p, true
+	}
+	if strings.Contains(text, ")../") {
+		text = jestDetour().ReplaceAllString(text, ")/")
+	}
 	inner, named := strings.CutSuffix(text, ")")
 	if named {
 		var ok bool
@@ -182,7 +194,7 @@ func framePlace(text string) (p place, isFrame bool) {
 			_, text, _ = strings.Cut(inner, "(")
 		}
 	}
-	if hasAnyPrefix(text, "node:", "internal/") || hasAnyPrefix(inner, "java.", "org.junit.") {
+	if hasAnyPrefix(text, "node:", "internal/") {
 		return place{}, true
 	}
 	if p, ok := wholePlace(text); ok {

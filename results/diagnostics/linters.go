@@ -9,7 +9,7 @@ var listedSeverities = map[string]grade{"error": sure, "warning": warning, "✖"
 func (f *Finder) readListedProblem(l line) bool {
 	row, rest, _ := cutNumber(l.text)
 	rest, ok := strings.CutPrefix(rest, ":")
-	if !ok || l.indent == 0 {
+	if !ok {
 		return false
 	}
 	column, rest, ok := cutNumber(rest)
@@ -17,9 +17,14 @@ func (f *Finder) readListedProblem(l line) bool {
 		return false
 	}
 	if above := f.back(1); above.indent == 0 {
-		if name := strings.TrimSuffix(above.text, ":"); isPath(name) {
+		if name := strings.TrimSuffix(above.text, ":"); isPath(name) && !nextLintLine().MatchString(name) {
 			f.listedFile = name
 		}
+	}
+	if l.indent == 0 {
+		found, ok := nextLintProblem(l)
+		found.file = f.listedFile
+		return ok && f.add(found)
 	}
 	found := finding{place: place{f.listedFile, row, column}, outputLine: l.number}
 	rest = strings.TrimSpace(rest)

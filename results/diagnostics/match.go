@@ -15,7 +15,8 @@ func problemOf(d Diagnostic) problem {
 		// A test that fails with other values is not fixed.
 		return problem{severity: d.Severity, file: d.File, test: d.ShortTest()}
 	}
-	return problem{severity: d.Severity, file: d.File, code: d.Code, message: position().ReplaceAllString(d.Message, "#")}
+	message := position().ReplaceAllString(withoutNotes(d.Message), "#")
+	return problem{severity: d.Severity, file: d.File, code: d.Code, message: message}
 }
 
 // Unmatched reports, for each of some diagnostics, whether the others lack it.

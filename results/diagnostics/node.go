@@ -115,6 +115,5 @@ func (f *Finder) readNodeExit(l line) bool {
 		e.read(f.back(n))
 	}
 	f.js.crashed = true
-	f.found.add(e.findings()...)
-	return true
+	return f.add(e.findings()...)
 }

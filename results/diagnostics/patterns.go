@@ -10,26 +10,47 @@ import (
 // groups are file, line, column, severity and message; each may be missing.
 func (f *Finder) Use(patterns []*regexp.Regexp) { f.patterns = patterns }
 
-func (f *Finder) readByPattern(l line, printed []byte) bool {
+// readByPattern tries a line without its task's label first, so that the label is never taken for part of a path.
+func (f *Finder) readByPattern(l line, unlabelled string) bool {
 	for _, pattern := range f.patterns {
-		match := pattern.FindSubmatch(printed[:min(len(printed), maxLineBytes)])
-		if match == nil {
-			continue
+		found := finding{grade: sure, outputLine: l.number}
+		if found.fill(pattern, strings.TrimRight(unlabelled, "\r\n")) ||
+			f.printed != unlabelled && found.fill(pattern, strings.TrimRight(f.printed, "\r\n")) {
+			found.message = cmp.Or(found.message, l.text)
+			return f.add(found)
 		}
-		group := func(name string) string {
-			if at := pattern.SubexpIndex(name); at >= 0 {
-				return strings.TrimSpace(string(match[at]))
-			}
-			return ""
-		}
-		found := finding{
-			place: place{group("file"), number(group("line")), number(group("column"))},
-			grade: sure, message: cmp.Or(group("message"), l.text), outputLine: l.number,
-		}
-		if severity := strings.ToLower(group("severity")); severity == "w" || hasAnyPrefix(severity, "warn", "note", "info", "hint") {
-			found.grade = warning
-		}
-		return f.add(found)
 	}
 	return false
 }
+
+// fill sets the fields that the groups of a pattern name, and reports whether it matched.
+func (f *finding) fill(pattern *regexp.Regexp, text string) bool {
+	match := pattern.FindStringSubmatch(text)
+	for i, value := range match {
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		switch pattern.SubexpNames()[i] {
+		case "file":
+			f.file = value
+		case "line":
+			f.line = number(value)
+		case "column":
+			f.column = number(value)
+		case "message":
+			f.say(value)
+		case "code":
+			f.code = value
+		case "test":
+			f.test = value
+		case "severity":
+			if word := strings.ToLower(value); word == "w" || hasAnyPrefix(word, mildSeverities...) {
+				f.grade = warning
+			}
+		}
+	}
+	return match != nil
+}
+
+// mildSeverities start the severities that fail no build.
+var mildSeverities = []string{"warn", "note", "notice", "info", "hint", "deprecat", "!"}

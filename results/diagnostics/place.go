@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -16,16 +17,12 @@ type place struct {
 
 // cutPlace reads the "file:line" or "file:line:column" that text starts with.
 func cutPlace(text string) (p place, rest string, ok bool) {
-	from := 0
-	if strings.HasPrefix(text, fileScheme) {
-		from = len(fileScheme)
-	}
-	colon := strings.IndexByte(text[from:], ':')
+	colon := colonAfterPath(text)
 	if colon <= 0 {
 		return place{}, text, false
 	}
-	p.file = text[:from+colon]
-	if p.line, rest, ok = cutNumber(text[from+colon+1:]); !ok || !isPath(p.file) {
+	p.file = text[:colon]
+	if p.line, rest, ok = cutNumber(text[colon+1:]); !ok || !isPath(p.file) {
 		return place{}, text, false
 	}
 	if after, more := strings.CutPrefix(rest, ":"); more {
@@ -35,6 +32,32 @@ func cutPlace(text string) (p place, rest string, ok bool) {
 	}
 	return p, rest, true
 }
+
+// colonAfterPath returns the index of the first colon that is no part of "file://" or "C:\", or -1.
+func colonAfterPath(text string) int {
+	colon := strings.IndexByte(text, ':')
+	from := 0
+	switch {
+	case colon == 1 && hasDrive(text):
+		from = len("C:")
+	case colon == len("file") && strings.HasPrefix(text, fileScheme):
+		if from = len(fileScheme); from < len(text) && hasDrive(text[from+1:]) {
+			from += len("/C:")
+		}
+	default:
+		return colon
+	}
+	if colon = strings.IndexByte(text[from:], ':'); colon < 0 {
+		return -1
+	}
+	return from + colon
+}
+
+func hasDrive(text string) bool {
+	return len(text) > 2 && isLetter(text[0]) && text[1] == ':' && (text[2] == '\\' || text[2] == '/')
+}
+
+func isAbsolute(file string) bool { return hasAnyPrefix(file, "/", fileScheme) || hasDrive(file) }
 
 var bracketedPlace = pattern(`^(.+?) ?\((\d+)[:,](\d+)\)$`)
 
@@ -99,6 +122,16 @@ func newRoots(dirs []string) roots {
 	return r
 }
 
+// dir returns the last spelling of the working directory, or "" if it is not known.
+func (r roots) dir() string {
+	if len(r) == 0 {
+		return ""
+	}
+	return r[len(r)-1]
+}
+
+func (r roots) has(folder string) bool { return folder != "" && slices.Contains(r, folder+"/") }
+
 func (r roots) relative(file string) string {
 	if file == "" {
 		return ""
@@ -121,6 +154,7 @@ func (r roots) relative(file string) string {
 var libraryMarks = []string{
 	"node_modules/", "<", "site-packages/", "dist-packages/", "lib/python", "/rustc/", ".cargo/registry/", ".rustup/",
 	"/pkg/mod/", "local/go/src/", "libexec/src/", "/src/runtime/", "/src/testing/", "_testmain.go",
+	"/gems/", "/lib/ruby/", "/share/php/", "vendor/", "/usr/include/",
 }
 
 // A nearness ranks the frames of a stack by how likely the user is to edit them.
@@ -160,8 +194,14 @@ func (f *Finder) newTrace(g grade, l line) trace {
 	return trace{finding: finding{grade: g, outputLine: l.number}, roots: f.found.roots}
 }
 
+// maxOuterFrames bounds the frames that are kept in case a relative path is a library's, as in Java and Elixir.
+const maxOuterFrames = 32
+
 // outerFrame takes the next frame of a stack that lists the innermost first.
 func (t *trace) outerFrame(p place) {
+	if t.near == inProject && len(t.outerFrames) < maxOuterFrames && !isAbsolute(t.file) && t.roots.nearness(p.file) == inProject {
+		t.outerFrames = append(t.outerFrames, p)
+	}
 	if t.near >= inProject {
 		return
 	}

@@ -17,7 +17,7 @@ const (
 // programs put their own name before a message that has no place.
 var programs = map[string]programKind{
 	"cc": compiler, "c++": compiler, "gcc": compiler, "g++": compiler, "cc1": compiler, "cc1plus": compiler,
-	"clang": compiler, "clang++": compiler, "mypy": compiler,
+	"clang": compiler, "clang++": compiler, "mypy": compiler, "MSBUILD": compiler, "CSC": compiler, "LINK": compiler,
 	"ld": linker, "ld.bfd": linker, "ld.gold": linker, "ld.lld": linker, "lld": linker, "mold": linker,
 	"make": maker, "gmake": maker,
 	"sh": shell, "bash": shell, "dash": shell, "zsh": shell,
@@ -38,11 +38,12 @@ func kindOfProgram(name string) programKind {
 // readProgramMessage reads "head: text", where head holds no line number.
 func (f *Finder) readProgramMessage(l line, head, text string) bool {
 	if head == "vet" {
-		return f.readPlaced(line{text, 0, l.number})
+		return f.readPlaced(l.with(text))
 	}
 	if strings.HasPrefix(head, "error") || strings.HasPrefix(head, "warning TS") {
 		return f.readBareError(l)
 	}
+	head = strings.TrimSuffix(head, " ") // as MSBuild prints it
 	found := finding{message: text, outputLine: l.number}
 	switch kind := kindOfProgram(head); {
 	case kind == linker:
@@ -84,7 +85,7 @@ func (f *Finder) readBareError(l line) bool {
 	if strings.HasPrefix(found.code, "TS") {
 		return f.beginDetail(found, l)
 	}
-	if !f.byStart.isFailureSummary(l) {
+	if !f.byStart.isFailureSummary(l) && !isRunnerVerdict(l.text) {
 		found.grade = lastResort
 		f.add(found)
 	}
@@ -146,5 +147,17 @@ func (f *Finder) readAppleLinker(l line) bool {
 // isRunnerLine reports whether l comes from whatever ran the tool. It ends a
 // message that has no end of its own.
 func isRunnerLine(l line) bool {
-	return l.indent == 0 && hasAnyPrefix(l.text, "@@build:", "[Command ", "[Running", "[Finished ", "make: ", "make[", "npm ", "exit status ")
+	return l.indent == 0 && hasAnyPrefix(l.text,
+		"@@build:", "[Command ", "[Running", "[Finished ", "make: ", "make[", "npm ", "exit status ")
+}
+
+// runnerVerdicts are how programs that run others say that one failed, which explains nothing.
+var runnerVerdicts = []string{
+	"error: script ", "error: Recipe ", "error: recipe ", "error: test run failed", "error: process didn't exit",
+	"error Command failed", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "ERROR  run failed", "ERROR: command finished",
+	"task: Failed to run", "ninja: build stopped", "gmake", "FAILURE: Build failed",
+}
+
+func isRunnerVerdict(text string) bool {
+	return hasAnyPrefix(strings.TrimLeft(text, "\u2009["), runnerVerdicts...)
 }

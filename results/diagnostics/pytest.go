@@ -32,7 +32,7 @@ func (f *Finder) readPytestCase(l line) bool {
 		c.file, c.subject = file, file
 	} else {
 		c.test, _ = cutAnyPrefix(title, "ERROR at setup of ", "ERROR at teardown of ", "[doctest] ")
-		c.subject = c.test
+		c.subject, c.doctest = c.test, strings.HasPrefix(title, "[doctest] ")
 	}
 	return f.begin(c)
 }
@@ -46,8 +46,8 @@ func (f *Finder) readConftestError(l line) bool {
 type pytestCase struct {
 	trace
 	// first stands in for a message when no line is marked as the error.
-	first                             string
-	native, captured, endsWithMessage bool
+	first                                      string
+	native, captured, endsWithMessage, doctest bool
 }
 
 func (c *pytestCase) take(l line) bool {
@@ -70,6 +70,7 @@ func (c *pytestCase) take(l line) bool {
 		c.message, c.native = "", false
 	case strings.HasPrefix(l.text, "Traceback (most"):
 		c.native = true
+	case c.doctest && c.takeExample(l):
 	case marked:
 		c.takeMarked(strings.TrimSpace(text))
 	case c.native:
@@ -82,6 +83,21 @@ func (c *pytestCase) take(l line) bool {
 		c.takeFrame(l.text)
 	}
 	return true
+}
+
+// takeExample reads a doctest, which pytest quotes with line numbers up to the example that failed.
+func (c *pytestCase) takeExample(l line) bool {
+	if _, source, quoted := cutNumber(l.text); quoted && l.indent == 0 {
+		if _, example, ok := strings.Cut(source, ">>> "); ok {
+			c.message = "Failed example: " + example
+		}
+		return true
+	}
+	if exception, ok := strings.CutPrefix(l.text, "UNEXPECTED EXCEPTION: "); ok {
+		c.say(exception)
+		return true
+	}
+	return !strings.HasPrefix(l.text, `File "`) && c.sayDoctest(l)
 }
 
 func (c *pytestCase) takeMarked(text string) {

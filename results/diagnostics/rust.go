@@ -8,18 +8,27 @@ import (
 // maxHeadlineLines is how far above its place a message may start.
 const maxHeadlineLines = 4
 
-// readArrow reads the " --> file:line:column" that rustc and ruff put under a message.
+// readArrow reads the " --> file:line:column" that rustc and ruff put under a message, and its like in other tools.
 func (f *Finder) readArrow(l line) bool {
-	p, ok := wholePlace(strings.TrimPrefix(l.text, "--> "))
-	if !ok {
-		return false
+	_, where, _ := strings.Cut(l.text, " ")
+	p, rest, ok := cutPlace(where)
+	if strings.HasPrefix(l.text, "└") { // Elixir quotes the source first, and names the function
+		return ok && f.placeHeadline(p, maxGapLines+maxHeadlineLines)
 	}
-	for n := 1; n <= min(f.reach(), maxHeadlineLines); n++ {
+	return ok && (rest == "" || rest == ":") && f.placeHeadline(p, maxHeadlineLines)
+}
+
+// placeHeadline gives a place to the "error: message" that is at most distance lines above.
+func (f *Finder) placeHeadline(p place, distance int) bool {
+	for n := 1; n <= min(f.reach(), distance); n++ {
 		headline := f.back(n)
 		found, ok := cutSeverity(headline.text)
 		if !ok {
 			found.grade = sure
 			found.code, found.message, ok = cutLintCode(headline.text)
+		}
+		if message, is := strings.CutPrefix(headline.text, "unformatted: "); is { // ruff format
+			found, ok = finding{grade: likely, message: message}, true
 		}
 		if ok && found.grade != noted {
 			found.place, found.outputLine, found.subject = p, headline.number, f.rustTests.failing
@@ -37,11 +46,20 @@ func (f *Finder) readArrow(l line) bool {
 type snippet struct {
 	finding
 	labelled bool
+	notes    int
 }
 
 func (s *snippet) take(l line) bool {
-	if hasAnyPrefix(l.text, "note:", "help:") {
-		s.labelled = true
+	const maxNotes = 2
+	if note := strings.TrimLeft(l.text, "=| "); hasAnyPrefix(note, "note: ", "help: ") {
+		if s.labelled = true; s.notes < maxNotes && !hasAnyPrefix(note[len("note: "):], idleNotes...) {
+			s.notes++
+			s.say(note)
+		}
+		return true
+	}
+	if l.indent > 0 && s.notes > 0 && hasAnyPrefix(l.text, "found ", "but ") { // the second half of "expected ..."
+		s.say(l.text)
 		return true
 	}
 	if l.text == "" || !isDigit(l.text[0]) && !hasAnyPrefix(l.text, "|", "= ", "...", "--> ", "::: ", "- ", "+ ") {
@@ -84,7 +102,10 @@ func (f *Finder) readRustTestResult(l line) bool {
 		return false
 	}
 	name = strings.TrimSuffix(name, " - should panic")
-	return f.add(finding{grade: mention, test: name, subject: name, message: "test failed", outputLine: l.number})
+	fence, _ := rustDoctestPlace(name)
+	return f.add(finding{
+		place: fence, grade: mention, test: name, subject: name, message: "test failed", outputLine: l.number,
+	})
 }
 
 // readRustTestError reads the ways to fail a test without a panic.
@@ -142,6 +163,22 @@ func (p *rustPanic) take(l line) bool {
 		p.say(p.cutPanicPlace(l.text))
 	}
 	return true
+}
+
+func (p *rustPanic) findings() []finding {
+	found := p.finding
+	fence, isDoctest := rustDoctestPlace(p.test)
+	switch {
+	case !isDoctest:
+	case strings.Contains(p.file, "/doctest_"): // the file that rustdoc merges doctests into
+		found.place, found.fence = fence, fence.line
+	case p.file == fence.file:
+		// The line is one of generated code, unless the crate's own code panicked, which it never does in column 1.
+		if found.fence, found.generatedLine = fence.line, p.line; p.column == 1 {
+			found.place = fence
+		}
+	}
+	return []finding{found}
 }
 
 // cutPanicPlace takes the place from the first line or, before Rust 1.73, from

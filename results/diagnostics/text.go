@@ -16,17 +16,22 @@ const (
 	maxPathBytes    = 1024
 )
 
-const cutMark = "…"
+const (
+	cutMark = "…"
+	digits  = "0123456789"
+)
 
 // say adds a line to the message, until there is more than will be shown.
-func (f *finding) say(text string) {
+func (f *finding) say(text string) { f.message = appendLine(f.message, text) }
+
+func appendLine(message, text string) string {
 	switch {
-	case text == "" || len(f.message) > maxMessageBytes:
-	case f.message == "":
-		f.message = text
-	default:
-		f.message += "\n" + text
+	case text == "" || len(message) > maxMessageBytes:
+		return message
+	case message == "":
+		return text
 	}
+	return message + "\n" + text
 }
 
 // clip returns valid UTF-8 that takes at most limit bytes inside a JSON string.
@@ -76,16 +81,22 @@ func cutNumber(text string) (n int, rest string, ok bool) {
 	return n, text[i:], i > 0
 }
 
-func number(digits string) int {
-	n, _, _ := cutNumber(digits)
+func number(text string) int {
+	n, _, _ := cutNumber(text)
 	return n
+}
+
+// hasStart is strings.HasPrefix for a start that is not empty. It is quicker where only the first byte is known to match.
+func hasStart(text, start string) bool {
+	last := len(start) - 1
+	return last < len(text) && text[last] == start[last] && text[:last] == start[:last]
 }
 
 // cutAnyPrefix removes the first of the prefixes that text has.
 func cutAnyPrefix(text string, prefixes ...string) (string, bool) {
 	for _, prefix := range prefixes {
-		if rest, ok := strings.CutPrefix(text, prefix); ok {
-			return rest, true
+		if hasStart(text, prefix) {
+			return text[len(prefix):], true
 		}
 	}
 	return text, false

@@ -3,12 +3,14 @@ package diagnostics
 import "strings"
 
 // beginVitestFailure takes the title "file > suite > test" or "file [ file ]".
-func (f *Finder) beginVitestFailure(l line, title string) bool {
+func (f *Finder) beginVitestFailure(l line, project, title string) bool {
 	v := &vitestFailure{jsError: f.newJSError(sure, l)}
 	v.file, v.test = cutVitestTitle(title)
-	v.subject, v.testFile = v.file, v.file
+	v.subject, v.testFile, v.scope = v.file, v.file, f.inProject(project)
 	return f.begin(v)
 }
+
+func (f *Finder) inProject(name string) *scope { return f.found.within(f.scope, scope{name: name}) }
 
 func cutVitestTitle(title string) (file, test string) {
 	file, test, named := strings.Cut(title, " > ")
@@ -29,8 +31,11 @@ func (v *vitestFailure) take(l line) bool {
 		if v.message != "" || v.delegated {
 			return false
 		}
-		file, test := cutVitestTitle(withoutProject(title))
-		v.others = append(v.others, finding{place: place{file: file}, test: test, subject: file, outputLine: l.number})
+		project, title := cutProject(title)
+		file, test := cutVitestTitle(title)
+		v.others = append(v.others, finding{
+			place: place{file: file}, scope: v.finder.inProject(project), test: test, subject: file, outputLine: l.number,
+		})
 		return true
 	}
 	if hasAnyPrefix(l.text, "⎯", "Test Files ") {
@@ -70,7 +75,7 @@ var (
 func (f *Finder) readVitestList(l line) bool {
 	if m := vitestListedFile().FindStringSubmatch(l.text); m != nil {
 		if l.indent <= 1 {
-			f.js.listedFile = withoutProject(m[1])
+			f.js.listedProject, f.js.listedFile = cutProject(m[1])
 		}
 		return true
 	}
@@ -78,12 +83,16 @@ func (f *Finder) readVitestList(l line) bool {
 	if m == nil {
 		return false
 	}
-	file, test := f.js.listedFile, m[1]
+	project, file, test := f.js.listedProject, f.js.listedFile, m[1]
 	if l.indent <= 1 { // the verbose reporter
-		file, test = cutVitestTitle(withoutProject(test))
+		project, test = cutProject(test)
+		file, test = cutVitestTitle(test)
 	}
 	if test == "" || !hasExtension(file) {
 		return false
 	}
-	return f.add(finding{place: place{file: file}, grade: mention, test: test, subject: file, message: "test failed", outputLine: l.number})
+	return f.add(finding{
+		place: place{file: file}, scope: f.inProject(project), grade: mention, test: test, subject: file,
+		message: "test failed", outputLine: l.number,
+	})
 }

@@ -5,11 +5,14 @@ import (
 
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher/internal/sourcetree"
 )
 
 // diagnose reads each stream alone, since a diagnostic's line number is within its stream.
 func diagnose(stdout, stderr *results.Output, dirs []string, passed bool) (diagnostics.Report, error) {
 	var both diagnostics.Report
+	dir := dirs[len(dirs)-1]
+	tree := sourcetree.New(dir, dir)
 	for _, stream := range []struct {
 		name   string
 		output *results.Output
@@ -22,6 +25,7 @@ func diagnose(stdout, stderr *results.Output, dirs []string, passed bool) (diagn
 			return both, err
 		}
 		finder := diagnostics.NewFinder(dirs...)
+		finder.Locate(func() diagnostics.Tree { return tree }, "")
 		if err := text.EachLine(finder.Line); err != nil {
 			return both, err
 		}
@@ -30,7 +34,9 @@ func diagnose(stdout, stderr *results.Output, dirs []string, passed bool) (diagn
 			diagnostic.Stream = stream.name
 			both.Diagnostics = append(both.Diagnostics, diagnostic)
 		}
-		both.Errors, both.Warnings, both.Failed = both.Errors+report.Errors, both.Warnings+report.Warnings, both.Failed || report.Failed
+		both.Errors += report.Errors
+		both.Warnings += report.Warnings
+		both.Failed = both.Failed || report.Failed
 	}
 	slices.SortStableFunc(both.Diagnostics, func(a, b diagnostics.Diagnostic) int { return errorsFirst(a) - errorsFirst(b) })
 	return both, nil

@@ -1,0 +1,60 @@
+package diagnostics
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxExcerptLineBytes keeps one long line from taking the room of the rest.
+const maxExcerptLineBytes = 200
+
+var (
+	failureWord = pattern(`(?i)(?:^|[^\w./-])(?:\w*error|\w*exception|fail(?:s|ed|ure)?|fatal|panic(?:ked)?|assert\w*|expected|` +
+		`aborted|segmentation fault|timed out|denied|not found|no such file|cannot|not ok)(?:$|[^\w./-]|\.$|\. )|[✗✘✖×]`)
+	// tally matches the lines that count failures, or announce a list of them.
+	tally = pattern(`(?i)(?:^|[,:;(|=]|\b(?:found|with|of|to|was|were|tests)) *\d+ (?:\w+ )?(?:fail|error)|` +
+		`(?:fail\w*|errors?)[:=] *\d+\b|following tests|errors while running`)
+	// passMark matches the result lines of tests that passed, whatever their names say.
+	passMark = pattern(`(?i)^(?:[✓✔√]|(?:ok|pass|passed)\b|--- PASS|=== RUN|\[ +(?:OK|PASSED) +\]|\[ RUN )|[ :.](?:ok|pass|passed)(?:$| +[(\[\d])`)
+)
+
+func looksPassed(text string) bool { return passMark().MatchString(text) }
+
+// Excerpt returns the lines of a failed run's output that best explain the failure, where no diagnostic
+// does: the first that tells of one, with the line before it and at most count in all. It returns ""
+// if there is none, or if the last tailLines of the output tell of one themselves.
+func Excerpt(output string, count, tailLines int) string {
+	lines := strings.Split(strings.TrimRight(output, "\r\n"), "\n")
+	tail := max(0, len(lines)-tailLines)
+	if slices.ContainsFunc(lines[tail:], tellsOfFailure) {
+		return ""
+	}
+	first := slices.IndexFunc(lines[:tail], tellsOfFailure)
+	if first < 0 {
+		return ""
+	}
+	var shown []string
+	for i := max(0, first-1); i < len(lines) && len(shown) < count; i++ {
+		text := strings.TrimRight(lines[i], "\r ")
+		if looksPassed(strings.TrimSpace(text)) && i > first {
+			break
+		}
+		shown = append(shown, clip(text, maxExcerptLineBytes))
+	}
+	return strings.TrimSpace(strings.Join(shown, "\n"))
+}
+
+// failureStems are parts of all that failureWord matches, and spare most lines the pattern.
+var failureStems = []string{
+	"error", "exception", "fail", "fatal", "panic", "assert", "expected", "aborted", "fault", "timed", "denied", "not", "such",
+	"✗", "✘", "✖", "×",
+}
+
+func tellsOfFailure(text string) bool {
+	l := newLine(text[:min(len(text), maxLineBytes)], 0)
+	if !containsAny(strings.ToLower(l.text), failureStems...) || isRunnerLine(l) || isRunnerVerdict(l.text) {
+		return false
+	}
+	return failureWord().MatchString(l.text) && !looksPassed(l.text) && !tally().MatchString(l.text) &&
+		strings.Contains(l.text, " ") && !strings.HasPrefix(l.text, "BUILD FAIL")
+}

@@ -1,0 +1,113 @@
+package diagnostics
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func expect(t *testing.T, name string, r Report, want ...string) {
+	t.Helper()
+	if got := describeAll(r); !slices.Equal(got, want) || r.Errors+r.Warnings != len(want) {
+		t.Errorf("%s: %d errors and %d warnings in\n%q, want\n%q", name, r.Errors, r.Warnings, got, want)
+	}
+}
+
+func TestPathsKeepTheirPartsAndLoseTheirLabels(t *testing.T) {
+	for output, want := range map[string]string{
+		"[WARNING] /src/A.scala:4: old":                `warning /src/A.scala:4:0 "old"`,
+		"e: file:///src/A.kt:3:7 Unresolved reference": `error /src/A.kt:3:7 "Unresolved reference"`,
+		`C:\src\A.cs(4,9): error CS1002: ; expected`:   `error C:\src\A.cs:4:9 "; expected" code=CS1002`,
+		`D:/my src/a.c:4:9: error: no`:                 `error D:/my src/a.c:4:9 "no"`,
+		"src/a.php:12:No such method":                  `error src/a.php:12:0 "No such method"`,
+		"  src/a.js:3:1: no semicolon":                 `error src/a.js:3:1 "no semicolon"`,
+		"[12:30:45] a.c:1:2: error: no":                `error a.c:1:2 "no"`,
+		"[id]/a.ts(1,2): error TS1: no":                `error [id]/a.ts:1:2 "no" code=TS1`,
+		"[@shop/api]: a.ts(1,2): error TS1: no":        `error a.ts:1:2 "no" code=TS1`,
+		"@shop/api: a.ts(1,2): error TS1: no":          `error a.ts:1:2 "no" code=TS1`,
+		"api:test:unit: a.ts(1,2): error TS1: no":      `error a.ts:1:2 "no" code=TS1`,
+		"apps/web lint: a.ts(1,2): error TS1: no":      `error apps/web/a.ts:1:2 "no" code=TS1`,
+		"a.o:a.c:3: undefined reference to `f'":        "error a.c:3:0 \"undefined reference to `f'\"",
+	} {
+		expect(t, output, find(output).Report(false), want)
+	}
+}
+
+func TestInterleavedTasksAreReadApart(t *testing.T) {
+	var mixed strings.Builder
+	for l := range strings.Lines(readFile(t, "testdata/cargo-test.txt")) {
+		mixed.WriteString("api:test: " + l + "web:test: " + l)
+	}
+	alone := find(readFile(t, "testdata/cargo-test.txt")).Report(false)
+	var want []string
+	for _, d := range describeAll(alone) {
+		want = append(want, d, d)
+	}
+	expect(t, "two tasks", find(mixed.String()).Report(false), want...)
+}
+
+func TestTasksAndFoldersStopGrowing(t *testing.T) {
+	const many = 3 * maxTasks
+	f := find(numbered(many, "make[1]: Entering directory '/project/%[1]d'\np%[1]d:build: a.c:1:1: error: x\n"))
+	if r := f.Report(false); len(f.tasks) > maxTasks || len(f.entered) > maxEntered || r.Errors != many {
+		t.Errorf("%d tasks, %d folders, %d errors", len(f.tasks), len(f.entered), r.Errors)
+	}
+}
+
+func TestRunnersVerdictsAreNoErrors(t *testing.T) {
+	expect(t, "banners", find(`error: script "test" exited with code 1
+error: Recipe `+"`test`"+` failed on line 3 with exit code 1
+error: test run failed
+Pending: (Failures listed here are expected and do not affect your suite's status)
+  1) Cart ships
+     # ./spec/cart_spec.rb:9
+`).Report(false))
+}
+
+func TestAProjectsPatterns(t *testing.T) {
+	patterns := []*regexp.Regexp{
+		regexp.MustCompile(`^(?P<severity>\w+) @ (?P<file>\S+) #(?P<line>\d+)(?:\.(?P<column>\d+))? (?P<message>.+)$`),
+		regexp.MustCompile(`^BAD (?P<file>\S+)$|^(?P<file>\S+) IS BAD$`),
+		regexp.MustCompile(`^\[lint\] !(?P<message>.*)`),
+	}
+	const output = "\ufeffFatal @ /project/é.x #3.4 no\r\nWarn @ b.x #5 old\nBAD c.x\nd.x IS BAD\n" +
+		"apps/web lint: BAD e.x\n[lint] !whole\nfine\nf.c:1:1: error: built in"
+	f := NewFinder("/project")
+	f.Use(patterns)
+	expect(t, "patterns", feed(f, output).Report(true),
+		`error é.x:3:4 "no"`, `error c.x:0:0 "BAD c.x"`, `error d.x:0:0 "d.x IS BAD"`, `error apps/web/e.x:0:0 "BAD e.x"`,
+		`error :0:0 "whole"`, `error f.c:1:1 "built in"`, `warning b.x:5:0 "old"`)
+}
+
+func TestANoteDoesNotMakeAnErrorNew(t *testing.T) {
+	noted := find("a.c:1:1: error: x\nb.h:2:1: note: declared here").Report(false)
+	expect(t, "note", noted, `error a.c:1:1 "x\nnote: declared here (b.h:2)"`)
+	if Unmatched(noted.Diagnostics, find("a.c:5:1: error: x").Report(false).Diagnostics)[0] {
+		t.Error("the error counts as another one")
+	}
+}
+
+func TestAnExcerptShowsWhatTheTailDoesNot(t *testing.T) {
+	passes := numbered(20, "ok %d handles an error\n")
+	const end = "1 of 21 tests failed\nmake: *** [Makefile:2: test] Error 1\n"
+	for _, c := range []struct{ name, output, want string }{
+		{"far up", "cc -Werror error.c\ncase 7\nFAILED: wanted 1\n  but got 2\n" + passes + end, "case 7\nFAILED: wanted 1\n  but got 2"},
+		{"in the tail", "cannot load the cache\n" + passes + "Segmentation fault\n" + end, ""},
+		{"nowhere", passes + end, ""},
+	} {
+		if got := Excerpt(c.output, 10, 15); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func FuzzExcerpt(f *testing.F) {
+	f.Add("a\nfatal: é\r\n" + harmless)
+	f.Fuzz(func(t *testing.T, output string) {
+		const lines = 3
+		if got := Excerpt(output, lines, 1); strings.Count(got, "\n") >= lines || len(got) > lines*(maxExcerptLineBytes+1) {
+			t.Fatalf("too long: %q", got)
+		}
+	})
+}

@@ -1,0 +1,61 @@
+package diagnostics
+
+import (
+	"path"
+	"strings"
+)
+
+// leveledPlace matches "file:3:7 text", "file:3: text", Maven's "file:[3,7] text" and Kotlin's "file: (3, 7): text".
+var leveledPlace = pattern(`^(?P<file>(?:file://|[A-Za-z]:)?[^:]+\.\w+):` +
+	`(?:(?P<line>\d+)(?::(?P<column>\d+))?|\[(?P<line>\d+)(?:,(?P<column>\d+))?\]| \((?P<line>\d+), ?(?P<column>\d+)\))` +
+	`:? (?:(?:error|(?P<severity>warning)): )?` + anyMessage)
+
+var prettierError = pattern(`^(?P<file>[^:]+\.\w+): (?P<message>\w*Error: .+) \((?P<line>\d+):(?P<column>\d+)\)$`)
+
+// readLeveled reads a line whose log level is its severity, as Maven, sbt, Checkstyle and prettier print them.
+func (f *Finder) readLeveled(l line) bool {
+	found := finding{grade: likely, outputLine: l.number}
+	if f.level == warningLevel && f.js.checksFormat && isBareFile(l.text) {
+		found.file, found.message = l.text, notFormatted
+		return f.add(found)
+	}
+	if !strings.Contains(l.text, ":") {
+		return false
+	}
+	if f.level == errorLevel && found.fill(prettierError(), l.text) {
+		return f.add(found)
+	}
+	if _, hasOwnSeverity := compilerError(l); hasOwnSeverity || !found.fill(leveledPlace(), l.text) || !isPath(found.file) {
+		return false
+	}
+	switch {
+	case f.level == warningLevel || found.grade == warning:
+		found.grade = warning
+	case isJVMSource(found.file):
+		found.grade = sure
+	case found.column == 0:
+		found.grade = plain // a logger's, or Surefire's "CartTest.adds:4"
+	}
+	return f.beginDetail(found, l)
+}
+
+// readKotlin reads kotlinc under Gradle, whose levels are "e: " and "w: ".
+func (f *Finder) readKotlin(l line) bool {
+	if f.level = errorLevel; l.text[0] == 'w' {
+		f.level = warningLevel
+	}
+	return f.readLeveled(l.with(l.text[len("e: "):]))
+}
+
+func (f *Finder) readPrettierHeading(line) bool {
+	f.js.checksFormat = true
+	return true
+}
+
+func isJVMSource(file string) bool {
+	switch path.Ext(file) {
+	case ".java", ".kt", ".kts", ".scala", ".groovy":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,78 @@
+package diagnostics
+
+import "strings"
+
+// readNextHeading reads the line above the errors or the warnings of Next, with webpack or Turbopack.
+func (f *Finder) readNextHeading(l line) bool {
+	f.js.nextFailed = !strings.Contains(l.text, "warning")
+	f.js.nextWarns = !f.js.nextFailed
+	return true
+}
+
+// readNextPlace reads "./file:line:column", or "./file", above a message. The dev server puts a sign before it.
+func (f *Finder) readNextPlace(l line) bool {
+	where, signed := cutAnyPrefix(l.text, "⨯ ", "⚠ ")
+	if !signed && (!f.js.nextFailed && !f.js.nextWarns || l.indent > 0 || f.back(1).text != "" && f.reach() > 0) {
+		return false
+	}
+	p, ok := wholePlace(where)
+	if !ok {
+		p = place{file: where}
+	}
+	if !isBareFile(p.file) {
+		return false
+	}
+	n := &nextMessage{jsError: f.newJSError(likely, l)}
+	if strings.HasPrefix(l.text, "⚠") || !signed && f.js.nextWarns {
+		n.grade = warning
+	}
+	n.state(p)
+	return f.begin(n)
+}
+
+// swcPlace matches the top of the frame that swc draws around source.
+var swcPlace = pattern(`^(?:,-|╭─)\[.*?(\d+):(\d+)\]$`)
+
+type nextMessage struct {
+	jsError
+	// importers says that the files below only lead to the broken one.
+	importers bool
+}
+
+func (n *nextMessage) take(l line) bool {
+	_, isListed := nextLintProblem(l)
+	_, _, isPlaced := cutPlace(l.text)
+	switch m := swcPlace().FindStringSubmatch(l.text); {
+	case l.text == "":
+		n.importers, n.messageOver = false, n.message != ""
+	case strings.HasPrefix(l.text, "Import trace"):
+		n.importers = true
+	case n.importers:
+	case isListed || isRunnerLine(l) || l.indent == 0 && isPlaced || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build"):
+		return false
+	case m != nil:
+		if n.messageOver = true; n.line == 0 {
+			n.line, n.column = number(m[1]), number(m[2])
+		}
+	case n.messageOver && n.finder.back(1).text == "" && l.indent == 0 && !hasAnyPrefix(l.text, "Caused by", "https://", "Parsing ", ">"):
+		return false
+	default:
+		n.read(l)
+	}
+	return true
+}
+
+func (n *nextMessage) findings() []finding {
+	if n.message == "" {
+		return nil
+	}
+	return n.jsError.findings()
+}
+
+var nextLintLine = pattern(`^(?P<line>\d+):(?P<column>\d+)  (?P<severity>Error|Warning): (?P<message>.+?)(?:  (?P<code>\S+))?$`)
+
+// nextLintProblem reads eslint's problems as Next lists them under a file's name.
+func nextLintProblem(l line) (finding, bool) {
+	found := finding{grade: likely, outputLine: l.number}
+	return found, l.text != "" && isDigit(l.text[0]) && found.fill(nextLintLine(), l.text)
+}

@@ -1,0 +1,174 @@
+package diagnostics
+
+import (
+	"strings"
+)
+
+// A testHeading is the line above a failed test's message and stack.
+type testHeading struct {
+	// starts, or else ends, are the ways in which the line can begin or end, with | between them.
+	starts, ends string
+	// numbered says that the line can also begin as in "1) ".
+	numbered bool
+	// pattern has the group test, unless the name is on the next line.
+	pattern string
+	// flat says that the lines below are not indented. They end at the first blank one after a place.
+	flat bool
+	// listed says that the heading counts only in a list of failures, since skipped tests look the same.
+	listed bool
+}
+
+var testHeadings = []testHeading{
+	{numbered: true, pattern: `^\d+\) (?P<test>(?:test|doctest|property) .+ \([\w.]+\))$`},              // ExUnit
+	{numbered: true, starts: "Failure:|Error:", flat: true, pattern: `^(?:\d+\) )?(?:Failure|Error):$`}, // Minitest
+	{numbered: true, listed: true, flat: true, pattern: `^\d+\) (?P<test>.+)`},                          // RSpec, PHPUnit, JUnit
+	{starts: "Failed ", flat: true, pattern: `^Failed (?P<test>.+) \[[<\d][^\]]*\]$`},                   // dotnet test
+	{starts: "FAILED  ", flat: true, pattern: `^FAILED  (?P<test>\S+ > .+?)(?:  .*)?$`},                 // Pest
+	{ends: " FAILED", pattern: `^(?P<test>\S.* > .+) FAILED$`},                                          // Gradle
+	{ends: " [E]", pattern: `^[\d:]+ \+\d+[^:]*: (?P<test>.+) \[E\]$`},                                  // dart test
+	{ends: " FAILED ***", pattern: `^- (?P<test>.+) \*\*\* FAILED \*\*\*$`},                             // ScalaTest
+	{ends: "<<< FAILURE!|<<< ERROR!", flat: true, pattern: `^(?P<test>[^:]+?) +(?:-- )?Time elapsed: `}, // Surefire
+}
+
+func (h testHeading) reader() reader {
+	heading := pattern(h.pattern)
+	return func(f *Finder, l line) bool {
+		if h.listed && !f.listsFailures {
+			return false
+		}
+		t := f.newTestFailure(l, h.flat)
+		return t.fill(heading(), l.text) && f.begin(t)
+	}
+}
+
+var failureList = pattern(`^(?:Failures:|There w\w+ \d+ (?:error|failure)s?:)$`)
+
+// readListHeading reads the line above numbered tests, which says whether they failed.
+func (f *Finder) readListHeading(l line) bool {
+	f.listsFailures = f.level == noLevel && failureList().MatchString(l.text)
+	return false
+}
+
+// maxFlatLines ends a failure that is not indented and shows no place.
+const maxFlatLines = 60
+
+// A testFailure is a message and a stack, innermost frame first, in any language.
+type testFailure struct {
+	trace
+	finder        *Finder
+	indent, lines int
+	flat          bool
+	// placed is set by any place, and inStack by one that is all of its line.
+	placed, inStack bool
+}
+
+func (f *Finder) newTestFailure(l line, flat bool) *testFailure {
+	return &testFailure{trace: f.newTrace(likely, l), finder: f, indent: l.indent, flat: flat}
+}
+
+var (
+	minitestName = pattern(`^(\S+#.+?)(?: \[.*\])?:$`)
+	// nextFailure matches the headings that follow a flat failure with no blank line between.
+	nextFailure = pattern(`^\d+\) |^(?:Failed|Passed|Skipped) \S.*\]$|Time elapsed: `)
+)
+
+func (t *testFailure) take(l line) bool {
+	if t.lines++; l.text == "" {
+		return !t.flat || !t.placed
+	}
+	if t.endsAt(l) {
+		return false
+	}
+	p, message, isFrame := anyFrame(l.text)
+	if t.test == "" {
+		m := minitestName().FindStringSubmatch(l.text)
+		if m == nil {
+			return false
+		}
+		t.test, message = m[1], ""
+	}
+	if isFrame && t.lines == 1 && !t.flat { // ExUnit begins with the place of the test itself
+		t.place = p
+		return true
+	}
+	if p.file != "" {
+		t.placed = true
+		t.outerFrame(p)
+	}
+	if t.inStack = t.inStack || isFrame; !t.inStack && !isLabelOnly(message) {
+		t.say(message)
+	}
+	return true
+}
+
+func (t *testFailure) endsAt(l line) bool {
+	if _, isError := compilerError(l); isError && l.indent <= t.indent || isRunnerLine(l) {
+		return true
+	}
+	if !t.flat {
+		return l.indent <= t.indent
+	}
+	return t.lines > maxFlatLines && !t.placed ||
+		l.indent <= t.indent && (nextFailure().MatchString(l.text) || t.finder.byStart.isFailureSummary(l))
+}
+
+// isLabelOnly reports whether a line of a message would only take room.
+func isLabelOnly(text string) bool {
+	switch text {
+	case "Error Message:", "Stack Trace:", "stacktrace:", "@@ @@", "(compared using ==)":
+		return true
+	}
+	return strings.Trim(text, "^~") == ""
+}
+
+func (t *testFailure) findings() []finding {
+	if t.test == "" {
+		return nil
+	}
+	return t.trace.findings()
+}
+
+// frameStart matches what Ruby, PHP, Elixir and .NET put before the place of a frame.
+var frameStart = pattern(`^(?:at .+ in |at |from |#\d* +|\d+ {2,}|\(\w+ [\d.]+\S*\) )`)
+
+// anyFrame finds the place in a line of a stack, or at the end of a message. The message is the rest of such a line.
+func anyFrame(text string) (p place, message string, isFrame bool) {
+	if p, ok := javaFrame(strings.TrimPrefix(text, "at ")); ok {
+		return p, "", true
+	}
+	start := frameStart().FindString(text)
+	p, before, after, ok := findPlace(text[len(start):])
+	if !ok {
+		return place{}, text, hasAnyPrefix(text, "at ", "package:")
+	}
+	if before == "" || before == "package:" {
+		return p, "", true
+	}
+	if (isAbsolute(before) || strings.HasPrefix(before, "./")) && !strings.Contains(before, ": ") {
+		p.file = before + p.file // a path with spaces
+		return p, "", true
+	}
+	if strings.Trim(after, ")]:") != "" {
+		return place{}, text, false
+	}
+	return p, strings.TrimSuffix(strings.TrimRight(before, "([ "), " at"), start != ""
+}
+
+var javaFrameText = pattern(`^(?:\S*/)?((?:[\w$]+\.)*)[\w$]+\.[^.(]+\(([\w$-]+\.(?:java|kt|kts|scala|groovy)):(\d+)\)`)
+
+// javaFrame reads "shop.Cart.total(Cart.java:3)" as shop/Cart.java. The place is empty for the runtime and test libraries.
+func javaFrame(text string) (place, bool) {
+	if !containsAny(text, ".java:", ".kt", ".scala:", ".groovy:") {
+		return place{}, false
+	}
+	m := javaFrameText().FindStringSubmatch(text)
+	if m == nil || hasAnyPrefix(m[1], javaLibraries...) {
+		return place{}, m != nil
+	}
+	return place{file: strings.ReplaceAll(m[1], ".", "/") + m[2], line: number(m[3])}, true
+}
+
+var javaLibraries = []string{
+	"java.", "jdk.", "sun.", "kotlin.", "scala.", "junit.", "org.junit.", "org.opentest4j.", "org.assertj.",
+	"org.hamcrest.", "org.testng.", "org.mockito.", "org.scalatest.",
+}
