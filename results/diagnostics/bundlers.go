@@ -111,7 +111,11 @@ type bundlerMessage struct {
 
 func (b *bundlerMessage) takeHeadline(l line) {
 	b.started, b.outputLine = true, l.number
-	if m := bundlerHeadline().FindStringSubmatch(l.text); m != nil && hasExtension(m[1]) {
+	var m []string
+	if strings.Contains(l.text, "): ") {
+		m = bundlerHeadline().FindStringSubmatch(l.text)
+	}
+	if m != nil && hasExtension(m[1]) {
 		b.state(place{m[1], number(m[2]), number(m[3])})
 		b.say(m[4])
 		return

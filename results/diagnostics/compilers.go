@@ -52,6 +52,9 @@ func (f *Finder) readPlaced(l line) bool {
 		}
 		return f.beginDetail(found, l)
 	}
+	if f.level == infoLevel {
+		return false
+	}
 	isFile := hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file)
 	if hasExtension(p.file) && f.readAfterPlace(l, p, rest) {
 		return true
@@ -111,7 +114,7 @@ func (f *Finder) readAfterPlace(l line, p place, rest string) bool {
 // readTerse reads "file:line:message" and "file:line message".
 func (f *Finder) readTerse(l line, p place, rest string) bool {
 	message, ok := cutAnyPrefix(rest, ":", " - ", " ")
-	if !ok || message == "" || hasAnyPrefix(message, "in ", "+0x") { // frames of Ruby and Go
+	if !ok || message == "" || hasAnyPrefix(message, "in `", "in '", "+0x") { // frames of Ruby and Go
 		return false
 	}
 	if containsAny(message, ":PASS", ":IGNORE", ":INFO") || looksPassed(message) { // Unity's other results
@@ -120,6 +123,9 @@ func (f *Finder) readTerse(l line, p place, rest string) bool {
 	found := finding{place: p, grade: plain, message: strings.TrimSpace(message), outputLine: l.number}
 	if hasAnyPrefix(strings.ToLower(found.message), "warn") {
 		found.grade = warning
+	}
+	if strings.HasSuffix(message, ":") {
+		return f.begin(&paragraph{finding: found, indent: l.indent})
 	}
 	return f.add(found)
 }
@@ -208,71 +214,4 @@ func cutSeverity(text string) (found finding, ok bool) {
 	}
 	found.message = strings.TrimSpace(message)
 	return found, true
-}
-
-// A detail is a compiler's message with the lines that carry it on.
-type detail struct {
-	finding
-	indent int
-	lines  int
-}
-
-func (f *Finder) beginDetail(found finding, l line) bool {
-	return f.begin(&detail{finding: found, indent: l.indent})
-}
-
-func (d *detail) take(l line) bool {
-	d.lines++
-	const quotedLines = 2 // javac shows the source and a caret before its detail
-	switch extension := path.Ext(d.file); {
-	case l.text == "":
-		return extension == ".go" // gotestsum doubles the line breaks
-	case isJVMSource(d.file):
-		if l.indent > d.indent && hasAnyPrefix(l.text, "symbol:", "required:", "found:", "found  ", "reason:") {
-			d.say(strings.Join(strings.Fields(l.text), " "))
-			return true
-		}
-		return d.lines <= quotedLines && l.indent > d.indent && !strings.Contains(l.text, extension+":")
-	case extension == ".go" && l.indent == d.indent+tabWidth,
-		strings.HasPrefix(d.code, "TS") && l.indent > d.indent,
-		strings.HasPrefix(extension, ".py") && d.indent > 0 && isPyrightDetail(l, d.indent):
-		d.say(strings.TrimSpace(l.text))
-		return true
-	case d.isWrappedOnto(l):
-		d.message += " " + l.text
-		return true
-	}
-	return false
-}
-
-// isWrappedOnto recognises clang folding a long message at the terminal's edge.
-func (d *detail) isWrappedOnto(l line) bool {
-	const indent, shortest = 6, 60
-	return l.indent == indent && len(d.message) >= shortest && len(d.message) <= maxMessageBytes &&
-		hasAnyPrefix(path.Ext(d.file), ".c", ".h", ".m") && !strings.HasSuffix(d.message, "]") && !strings.Contains(l.text, "|")
-}
-
-// isPyrightDetail allows for pyright indenting partly with no-break spaces.
-func isPyrightDetail(l line, indent int) bool {
-	return l.indent > indent || strings.HasPrefix(l.text, "\u00a0")
-}
-
-// msbuildProject matches what MSBuild adds to a message, which it prints once for each framework.
-var msbuildProject = pattern(` \[[^\[]*\.(?:\w*proj|slnx?)(?:::[^\]]*)?\]$`)
-
-func (d *detail) findings() []finding {
-	found := d.finding
-	if found.code != "" {
-		if strings.HasSuffix(found.message, "]") {
-			found.message = msbuildProject().ReplaceAllString(found.message, "")
-		}
-		return []finding{found}
-	}
-	message, code := cutCode(found.message, " [", "]")
-	if strings.Contains(code, "-") || strings.HasSuffix(found.message, "  ["+code+"]") {
-		found.message, found.code = message, strings.TrimSuffix(code, ",-warnings-as-errors") // gcc, clang, mypy
-	} else if message, code := cutCode(found.message, " (", ")"); strings.HasPrefix(code, "report") {
-		found.message, found.code = message, code // pyright
-	}
-	return []finding{found}
 }

@@ -35,6 +35,16 @@ type ctestCase struct {
 	at, outputLine int
 }
 
+// claim ties a finding to the test that printed it. A guess explains the test only once a report has confirmed it.
+func (t ctestCase) claim(c *collection, found *finding) {
+	switch found.grade {
+	case sure, likely:
+		c.explain(found.scope, t.name)
+	case plain, loose:
+		found.test = t.name
+	}
+}
+
 var (
 	ctestResult   = pattern(`^\d+/\d+ Test +#\d+: (.+?) \.*(?:\*\*\*)? *(\S.*?) +[\d.]+ sec$`)
 	ctestProgress = pattern(`^Start +\d+: |^\d+% tests passed`)

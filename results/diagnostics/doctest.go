@@ -20,11 +20,13 @@ func (d *pythonDoctest) take(l line) bool { return d.sayDoctest(l) }
 
 func (d *pythonDoctest) findings() []finding { return []finding{d.finding} }
 
-// sayDoctest reports whether a line belongs to the account of a failed example. It leaves out the frames of a traceback.
+// sayDoctest reports whether a line belongs to the account of a failed example.
+// It leaves out the frames of a traceback.
 func (f *finding) sayDoctest(l line) bool {
 	const valueIndent = 4
+	isHeading := hasAnyPrefix(l.text, "Failed example:", "Expected", "Got", "Exception raised:", "Differences")
 	switch {
-	case l.indent == 0 && l.text != "" && !hasAnyPrefix(l.text, "Failed example:", "Expected", "Got", "Exception raised:", "Differences"):
+	case l.indent == 0 && l.text != "" && !isHeading:
 		return false
 	case l.indent > valueIndent || strings.HasPrefix(l.text, "Traceback (most"):
 	case l.indent > 0 && strings.HasSuffix(f.message, ":") && len(f.message) <= maxMessageBytes:

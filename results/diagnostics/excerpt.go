@@ -9,16 +9,20 @@ import (
 const maxExcerptLineBytes = 200
 
 var (
-	failureWord = pattern(`(?i)(?:^|[^\w./-])(?:\w*error|\w*exception|fail(?:s|ed|ure)?|fatal|panic(?:ked)?|assert\w*|expected|` +
-		`aborted|segmentation fault|timed out|denied|not found|no such file|cannot|not ok)(?:$|[^\w./-]|\.$|\. )|[✗✘✖×]`)
+	failureWord = pattern(`(?i)(?:^|[^\w./-])(?:\w*error|\w*exception|fail(?:s|ed|ure)?|fatal|panic(?:ked)?|` +
+		`assert\w*|expected|aborted|segmentation fault|timed out|denied|not found|no such file|cannot|not ok)` +
+		`(?:$|[^\w./-]|\.$|\. )|[✗✘✖×]`)
 	// tally matches the lines that count failures, or announce a list of them.
 	tally = pattern(`(?i)(?:^|[,:;(|=]|\b(?:found|with|of|to|was|were|tests)) *\d+ (?:\w+ )?(?:fail|error)|` +
 		`(?:fail\w*|errors?)[:=] *\d+\b|following tests|errors while running`)
 	// passMark matches the result lines of tests that passed, whatever their names say.
-	passMark = pattern(`(?i)^(?:[✓✔√]|(?:ok|pass|passed)\b|--- PASS|=== RUN|\[ +(?:OK|PASSED) +\]|\[ RUN )|[ :.](?:ok|pass|passed)(?:$| +[(\[\d])`)
+	passMark = pattern(`(?i)^(?:[✓✔√]|(?:ok|pass|passed)\b|--- PASS|=== RUN|\[ +(?:OK|PASSED) +\]|\[ RUN )|` +
+		`[ :.](?:ok|pass|passed)(?:$| +[(\[\d])`)
 )
 
-func looksPassed(text string) bool { return passMark().MatchString(text) }
+func looksPassed(text string) bool {
+	return containsAny(text, "ok", "OK", "pass", "Pass", "PASS", "RUN", "✓", "✔", "√") && passMark().MatchString(text)
+}
 
 // Excerpt returns the lines of a failed run's output that best explain the failure, where no diagnostic
 // does: the first that tells of one, with the line before it and at most count in all. It returns ""
@@ -46,8 +50,8 @@ func Excerpt(output string, count, tailLines int) string {
 
 // failureStems are parts of all that failureWord matches, and spare most lines the pattern.
 var failureStems = []string{
-	"error", "exception", "fail", "fatal", "panic", "assert", "expected", "aborted", "fault", "timed", "denied", "not", "such",
-	"✗", "✘", "✖", "×",
+	"error", "exception", "fail", "fatal", "panic", "assert", "expected", "aborted", "fault",
+	"timed", "denied", "not", "such", "✗", "✘", "✖", "×",
 }
 
 func tellsOfFailure(text string) bool {

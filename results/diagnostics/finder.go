@@ -188,8 +188,7 @@ func (f *Finder) dispatch(l line) bool {
 	if f.level.isProblem() && f.readLeveled(l) || f.readColonLine(l) {
 		return true
 	}
-	f.guess(l)
-	return false
+	return f.guess(l)
 }
 
 // begin makes b the open block. It returns true, as a reader that took its line does.
@@ -214,8 +213,8 @@ func (f *Finder) addTo(c *collection, found *finding) bool {
 	if found.scope == nil {
 		found.scope = f.scope
 	}
-	if f.ctest.name != "" && found.line > 0 && (found.grade == sure || found.grade == likely) {
-		c.explain(f.scope, f.ctest.name)
+	if f.ctest.name != "" && found.line > 0 {
+		f.ctest.claim(c, found)
 	}
 	return c.add(found)
 }

@@ -19,7 +19,9 @@ func formats() []formatGroup {
 		{(*Finder).readMakeProgress, []string{"make:", "make[", "gmake", "ninja: "}},
 		{(*Finder).readBanner, []string{"> ", "RUN ", "DEV "}},
 		{(*Finder).readScriptStart, []string{"$ "}},
-		{(*Finder).readFailedFolder, []string{"npm error path ", "npm ERR! path ", `× "pnpm recursive run" failed in `}},
+		{(*Finder).readFailedFolder, []string{
+			"npm error path ", "npm ERR! path ", `× "pnpm recursive run" failed in `,
+		}},
 		{(*Finder).readToolEnd, []string{"Duration  ", "Exit status "}},
 
 		{(*Finder).readGoTestEvent, []string{"=== ", "--- "}},
@@ -58,7 +60,8 @@ func formats() []formatGroup {
 		{(*Finder).readBox, []string{"╭─["}},
 		{(*Finder).readWebpack, []string{"ERROR", "WARNING"}},
 		{(*Finder).readNextHeading, []string{
-			"Failed to compile", "Error: Turbopack build failed", "Turbopack build encountered", "⚠ Compiled with warnings",
+			"Failed to compile", "Error: Turbopack build failed", "Turbopack build encountered",
+			"⚠ Compiled with warnings",
 		}},
 		{(*Finder).readNextPlace, []string{"./", "⨯ ./", "⚠ ./"}},
 
@@ -67,43 +70,14 @@ func formats() []formatGroup {
 		{(*Finder).readUnformattedHeading, []string{"The following files ", "> The following files "}},
 		{(*Finder).readPHPTable, []string{"FILE: ", "Line  "}},
 		{(*Finder).readKotlin, []string{"e: ", "w: "}},
-		{(*Finder).readListHeading, []string{"Failures:", "Pending:", "There was ", "There were ", "Finished in ", "Tests: "}},
+		{(*Finder).readListHeading, []string{
+			"Failures:", "Pending:", "There was ", "There were ", "Finished in ", "Tests: ",
+		}},
 		{(*Finder).readGoogleTestStart, []string{"[ RUN  "}},
 		{(*Finder).readCtestLine, []string{"Start "}},
 		{(*Finder).readLinkerNote, []string{"= note: "}},
 		{(*Finder).readAppleLinker, []string{`"_`}},
 	}
-}
-
-const (
-	// someCount matches a number above zero, and numbers are the ways in which one starts.
-	someCount = `[1-9]\d*`
-	numbers   = "1|2|3|4|5|6|7|8|9"
-)
-
-// failureSummaries are lines that prove a failure without describing it. Each
-// is known by its start, a word that is quick to look for, and a pattern.
-var failureSummaries = []struct{ starts, word, pattern string }{
-	{"FAIL", "", `^FAIL(?:$|[\t :])|^FAILED(?: \(\w+=|: )`},                                                                  // go, jest, vitest, unittest, ninja
-	{"DONE ", ", ", `^DONE \d+ .* \d+ (?:failure|error)s?\b`},                                                                // gotestsum
-	{"Test", "failed", `^Test(?:s| Suites| Files):? +` + someCount + ` failed`},                                              // jest, vitest
-	{"Errors ", "", `^Errors +` + someCount + ` errors?$`},                                                                   // vitest
-	{"ℹ fail|ℹ cancelled|# fail|# cancelled", "", `^\S+ \w+ +` + someCount + `$`},                                            // node
-	{"test result: FAILED|error: could not compile|error: aborting due to|error: test failed|error: doctest failed", "", ``}, // cargo
-	{"make|gmake", "***", `^g?make(?:\[\d+\])?: \*\*\* `},
-	{"ninja: build stopped|collect2: error|BUILD FAILED|BUILD FAILURE|Build FAILED.", "", ``},
-	{"=", " in ", `^=+ (?:.*, )?` + someCount + ` (?:failed|errors?)\b.* in \d`},                          // pytest
-	{numbers, " fail", `^\d+ (?:failing$|failed(?:, \d+ \w+)* in \d)`},                                    // mocha, pytest -q
-	{numbers, " error", `^\d+ errors?(?:$| generated\.$|, \d+ warning| in \d[\d.]*s)`},                    // javac, clang, pyright
-	{"Found ", " error", `^Found ` + someCount + ` errors?(?:\.| in |$| \(\d+ fixed, ` + someCount + `)`}, // tsc, mypy, ruff
-	{"✖ ", " problem", `^✖ \d+ problems? \(` + someCount + ` error`},                                      // eslint
-	{"webpack ", " error", ` compiled with ` + someCount + ` error`},
-	{"error during build:|x Build failed|✗ Build failed|Build failed with ", "", ``},                 // vite
-	{"Errors while running CTest|-- Configuring incomplete|[  FAILED  ] |***Test Failed***", "", ``}, // CMake, GoogleTest, doctest
-	{"FAILURES!|ERRORS!|Failed!  - |== Compilation error in |Failed to compile.", "", ``},            // PHPUnit, dotnet, Elixir, Next
-	{numbers, " failure", `^\d+ (?:examples?|tests?|runs),.* ` + someCount + ` failures?\b`},         // RSpec, ExUnit, Minitest
-	{"npm ERR! |npm error ", "", ``},
-	{`{"`, `"Action":"`, `^\{(?:"\w+":"[^"]*",)*"Action":"(?:build-)?fail"`}, // go test -json
 }
 
 // readNumbered reads the lines that start with a number, by the sign after it.
@@ -120,9 +94,6 @@ func (f *Finder) readNumbered(l line) bool {
 	}
 	return false
 }
-
-// maxSummaryIndent is vitest's. Deeper text is more likely a test's own log.
-const maxSummaryIndent = 6
 
 type formatGroup struct {
 	read   reader
@@ -201,16 +172,4 @@ func (index *formatIndex) addEndings(read reader, ends []string) {
 		last := end[len(end)-1]
 		index.endings[last] = append(index.endings[last], format{end, read})
 	}
-}
-
-func (index *formatIndex) isFailureSummary(l line) bool {
-	if _, rest, numbered := cutNumber(l.text); l.indent > maxSummaryIndent || numbered && !hasStart(rest, " ") {
-		return false
-	}
-	for _, s := range index.summaries[l.text[0]] {
-		if hasStart(l.text, s.start) && strings.Contains(l.text, s.word) && s.pattern().MatchString(l.text) {
-			return true
-		}
-	}
-	return false
 }

@@ -55,8 +55,17 @@ func TestTasksAndFoldersStopGrowing(t *testing.T) {
 	}
 }
 
+func TestAPackageThatRunsAgainRepeatsItsErrors(t *testing.T) {
+	const failure = "--- FAIL: TestA (0.00s)\n    a_test.go:5: no\n"
+	const want = `error a_test.go:5:0 "no" test=TestA`
+	output := failure + "FAIL\ta\t1s\n" + failure + "FAIL\tb\t1s\n" + failure + "FAIL\ta\t1s\n"
+	expect(t, "a, b, a", find(output).Report(false), want, want)
+}
+
 func TestRunnersVerdictsAreNoErrors(t *testing.T) {
-	expect(t, "banners", find(`error: script "test" exited with code 1
+	expect(t, "banners", find(`[WARN] server.go:12 a slow request
+[INFO] server.go:13: started
+error: script "test" exited with code 1
 error: Recipe `+"`test`"+` failed on line 3 with exit code 1
 error: test run failed
 Pending: (Failures listed here are expected and do not affect your suite's status)
@@ -76,7 +85,8 @@ func TestAProjectsPatterns(t *testing.T) {
 	f := NewFinder("/project")
 	f.Use(patterns)
 	expect(t, "patterns", feed(f, output).Report(true),
-		`error é.x:3:4 "no"`, `error c.x:0:0 "BAD c.x"`, `error d.x:0:0 "d.x IS BAD"`, `error apps/web/e.x:0:0 "BAD e.x"`,
+		`error é.x:3:4 "no"`, `error c.x:0:0 "BAD c.x"`, `error d.x:0:0 "d.x IS BAD"`,
+		`error apps/web/e.x:0:0 "BAD e.x"`,
 		`error :0:0 "whole"`, `error f.c:1:1 "built in"`, `warning b.x:5:0 "old"`)
 }
 
@@ -92,7 +102,8 @@ func TestAnExcerptShowsWhatTheTailDoesNot(t *testing.T) {
 	passes := numbered(20, "ok %d handles an error\n")
 	const end = "1 of 21 tests failed\nmake: *** [Makefile:2: test] Error 1\n"
 	for _, c := range []struct{ name, output, want string }{
-		{"far up", "cc -Werror error.c\ncase 7\nFAILED: wanted 1\n  but got 2\n" + passes + end, "case 7\nFAILED: wanted 1\n  but got 2"},
+		{"far up", "cc -Werror error.c\ncase 7\nFAILED: wanted 1\n  but got 2\n" + passes + end,
+			"case 7\nFAILED: wanted 1\n  but got 2"},
 		{"in the tail", "cannot load the cache\n" + passes + "Segmentation fault\n" + end, ""},
 		{"nowhere", passes + end, ""},
 	} {
@@ -106,7 +117,8 @@ func FuzzExcerpt(f *testing.F) {
 	f.Add("a\nfatal: é\r\n" + harmless)
 	f.Fuzz(func(t *testing.T, output string) {
 		const lines = 3
-		if got := Excerpt(output, lines, 1); strings.Count(got, "\n") >= lines || len(got) > lines*(maxExcerptLineBytes+1) {
+		got := Excerpt(output, lines, 1)
+		if strings.Count(got, "\n") >= lines || len(got) > lines*(maxExcerptLineBytes+1) {
 			t.Fatalf("too long: %q", got)
 		}
 	})

@@ -1,6 +1,9 @@
 package diagnostics
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // maxHeldLogs bounds the lines held for tests whose result is not yet known.
 // Past it a test keeps its newest line and counts the rest.
@@ -69,7 +72,11 @@ func (f *Finder) readGoTestEvent(l line) bool {
 }
 
 // readGoPackageEnd reads "FAIL package 0.1s".
-func (f *Finder) readGoPackageEnd(l line) bool { return f.endGoPackage(strings.Fields(l.text)[1]) }
+func (f *Finder) readGoPackageEnd(l line) bool {
+	name, _, _ := strings.Cut(l.text[len("FAIL\t"):], "\t")
+	name, _, _ = strings.Cut(name, " ")
+	return f.endGoPackage(name)
+}
 
 // endGoPackage also keeps the next package's panic from being laid on this one's test.
 func (f *Finder) endGoPackage(name string) bool {
@@ -104,14 +111,25 @@ func (f *Finder) failGoTest(l line, name string, held heldLogs) {
 	}
 	f.found.counts[goTestLog] += held.dropped
 	// A parent fails with its subtest, and is no second problem.
-	const maxDepth = 16 // keeps the work on one line linear
-	for parent, depth := name, 0; depth < maxDepth && strings.Contains(parent, "/"); depth++ {
-		parent = parent[:strings.LastIndexByte(parent, '/')]
-		f.found.explain(f.goScope(l), parent)
+	for test := range withParents(name) {
+		if test != name {
+			f.found.explain(f.goScope(l), test)
+		}
 	}
 	f.add(finding{
 		grade: mention, scope: f.goScope(l), test: name, subject: name, message: "test failed", outputLine: l.number,
 	})
+}
+
+// withParents yields a test's name, and then those of the tests that it is a subtest of.
+func withParents(test string) iter.Seq[string] {
+	const maxDepth = 16 // keeps the work on one line linear
+	return func(yield func(string) bool) {
+		name := test
+		for depth := 0; yield(name) && depth < maxDepth && strings.Contains(name, "/"); depth++ {
+			name = name[:strings.LastIndexByte(name, '/')]
+		}
+	}
 }
 
 func (t *goTests) release(name string) heldLogs {
@@ -210,7 +228,8 @@ func (f *Finder) readGoExample(l line) bool {
 	if l.text != "got:" || f.goTests.state != goTestFailed || !strings.HasPrefix(name, "Example") {
 		return false
 	}
-	return f.begin(&goExample{finding{scope: f.goScope(l), test: name, subject: name, message: l.text, outputLine: l.number}})
+	found := finding{scope: f.goScope(l), test: name, subject: name, message: l.text, outputLine: l.number}
+	return f.begin(&goExample{found})
 }
 
 type goExample struct{ finding }

@@ -2,108 +2,87 @@ package diagnostics
 
 import "strings"
 
-// guess keeps what may be an unknown tool's error: a line that holds a place, or only
-// a file's name. A report lists it only if that file exists.
-func (f *Finder) guess(l line) {
-	if f.unformatted && f.readUnformatted(l) || f.level == infoLevel || f.found.counts[loose] >= maxCandidates {
-		return
+// guess keeps what may be an unknown tool's error: a stack, a line that holds a place, or only a
+// file's name. A report lists it only if that file exists. A single line stays unclaimed.
+func (f *Finder) guess(l line) bool {
+	if f.unformatted && f.readUnformatted(l) {
+		return true
 	}
-	if hasStart(l.text, "✓") || strings.IndexByte(l.text, '.') < 0 {
-		return
+	if f.level == infoLevel || hasStart(l.text, "✓") || strings.IndexByte(l.text, '.') < 0 {
+		return false
 	}
 	if l.indent == 0 && !strings.Contains(l.text, " ") && isBareFile(l.text) {
-		found := finding{place: place{file: l.text}, grade: loose, message: "listed with no message", outputLine: l.number}
+		found := finding{place: place{file: l.text}, grade: loose, outputLine: l.number}
+		found.message = "listed with no message"
 		if strings.HasSuffix(l.text, ".go") { // gofmt -l, goimports -l
 			found.grade, found.message = plain, notFormatted
 		}
 		f.add(found)
-		return
+		return false
 	}
-	p, before, after, ok := findPlace(l.text)
-	if !ok || isRunnerLine(l) || looksPassed(l.text) {
-		return
+	if f.found.counts[loose] >= maxCandidates {
+		return false
 	}
-	found := finding{place: p, grade: loose, message: l.text, outputLine: l.number}
-	if !strings.Contains(strings.TrimSpace(before), " ") && strings.Trim(after, ":)] ") == "" && f.reach() > 0 {
-		found.message = "" // a place by itself belongs to the line above
-		found.say(f.back(1).text)
-		found.say(l.text)
+	p, before, after, inOnePiece := findPlace(l.text)
+	ok := inOnePiece
+	if !ok {
+		p, ok = findScatteredPlace(l.text)
 	}
-	if strings.Contains(strings.ToLower(found.message), "warning") || f.level == warningLevel {
-		return
+	switch {
+	case !ok || isRunnerLine(l) || looksPassed(l.text):
+		return false
+	case frameStart().MatchString(l.text):
+		return f.readLooseStack(l)
 	}
+	found := finding{place: p, grade: loose, outputLine: l.number}
+	if inOnePiece && strings.Trim(after, ":)] ") == "" && len(strings.Fields(before)) <= 1 {
+		f.sayWhatFailed(&found) // a place by itself belongs to the lines above
+	}
+	if f.level == warningLevel {
+		found.say("warning:")
+	}
+	found.say(l.text)
 	f.add(found)
-}
-
-// placeTail matches the ways in which tools write a line, and perhaps a column, after a file's name.
-var placeTail = pattern(`^(?::\[?(\d+)(?:[:,](\d+))?\]?|:? ?\((\d+)(?:[,:] ?(\d+)\)|\):)|["']?[,:]? ?(?:on |at |\()?line (\d+)| (\d+):(\d+)\b)`)
-
-// findPlace finds the first place anywhere in text. Its path has an extension and no spaces.
-func findPlace(text string) (p place, before, after string, ok bool) {
-	for end := 0; ; {
-		dot := strings.IndexByte(text[end:], '.')
-		if dot < 0 {
-			return place{}, "", "", false
-		}
-		dot += end
-		for end = dot + 1; end < len(text) && (isLetter(text[end]) || end > dot+1 && isDigit(text[end])); {
-			end++
-		}
-		if end == dot+1 || !mayStartTail(text[end:]) {
-			continue
-		}
-		m := placeTail().FindStringSubmatch(text[end:min(len(text), end+maxTailBytes)])
-		if m == nil {
-			continue
-		}
-		start := pathStart(text[:dot])
-		p = place{text[start:end], number(m[1] + m[3] + m[5] + m[6]), number(m[2] + m[4] + m[7])}
-		isAddress := strings.HasPrefix(p.file, "//") || isHostName(p.file)
-		return p, text[:start], text[end+len(m[0]):], p.line > 0 && !isAddress && isPath(p.file)
-	}
-}
-
-// maxTailBytes is more than placeTail can need.
-const maxTailBytes = 32
-
-// mayStartTail spares most lines the pattern.
-func mayStartTail(text string) bool {
-	for i := range min(len(text), len(`", (`)) {
-		switch text[i] {
-		case ':', '[', '(', ' ', ',', '"', '\'':
-		case 'l', 'o', 'a':
-			return hasAnyPrefix(text[i:], "line ", "on line ", "at line ")
-		default:
-			return isDigit(text[i])
-		}
-	}
 	return false
 }
 
-// pathStart returns where the path begins that text ends in. Brackets that close within it are part of it.
-func pathStart(text string) int {
-	closed := 0
-	for i := len(text) - 1; i >= 0; i-- {
-		switch text[i] {
-		case ')', ']':
-			closed++
-		case '(', '[':
-			if closed--; closed < 0 {
-				return i + 1
+// readLooseStack reads a stack of any language as one error, if a line just above it tells of a failure.
+func (f *Finder) readLooseStack(l line) bool {
+	s := &looseStack{f.newTrace(loose, l)}
+	f.sayWhatFailed(&s.finding)
+	return s.message == "" || s.take(l) && f.begin(s)
+}
+
+// sayWhatFailed adds the lines just above the current one, from the nearest that tells of a failure.
+func (f *Finder) sayWhatFailed(found *finding) {
+	for n := 1; n <= min(f.reach(), maxHeadlineLines); n++ {
+		if tellsOfFailure(f.back(n).text) {
+			for found.outputLine = f.back(n).number; n > 0; n-- {
+				found.say(strings.TrimLeft(f.back(n).text, "│| "))
 			}
-		case ':':
-			if strings.HasSuffix(text[:i], "file") && strings.HasPrefix(text[i:], "://") {
-				return i - len("file")
-			}
-			if i > 0 && hasDrive(text[i-1:]) && (i == 1 || !isLetter(text[i-2])) {
-				return i - 1
-			}
-			return i + 1
-		case ' ', '\t', '"', '\'', '`', '<', '=', ',':
-			return i + 1
+			return
 		}
 	}
-	return 0
+}
+
+type looseStack struct{ trace }
+
+func (s *looseStack) take(l line) bool {
+	if !frameStart().MatchString(l.text) {
+		return false
+	}
+	p, _, _, placed := findPlace(l.text)
+	if placed {
+		s.outerFrame(p)
+	}
+	return placed || l.text[0] != '#' || isDigit(l.text[1])
+}
+
+func (s *looseStack) findings() []finding {
+	if s.file == "" {
+		return nil
+	}
+	return s.trace.findings()
 }
 
 // readUnformattedHeading reads the line above the files that mix format or Spotless would change.

@@ -23,6 +23,7 @@ func (f *Finder) readTestFileResult(l line) bool {
 	}
 	// gotestsum prints "FAIL package.TestName". A subtest's parent is still to come.
 	if goPackage, test, isGoTest := strings.Cut(title, ".Test"); f.goTests.state == goTestFailed && isGoTest {
+		f.goScope(l).name = goPackage
 		return strings.Contains(test, "/") || f.endGoPackage(goPackage)
 	}
 	f.js.failedFile = testFileTiming().ReplaceAllString(title, "")

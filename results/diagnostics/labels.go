@@ -28,14 +28,19 @@ type label struct {
 // route gives a line to the Finder of the task that printed it, so that
 // the lines of parallel tasks may come in any order.
 func (f *Finder) route(text string, number int) {
-	mark, rest := f.cutLabel(text)
-	if mark.text == "" {
-		f.lastTask = nil
-		f.read(text, number)
-		return
+	if text != "" && text[0] > ' ' && f.depth < maxTaskDepth {
+		if mark, rest := f.cutLabel(text); mark.text != "" {
+			f.routeToTask(mark, rest, text[0] == '[', number)
+			return
+		}
 	}
+	f.lastTask = nil
+	f.read(text, number)
+}
+
+func (f *Finder) routeToTask(mark label, rest string, bracketed bool, number int) {
 	// Amid lines without labels, the "[plugin] " of a bundler is part of its message.
-	if f.lastTask == nil && f.count > 0 && text[0] == '[' {
+	if f.lastTask == nil && f.count > 0 && bracketed {
 		l := newLine(rest, number)
 		taken := f.readByPattern(l, rest) || f.continues(l)
 		if f.remember(l, taken); taken {
@@ -73,8 +78,6 @@ func (f *Finder) task(mark label) *Finder {
 
 func (f *Finder) cutLabel(text string) (mark label, rest string) {
 	switch {
-	case text == "" || text[0] <= ' ' || f.depth == maxTaskDepth:
-		return label{}, text
 	case text[0] == '[':
 		return cutBracketLabel(text)
 	case text[0] == '{':
@@ -109,7 +112,8 @@ func (f *Finder) cutLabel(text string) (mark label, rest string) {
 		return label{}, text
 	}
 	_, isSeverity := severityWords[script]
-	if f.tasks[mark.text] != nil || strings.Contains(owner, "/") && owner[0] != '/' && !hasExtension(owner) && !isSeverity {
+	isSubfolder := strings.Contains(owner, "/") && owner[0] != '/' && !hasExtension(owner)
+	if f.tasks[mark.text] != nil || isSubfolder && !isSeverity {
 		return mark, after
 	}
 	return label{}, text
@@ -127,10 +131,11 @@ func cutBracketLabel(text string) (mark label, rest string) {
 	if !closed || !isEnd || name == "" || logLevel(name) != noLevel || hasAnyPrefix(name, bundlerTags...) {
 		return label{}, text
 	}
-	if isDigit(name[0]) && strings.Trim(name, digits) != "" { // a clock or a counter
+	owner, script, named := strings.Cut(name, ":")
+	isCounter := isDigit(name[0]) && strings.Trim(name, digits) != ""
+	if isCounter || named && !isScript(script) { // "[3/8] ", "[a.proto:3] "
 		return label{}, text
 	}
-	owner, _, _ := strings.Cut(name, ":")
 	return label{text: name, owner: owner}, rest
 }
 
@@ -154,9 +159,15 @@ func cutLabelEnd(text string) (rest string, isEnd bool) {
 	return rest, isEnd || text == "" || text == "\r"
 }
 
-func isNameByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || isDigit(c) || c == '@' || c == '/' || c == '.' || c == '-' || c == '_'
-}
+// nameBytes are those of the names of packages and their folders.
+var nameBytes = func() (set [256]bool) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyz" + digits + "@/.-_" {
+		set[c] = true
+	}
+	return set
+}()
+
+func isNameByte(c byte) bool { return nameBytes[c] }
 
 func nameLength(text string) int {
 	n := 0

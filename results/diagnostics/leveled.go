@@ -7,7 +7,8 @@ import (
 
 // leveledPlace matches "file:3:7 text", "file:3: text", Maven's "file:[3,7] text" and Kotlin's "file: (3, 7): text".
 var leveledPlace = pattern(`^(?P<file>(?:file://|[A-Za-z]:)?[^:]+\.\w+):` +
-	`(?:(?P<line>\d+)(?::(?P<column>\d+))?|\[(?P<line>\d+)(?:,(?P<column>\d+))?\]| \((?P<line>\d+), ?(?P<column>\d+)\))` +
+	`(?:(?P<line>\d+)(?::(?P<column>\d+))?|\[(?P<line>\d+)(?:,(?P<column>\d+))?\]|` +
+	` \((?P<line>\d+), ?(?P<column>\d+)\))?` +
 	`:? (?:(?:error|(?P<severity>warning)): )?` + anyMessage)
 
 var prettierError = pattern(`^(?P<file>[^:]+\.\w+): (?P<message>\w*Error: .+) \((?P<line>\d+):(?P<column>\d+)\)$`)
@@ -25,10 +26,19 @@ func (f *Finder) readLeveled(l line) bool {
 	if f.level == errorLevel && found.fill(prettierError(), l.text) {
 		return f.add(found)
 	}
-	if _, hasOwnSeverity := compilerError(l); hasOwnSeverity || !found.fill(leveledPlace(), l.text) || !isPath(found.file) {
+	_, hasOwnSeverity := compilerError(l)
+	if hasOwnSeverity || !found.fill(leveledPlace(), l.text) || !isPath(found.file) {
 		return false
 	}
+	isSurelyPath := strings.Contains(found.file, "/") && !strings.Contains(found.file, " ")
 	switch {
+	case found.line == 0 && (f.level == warningLevel || !isSurelyPath):
+		return false
+	case found.line == 0:
+		found.grade = plain
+	case f.level == warningLevel && found.column == 0 && !isJVMSource(found.file): // a logger's
+		f.guess(l)
+		return true
 	case f.level == warningLevel || found.grade == warning:
 		found.grade = warning
 	case isJVMSource(found.file):

@@ -28,7 +28,7 @@ func (f *Finder) readListedProblem(l line) bool {
 	}
 	found := finding{place: place{f.listedFile, row, column}, outputLine: l.number}
 	rest = strings.TrimSpace(rest)
-	word, message, _ := strings.Cut(rest, "  ")
+	word, message, _ := strings.Cut(rest, " ")
 	if found.grade, ok = listedSeverities[word]; ok {
 		found.message, found.code = cutCode(strings.TrimSpace(message), "  ", "")
 	} else {

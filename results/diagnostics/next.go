@@ -42,19 +42,21 @@ type nextMessage struct {
 func (n *nextMessage) take(l line) bool {
 	_, isListed := nextLintProblem(l)
 	_, _, isPlaced := cutPlace(l.text)
+	startsNext := l.indent == 0 && isPlaced || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build")
+	followsGap := n.messageOver && n.finder.back(1).text == "" && l.indent == 0
 	switch m := swcPlace().FindStringSubmatch(l.text); {
 	case l.text == "":
 		n.importers, n.messageOver = false, n.message != ""
 	case strings.HasPrefix(l.text, "Import trace"):
 		n.importers = true
 	case n.importers:
-	case isListed || isRunnerLine(l) || l.indent == 0 && isPlaced || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build"):
+	case isListed || isRunnerLine(l) || startsNext:
 		return false
 	case m != nil:
 		if n.messageOver = true; n.line == 0 {
 			n.line, n.column = number(m[1]), number(m[2])
 		}
-	case n.messageOver && n.finder.back(1).text == "" && l.indent == 0 && !hasAnyPrefix(l.text, "Caused by", "https://", "Parsing ", ">"):
+	case followsGap && !hasAnyPrefix(l.text, "Caused by", "https://", "Parsing ", ">"):
 		return false
 	default:
 		n.read(l)
@@ -69,7 +71,8 @@ func (n *nextMessage) findings() []finding {
 	return n.jsError.findings()
 }
 
-var nextLintLine = pattern(`^(?P<line>\d+):(?P<column>\d+)  (?P<severity>Error|Warning): (?P<message>.+?)(?:  (?P<code>\S+))?$`)
+var nextLintLine = pattern(`^(?P<line>\d+):(?P<column>\d+)  (?P<severity>Error|Warning): ` +
+	`(?P<message>.+?)(?:  (?P<code>\S+))?$`)
 
 // nextLintProblem reads eslint's problems as Next lists them under a file's name.
 func nextLintProblem(l line) (finding, bool) {

@@ -9,6 +9,7 @@ func (f *Finder) readStack(l line) bool {
 	}
 	n, code := f.findHeadline()
 	if n == 0 {
+		f.readLooseStack(l)
 		return true // claiming the frame keeps the next one from searching the same lines
 	}
 	s := &stack{jsError: f.newJSError(lastResort, f.back(n)), indent: f.back(n).indent}

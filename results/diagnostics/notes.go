@@ -21,7 +21,8 @@ type lastFinding struct {
 // idleNotes say nothing that helps to mend an error.
 var idleNotes = []string{
 	"each undeclared identifier", "See https://", "for further information", "for more information", "`#[", "`-D ",
-	"to override `", "this error originates in", "this warning originates in", "run with `", "requested on the command line",
+	"to override `", "this error originates in", "this warning originates in", "run with `",
+	"requested on the command line",
 }
 
 // addNote gives a compiler's first "file:line: note: text" to the error or warning above it.

@@ -21,16 +21,24 @@ func cutPlace(text string) (p place, rest string, ok bool) {
 	if colon <= 0 {
 		return place{}, text, false
 	}
-	p.file = text[:colon]
-	if p.line, rest, ok = cutNumber(text[colon+1:]); !ok || !isPath(p.file) {
+	if p, rest, ok = cutLineAndColumn(text[colon:]); !ok || !isPath(text[:colon]) {
 		return place{}, text, false
 	}
-	if after, more := strings.CutPrefix(rest, ":"); more {
-		if column, after, isNumber := cutNumber(after); isNumber {
+	p.file = text[:colon]
+	return p, rest, true
+}
+
+// cutLineAndColumn reads ":line" or ":line:column".
+func cutLineAndColumn(text string) (p place, rest string, ok bool) {
+	if !hasStart(text, ":") {
+		return place{}, text, false
+	}
+	if p.line, rest, ok = cutNumber(text[1:]); ok && hasStart(rest, ":") {
+		if column, after, isNumber := cutNumber(rest[1:]); isNumber {
 			p.column, rest = column, after
 		}
 	}
-	return p, rest, true
+	return p, rest, ok
 }
 
 // colonAfterPath returns the index of the first colon that is no part of "file://" or "C:\", or -1.
@@ -66,6 +74,9 @@ func wholePlace(text string) (place, bool) {
 	if !strings.HasSuffix(text, ")") {
 		p, rest, ok := cutPlace(text)
 		return p, ok && (rest == "" || rest == ":")
+	}
+	if len(text) < 2 || !isDigit(text[len(text)-2]) {
+		return place{}, false
 	}
 	if m := bracketedPlace().FindStringSubmatch(text); m != nil && hasExtension(m[1]) && isPath(m[1]) && !strings.Contains(m[1], ":") {
 		return place{m[1], number(m[2]), number(m[3])}, true
@@ -199,7 +210,8 @@ const maxOuterFrames = 32
 
 // outerFrame takes the next frame of a stack that lists the innermost first.
 func (t *trace) outerFrame(p place) {
-	if t.near == inProject && len(t.outerFrames) < maxOuterFrames && !isAbsolute(t.file) && t.roots.nearness(p.file) == inProject {
+	mayBeLibrary := t.near == inProject && !isAbsolute(t.file)
+	if mayBeLibrary && len(t.outerFrames) < maxOuterFrames && t.roots.nearness(p.file) == inProject {
 		t.outerFrames = append(t.outerFrames, p)
 	}
 	if t.near >= inProject {

@@ -37,6 +37,9 @@ func kindOfProgram(name string) programKind {
 
 // readProgramMessage reads "head: text", where head holds no line number.
 func (f *Finder) readProgramMessage(l line, head, text string) bool {
+	if isDigit(head[0]) && !hasExtension(head) { // quoted source, behind its line number
+		return false
+	}
 	if head == "vet" {
 		return f.readPlaced(l.with(text))
 	}

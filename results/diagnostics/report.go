@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // An outcome is what the caller knows of a run.
@@ -29,13 +30,17 @@ func (c *collection) report(run outcome, tree Tree) Report {
 		return &listing{locator: locator{tree, c.roots}, from: c, seen: map[identity]bool{}}
 	}
 	errors, warnings := newListing(), newListing()
-	errors.addAll(sure)
-	errors.addGoLogs()
-	errors.addMentions()
-	if run != passedRun {
-		errors.addGuesses(run == failedRun || c.failed)
-	}
 	warnings.addAll(warning)
+	failed := run == failedRun || run == undecidedRun && c.failed
+	errors.addAll(sure)
+	errors.addMentions()
+	errors.addGoLogs()
+	if run != passedRun {
+		errors.addGuesses(failed)
+	}
+	if failed {
+		errors.addLoose(warnings)
+	}
 	r := Report{Failed: c.failed, Errors: errors.count, Warnings: warnings.count}
 	all := slices.Concat(errors.inOutputOrder(), warnings.inOutputOrder())
 	for _, f := range all[:min(len(all), maxDiagnostics)] {
@@ -55,6 +60,8 @@ func (l *listing) add(findings ...located) {
 		id := f.identity()
 		if id.doubtful = false; f.path != "" {
 			id.file, id.scope = l.roots.relative(f.path), 0
+		} else if f.scope.part > 0 && f.scope.name != "" { // the name came after the finding
+			id.scope = l.from.within(f.scope.outer, scope{name: f.scope.name}).key
 		}
 		if !l.seen[id] {
 			l.seen[id], l.findings = true, append(l.findings, f)
@@ -81,8 +88,13 @@ func (l *listing) addAll(g grade) {
 // addGoLogs leaves out what t.Log printed. A test that failed with nothing else keeps its last line.
 func (l *listing) addGoLogs() {
 	explained := map[uint64]bool{}
+	explain := func(f located) {
+		for test := range withParents(f.subject) {
+			explained[l.from.subjectKey(f.scope, test)] = true
+		}
+	}
 	for _, f := range l.findings {
-		explained[l.from.subjectKey(f.scope, f.subject)] = true
+		explain(f)
 	}
 	var logs []located
 	for _, f := range l.locateAll(goTestLog) {
@@ -91,12 +103,12 @@ func (l *listing) addGoLogs() {
 			continue
 		}
 		l.add(f)
-		explained[l.from.subjectKey(f.scope, f.subject)] = true
+		explain(f)
 	}
 	for _, f := range slices.Backward(logs) {
-		if key := l.from.subjectKey(f.scope, f.subject); !explained[key] {
+		if !explained[l.from.subjectKey(f.scope, f.subject)] {
 			l.add(f)
-			explained[key] = true
+			explain(f)
 		}
 	}
 	l.countUnkept(goTestLog)
@@ -119,7 +131,7 @@ func (l *listing) addGuesses(failed bool) {
 	var unconfirmed []located
 	for _, f := range l.locateAll(plain) {
 		if f.exists && !l.isLogCall(f) && (failed || f.line > 0) {
-			l.add(f)
+			l.addInstead(f)
 		} else if f.line > 0 && !f.exists {
 			unconfirmed = append(unconfirmed, f)
 		}
@@ -132,14 +144,45 @@ func (l *listing) addGuesses(failed bool) {
 	case len(unconfirmed) == 0 && slices.ContainsFunc(l.findings, func(f located) bool { return f.grade == plain }):
 		l.countUnkept(plain)
 	}
-	if !failed || slices.ContainsFunc(l.findings, func(f located) bool { return f.file != "" }) {
-		return
-	}
-	for _, f := range l.locateAll(loose) {
-		if f.exists && !l.isLogCall(f) && l.roots.nearness(cmp.Or(f.path, f.file)) != inLibrary {
-			l.add(f)
+}
+
+// addLoose adds the places that lines only mention, if no error has a file or if they explain a failed test.
+func (l *listing) addLoose(warnings *listing) {
+	unexplained := !slices.ContainsFunc(l.findings, func(f located) bool { return f.file != "" })
+	for _, f := range l.from.kept[loose] {
+		if !unexplained && l.placeless(f.test) < 0 {
+			continue
+		}
+		found := l.locate(f)
+		inSameFile := func(w located) bool { return w.path == found.path }
+		isHeading := f.line == 0 && slices.ContainsFunc(warnings.findings, inSameFile)
+		isLibrary := l.roots.nearness(cmp.Or(found.path, f.file)) == inLibrary
+		switch {
+		case !found.exists || isHeading || isLibrary || l.isLogCall(found):
+		case strings.Contains(strings.ToLower(f.message), "warn"):
+			found.grade = warning
+			warnings.add(found)
+		default:
+			l.addInstead(found)
 		}
 	}
+}
+
+// placeless returns the index of a failed test that is listed by name alone, or -1.
+func (l *listing) placeless(test string) int {
+	if test == "" {
+		return -1
+	}
+	return slices.IndexFunc(l.findings, func(f located) bool { return f.test == test && f.file == "" })
+}
+
+// addInstead adds a finding in place of the bare name of its test.
+func (l *listing) addInstead(f located) {
+	if at := l.placeless(f.test); at >= 0 {
+		l.findings = slices.Delete(l.findings, at, at+1)
+		l.count--
+	}
+	l.add(f)
 }
 
 func (f located) diagnostic(r roots) Diagnostic {

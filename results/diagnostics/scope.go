@@ -33,7 +33,8 @@ func (c *collection) within(outer *scope, hint scope) *scope {
 		hint.key = outer.key
 	}
 	if hint.folder != "" || hint.name != "" || hint.part > 0 {
-		hint.key = maphash.Comparable(c.seed, scope{folder: hint.folder, name: hint.name, part: hint.part, key: hint.key})
+		said := scope{folder: hint.folder, name: hint.name, part: hint.part, key: hint.key}
+		hint.key = maphash.Comparable(c.seed, said)
 	}
 	return &hint
 }

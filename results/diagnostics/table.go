@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
@@ -22,6 +23,7 @@ type shortFormat struct {
 const (
 	fileLine       = `(?P<file>\S.*?):(?P<line>\d+)`
 	fileLineColumn = fileLine + `(?::(?P<column>\d+))?`
+	elixirPlace    = `(?P<file>\S+\.exs?):(?P<line>\d+)(?::(?P<column>\d+))?`
 	anyMessage     = `(?P<message>.+)`
 	notFormatted   = "not formatted"
 	// maxGapLines is how far below its first line a short format may end.
@@ -34,7 +36,8 @@ var shortFormats = []shortFormat{
 		pattern: `^CMake (?P<severity>Error|(?:Deprecation )?Warning)(?: \(\w+\))?` +
 			`(?: (?:at|in) (?P<file>.+?)(?::(?P<line>\d+))?(?: \(\w+\))?)?:(?P<message> .*)?$`},
 	{starts: "PHP |Parse error: |Fatal error: |Warning: |Deprecated: |Notice: ", grade: likely,
-		pattern: `^(?:PHP )?(?P<severity>[\w ]+): +` + anyMessage + ` in (?P<file>.+?\.php)(?: on line |:)(?P<line>\d+)$`},
+		pattern: `^(?:PHP )?(?P<severity>[\w ]+): +` + anyMessage +
+			` in (?P<file>.+?\.php)(?: on line |:)(?P<line>\d+)$`},
 	{starts: "ERROR: |INFO: ", grade: likely, // Psalm
 		pattern: `^(?P<severity>\w+): (?P<code>\w+) - ` + fileLineColumn + ` - ` + anyMessage},
 	{starts: "error - |warning - |info - ", grade: likely, // dart analyze
@@ -42,12 +45,14 @@ var shortFormats = []shortFormat{
 	{starts: "error • |warning • |info • ", grade: likely, // flutter analyze
 		pattern: `^(?P<severity>\w+) • ` + anyMessage + ` • ` + fileLineColumn + ` • (?P<code>\w+)$`},
 	{starts: "** (", grade: likely, // Elixir
-		pattern: `^\*\* \((?P<code>\w+)\) (?:(?P<message>.+) on )?(?P<file>\S+\.exs?):(?P<line>\d+)(?::(?P<column>\d+))?:` +
-			`(?P<message> .+)?$`},
+		pattern: `^\*\* \((?P<code>\w+)\) (?:(?P<message>.+) on )?` + elixirPlace + `:(?P<message> .+)?$`},
 	{starts: "┃ [", grade: likely, // Credo
-		pattern: `^┃ \[[A-Z]\] \S+ ` + anyMessage, then: `^┃ +(?P<file>\S+\.exs?):(?P<line>\d+)(?::(?P<column>\d+))?`},
+		pattern: `^┃ \[[A-Z]\] \S+ ` + anyMessage, then: `^┃ +` + elixirPlace},
 	{starts: "-- [E|-- Error|-- Warning", grade: likely, indented: true, // Scala 3
-		pattern: `^-- (?:\[(?P<code>E\d+)\] )?(?P<message>.*?)(?P<severity>Error|Warning): ` + fileLineColumn + `[ -]*$`},
+		pattern: `^-- (?:\[(?P<code>E\d+)\] )?(?P<message>.*?)(?P<severity>Error|Warning): ` +
+			fileLineColumn + `[ -]*$`},
+	{starts: "Build file '|Settings file '|Script '", grade: likely, // Gradle
+		pattern: `^[\w ]+'(?P<file>.+)' line: (?P<line>\d+)$`, then: `^> ` + anyMessage},
 	{starts: "In ", grade: likely, // ShellCheck
 		pattern: `^In (?P<file>.+) line (?P<line>\d+):$`, then: `\^ ?-* ?(?P<code>SC\d+)(?: \(\w+\))?: ` + anyMessage},
 	{starts: `File "`, grade: likely, // OCaml
@@ -87,7 +92,7 @@ func (s shortFormat) reader() func(f *Finder, l line, known place) bool {
 		}
 		switch found.message = cmp.Or(found.message, s.message); {
 		case s.then != "":
-			return f.begin(&twoParts{finding: found, complete: func(f *finding, l line) bool { return f.fill(then(), l.text) }})
+			return f.begin(&twoParts{finding: found, then: then()})
 		case s.indented:
 			return f.begin(&paragraph{finding: found, indent: l.indent})
 		}
@@ -98,9 +103,9 @@ func (s shortFormat) reader() func(f *Finder, l line, known place) bool {
 // twoParts waits for the line that completes a finding.
 type twoParts struct {
 	finding
-	complete func(*finding, line) bool
-	waited   int
-	done     bool
+	then   *regexp.Regexp
+	waited int
+	done   bool
 }
 
 func (t *twoParts) take(l line) bool {
@@ -108,7 +113,7 @@ func (t *twoParts) take(l line) bool {
 		return false
 	}
 	t.waited++
-	t.done = t.complete(&t.finding, l)
+	t.done = t.fill(t.then, l.text)
 	return true
 }
 

@@ -19,15 +19,24 @@ type testHeading struct {
 }
 
 var testHeadings = []testHeading{
-	{numbered: true, pattern: `^\d+\) (?P<test>(?:test|doctest|property) .+ \([\w.]+\))$`},              // ExUnit
-	{numbered: true, starts: "Failure:|Error:", flat: true, pattern: `^(?:\d+\) )?(?:Failure|Error):$`}, // Minitest
-	{numbered: true, listed: true, flat: true, pattern: `^\d+\) (?P<test>.+)`},                          // RSpec, PHPUnit, JUnit
-	{starts: "Failed ", flat: true, pattern: `^Failed (?P<test>.+) \[[<\d][^\]]*\]$`},                   // dotnet test
-	{starts: "FAILED  ", flat: true, pattern: `^FAILED  (?P<test>\S+ > .+?)(?:  .*)?$`},                 // Pest
-	{ends: " FAILED", pattern: `^(?P<test>\S.* > .+) FAILED$`},                                          // Gradle
-	{ends: " [E]", pattern: `^[\d:]+ \+\d+[^:]*: (?P<test>.+) \[E\]$`},                                  // dart test
-	{ends: " FAILED ***", pattern: `^- (?P<test>.+) \*\*\* FAILED \*\*\*$`},                             // ScalaTest
-	{ends: "<<< FAILURE!|<<< ERROR!", flat: true, pattern: `^(?P<test>[^:]+?) +(?:-- )?Time elapsed: `}, // Surefire
+	// ExUnit
+	{numbered: true, pattern: `^\d+\) (?P<test>(?:test|doctest|property) .+ \([\w.]+\))$`},
+	// Minitest
+	{numbered: true, starts: "Failure:|Error:", flat: true, pattern: `^(?:\d+\) )?(?:Failure|Error):$`},
+	// RSpec, PHPUnit, JUnit
+	{numbered: true, listed: true, flat: true, pattern: `^\d+\) (?P<test>.+)`},
+	// dotnet test
+	{starts: "Failed ", flat: true, pattern: `^Failed (?P<test>.+) \[[<\d][^\]]*\]$`},
+	// Pest
+	{starts: "FAILED  ", flat: true, pattern: `^FAILED  (?P<test>\S+ > .+?)(?:  .*)?$`},
+	// Gradle
+	{ends: " FAILED", pattern: `^(?P<test>\S.* > .+) FAILED$`},
+	// dart test
+	{ends: " [E]", pattern: `^[\d:]+ \+\d+[^:]*: (?P<test>.+) \[E\]$`},
+	// ScalaTest
+	{ends: " FAILED ***", pattern: `^- (?P<test>.+) \*\*\* FAILED \*\*\*$`},
+	// Surefire
+	{ends: "<<< FAILURE!|<<< ERROR!", flat: true, pattern: `^(?P<test>[^:]+?) +(?:-- )?Time elapsed: `},
 }
 
 func (h testHeading) reader() reader {
@@ -156,9 +165,10 @@ func anyFrame(text string) (p place, message string, isFrame bool) {
 
 var javaFrameText = pattern(`^(?:\S*/)?((?:[\w$]+\.)*)[\w$]+\.[^.(]+\(([\w$-]+\.(?:java|kt|kts|scala|groovy)):(\d+)\)`)
 
-// javaFrame reads "shop.Cart.total(Cart.java:3)" as shop/Cart.java. The place is empty for the runtime and test libraries.
+// javaFrame reads "shop.Cart.total(Cart.java:3)" as shop/Cart.java.
+// The place is empty for the runtime and test libraries.
 func javaFrame(text string) (place, bool) {
-	if !containsAny(text, ".java:", ".kt", ".scala:", ".groovy:") {
+	if strings.Count(text, ":") != 1 { // JavaScript's frames have a column too
 		return place{}, false
 	}
 	m := javaFrameText().FindStringSubmatch(text)

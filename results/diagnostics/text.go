@@ -86,7 +86,8 @@ func number(text string) int {
 	return n
 }
 
-// hasStart is strings.HasPrefix for a start that is not empty. It is quicker where only the first byte is known to match.
+// hasStart is strings.HasPrefix for a start that is not empty.
+// It is quicker where only the first byte is known to match.
 func hasStart(text, start string) bool {
 	last := len(start) - 1
 	return last < len(text) && text[last] == start[last] && text[:last] == start[:last]

@@ -34,7 +34,8 @@ func (v *vitestFailure) take(l line) bool {
 		project, title := cutProject(title)
 		file, test := cutVitestTitle(title)
 		v.others = append(v.others, finding{
-			place: place{file: file}, scope: v.finder.inProject(project), test: test, subject: file, outputLine: l.number,
+			place: place{file: file}, scope: v.finder.inProject(project), test: test, subject: file,
+			outputLine: l.number,
 		})
 		return true
 	}

@@ -40,6 +40,9 @@ func webpackPlace(text string) (place, bool) {
 	if p, ok := wholePlace(text); ok {
 		return p, true
 	}
+	if strings.Contains(text, ": ") { // a message, which the pattern would be slow to refuse
+		return place{}, false
+	}
 	m := webpackModule().FindStringSubmatch(text)
 	if m == nil || !isBareFile(m[1]) {
 		return place{}, false
@@ -61,7 +64,8 @@ func (w *webpackMessage) take(l line) bool {
 		w.line, w.column, w.message, w.messageOver = number(m[1]), number(m[2]), m[3], true
 		return true
 	}
-	if heading := strings.TrimPrefix(l.text, "[tsl] "); webpackHeading().MatchString(heading) {
+	heading := strings.TrimPrefix(l.text, "[tsl] ")
+	if hasAnyPrefix(heading, "ERROR", "WARNING") && webpackHeading().MatchString(heading) {
 		_, where, _ := strings.Cut(heading, " in ")
 		// ts-loader repeats the heading with the exact place.
 		p, _ := webpackPlace(where)

@@ -30,7 +30,9 @@ var projectName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:name|label)["']?: *["']([^"']+)["']`)
 })
 
-var projectConfigs = []string{"vitest.config.ts", "vitest.config.js", "vitest.config.mts", "vitest.config.mjs", "vite.config.ts"}
+var projectConfigs = []string{
+	"vitest.config.ts", "vitest.config.js", "vitest.config.mts", "vitest.config.mjs", "vite.config.ts",
+}
 
 func (t *Tree) namesOf(folder string) (names []string) {
 	if name := t.packageJSON(folder).Name; name != "" {

@@ -80,7 +80,8 @@ func (t *Tree) Search(file string, names []string) []string {
 	found, known := t.searches[key]
 	if !known {
 		// concurrently numbers its commands, which names no package.
-		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Trim(name, "0123456789") == "" })
+		isNumber := func(name string) bool { return strings.Trim(name, "0123456789") == "" }
+		names = slices.DeleteFunc(slices.Clone(names), isNumber)
 		found = t.search(strings.ReplaceAll(file, `\`, "/"), names)
 		t.searches[key] = found
 	}
@@ -117,7 +118,8 @@ func (t *Tree) search(file string, names []string) []string {
 	if t.IsFile(plain) {
 		return []string{plain}
 	}
-	if near := slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return !isInside(t.dir, c) }); len(near) > 0 {
+	isElsewhere := func(candidate string) bool { return !isInside(t.dir, candidate) }
+	if near := slices.DeleteFunc(slices.Clone(candidates), isElsewhere); len(near) > 0 {
 		return near
 	}
 	return candidates
