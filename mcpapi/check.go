@@ -3,9 +3,10 @@ package mcpapi
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"fmt"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/mcpapi/internal/tool"
@@ -13,6 +14,7 @@ import (
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/verdict"
 )
 
 const (
@@ -29,7 +31,7 @@ type CheckArguments struct {
 	Paths     []string `json:"paths" help:"Only these files or folders count as a watcher's inputs. Default: the whole project"`
 	TimeoutMs *int     `json:"timeoutMs" min:"0" max:"3600000" help:"Default 45000"`
 	Rerun     bool     `json:"rerun" help:"Run everything again, as after installing a package"`
-	Dir       string   `json:"dir,omitempty" help:"The folder that you work in"`
+	Dir       string   `json:"dir,omitempty" help:"The folder that you work in, if that may be another git worktree"`
 
 	// The rest is for `check` and its hooks, and is not in the tool's schema.
 
@@ -46,61 +48,90 @@ func (s *Server) checkTool() server.ServerTool {
 	if s.project.StartsCommands() {
 		effect = tool.Checks
 	}
-	return tool.New("check_build", "Call this after edits, instead of running the build, linter or tests: do the files on disk pass now? "+
-		"verdict is passed, failed (see diagnostics), unknown (see tail), pending (call again) or stale (no build covers the change; see hint).",
-		effect, s.check)
+	// Some clients drop a server's instructions, so the description says all that they do.
+	offered := tool.New("check_build", "Call this after edits and before you finish, instead of running the build, linter or tests yourself: "+
+		"do the files on disk pass now? Only verdict passed is a pass. failed: mend the diagnostics, except preexisting ones, and call again. "+
+		"pending: call again. stale or unknown: see hint and tail. In a git worktree, give dir.", effect, s.check)
+	// Claude Code otherwise hides the tool behind a search.
+	offered.Tool.Meta = mcp.NewMetaFromMap(tool.Fields(struct {
+		AlwaysLoad bool `json:"anthropic/alwaysLoad"`
+	}{true}).AdditionalFields)
+	return offered
 }
 
-func (s *Server) check(ctx context.Context, arguments CheckArguments) (CheckReply, error) {
+// check picks the project, asks it, and fits the answer into a reply.
+func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply CheckReply, err error) {
 	if len(arguments.Paths) > maxPaths {
-		return CheckReply{}, tool.Faultf(tool.InvalidArgument, "paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
+		return reply, tool.Faultf(tool.InvalidArgument, "paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
 	}
-	project, err := s.projectFor(arguments.Dir)
+	called, several, dir := time.Now(), s.trees.AreSeveral(), arguments.Dir
+	if dir == "" && several {
+		if dir, err = s.agentFolder(ctx); err != nil {
+			return reply, err
+		}
+	}
+	project, release, err := s.trees.Open(dir)
 	if err != nil {
-		return CheckReply{}, err
+		return reply, s.checkFault(err)
 	}
-	defer tool.ProgressIfSlow(ctx, s.describeWork)()
-	called := time.Now()
-	answer, err := project.Check(ctx, checks.Question{
+	defer release()
+	defer tool.ProgressIfSlow(ctx, func() string { return s.describeChecks(project) })()
+	question := checks.Question{
 		Checks: arguments.Checks, Paths: arguments.Paths, Timeout: milliseconds(arguments.TimeoutMs, defaultCheckWait),
-		Rerun: arguments.Rerun, Whole: arguments.Event == EventStop, OnlyEager: arguments.Event == EventEdit && !project.IsPlainWatcher(),
-		Conversation: conversationOf(ctx, arguments.Conversation),
-	})
+		Rerun: arguments.Rerun, Conversation: s.conversationOf(ctx, arguments.Conversation),
+	}
+	answer, advice, err := ask(ctx, project, question, arguments.Event)
 	if err != nil {
-		return CheckReply{}, s.checkFault(err)
+		return reply, s.checkFault(err)
 	}
 	answer.FirstLook = answer.FirstLook || arguments.AllWarnings
-	return replyTo(answer, project, called)
+	if reply, err = replyTo(answer, project, called); several {
+		reply.Dir = project.Root()
+	}
+	if reply.Hook = advice; several && dir == "" && arguments.Conversation == "" {
+		s.doubtTheTree(ctx, &reply, answer, project.Began(question.Conversation))
+	}
+	return reply, err
 }
 
-// projectFor refuses a folder of another checkout, of which this project's verdict says nothing.
-func (s *Server) projectFor(dir string) (*checks.Project, error) {
-	if dir == "" {
-		return s.project, nil
+func ask(ctx context.Context, project *checks.Project, question checks.Question, event string) (checks.Answer, *HookAdvice, error) {
+	switch event {
+	case EventBegin:
+		project.Begin(question.Conversation)
+		return checks.Answer{Verdict: verdict.Pending}, &HookAdvice{}, nil
+	case EventEdit:
+		answer, tell, err := project.AfterEdit(ctx, question)
+		return answer, &HookAdvice{Tell: tell}, err
+	case EventStop:
+		answer, parting, err := project.BeforeStop(ctx, question)
+		return answer, &HookAdvice{Tell: parting.SendBack, Unchanged: parting.Unchanged}, err
 	}
-	root := s.project.Root()
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(root, dir)
-	}
-	spellings, err := watcher.Spellings(dir)
-	if err != nil {
-		return nil, tool.Faultf(tool.InvalidArgument, "dir: %.500s.", err)
-	}
-	dir, checkout := spellings[len(spellings)-1], discover.Checkout(root)
-	below, _ := filepath.Rel(root, dir)
-	if discover.Checkout(dir) != checkout || checkout == "" && !filepath.IsLocal(below) {
-		const refusal = "dir %.500q is not in this server's checkout, %s. Run `marker-watch-mcp check` in that folder."
-		return nil, tool.Faultf(tool.InvalidArgument, refusal, dir, root)
-	}
-	return s.project, nil
+	answer, err := project.Check(ctx, question)
+	return answer, nil, err
 }
 
-func conversationOf(ctx context.Context, named string) string {
-	if session := server.ClientSessionFromContext(ctx); named == "" && session != nil {
-		return session.SessionID()
+// doubtTheTree withholds a pass from an agent that gave no sign of its folder, and seems to work in another.
+func (s *Server) doubtTheTree(ctx context.Context, reply *CheckReply, answer checks.Answer, began time.Time) {
+	if answer.Verdict != verdict.Passed || !answer.LastEdit.Before(began) {
+		return
 	}
+	if other := s.trees.WorkedIn(ctx, began); other != "" {
+		reply.Verdict = Unknown
+		reply.Hint = fmt.Sprintf("This tree passes, but nothing in it has changed, and the worktree %.200s has. "+
+			"Call again with dir set to the folder that you work in.", other)
+	}
+}
+
+// conversationOf names the asker: the one that a hook or `check` gives, or else the connection.
+func (s *Server) conversationOf(ctx context.Context, named string) string {
 	const maxName = 200
-	return "named " + named[:min(len(named), maxName)]
+	session := server.ClientSessionFromContext(ctx)
+	if named != "" || session == nil || session.SessionID() == "" {
+		return named[:min(len(named), maxName)]
+	}
+	connected, _ := s.connected.LoadOrStore(session.SessionID(), time.Now())
+	s.project.Meet(session.SessionID(), connected.(time.Time))
+	return session.SessionID()
 }
 
 func (s *Server) checkFault(err error) error {
@@ -108,7 +139,9 @@ func (s *Server) checkFault(err error) error {
 	switch {
 	case errors.Is(err, watcher.ErrExited):
 		return s.exited()
-	case errors.Is(err, inputs.ErrTooLarge):
+	case errors.Is(err, checks.ErrElsewhere):
+		return tool.Faultf(tool.InvalidArgument, "dir: %.2000s. Run `marker-watch-mcp check` there.", err)
+	case errors.Is(err, inputs.ErrTooLarge), errors.Is(err, checks.ErrTooManyWorktrees):
 		return tool.Faultf(tool.Limit, "%v", err)
 	case errors.Is(err, checks.ErrNoSuchCheck), badFile:
 		return tool.Faultf(tool.InvalidArgument, "%.2000s.", err)

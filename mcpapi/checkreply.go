@@ -20,7 +20,7 @@ import (
 // The parts of a reply add up to less than the 8,000 bytes past which clients cut it.
 const (
 	// findingsBytes is shared with the rows, which take up to rowsBytes of it.
-	findingsBytes, rowsBytes  = 4700, 3000
+	findingsBytes, rowsBytes  = 4500, 3000
 	newWarningsBytes          = 800
 	changedFilesBytes         = 1000
 	hintChars                 = 400
@@ -62,6 +62,8 @@ type CheckReply struct {
 	Hint          string            `json:"hint,omitempty"`
 	// IntroducedCount is nil without a baseline.
 	IntroducedCount *int `json:"introducedCount,omitempty"`
+	// HasNoChecks says that the project has none.
+	HasNoChecks bool `json:"hasNoChecks,omitempty"`
 	// Dir is the tree that the answer is for, where the repository has several.
 	Dir string `json:"dir,omitempty"`
 	// Hook is set in the reply to a hook, except by a daemon of an earlier release.
@@ -90,7 +92,7 @@ type CheckRow struct {
 
 func replyTo(answer checks.Answer, project *checks.Project, called time.Time) (r CheckReply, err error) {
 	worst := answer.Worst
-	r.Verdict = Verdict(answer.Verdict)
+	r.Verdict, r.HasNoChecks = Verdict(answer.Verdict), answer.HasNoChecks && len(answer.Problems) == 0
 	if !project.IsPlainWatcher() {
 		r.Checks = fitRows(answer.Results)
 		r.OmittedChecks = len(answer.Results) - len(r.Checks)
@@ -101,6 +103,7 @@ func replyTo(answer checks.Answer, project *checks.Project, called time.Time) (r
 		r.Version = worst.Build.Version
 	}
 	switch {
+	case len(answer.Results) == 0 && !answer.HasNoChecks:
 	case len(answer.Results) == 0:
 		r.addHint("No check was run. Put one in " + discover.FileName + ":\n" + discover.Sample)
 	case answer.Verdict == verdict.Pending:
@@ -162,6 +165,9 @@ func (r *CheckReply) describePending(answer checks.Answer, history watcher.Summa
 
 func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 	r.Freshness, r.Partial, r.FixedCount = answer.Worst.Freshness, answer.Partial, answer.Fixed
+	if answer.HasBaseline {
+		r.IntroducedCount = &answer.Introduced
+	}
 	r.HasLateOutput = answer.Worst.Build.Late() != ""
 	findings, room := slices.Clone(answer.Findings), findingsBytes-len(tool.Encode(r.Checks))
 	if answer.Verdict == verdict.Passed {
@@ -198,15 +204,19 @@ func (r *CheckReply) explain(worst checks.Result) (err error) {
 	default:
 		r.addHint(fmt.Sprintf("More: get_output with version %d and start_line = outputLine.", r.Version))
 	}
-	if r.Verdict == Passed || worst.Errors > 0 && r.Verdict == Failed {
+	placed := slices.ContainsFunc(worst.Findings, func(f watcher.Finding) bool { return f.Severity == diagnostics.Error && f.File != "" })
+	if r.Verdict == Passed || placed && r.Verdict == Failed {
 		return nil
 	}
 	r.Tail, err = tailOf(worst.Build)
 	return err
 }
 
-// urgency puts errors first, and new ones first among their kind.
+// urgency puts what was there at the start last; otherwise errors first, and new ones first among their kind.
 func urgency(finding watcher.Finding) (rank int) {
+	if !finding.Preexisting {
+		rank += 4
+	}
 	if finding.Severity == diagnostics.Error {
 		rank += 2
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/results"
@@ -35,11 +36,13 @@ type Server struct {
 	MCP *server.MCPServer
 
 	config    Config
+	trees     *checks.Worktrees
 	startedAt time.Time
 	project   *checks.Project // nil if there are only make tools
 	waits     *results.Waits[backgroundWait]
 	copies    buildCopies
 	targets   targetList
+	connected sync.Map // when each session began, by its id
 	updates   updates
 	// lastTargetRun is when make was last started.
 	lastTargetRun atomic.Pointer[time.Time]
@@ -62,10 +65,9 @@ func New(config Config) *Server {
 		server.WithToolCapabilities(config.Make != nil), server.WithResourceCapabilities(true, false),
 		server.WithInstructions(s.instructions()), server.WithHooks(hooks), server.WithRecovery())
 	if s.project != nil {
+		s.trees = checks.NewWorktrees(s.project)
 		s.offerLatestBuild(ctx, hooks)
-		hooks.AddOnUnregisterSession(func(_ context.Context, session server.ClientSession) {
-			s.project.EndConversation(session.SessionID())
-		})
+		s.followConversations(hooks)
 	}
 	if config.Make == nil {
 		s.MCP.SetTools(s.fixedTools()...)
@@ -78,6 +80,9 @@ func New(config Config) *Server {
 // Close ends the background work. The project, the watcher and the make runner are the caller's to close.
 func (s *Server) Close() {
 	s.stop()
+	if s.trees != nil {
+		s.trees.Close("the server is ending")
+	}
 	s.waits.Close()
 	s.running.Wait()
 }
@@ -100,7 +105,7 @@ func (s *Server) instructions() string {
 	var text []string
 	if s.project != nil {
 		text = append(text, "After your edits, call check_build instead of running the project's build, linter or tests yourself: "+
-			"it answers for the files on disk now. Only `passed` is a pass. On `failed`, mend the diagnostics and call it again; "+
+			"it answers for the files on disk now. Only `passed` is a pass. On `failed`, mend the diagnostics that are not `preexisting` and call it again; "+
 			"on `pending`, call it again; on `stale`, follow the hint. A build from get_build or await_build may predate your last edit.")
 	}
 	if s.config.Make != nil {
@@ -108,4 +113,20 @@ func (s *Server) instructions() string {
 			"If a run answers `running`, call await_execution.")
 	}
 	return strings.Join(append(text, "To read more of a log, use search_output, get_output and diff_output."), "\n")
+}
+
+func (s *Server) followConversations(hooks *server.Hooks) {
+	// These open a client's conversation. `check` and the hooks send none of them.
+	hooks.AddBeforeAny(func(ctx context.Context, _ any, method mcp.MCPMethod, _ any) {
+		if method == mcp.MethodInitialize || method == mcp.MethodServerDiscover || method == mcp.MethodToolsList {
+			s.conversationOf(ctx, "")
+		}
+	})
+	hooks.AddOnRegisterSession(func(_ context.Context, session server.ClientSession) {
+		s.connected.LoadOrStore(session.SessionID(), time.Now())
+	})
+	hooks.AddOnUnregisterSession(func(_ context.Context, session server.ClientSession) {
+		s.connected.Delete(session.SessionID())
+		s.project.EndConversation(session.SessionID())
+	})
 }

@@ -94,7 +94,7 @@ func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results
 				return open.Output, nil
 			}
 		}
-		latest, found := history.Before(summary.LatestVersion+1, choice.Check)
+		latest, found := history.Before(summary.LatestVersion+1, "", choice.Check)
 		if !found {
 			return nil, tool.Faultf(tool.InvalidArgument, "No check %.80q has run yet. check_build runs and names them.", choice.Check)
 		}
@@ -115,7 +115,11 @@ func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results
 func (s *Server) openEarlier(later source, against *int) (source, error) {
 	if later.execution == nil {
 		if against == nil {
-			previous, found := s.project.History().Before(cmp.Or(later.Version, math.MaxInt), later.Check)
+			history, root := s.project.History(), ""
+			if build, finished := history.Build(later.Version); finished {
+				root = build.Root()
+			}
+			previous, found := history.Before(cmp.Or(later.Version, math.MaxInt), root, later.Check)
 			if !found {
 				const refusal = "Build %d has no previous build to compare with, or that is no longer kept. Read it with get_output."
 				return source{}, tool.Faultf(tool.InvalidArgument, refusal, later.Version)

@@ -102,7 +102,7 @@ func (s *Server) addChecks(reply *StatusReply) {
 	rows := []CheckStatus{}
 	for _, check := range all {
 		row := CheckStatus{Name: check.Name, Command: results.FirstChars(check.Command, commandChars), State: check.State}
-		if build, found := s.project.History().Before(math.MaxInt, check.Name); found {
+		if build, found := s.project.History().Before(math.MaxInt, s.project.Root(), check.Name); found {
 			row.Version, row.Outcome = build.Version, quickOutcome(build)
 		}
 		rows = append(rows, row)
@@ -136,11 +136,13 @@ func exitCode(exit *watcher.Exit) *int {
 }
 
 // describeWork is the progress message of a call that waits for a build.
-func (s *Server) describeWork() string {
-	if s.project.IsPlainWatcher() {
+func (s *Server) describeWork() string { return s.describeChecks(s.project) }
+
+func (s *Server) describeChecks(project *checks.Project) string {
+	if project == s.project && project.IsPlainWatcher() {
 		return describeWatcher(s.overallStatus())
 	}
-	all, _ := s.project.Status()
+	all, _ := project.Status()
 	var busy []string
 	for _, check := range all {
 		if check.State == checks.Running || check.State == checks.Queued {

@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"hash/fnv"
 	"regexp"
 	"strings"
 	"sync"
@@ -67,3 +68,14 @@ func timeLength(line []byte, at, end int) int {
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func isWordByte(b byte) bool { return b == '_' || 'a' <= b|0x20 && b|0x20 <= 'z' }
+
+// Fingerprint stands for the text, whatever its clock times and durations. It is never 0.
+func (t *Text) Fingerprint() (uint64, error) {
+	sum := fnv.New64a()
+	var buffer []byte
+	err := t.EachLine(func(line []byte) {
+		buffer = append(append(buffer[:0], withoutTimes(nil, line)...), '\n')
+		_, _ = sum.Write(buffer)
+	})
+	return sum.Sum64() | 1, err
+}

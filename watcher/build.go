@@ -44,6 +44,9 @@ type RunResult struct {
 	Trouble string
 }
 
+// Root is the folder of the project that it belongs to.
+func (b *Build) Root() string { return b.origin.root }
+
 // Superseded reports whether a later build has begun.
 func (b *Build) Superseded() bool { return b.superseded.Load() }
 
@@ -93,7 +96,12 @@ func (b *Build) analyseWatched(text *results.Text) (*Analysis, error) {
 			finder.Line(line)
 		}
 	})
-	report := finder.Report(judge.Claim() == markers.Success)
+	var report diagnostics.Report
+	if claim := judge.Claim(); claim == markers.Unknown {
+		report = finder.ReportUndecided()
+	} else {
+		report = finder.Report(claim == markers.Success)
+	}
 	return &Analysis{
 		Outcome: judge.Outcome(report.Failed || report.Errors > 0, text.Whole()),
 		Report:  report, Partial: judge.Partial(), folder: judge.Folder(),

@@ -65,6 +65,8 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 		switch {
 		case err != nil:
 			return Answer{}, err
+		case r.Action == freshness.Rerun && c.Passive:
+			return c.pending(), nil
 		case r.Action == freshness.Rerun:
 			c.session.typeKeys(c.tools[0], c.hearings[0].watch.RerunKeys)
 			continue
@@ -130,6 +132,11 @@ func (c *check) lookAtFiles(ctx context.Context, habits []markers.Habits, comman
 	for _, t := range c.tools {
 		changes = t.withoutOwnWrites(c.session.origin.root, changes)
 	}
+	for _, change := range changes {
+		if change.IsEdit() {
+			c.session.scanner.noteEdit(change.Latest)
+		}
+	}
 	return changes, err
 }
 
@@ -167,7 +174,7 @@ func (c *check) renewFiles(ctx context.Context) bool {
 	s := c.session
 	files = renew.Needed(s.origin.root, files)
 	c.unrenewed = len(files) > 0
-	if len(files) == 0 && removed == "" || c.running() || c.exit != nil || c.settings.NoTouch || c.renewals == maxRenewals {
+	if len(files) == 0 && removed == "" || c.running() || !c.mayRenew() {
 		return false
 	}
 	s.renewing.Lock()
@@ -191,6 +198,10 @@ func (c *check) renewFiles(ctx context.Context) bool {
 	return true
 }
 
+func (c *check) mayRenew() bool {
+	return c.exit == nil && !c.settings.NoTouch && !c.Passive && c.renewals < maxRenewals
+}
+
 // decide rules on each tool, and then on the command as a whole.
 func (c *check) decide() (r ruling, err error) {
 	rulings := make([]ruling, len(c.hearings))
@@ -202,7 +213,7 @@ func (c *check) decide() (r ruling, err error) {
 	switch r = joinTools(c.hearings, rulings); {
 	case r.Action == freshness.Wait:
 		return c.unlessStalled(r), nil
-	case c.unrenewed && c.running() && !c.settings.NoTouch && c.renewals < maxRenewals:
+	case c.unrenewed && c.running() && c.mayRenew():
 		return c.unlessStalled(ruling{}), nil // files are renewed between builds
 	case r.Action > freshness.Assumed, r.outcome != markers.Success:
 	case c.unfollowed != "":
@@ -261,7 +272,7 @@ func (c *check) unlessStalled(wait ruling) ruling {
 }
 
 func (c *check) answer(r ruling) Answer {
-	answer := Answer{Freshness: Confirmed, Doubt: r.doubt, session: c.session}
+	answer := Answer{Freshness: Confirmed, Doubt: r.doubt, LastEdit: c.session.scanner.lastEdit(), session: c.session}
 	if len(r.builds) > 0 {
 		answer.Build, answer.Others = r.builds[0], r.builds[1:]
 	}
@@ -283,7 +294,10 @@ func (c *check) answer(r ruling) Answer {
 }
 
 func (c *check) pending() Answer {
-	answer := Answer{Freshness: Pending, Build: c.newest(), Changed: pathsOf(freshness.Missed(c.hearings[0].facts)), session: c.session}
+	answer := Answer{
+		Freshness: Pending, Build: c.newest(), Changed: pathsOf(freshness.Missed(c.hearings[0].facts)),
+		LastEdit: c.session.scanner.lastEdit(), session: c.session,
+	}
 	if c.tools[0].preset == nil {
 		answer.Hint = nothingRecognised
 	}

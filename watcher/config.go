@@ -38,6 +38,8 @@ type Config struct {
 	Check string
 	// Root, if set, is the project's folder, above Dir. Inputs and reported paths are relative to it.
 	Root string
+	// Quiet keeps a run, or a watcher in a History that it shares, out of the live output.
+	Quiet bool
 	// Env holds further variables, each as NAME=value.
 	Env []string
 	// Patterns match error lines that no built-in format does.

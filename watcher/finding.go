@@ -23,6 +23,8 @@ type Finding struct {
 	Check string `json:"check,omitempty"`
 	diagnostics.Diagnostic
 	New bool `json:"new,omitempty"`
+	// Preexisting says that it was there when the asker's conversation began.
+	Preexisting bool `json:"preexisting,omitempty"`
 	// FromVersion is the earlier build that reported it, if this one did not look again.
 	FromVersion int `json:"fromVersion,omitempty"`
 

@@ -36,14 +36,14 @@ type History struct {
 
 // A source is one line of builds, each of which replaces the one before.
 type source struct {
-	check, label, step string
-	isRun              bool
+	root, check, label, step string
+	isRun                    bool
 }
 
-func sourceOf(b *Build) source { return source{b.Check, b.Label, b.Step, b.Run != nil} }
+func sourceOf(b *Build) source { return source{b.Root(), b.Check, b.Label, b.Step, b.Run != nil} }
 
 func (s source) key() string {
-	key := s.check + "\x00" + s.label + "\x00" + s.step
+	key := s.root + "\x00" + s.check + "\x00" + s.label + "\x00" + s.step
 	if s.isRun {
 		key += "\x00run"
 	}
@@ -52,9 +52,9 @@ func (s source) key() string {
 
 // An OpenBuild has begun, and gets its number when it ends.
 type OpenBuild struct {
-	Check  string
-	Start  time.Time
-	Output *results.Output
+	Root, Check string
+	Start       time.Time
+	Output      *results.Output
 }
 
 // NewHistory returns a History that keeps maxResults builds, and beyond those each
@@ -79,7 +79,7 @@ func (h *History) begin(label string, open *OpenBuild) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for from, build := range h.newest {
-		if from.check == open.Check && from.label == label {
+		if from.root == open.Root && from.check == open.Check && from.label == label {
 			build.superseded.Store(true)
 		}
 	}
@@ -129,8 +129,8 @@ func (h *History) forget(gone func(source) bool) {
 }
 
 // Forget lets the last builds of a check that no longer exists be evicted.
-func (h *History) Forget(check string) {
-	h.forget(func(from source) bool { return from.check == check })
+func (h *History) Forget(root, check string) {
+	h.forget(func(from source) bool { return from.root == root && from.check == check })
 }
 
 // Await returns the first kept build above a version, waiting for it if need be.
@@ -159,9 +159,10 @@ func (h *History) Changed() <-chan struct{} { return h.changed.Next() }
 // Build returns a finished build, unless it is unknown or evicted.
 func (h *History) Build(version int) (*Build, bool) { return h.builds.Get(version) }
 
-// Before returns the newest kept build below a version that belongs to a check.
-func (h *History) Before(version int, check string) (*Build, bool) {
-	return h.builds.Before(version, func(b *Build) bool { return b.Check == check })
+// Before returns the newest kept build below a version that belongs to a check: in the
+// tree of a root, or with "" in any.
+func (h *History) Before(version int, root, check string) (*Build, bool) {
+	return h.builds.Before(version, func(b *Build) bool { return b.Check == check && (root == "" || b.Root() == root) })
 }
 
 // A Summary is a History at one moment.

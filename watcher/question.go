@@ -15,6 +15,8 @@ type Question struct {
 	Rerun bool
 	// Run is set if the caller has a run with which to settle doubt. Then doubt is answered at once.
 	Run *Fallback
+	// Passive leaves the watcher and the files alone: no keys are typed, and no time is renewed.
+	Passive bool
 	// OnWait, if set, is called whenever the answer has to be waited for.
 	OnWait func()
 }
@@ -49,6 +51,8 @@ type Answer struct {
 	// Doubt is why the answer is Stale.
 	Doubt verdict.Doubt
 	Hint  string
+	// LastEdit is no earlier than the last change to an input.
+	LastEdit time.Time
 
 	session *session
 }

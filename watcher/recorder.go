@@ -86,7 +86,7 @@ func (r *recorder) Begin(span markers.Span, keepPrior bool) {
 	if r.dropOpen(); !keepPrior {
 		r.dropSegment()
 	}
-	r.entry = &OpenBuild{Check: r.origin.check, Start: span.Start, Output: r.segment()}
+	r.entry = &OpenBuild{Root: r.origin.root, Check: r.origin.check, Start: span.Start, Output: r.segment()}
 	r.open, r.printed = &span, false
 	r.history.begin(r.label, r.entry)
 	r.notify(nil)

@@ -2,6 +2,7 @@ package watcher
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -121,7 +122,7 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 		if f.Test == "" && b.followsEditOf(f) {
 			return true // a file that did not load has no test to be named, and is rerun when saved
 		}
-		return f.File == "" && f.Test == "" || f.File != "" && !b.hasFile(f.File) && b.hasFile(filepath.Dir(f.File))
+		return f.File == "" && f.Test == "" || b.isInRemovedFile(f)
 	})
 	if len(left) == 0 {
 		return nil, nil
@@ -132,7 +133,7 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 	}
 	err = text.EachLine(func(line []byte) {
 		left = slices.DeleteFunc(left, func(f Finding) bool {
-			return mentions(line, b.asPrinted(f.File)) || mentions(line, f.ShortTest())
+			return mentions(line, cmp.Or(f.Printed, b.asPrinted(f.File))) || mentions(line, f.ShortTest())
 		})
 	})
 	return left, err
@@ -148,6 +149,11 @@ func (b *Build) stat(path string) (fs.FileInfo, error) {
 func (b *Build) hasFile(path string) bool {
 	_, err := b.stat(path)
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// isInRemovedFile is false for a path that may have been printed from another folder.
+func (b *Build) isInRemovedFile(f Finding) bool {
+	return f.File != "" && !f.Ambiguous && !b.hasFile(f.File) && b.hasFile(filepath.Dir(f.File))
 }
 
 // followsEditOf reports whether a finding's file was saved between the build that reported it and this one.

@@ -27,21 +27,23 @@ type Run struct {
 }
 
 // StartRun starts config.Command on pipes, with no input. Of the rest it uses Dir, Root, Check,
-// Env and Patterns, and with Console it keeps out of the live output, which a person is watching.
+// Env, Patterns and Quiet.
 // A command that cannot start is a run that fails, as it is in a shell. The caller must call Wait.
 func (h *History) StartRun(processes *Processes, config Config, timeout time.Duration) *Run {
 	r := &Run{history: h, timeout: timeout}
 	r.OpenBuild = OpenBuild{Check: config.Check, Start: time.Now(), Output: results.NewOutput(markers.NewScreen)}
-	h.begin("", &r.OpenBuild)
 	if r.origin, r.refusal = originOf(config); r.refusal != nil {
-		r.origin.dirs = []string{filepath.Clean(config.Dir)}
+		r.origin.dirs, r.origin.root = []string{filepath.Clean(config.Dir)}, config.Root
+	}
+	r.Root = r.origin.root
+	if h.begin("", &r.OpenBuild); r.refusal != nil {
 		return r
 	}
 	spec := oneshot.Spec{
 		Argv: config.Command, Dir: r.origin.dirs[0], Outputs: []*results.Output{r.Output}, Timeout: timeout,
 		Env: proc.With(proc.Without(os.Environ(), proc.ParentMakeVariables...), config.Env...),
 	}
-	if config.Console == nil {
+	if !config.Quiet {
 		spec.Copy = func(p []byte) { h.live.Write(config.Check, p) }
 	}
 	r.process, r.refusal = oneshot.Start(processes, spec)

@@ -36,6 +36,7 @@ type scanner struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	noting  atomic.Bool
+	edited  atomic.Int64 // see lastEdit
 
 	mu    sync.Mutex
 	query inputs.Query
@@ -106,6 +107,18 @@ func (s *scanner) noteContents(tool markers.Habits) {
 			_, _ = s.tree.Scan(s.ctx, query)
 		}
 	})
+}
+
+func (s *scanner) noteEdit(at time.Time) {
+	for before := s.edited.Load(); at.UnixNano() > before && !s.edited.CompareAndSwap(before, at.UnixNano()); {
+		before = s.edited.Load()
+	}
+}
+
+// lastEdit is no earlier than the last change that a call has seen.
+func (s *scanner) lastEdit() time.Time {
+	s.noteEdit(s.tree.FirstSeenAfter())
+	return time.Unix(0, s.edited.Load())
 }
 
 func (s *scanner) close() {

@@ -20,6 +20,7 @@ const recentLines = 20
 type shared struct {
 	origin       origin
 	heading      string // names the watcher in live output that it shares
+	quiet        bool
 	rules        *markers.Rules
 	history      *History
 	scanner      *scanner
@@ -121,7 +122,9 @@ func (s *session) receive(p []byte) {
 	<-s.launched
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.history.live.Write(s.heading, p)
+	if !s.quiet {
+		s.history.live.Write(s.heading, p)
+	}
 	_, _ = s.recent.Write(p)
 	s.lastOutput = now
 	if s.queries != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results"
@@ -57,7 +58,7 @@ func StartIn(history *History, processes *Processes, config Config) (*Watcher, e
 	if w.history = history; w.ownsHistory {
 		w.history = NewHistory(config.MaxResults, config.LogFile)
 	} else {
-		w.heading = config.Check
+		w.heading, w.quiet = config.Check, config.Quiet
 	}
 	w.scanner.takeFirstScan()
 	if err = w.launch(); err != nil {
@@ -114,9 +115,10 @@ func (w *Watcher) restart() error {
 	old.mu.Unlock()
 	old.stop()
 	w.history.forget(func(from source) bool {
-		return from.check == w.origin.check && (from.label != "" || from.step != "")
+		return from.root == w.origin.root && from.check == w.origin.check && (from.label != "" || from.step != "")
 	})
-	w.scanner.takeFirstScan() // so that every earlier change is dated before the start
+	w.scanner.noteEdit(time.Now()) // changes from before the start are not looked at again
+	w.scanner.takeFirstScan()      // so that every earlier change is dated before the start
 	err := w.launch()
 	if err != nil {
 		old.mu.Lock()
@@ -156,6 +158,9 @@ func (w *Watcher) KeepsState() bool {
 		return t.preset != nil && t.preset.Follows != nil
 	})
 }
+
+// Root is the project's folder, without symlinks.
+func (w *Watcher) Root() string { return w.origin.root }
 
 // Settings returns the Config that the watcher was started with.
 func (w *Watcher) Settings() Config { return w.settings }

@@ -13,6 +13,7 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/verdict"
 )
@@ -27,22 +28,19 @@ type checked struct {
 	label string
 }
 
-// shellConversation is the asker that every plain `check` counts as.
-const shellConversation = "shell"
-
 // runWait is how long `check` waits for runs, which have time limits of their own.
 const runWait = time.Hour
 
 func check(line *options.Line) error {
 	if line.Hook != "" {
-		return claudeHook(line)
+		return runHook(line)
 	}
 	progress := newProgressDisplay(!line.JSON)
 	if err := startIfNeeded(line); err != nil {
 		return nobodyToAsk(line, err)
 	}
 	answers, err := checkAll(line, progress.show, func(daemon share.Info) mcpapi.CheckArguments {
-		question := mcpapi.CheckArguments{Conversation: shellConversation, AllWarnings: true}
+		question := mcpapi.CheckArguments{Conversation: checks.ShellConversation, AllWarnings: true}
 		if len(daemon.Command) == 0 {
 			question.TimeoutMs = new(int(runWait.Milliseconds()))
 		}
@@ -64,6 +62,9 @@ func check(line *options.Line) error {
 		here, _ := realDir(&options.Line{})
 		_, err = os.Stdout.WriteString(describeAll(answers, here, paletteFor(os.Stdout)))
 	}
+	if worst.HasNoChecks {
+		return exitError{exitUsage, err}
+	}
 	switch worst.Verdict {
 	case mcpapi.Passed:
 		return err
@@ -82,15 +83,19 @@ func startIfNeeded(line *options.Line) error {
 	}
 	root, _ := rootOf(line)
 	running, unreached := share.Find([]string{here, root}, line.Name, share.Describe)
+	if len(running) == 0 && unreached == nil && line.Run == "" {
+		if elsewhere := daemonsOfRepository(line, share.Describe, here); len(elsewhere) > 0 {
+			closeAll(elsewhere)
+			return nil
+		}
+	}
 	rooted := slices.IndexFunc(running, func(daemon *share.Client) bool {
 		return daemon.Dir == root && nameOf(daemon.Info) == cmp.Or(line.Name, share.DefaultName)
 	})
-	for _, daemon := range running {
-		daemon.Close()
-	}
+	closeAll(running)
 	if rooted >= 0 {
 		daemon := running[rooted]
-		if givesWay(daemon.Info, line) {
+		if givesWay(daemon.Info, line) && (!daemon.Busy || line.Run == "") {
 			err = daemon.Stop()
 		} else if difference := differences(line, daemon.Info); difference != "" {
 			err = fmt.Errorf("the daemon here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
@@ -102,12 +107,14 @@ func startIfNeeded(line *options.Line) error {
 		}
 	}
 	_, missing := os.Lstat(filepath.Join(root, discover.FileName))
-	switch othersRun := len(running) > 0 && rooted < 0 || unreached != nil; {
+	// A daemon that only a question started, under another name, is no choice of the user's over the found checks.
+	chosen := slices.ContainsFunc(running, func(daemon *share.Client) bool { return !daemon.Provisional || daemon.Settings["run"] == "" })
+	switch othersRun := chosen && rooted < 0 || unreached != nil; {
 	case othersRun && missing != nil && line.Run == "":
 		return nil
 	case !hasChecks(line, root):
-		if len(line.Arguments) > 0 {
-			return nil // the paths may lead to other daemons
+		if len(line.Arguments) > 0 || len(running) > 0 && rooted < 0 {
+			return nil // there may be other daemons to ask
 		}
 		return fmt.Errorf("%w, and %s", share.ErrNoDaemon, noChecks(line, root))
 	}
@@ -132,7 +139,7 @@ func checkAll(line *options.Line, onProgress func(string), questionFor func(shar
 		path := askedPath{given, withoutSymlinks(given)}
 		paths, others = append(paths, path), append(others, path.resolved)
 	}
-	daemons, unreached := findDaemons(line, share.Visit, here, others...)
+	daemons, unreached := findDaemonsToAsk(line, here, others...)
 	if len(daemons) == 0 {
 		return nil, unreached
 	}
@@ -143,6 +150,7 @@ func checkAll(line *options.Line, onProgress func(string), questionFor func(shar
 	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool { return len(paths) > 0 && len(shares[daemon]) == 0 })
 	answers := each(daemons, func(daemon *share.Client) checked {
 		question := questionFor(daemon.Info)
+		question.Dir = daemon.Dir
 		question.Rerun, question.Paths, question.Checks = line.Rerun, shares[daemon], line.Checks
 		if line.Wait > 0 {
 			question.TimeoutMs = new(int(line.Wait.Milliseconds()))

@@ -18,10 +18,7 @@ func findDaemons(line *options.Line, action share.Action, here string, others ..
 	if len(daemons) == 0 {
 		return nil, nobodyToAsk(line, cmp.Or(err, noDaemon(here, line.Name)))
 	}
-	slices.SortFunc(daemons, func(a, b *share.Client) int {
-		return cmp.Or(cmp.Compare(a.Dir, b.Dir), cmp.Compare(a.Name, b.Name))
-	})
-	return daemons, err
+	return sorted(daemons), err
 }
 
 func nobodyToAsk(line *options.Line, why error) error {
@@ -69,4 +66,39 @@ func each[T any](daemons []*share.Client, do func(*share.Client) T) []T {
 	answers[0] = do(daemons[0])
 	asking.Wait()
 	return answers
+}
+
+// findDaemonsToAsk is findDaemons, and in a worktree that has none takes the repository's.
+func findDaemonsToAsk(line *options.Line, here string, others ...string) ([]*share.Client, error) {
+	if own, err := share.Find([]string{here}, line.Name, share.Visit); len(own) > 0 && len(others) == 0 {
+		return sorted(own), err
+	} else if len(own) > 0 {
+		closeAll(own)
+	} else if elsewhere := daemonsOfRepository(line, share.Visit, here); err == nil && len(elsewhere) > 0 {
+		return sorted(elsewhere), nil
+	}
+	return findDaemons(line, share.Visit, here, others...)
+}
+
+// daemonsOfRepository connects to the daemons of another worktree. Each gets as its Dir the same folder in here's.
+func daemonsOfRepository(line *options.Line, action share.Action, here string) []*share.Client {
+	daemons, _ := share.FindInRepository(here, line.Name, action)
+	for _, daemon := range daemons {
+		subfolder, _ := filepath.Rel(share.Checkout(daemon.Dir), daemon.Dir)
+		daemon.Dir = filepath.Join(share.Checkout(here), subfolder)
+	}
+	return daemons
+}
+
+func closeAll(daemons []*share.Client) {
+	for _, daemon := range daemons {
+		daemon.Close()
+	}
+}
+
+func sorted(daemons []*share.Client) []*share.Client {
+	slices.SortFunc(daemons, func(a, b *share.Client) int {
+		return cmp.Or(cmp.Compare(a.Dir, b.Dir), cmp.Compare(a.Name, b.Name))
+	})
+	return daemons
 }

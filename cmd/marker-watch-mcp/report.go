@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -25,6 +26,9 @@ func describeAll(answers []checked, here string, colours palette) string {
 		}
 		for _, finding := range answer.Diagnostics {
 			finding.File = fromHere(finding.File)
+			if finding.Preexisting && *cmp.Or(answer.IntroducedCount, new(0)) > 0 {
+				finding.Message += " (preexisting)"
+			}
 			fmt.Fprintln(&text, describeDiagnostic(finding.Diagnostic, colours))
 		}
 		for _, path := range answer.ChangedFiles {
@@ -98,5 +102,9 @@ func describeRows(text io.Writer, rows []mcpapi.CheckRow, colours palette) {
 		padding := strings.Repeat(" ", len(mcpapi.Unknown)-len(row.Verdict))
 		command := strings.Join(strings.Fields(row.Command), " ")
 		fmt.Fprintf(text, "  %-*s  %s%s  %s\n", width, printable(row.Name), colours.word(string(row.Verdict)), padding, printable(command+note))
+	}
+	if slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Verdict == mcpapi.Skipped }) &&
+		!slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Verdict == mcpapi.Failed }) {
+		fmt.Fprintf(text, "The daemon keeps the environment that it started with: after changing PATH, run `%s stop`.\n", program)
 	}
 }

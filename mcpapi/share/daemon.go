@@ -169,10 +169,11 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 		defer d.Hold()()
 	}
 	answer := welcome{Protocol: protocol, Info: service.Info}
-	answer.Goroutines = runtime.NumGoroutine()
+	answer.Goroutines, answer.ServesWorktrees = runtime.NumGoroutine(), true
 	spent := said.Action == Attach && service.IsSpent != nil && service.IsSpent()
 	d.mu.Lock()
 	answer.Abandoned = spent && d.holders == 1
+	answer.Busy = d.holders > 1 || d.holders == 1 && said.Action == Describe
 	answer.Provisional = answer.Provisional && d.attached == 0
 	if said.Action == Attach && !said.Visiting {
 		d.attached++

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"marker-watch-mcp/watcher/discover"
@@ -24,6 +25,36 @@ func Find(dirs []string, name string, action Action) ([]*Client, error) {
 		f.around(dir)
 	}
 	return f.found, errors.Join(f.failures...)
+}
+
+// FindInRepository connects to the daemons that can answer for dir from another worktree of
+// its repository: those of one worktree, the first checkout if that has any.
+func FindInRepository(dir, name string, action Action) ([]*Client, error) {
+	own := Checkout(dir)
+	repository := discover.Repository(own)
+	if repository == "" {
+		return nil, nil
+	}
+	checkouts := []string{filepath.Dir(repository)}
+	for _, tree := range discover.Worktrees(repository) {
+		checkouts = append(checkouts, tree.Dir)
+	}
+	for _, checkout := range checkouts {
+		if checkout == own || Checkout(checkout) != checkout {
+			continue
+		}
+		found, err := Find([]string{checkout}, name, action)
+		found = slices.DeleteFunc(found, func(daemon *Client) bool {
+			if !daemon.ServesWorktrees {
+				daemon.Close()
+			}
+			return !daemon.ServesWorktrees
+		})
+		if len(found) > 0 {
+			return found, err
+		}
+	}
+	return nil, nil
 }
 
 type finder struct {

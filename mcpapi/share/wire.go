@@ -47,6 +47,10 @@ type Info struct {
 	Goroutines int `json:"goroutines"`
 	// Abandoned says that no more builds can come, and that no other client is attached.
 	Abandoned bool `json:"abandoned,omitempty"`
+	// Busy says that some other client is connected.
+	Busy bool `json:"busy,omitempty"`
+	// ServesWorktrees says that check_build takes dir. An earlier daemon ignores it, and answers for its own tree.
+	ServesWorktrees bool `json:"servesWorktrees,omitempty"`
 	// Provisional says that `check` or a hook started the daemon, and that no other MCP client is
 	// attached. A client that wants other settings may stop it.
 	Provisional bool `json:"provisional,omitempty"`

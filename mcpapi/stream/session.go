@@ -16,6 +16,7 @@ const maxQueued = 1024
 
 // A session is the sending half of a connection.
 type session struct {
+	client
 	id         string
 	queue      chan mcp.JSONRPCNotification
 	flush      chan chan struct{}
@@ -44,6 +45,10 @@ func (s *session) SessionID() string                                   { return 
 func (s *session) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.queue }
 func (s *session) Initialize()                                         {}
 
+func (s *session) ListRoots(ctx context.Context, _ mcp.ListRootsRequest) (*mcp.ListRootsResult, error) {
+	return s.listRoots(ctx, s.write)
+}
+
 // Initialized is always true, since the newest protocol has no handshake.
 func (s *session) Initialized() bool { return true }
 
@@ -58,7 +63,7 @@ func (s *session) reply(response mcp.JSONRPCMessage) {
 		<-flushed
 	case <-s.stopped:
 	}
-	s.write(response)
+	s.write(withRootsParams(response))
 }
 
 func (s *session) write(message mcp.JSONRPCMessage) {

@@ -136,7 +136,7 @@ func (c *connection) dispatch(ctx context.Context, line []byte) {
 	case malformed:
 		c.refuse(mcp.RequestId{}, mcp.PARSE_ERROR, "not JSON: "+err.Error())
 	case err == nil && message.Method == "" && (message.Result != nil || message.Error != nil):
-		// A response. We ask nothing, and must not answer one.
+		c.take(message.ID, message.Result) // a response, which must not be answered
 	case err != nil || message.Method == "":
 		c.refuse(message.ID, mcp.INVALID_REQUEST, "a message is one JSON object with a method, and a string or number as id")
 	case message.ID.IsNil() && message.Method == mcp.MethodNotificationCancelled:

@@ -18,19 +18,41 @@ var ErrNoSuchCheck = errors.New("there is no check")
 // Check asks the checks side by side, and joins their results. A failure is answered at
 // once. Runs go on when it returns, for the next asker to find.
 func (p *Project) Check(ctx context.Context, question Question) (Answer, error) {
-	now := time.Now()
+	asked, err := p.ask(ctx, question, time.Now())
+	if err != nil {
+		return Answer{}, err
+	}
+	return p.deliver(asked, question.Conversation), nil
+}
+
+// asked is the results of one question, before anyone has been given them.
+type asked struct {
+	results []Result
+	listing *discover.Listing
+}
+
+func (a asked) answer() Answer {
+	answer := join(a.results, len(a.results) < len(a.listing.Checks) || len(a.listing.Problems) > 0)
+	answer.Problems, answer.HasNoChecks = a.listing.Problems, len(a.listing.Checks) == 0
+	return answer
+}
+
+func (p *Project) ask(ctx context.Context, question Question, now time.Time) (asked, error) {
 	q := request{
-		wish:  wish{calledAt: now, lookAfter: now, paths: question.Paths},
+		wish:  wish{calledAt: now, lookAfter: now, paths: question.Paths, unattended: question.unattended},
 		whole: question.Whole || question.Rerun, rerun: question.Rerun, deadline: now.Add(question.Timeout),
 	}
-	for ; ; q.rerun = false {
+	for rounds := 1; ; rounds, q.rerun = rounds+1, false {
 		all, listing, err := p.refresh()
 		if err != nil {
-			return Answer{}, err
+			return asked{}, err
 		}
-		r := &round{request: q}
+		r := &round{request: q, weigh: func(c *check, result *Result) {
+			p.offer(c, result)
+			p.conversations.excuse(question.Conversation, p.keyOf(c), result)
+		}}
 		if r.checks, err = choose(all, listing, question); err != nil {
-			return Answer{}, err
+			return asked{}, err
 		}
 		for _, c := range r.checks {
 			if q.rerun && c.runner != nil {
@@ -39,18 +61,45 @@ func (p *Project) Check(ctx context.Context, question Question) (Answer, error) 
 		}
 		results, err := r.run(ctx)
 		if err != nil && !errors.Is(err, errReplaced) {
-			return Answer{}, err
+			return asked{}, err
 		}
 		if err != nil || r.waited.Load() && !p.stillLists(listing) {
 			continue
 		}
 		// A check that passed early may have been overtaken while the others were awaited.
-		if answer := join(results, false); r.waited.Load() && len(results) > 1 && answer.Verdict == verdict.Passed {
-			q.lookAfter = lastEnd(results, q.lookAfter)
-			continue
+		if r.waited.Load() && len(results) > 1 && !slices.ContainsFunc(results, standsAlone) {
+			if q.lookAfter = lastEnd(results, q.lookAfter); rounds < maxRounds {
+				continue
+			}
+			p.giveUpOn(results)
 		}
-		return p.deliver(results, question.Conversation, listing, len(results) < len(all)), nil
+		return asked{results, listing}, nil
 	}
+}
+
+// maxRounds bounds how often one question goes round the checks, each of which changes another's inputs.
+const maxRounds = 4
+
+// giveUpOn makes stale the passes that never held all at once.
+func (p *Project) giveUpOn(results []Result) {
+	const hint = "The checks never passed all at once, since files kept changing. If they are being edited, call again. " +
+		"If checks rewrite each other's inputs, add those to ignore, or order the checks with needs."
+	p.pool.mu.Lock()
+	var changed []string
+	if path := p.pool.ledger.LastAltered(); path != "" {
+		changed = append(changed, path)
+	}
+	p.pool.mu.Unlock()
+	for i, r := range results {
+		if r.Verdict == verdict.Passed {
+			results[i] = Result{Name: r.Name, Command: r.Command, Verdict: verdict.Stale, Changed: changed, Hint: hint}
+		}
+	}
+}
+
+// standsAlone reports whether a result settles the answer, whatever the other checks would now say.
+func standsAlone(r Result) bool {
+	return r.Verdict != verdict.Passed && r.Verdict != verdict.Skipped && (r.Verdict != verdict.Failed || r.introduced > 0)
 }
 
 func (p *Project) stillLists(listing *discover.Listing) bool {
@@ -84,14 +133,14 @@ func choose(all []*check, listing *discover.Listing, question Question) ([]*chec
 	return slices.DeleteFunc(slices.Clone(all), func(c *check) bool { return !slices.Contains(wanted, c.spec.Name) }), nil
 }
 
-func (p *Project) deliver(results []Result, conversation string, listing *discover.Listing, leftOut bool) Answer {
-	for _, result := range results {
+func (p *Project) deliver(a asked, conversation string) Answer {
+	for _, result := range a.results {
 		if result.deliver != nil {
 			result.deliver()
 		}
 	}
-	fixed, firstLook := p.conversations.compare(conversation, results)
-	answer := join(results, leftOut || len(listing.Problems) > 0)
-	answer.Fixed, answer.FirstLook, answer.Problems = fixed, firstLook, listing.Problems
+	fixed, firstLook := p.conversations.compare(conversation, p.Root(), a.results)
+	answer := a.answer()
+	answer.Fixed, answer.FirstLook = fixed, firstLook
 	return answer
 }

@@ -168,7 +168,7 @@ func (c *check) resultOf(answer watcher.Answer) (*Result, error) {
 	if c.runner != nil && answer.Doubt.Reason != verdict.NoDoubt {
 		return nil, nil
 	}
-	result := &Result{Changed: answer.Changed, Hint: answer.Hint, Command: c.spec.Watch.Line}
+	result := &Result{lastEdit: answer.LastEdit, Changed: answer.Changed, Hint: answer.Hint, Command: c.spec.Watch.Line}
 	if answer.Build != nil {
 		if err := result.describe(append([]*watcher.Build{answer.Build}, answer.Others...)...); err != nil {
 			return nil, err
@@ -181,7 +181,10 @@ func (c *check) resultOf(answer watcher.Answer) (*Result, error) {
 			return nil, nil
 		}
 	case result.Verdict == verdict.Stale || answer.Build == nil:
-		return &Result{Verdict: result.Verdict, Build: answer.Build, Outcome: result.Outcome, Changed: answer.Changed, Hint: answer.Hint}, nil
+		return &Result{
+			Verdict: result.Verdict, Build: answer.Build, Outcome: result.Outcome,
+			Changed: answer.Changed, Hint: answer.Hint, lastEdit: answer.LastEdit,
+		}, nil
 	}
 	if result.Freshness = answer.Freshness; answer.Freshness == watcher.Stale {
 		result.Freshness = watcher.Assumed
@@ -196,7 +199,7 @@ func (c *check) holdAgainstWatcher(ctx context.Context, run Result, before *watc
 	if w == nil || run.Remembered || !w.KeepsState() {
 		return
 	}
-	answer, err := w.Check(ctx, watcher.Question{Run: before})
+	answer, err := w.Check(ctx, watcher.Question{Run: before, Passive: true})
 	if err != nil || answer.Build == nil || answer.Freshness == watcher.Pending {
 		return
 	}
@@ -207,6 +210,27 @@ func (c *check) holdAgainstWatcher(ctx context.Context, run Result, before *watc
 	if verdict.Contradicts(run.Outcome, said, answer.Doubt) {
 		w.Contradict(answer)
 	}
+}
+
+// known returns the result for the files as they are if nothing has to be started for it, or nil.
+// It waits up to the given time for a watcher's build.
+func (c *check) known(ctx context.Context, wait time.Duration) *Result {
+	if c.runner != nil && c.runner.hasRun() {
+		// A call from before all time is owed whatever the last run found.
+		if result, err := c.runner.settle(ctx, wish{lookAfter: time.Now()}); result != nil && err == nil {
+			return result
+		}
+	}
+	w := c.watch.running()
+	if w == nil {
+		return nil
+	}
+	answer, err := w.Check(ctx, watcher.Question{Timeout: wait, Run: c.fallback(), Passive: true})
+	if err != nil || answer.Freshness == watcher.Pending {
+		return nil
+	}
+	result, _ := c.resultOf(answer)
+	return result
 }
 
 func (c *check) command() string { return cmp.Or(c.spec.Run.Line, c.spec.Watch.Line) }

@@ -59,8 +59,35 @@ type attempt struct {
 	// changes came under it, oldest first. overtaken is a path that changed just after it.
 	changes   []inputs.Change
 	overtaken string
+	// waiters counts the askers who are waiting for it, and awaited are the times at which any were.
+	waiters int
+	awaited []interval
 	// stopped says that a newer run was wanted.
 	stopped bool
+}
+
+// An interval's end is zero while it lasts.
+type interval struct{ start, end time.Time }
+
+// maxAwaited bounds an attempt's intervals. Past it the oldest counts as a time when nobody waited.
+const maxAwaited = 64
+
+func (a *attempt) addWaiter() {
+	if a.waiters++; a.waiters == 1 {
+		a.awaited = append(a.awaited[max(0, len(a.awaited)+1-maxAwaited):], interval{start: time.Now()})
+	}
+}
+
+func (a *attempt) dropWaiter() {
+	if a.waiters--; a.waiters == 0 {
+		a.awaited[len(a.awaited)-1].end = time.Now()
+	}
+}
+
+func (a *attempt) wasAwaitedAt(change inputs.Change) bool {
+	return slices.ContainsFunc(a.awaited, func(i interval) bool {
+		return i.start.Before(change.Latest) && (i.end.IsZero() || i.end.After(change.Latest))
+	})
 }
 
 func (a *attempt) covers(change inputs.Change) bool {
@@ -137,7 +164,7 @@ func (p *pool) renewFiles() bool {
 		return false
 	}
 	if !p.noTouch {
-		err := renew.Files(p.lifetime, p.root, files)
+		err := renew.Files(context.WithoutCancel(p.lifetime), p.root, files)
 		if err == nil {
 			return true
 		}

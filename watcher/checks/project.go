@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -42,7 +44,9 @@ type Project struct {
 	end           context.CancelFunc
 	source        *discover.Project // nil if the command line gave the check
 	given         *watching
-	conversations conversations
+	conversations *conversations
+	isTwin        bool // another project owns the History
+	background    atomic.Int32
 
 	mu      sync.Mutex
 	listing *discover.Listing
@@ -56,35 +60,68 @@ func New(config Config) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, jobs := dirs[len(dirs)-1], int64(cmp.Or(config.Jobs, runtime.NumCPU()))
-	p := &Project{config: config, files: map[string]*files{}}
-	p.pool = &pool{
-		root: root, processes: config.Processes, jobs: jobs, turns: semaphore.NewWeighted(jobs), noTouch: config.Base.NoTouch,
-		ledger: writes.NewLedger(root), toRenew: map[string]renew.File{}, unrenewed: map[string]bool{},
-	}
-	p.pool.lifetime, p.end = context.WithCancel(context.Background())
-	if config.Watcher != nil {
-		p.pool.history = config.Watcher.History()
-		p.given = &watching{watcher: config.Watcher, mayRestart: config.AllowRestart}
+	jobs := int64(cmp.Or(config.Jobs, runtime.NumCPU()))
+	shared := &pool{jobs: jobs, turns: semaphore.NewWeighted(jobs)}
+	if config.Base.Command = nil; config.Watcher != nil {
+		shared.history, config.Base.Command = config.Watcher.History(), config.Watcher.Settings().Command
 	} else {
-		p.pool.history = watcher.NewHistory(config.Base.MaxResults, config.Base.LogFile)
+		shared.history = watcher.NewHistory(config.Base.MaxResults, config.Base.LogFile)
 	}
-	if config.Watcher == nil && !config.Run.IsSet() {
-		p.source = &discover.Project{Root: root}
-	} else if _, _, err := p.refresh(); err != nil {
-		return nil, err
+	// A person who is watching the watcher's terminal would see the rest drawn over it.
+	config.Base.Quiet, config.Base.Console = config.Base.Console != nil, nil
+	p, err := newProject(config, dirs[len(dirs)-1], shared, &conversations{})
+	if err == nil {
+		p.Meet(ShellConversation, time.Now())
 	}
-	return p, nil
+	return p, err
 }
 
 // ForWatcher returns a Project whose one check is a watcher, with no run.
 func ForWatcher(w *watcher.Watcher) *Project {
-	p := &Project{config: Config{Watcher: w}, given: &watching{watcher: w}, pool: &pool{history: w.History()}}
-	if dirs, err := watcher.Spellings(w.Settings().Dir); err == nil {
-		p.pool.root = dirs[len(dirs)-1]
+	config := Config{Base: w.Settings(), Watcher: w}
+	// Start has looked for the folder, and without Processes there is no run whose globs could be bad.
+	p, _ := newProject(config, w.Root(), &pool{history: w.History()}, &conversations{})
+	return p
+}
+
+// twinAt returns the same project in another worktree.
+func (p *Project) twinAt(root string) (*Project, error) {
+	config := p.config
+	if config.Processes == nil {
+		return nil, fmt.Errorf("%q %w, for a server that was given only a watcher", root, ErrElsewhere)
+	}
+	config.Base.Dir, config.Watcher = root, nil
+	twin, err := newProject(config, root, p.pool, p.conversations)
+	twin.isTwin = true
+	return twin, err
+}
+
+// newProject takes the History and the limit on runs from shared.
+func newProject(config Config, root string, shared *pool, askers *conversations) (*Project, error) {
+	p := &Project{config: config, conversations: askers, files: map[string]*files{}}
+	p.pool = &pool{
+		root: root, processes: config.Processes, history: shared.history, jobs: shared.jobs, turns: shared.turns,
+		noTouch: config.Base.NoTouch, ledger: writes.NewLedger(root),
+		toRenew: map[string]renew.File{}, unrenewed: map[string]bool{},
 	}
 	p.pool.lifetime, p.end = context.WithCancel(context.Background())
-	return p
+	switch {
+	case config.Watcher != nil:
+		p.given = &watching{watcher: config.Watcher, mayRestart: config.AllowRestart}
+	case len(config.Base.Command) > 0:
+		p.given = p.watchLater(p.configFor(discover.Spec{}), config.AllowRestart)
+	case !config.Run.IsSet():
+		p.source = &discover.Project{Root: root}
+		return p, nil
+	}
+	_, _, err := p.refresh()
+	return p, err
+}
+
+func (p *Project) watchLater(config watcher.Config, mayRestart bool) *watching {
+	return &watching{mayRestart: mayRestart, start: func() (*watcher.Watcher, error) {
+		return watcher.StartIn(p.pool.history, p.config.Processes, config)
+	}}
 }
 
 // Root is the project's folder, without symlinks.
@@ -97,7 +134,7 @@ func (p *Project) History() *watcher.History { return p.pool.history }
 func (p *Project) Watcher() *watcher.Watcher { return p.config.Watcher }
 
 // IsPlainWatcher reports whether the only check is a watcher's command, as it was given.
-func (p *Project) IsPlainWatcher() bool { return p.config.Watcher != nil && !p.config.Run.IsSet() }
+func (p *Project) IsPlainWatcher() bool { return p.given != nil && !p.config.Run.IsSet() }
 
 // StartsCommands reports whether a question can run anything.
 func (p *Project) StartsCommands() bool {
@@ -118,16 +155,24 @@ func (p *Project) Close(reason string) {
 	for _, c := range p.checks {
 		p.retire(c, reason)
 	}
+	all := p.checks
 	p.mu.Unlock()
+	if p.given != nil {
+		p.given.close(reason)
+	}
 	p.pool.working.Wait()
-	if p.config.Watcher == nil {
+	if p.isTwin {
+		for _, c := range all {
+			p.pool.history.Forget(p.Root(), c.spec.Name)
+		}
+	} else if p.config.Watcher == nil {
 		p.pool.history.Close()
 	}
 }
 
 // retire begins to stop a check, and returns the attempt that is ending, if any.
 func (p *Project) retire(c *check, reason string) *attempt {
-	if c.watch != nil {
+	if c.watch != nil && c.watch != p.given {
 		p.pool.working.Go(func() { c.watch.close(reason) })
 	}
 	if c.runner == nil {
@@ -161,8 +206,8 @@ func (p *Project) refresh() ([]*check, *discover.Listing, error) {
 		switch {
 		case at < 0:
 			p.retire(old, "its check was removed")
-			p.pool.history.Forget(old.spec.Name)
-			p.conversations.forgetCheck(old.spec.Name)
+			p.pool.history.Forget(p.Root(), old.spec.Name)
+			p.conversations.forget(func(key checkKey) bool { return key == p.keyOf(old) })
 		case checks[at] != old:
 			if ending := p.retire(old, "its check was changed"); checks[at].runner != nil {
 				checks[at].runner.previous = ending
@@ -179,7 +224,7 @@ func (p *Project) list() (*discover.Listing, error) {
 	}
 	spec := discover.Spec{Name: p.config.Name, Run: p.config.Run, Eager: p.given != nil}
 	if p.given != nil {
-		spec.Watch = discover.Words(p.config.Watcher.Settings().Command)
+		spec.Watch = discover.Words(p.config.Base.Command)
 	}
 	// The watcher's script can be edited, and then a run should be what the script now says.
 	if p.config.Processes != nil && !spec.Run.IsSet() {
@@ -211,8 +256,21 @@ func needsOf(name string, specs []discover.Spec) (needs []string) {
 	return needs
 }
 
+// writersFor returns the checks whose outputs are a check's inputs: those that it needs and, if it names
+// its inputs, those listed before it or without such a list. Two checks never count each other's.
+func writersFor(spec discover.Spec, all []discover.Spec) []string {
+	writers, before := needsOf(spec.Name, all), true
+	for _, other := range all {
+		before = before && other.Name != spec.Name
+		if len(spec.Inputs) > 0 && (before || len(other.Inputs) == 0) && !slices.Contains(needsOf(other.Name, all), spec.Name) {
+			writers = append(writers, other.Name)
+		}
+	}
+	return writers
+}
+
 func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used map[string]*files) (*check, error) {
-	needs := needsOf(spec.Name, listing.Checks)
+	needs := writersFor(spec, listing.Checks)
 	c := &check{spec: spec, definition: definitionOf(spec, needs), watch: p.given}
 	config := p.configFor(spec)
 	globs := fmt.Sprintf("%q %q", config.Inputs, config.Ignore)
@@ -225,9 +283,7 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 	if p.given == nil && spec.Watch.IsSet() {
 		watched := config
 		watched.Command = spec.Watch.Argv
-		c.watch = &watching{mayRestart: true, start: func() (*watcher.Watcher, error) {
-			return watcher.StartIn(p.pool.history, p.config.Processes, watched)
-		}}
+		c.watch = p.watchLater(watched, true)
 		if derived, env := discover.DeriveRun(spec.Watch.Argv, config.Dir); derived.IsSet() && (!run.IsSet() || spec.Kind != "") {
 			if c.derived = true; !run.IsSet() {
 				run, config.Env = derived, slices.Concat(config.Env, env)
@@ -250,8 +306,12 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 	c.runner = &runner{
 		pool: p.pool, name: spec.Name, definition: c.definition, config: config, files: used[globs],
 		timeout: cmp.Or(spec.Timeout, discover.DefaultTimeout),
-		reads: func(writer string) bool {
-			return slices.Contains(needs, writer) || writer != spec.Name && len(spec.Inputs) > 0
+		reads:   func(writer string) bool { return slices.Contains(needs, writer) },
+		ended: func(run pass, edited time.Time) {
+			if result := resultOf(run); result.describeRun() == nil {
+				result.lastEdit = edited
+				p.offer(c, result)
+			}
 		},
 	}
 	return c, nil
@@ -260,7 +320,7 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 func (p *Project) configFor(spec discover.Spec) watcher.Config {
 	config := p.config.Base
 	if config.Env = spec.Env; p.source == nil {
-		config.Check = p.config.Name
+		config.Check, config.Root = p.config.Name, p.pool.root
 		return config
 	}
 	config.Check, config.Root, config.Dir = spec.Name, p.pool.root, filepath.Join(p.pool.root, spec.Dir)

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,6 +27,8 @@ type Question struct {
 	Whole, Rerun bool
 	// Conversation names the asker. Findings are new or fixed against the last answer that it got.
 	Conversation string
+
+	unattended bool
 }
 
 // A Result is one check's part of an Answer.
@@ -52,6 +55,14 @@ type Result struct {
 	Queued bool
 	Since  time.Time
 	Recent string
+
+	// lastEdit is no earlier than the last change to the check's inputs.
+	lastEdit time.Time
+	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
+	unexplained uint64
+	// introduced counts the errors that the asker's baseline, if there is one, lacks.
+	introduced  int
+	hasBaseline bool
 
 	showsFixes  bool
 	unrevisited []watcher.Finding // earlier ones, on which a partial build is silent
@@ -80,7 +91,15 @@ func (r *Result) describe(builds ...*watcher.Build) error {
 		r.Partial, r.showsFixes = r.Partial || review.Partial, r.showsFixes && review.ShowsFixes()
 		r.unrevisited = append(r.unrevisited, review.Carried...)
 	}
-	return nil
+	// A remembered pass may have lost its output, but a failure is always its check's newest.
+	if r.Outcome != markers.Failure || r.Errors > 0 {
+		return nil
+	}
+	text, err := r.Build.Output.Text()
+	if err == nil {
+		r.unexplained, err = text.Fingerprint()
+	}
+	return err
 }
 
 // An Answer is what all the checks that were asked come to.
@@ -94,6 +113,13 @@ type Answer struct {
 	// Findings are those of all the checks, each once.
 	Findings                []watcher.Finding
 	Errors, Warnings, Fixed int
+	// Introduced counts the errors that the conversation's baseline lacks. HasBaseline says that it has one.
+	Introduced  int
+	HasBaseline bool
+	// LastEdit is no earlier than the last change to an input.
+	LastEdit time.Time
+	// HasNoChecks says that the project has none at all.
+	HasNoChecks bool
 	// FirstLook says that this conversation has had no answer from some check, so that all its warnings are news.
 	FirstLook bool
 	// Problems name the manifests that could not be read.
@@ -107,15 +133,18 @@ func join(results []Result, leftOut bool) Answer {
 	for _, result := range results {
 		verdicts, answer.Partial = append(verdicts, result.Verdict), answer.Partial || result.Partial
 		answer.Errors, answer.Warnings = answer.Errors+result.Errors, answer.Warnings+result.Warnings
+		answer.Introduced, answer.LastEdit = answer.Introduced+result.introduced, later(answer.LastEdit, result.lastEdit)
 		for _, finding := range result.Findings {
 			same := finding.Diagnostic
-			same.OutputLine = 0
+			same.OutputLine, same.Printed = 0, ""
 			switch first, seen := listed[same]; {
 			case !seen || first == result.Name:
 				finding.Check, listed[same] = result.Name, result.Name
 				answer.Findings = append(answer.Findings, finding)
 			case same.Severity == diagnostics.Error:
-				answer.Errors--
+				if answer.Errors--; !finding.Preexisting {
+					answer.Introduced--
+				}
 			default:
 				answer.Warnings--
 			}
@@ -124,7 +153,10 @@ func join(results []Result, leftOut bool) Answer {
 	var incomplete bool
 	answer.Verdict, incomplete = verdict.Join(verdicts, leftOut)
 	if answer.Partial = answer.Partial || incomplete; len(results) > 0 {
-		answer.Worst = slices.MinFunc(results, func(a, b Result) int { return verdict.Compare(a.Verdict, b.Verdict) })
+		answer.Worst = slices.MinFunc(results, func(a, b Result) int {
+			return cmp.Or(verdict.Compare(a.Verdict, b.Verdict), min(b.introduced, 1)-min(a.introduced, 1))
+		})
 	}
+	answer.HasBaseline = slices.ContainsFunc(results, func(r Result) bool { return r.hasBaseline && r.Verdict == answer.Verdict })
 	return answer
 }

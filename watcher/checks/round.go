@@ -18,6 +18,8 @@ const grace = 250 * time.Millisecond
 type round struct {
 	request
 	checks []*check
+	// weigh holds a result against the asker's baseline.
+	weigh func(*check, *Result)
 	// waited says that some check's result did not come at once, so that an earlier one may be out of date.
 	waited atomic.Bool
 
@@ -27,7 +29,7 @@ type round struct {
 	finished map[string]chan struct{}
 }
 
-// run returns when all have answered, one has failed or the time is up. Those that have not answered are Pending.
+// run returns when all have answered, one has failed for a new reason or the time is up. Those that have not answered are Pending.
 func (r *round) run(ctx context.Context) ([]Result, error) {
 	asking, stopWaiting := context.WithDeadline(ctx, r.deadline)
 	defer stopWaiting()
@@ -72,6 +74,9 @@ type reply struct {
 
 // note keeps a reply, and reports whether the others are still worth waiting for.
 func (r *round) note(c *check, from reply) bool {
+	if from.err == nil && from.hasFindings() {
+		r.weigh(c, from.Result)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if from.err != nil {
@@ -79,7 +84,7 @@ func (r *round) note(c *check, from reply) bool {
 		return false
 	}
 	r.results[c.spec.Name] = *from.Result
-	return from.Verdict != verdict.Failed
+	return from.Verdict != verdict.Failed || from.introduced == 0
 }
 
 func (r *round) resultOf(name string) Result {
@@ -146,6 +151,9 @@ func (r *round) rebuild(ctx context.Context, c *check) {
 		if blocked := r.blockedBy(needed, &request{}); blocked != nil {
 			r.note(needed, reply{Result: blocked})
 			continue
+		}
+		if c.runner != nil && c.runner.keepsFailing() { // what it needs may have been removed from a folder that is no input
+			needed.runner.forgetPasses()
 		}
 		w := r.wish
 		w.latest, w.mayStart = true, true

@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxSpoilt is how many runs in a row may be spoilt by changes before the answer is stale.
-	maxSpoilt = 5
+	maxSpoilt, maxSpoiltUnattended = 5, 2
 	// maxStops is how many runs in a row are stopped for a newer one. The next goes on to
 	// its end, since what looked like an edit may be the check's own doing.
 	maxStops = 3
@@ -32,6 +32,9 @@ type runner struct {
 	// reads says whether another check's outputs are inputs of this one.
 	reads func(writer string) bool
 
+	// ended is given each sound run, and when its files were last edited.
+	ended func(pass, time.Time)
+
 	current *attempt // nil while there is none
 	// previous is an attempt of the check's earlier definition, which has to end first.
 	previous *attempt
@@ -39,12 +42,15 @@ type runner struct {
 	// failed says that the last sound run did, and checkedAt is when it ended.
 	failed    bool
 	checkedAt time.Time
-	stops     int
-	spoilt    int
-	spoiltBy  []string
-	pause     time.Duration
-	err       error // of the last attempt's look at the files
-	closed    bool
+	// failedAgain says that so did the one before it, with the same digest.
+	failedAgain bool
+	lastDigest  uint64
+	stops       int
+	spoilt      int
+	spoiltBy    []string
+	pause       time.Duration
+	err         error // of the last attempt's look at the files
+	closed      bool
 }
 
 // finished is a run during which no input changed.
@@ -54,6 +60,20 @@ type finished struct {
 }
 
 func (r *runner) digest() uint64 { return r.files.tree.Digest(r.ledger.Outputs(r.reads)) }
+
+// editedAt is no earlier than the last edit that a scan has seen. Hold the lock.
+func (r *runner) editedAt() time.Time {
+	edited := later(r.files.tree.FirstSeenAfter(), r.ledger.LastEdit())
+	for _, a := range r.attempts {
+		// What changed under a run that is going on has not been told from the check's own writing yet.
+		for _, change := range a.changes {
+			if !a.concluded && change.IsEdit() && !change.LikelyOutput {
+				edited = later(edited, change.Latest)
+			}
+		}
+	}
+	return edited
+}
 
 // perform carries an attempt through. It needs no asker.
 func (r *runner) perform(ctx context.Context, a *attempt, pause time.Duration, alone bool) {
@@ -95,8 +115,15 @@ func (r *runner) perform(ctx context.Context, a *attempt, pause time.Duration, a
 	r.files.readOnce(r.lifetime)
 	r.renewing.Lock()
 	defer r.renewing.Unlock()
-	err = r.files.at(r.lifetime, a.end, func() { r.conclude(a, build) })
+	// Even a server that is ending renews the edits under its run, or make would miss them afterwards.
+	err = r.files.at(context.WithoutCancel(r.lifetime), a.end, func() { r.conclude(a, build) })
 	r.renewFiles()
+	r.mu.Lock()
+	last, edited := r.last, r.editedAt()
+	r.mu.Unlock()
+	if last != nil {
+		r.ended(last.pass, edited)
+	}
 }
 
 // freshEnough is how long after the asker's scan a run may start without another.
@@ -146,7 +173,9 @@ func (r *runner) conclude(a *attempt, build *watcher.Build) {
 	var doubtful []writes.Doubtful
 	if build != nil {
 		alone := !slices.ContainsFunc(r.attempts, a.overlaps)
-		doubtful, r.stops = r.ledger.Learn(writes.Run{Check: r.name, Changes: a.changes, Alone: alone, Reads: r.reads}), 0
+		doubtful, r.stops = r.ledger.Learn(writes.Run{
+			Check: r.name, Changes: a.changes, Alone: alone, Awaited: a.wasAwaitedAt, Reads: r.reads,
+		}), 0
 	} else {
 		doubtful = r.ledger.Unexplained(a.changes)
 	}
@@ -178,6 +207,8 @@ func (r *runner) accept(build *watcher.Build) {
 		path := slices.Min(slices.Collect(maps.Keys(r.unrenewed)))
 		run.assumed = path + " changed under a run, and its time was not renewed: a tool that goes by times may have missed that. Save it again."
 	}
+	r.failedAgain = build.Run.ExitCode != 0 && r.failed && run.digest == r.lastDigest
+	r.lastDigest = run.digest
 	r.last, r.spoilt = &finished{pass: run}, 0
 	r.failed, r.checkedAt = build.Run.ExitCode != 0, time.Now()
 	if r.forget(r.definition, &run.digest); !r.failed && r.files.unreadable == "" {

@@ -24,7 +24,9 @@ type wish struct {
 	latest bool
 	// mayStart is false to learn only what is known already.
 	mayStart bool
-	onWait   func()
+	// unattended is a hook's wish that goes on after the hook, while the agent edits.
+	unattended bool
+	onWait     func()
 }
 
 // settle returns the result for the files as they are, or Pending when ctx ends. Even then it
@@ -46,12 +48,29 @@ func (r *runner) settle(ctx context.Context, w wish) (*Result, error) {
 			return result, nil
 		}
 		w.onWait()
-		select {
-		case <-awaited.done:
-			w.lookAfter = later(w.lookAfter, awaited.end)
-		case <-ctx.Done():
+		if !r.await(ctx, awaited, w) {
 			return new(r.pending()), nil
 		}
+		w.lookAfter = later(w.lookAfter, awaited.end)
+	}
+}
+
+func (r *runner) await(ctx context.Context, a *attempt, w wish) (done bool) {
+	if !w.unattended {
+		r.mu.Lock()
+		a.addWaiter()
+		r.mu.Unlock()
+		defer func() {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			a.dropWaiter()
+		}()
+	}
+	select {
+	case <-a.done:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
@@ -64,8 +83,11 @@ func (r *runner) next(w wish) (*Result, *attempt, error) {
 		a.cancel()
 	}
 	switch known := r.known(w); {
-	case known != nil || !w.mayStart:
+	case known != nil:
+		known.lastEdit = r.editedAt()
 		return known, nil, nil
+	case !w.mayStart:
+		return nil, nil, nil
 	case r.current != nil:
 		return nil, r.current, nil
 	case r.closed || r.lifetime.Err() != nil:
@@ -73,7 +95,7 @@ func (r *runner) next(w wish) (*Result, *attempt, error) {
 	case r.err != nil:
 		defer func() { r.err = nil }()
 		return nil, nil, r.err
-	case r.spoilt >= maxSpoilt:
+	case r.spoilt >= maxSpoilt, w.unattended && r.spoilt >= maxSpoiltUnattended:
 		return r.restless(), nil, nil
 	}
 	ctx, cancel := context.WithCancel(r.lifetime)
@@ -107,6 +129,16 @@ func (r *runner) known(w wish) *Result {
 	result := resultOf(remembered)
 	result.Remembered = !remembered.build.End.After(w.calledAt)
 	return result
+}
+
+// lastEdit looks at the files, unless that has been done after a time, and returns editedAt.
+func (r *runner) lastEdit(lookAfter time.Time) (edited time.Time, err error) {
+	err = r.files.at(r.lifetime, lookAfter, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		edited = r.editedAt()
+	})
+	return edited, err
 }
 
 func (r *runner) markDelivered(last *finished) {
@@ -193,4 +225,10 @@ func (r *runner) lastRun() (ended time.Time, failed bool) {
 func (r *runner) hasRun() bool {
 	ended, _ := r.lastRun()
 	return !ended.IsZero()
+}
+
+func (r *runner) keepsFailing() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.failedAgain
 }

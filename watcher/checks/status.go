@@ -71,5 +71,5 @@ func (p *Project) Restart() error {
 
 // Over reports whether no more builds can come.
 func (p *Project) Over() bool {
-	return p.pool.lifetime.Err() != nil || p.IsPlainWatcher() && p.config.Watcher.HasExited()
+	return p.pool.lifetime.Err() != nil || p.IsPlainWatcher() && p.config.Watcher != nil && p.config.Watcher.HasExited()
 }

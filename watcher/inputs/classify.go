@@ -27,6 +27,8 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 	switch {
 	case s.isKnownOutput(e, path, rules):
 		e.standing = output
+	case rules.search == forTracked && untracked():
+		e.standing = output
 	case isCache(e) && untracked():
 		if e.standing = output; e.isDir && e.name != "node_modules" {
 			e.searchIgnored(path, rules)
@@ -35,13 +37,18 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 		e.standing = output
 	case ignored && untracked():
 		e.standing, e.likelyOutput = gitIgnored, !filekind.IsEnv(e.name)
-		if e.isDir {
+		if e.isDir && s.ForRuns && rules.search == everything && !e.holdsData && isImported(e, path, s.Dir) {
+			e.standing, e.search = input, forCode
+		} else if e.isDir {
 			e.searchIgnored(path, rules)
 		} else if readsIgnored(e, path, rules) {
 			e.standing = s.standingOfFile(e.name, path)
 		}
 	case e.isDir:
 		e.standing, e.likelyOutput = input, e.likelyOutput || namedLikeOutput
+		if slices.Contains(toolFolders, e.name) {
+			e.search = forTracked
+		}
 		// Outside a checkout nothing else tells a watcher's output from an edit.
 		if namedLikeOutput && rules.repository == nil && !s.ForRuns {
 			e.search = forSources

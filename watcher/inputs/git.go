@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
-)
 
-const gitTimeout = 10 * time.Second
+	"marker-watch-mcp/watcher/internal/git"
+)
 
 // A repository knows which files git tracks, which no ignore rule can hide. It asks
 // git only once that matters, and again when the index changes. A nil one tracks nothing.
@@ -119,13 +117,5 @@ func (r *repository) ask(ctx context.Context) {
 
 func (r *repository) git(ctx context.Context, arguments ...string) (string, error) {
 	// The answer is kept, so one caller's cancellation must not spoil it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitTimeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, "git", append([]string{"-C", r.dir, "-c", "core.fsmonitor=false"}, arguments...)...)
-	// A git hook that starts us sets variables that would point git at another repository.
-	command.Env = slices.DeleteFunc(command.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG")
-	})
-	printed, err := command.Output()
-	return string(printed), err
+	return git.Output(context.WithoutCancel(ctx), r.dir, arguments...)
 }

@@ -25,6 +25,8 @@ const (
 	forIncluded
 	// forCode takes generated code.
 	forCode
+	// forTracked takes what git tracks in a tool's own folder, such as .claude.
+	forTracked
 	// forSources takes code that no compiler emits.
 	forSources
 )
@@ -52,6 +54,16 @@ func searchOfIgnored(e *entry, path string, rules inherited) search {
 func reachesInto(glob, folder string) bool {
 	prefix := literalPrefix(glob)
 	return strings.Contains(glob, "**") && within(folder, prefix) && !strings.Contains(folder[len(prefix):], "/.")
+}
+
+// isImported reports whether a folder holds what other packages import of a workspace package, as dist often does.
+func isImported(e *entry, path, project string) bool {
+	folder := filepath.Dir(path)
+	if folder == project || e.parent.find("package.json") == nil {
+		return false
+	}
+	manifest := string(readIfSmall(filepath.Join(folder, "package.json")))
+	return strings.Contains(manifest, `"`+e.name+"/") || strings.Contains(manifest, `"./`+e.name+"/")
 }
 
 func liesAmongCode(e *entry) bool {

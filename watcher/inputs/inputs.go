@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -53,6 +54,8 @@ type Change struct {
 	NewTest, Tracked bool
 	// LikelyOutput is set for a file that git ignores, or that is untracked and named like output.
 	LikelyOutput bool
+	// Ignored is set for a file in a folder that git ignores, which counts all the same.
+	Ignored bool
 	// WithFolder says that the file came or went with a whole folder.
 	WithFolder bool
 	// ModTime is the file's modification time after the change.
@@ -117,6 +120,8 @@ type Tree struct {
 	beyond     map[string]reach // the paths outside Dir that are in home
 
 	scans uint32
+	// newest is the latest time of any input or its folder, at the first scan of them all.
+	newest atomic.Int64
 	// lastWhole is when the last scan of all inputs began. It found these folders, and this digest.
 	lastWhole int64
 	folders   []*entry
@@ -214,6 +219,7 @@ func (t *Tree) walk(ctx context.Context, wanted *focus, read reading) (*scan, er
 		t.journal.from = from
 		err = t.tooLarge(t.limit, "under")
 	case err == nil && whole:
+		t.newest.CompareAndSwap(0, min(s.latest, time.Now().UnixNano()))
 		t.lastWhole, t.folders, t.digest = s.began, s.listed, s.sum
 	}
 	return s, err
@@ -222,6 +228,14 @@ func (t *Tree) walk(ctx context.Context, wanted *focus, read reading) (*scan, er
 func (t *Tree) tooLarge(limit int, where string) error {
 	const remedy = "Name the sources with --inputs or a check's inputs key; for a watcher, paths does too"
 	return fmt.Errorf("%w: over %d %s %s. %s", ErrTooLarge, limit, where, t.Dir, remedy)
+}
+
+// FirstSeenAfter is no earlier than the last change before the first scan. Until that scan, it is now.
+func (t *Tree) FirstSeenAfter() time.Time {
+	if newest := t.newest.Load(); newest != 0 {
+		return time.Unix(0, newest)
+	}
+	return time.Now()
 }
 
 func (t *Tree) relative(path string) string {

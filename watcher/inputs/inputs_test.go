@@ -111,6 +111,7 @@ func TestChanges(t *testing.T) {
 		{name: "tracked though ignored", setUp: "w gen/a gen/b; echo gen/ > .gitignore; commit -f gen/a", edit: "w gen/a gen/b", want: "M:gen/a"},
 		{name: "tracked later", setUp: "w a.gen b; echo '*.gen' > .gitignore; commit .", edit: "git add -f a.gen; w a.gen", want: "M:a.gen"},
 		{name: "rule lifted", setUp: "w s/a.gen; echo '*.gen' > .gitignore", edit: "w s/a.gen; : > .gitignore", want: "M:.gitignore M:s/a.gen"},
+		{name: "an agent's own settings", setUp: "w .claude/settings.json; commit .", edit: "w .claude/settings.json .claude/settings.local.json", want: "M:.claude/settings.json"},
 		{name: "info/exclude", setUp: "w a; git init -q; echo '*.tmp' >> .git/info/exclude", edit: "w a b.tmp", want: "M:a"},
 		{name: "global ignore file", setUp: `w a; git init -q; echo '*.tmp' > ../ig; git config core.excludesFile "$PWD/../ig"`, edit: "w a b.tmp", want: "M:a"},
 		{name: "ignored files that checks read", setUp: "w main.go src/a.ts src/client/b.ts gen/c.go tmp/d.go; printf '.env*\\n*_gen.go\\nclient\\ngen\\ntmp\\n*.js\\n' > .gitignore; git init -q",

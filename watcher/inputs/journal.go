@@ -65,6 +65,7 @@ func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
 		change := Change{
 			Path: s.relative(path), Kind: e.kind,
 			Earliest: time.Unix(0, e.earliest), Latest: time.Unix(0, e.latest), SameAt: time.Unix(0, e.sameAt),
+			Ignored:      e.entry.search == forCode && e.entry.likelyOutput,
 			LikelyOutput: e.entry.likelyOutput, WithFolder: e.withFolder, Folded: e == s.journal.folded,
 			ModTime: time.Unix(0, e.modified), SameSize: e.sameSize, SameSecond: e.sameSecond,
 			Global: e.global, Shadows: e.kind == Added && shadowsAnother(e.entry),
@@ -90,7 +91,7 @@ func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
 func (s *scan) concerns(wanted *focus, e event) bool {
 	in, counts := scopeOf(e.entry, wanted)
 	switch {
-	case !counts || in.reach == passing:
+	case !counts || in.reach == passing, e.entry.isDir && e.entry.search == forTracked:
 		return false
 	case e.entry.isDir && e.kind != Removed && in.reach == byRules && len(s.include) > 0:
 		return matchesAny(s.include, e.entry.path())

@@ -26,6 +26,7 @@ type scan struct {
 	ignoredFrom int
 	listed      []*entry // the folders
 	sum         uint64   // the digest so far
+	latest      int64    // the newest time seen
 	unreadable  string
 	outdated    bool // it found a rule for folders that it may have passed already
 }
@@ -70,6 +71,9 @@ func (s *scan) visit(fd int, e *entry, in scope) error {
 			e.seen = s.began
 		}
 		e.stamp, e.folder, e.sum, e.isDir, e.parent.applied = stamp{}, nil, 0, now.isDir(), 0
+	}
+	if in.reach != passing {
+		s.latest = max(s.latest, now.changed+now.lag())
 	}
 	switch {
 	case err != nil:

@@ -14,8 +14,10 @@ var (
 		"node_modules", ".hg", ".svn", ".jj", ".cache", ".parcel-cache", ".turbo", ".next", ".nuxt", ".svelte-kit",
 		".astro", ".angular", ".vite", ".nyc_output", ".nx", ".rollup.cache", "__pycache__", ".pytest_cache",
 		".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv", ".gradle", "CMakeFiles", ".zig-cache",
-		".dart_tool", ".direnv", ".terraform", ".idea", ".vscode", ".claude", ".codex", ".cursor", ".gemini",
+		".dart_tool", ".direnv", ".terraform",
 	}
+	// Editors and agents keep shared settings in these, and beside them their own state.
+	toolFolders   = []string{".idea", ".vscode", ".claude", ".codex", ".cursor", ".gemini"}
 	cacheSuffixes = []string{
 		".tsbuildinfo", ".pyc", ".o", ".class", ".gcda", ".gcno", ".dSYM", ".egg-info", ".eslintcache",
 		".stylelintcache", ".coverage", ".DS_Store", ".bacon-locations", "build-errors.log", ".swp", ".swo", ".swx", "~",
@@ -34,7 +36,8 @@ var (
 )
 
 func isCache(e *entry) bool {
-	return slices.Contains(cacheFolders, e.name) || hasAnySuffix(e.name, cacheSuffixes) || strings.HasPrefix(e.name, ".#")
+	return slices.Contains(cacheFolders, e.name) || slices.Contains(toolFolders, e.name) ||
+		hasAnySuffix(e.name, cacheSuffixes) || strings.HasPrefix(e.name, ".#")
 }
 
 // isMarkedAsCache is false for a build that CMake made among its sources.

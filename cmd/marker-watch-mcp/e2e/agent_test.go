@@ -32,6 +32,9 @@ type reply struct {
 	Check                                                                       string
 	Queued, Remembered                                                          bool
 	Name, Reason                                                                string
+	Dir                                                                         string
+	IntroducedCount                                                             *int
+	Hook                                                                        *struct{ Tell, Unchanged bool }
 	Checks                                                                      []reply
 	Daemons                                                                     []reply
 
@@ -59,6 +62,7 @@ type diagnostic struct {
 	File, Severity, Message, Code, Test, Check string
 	Contains                                   string // in expected files
 	Line, Column, OutputLine                   int
+	Preexisting                                bool
 	New                                        bool
 }
 
@@ -74,6 +78,7 @@ func decode[T any](t testing.TB, text string) (value T) {
 type agent struct {
 	testing.TB
 	*mcp.ClientSession
+	client                *mcp.Client
 	server                *exec.Cmd
 	progress              chan string
 	toolChanges, newBuild chan struct{}
@@ -110,6 +115,7 @@ func connectOver(t testing.TB, transport mcp.Transport, version string) *agent {
 		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { a.toolChanges <- struct{}{} },
 		ResourceUpdatedHandler:      func(context.Context, *mcp.ResourceUpdatedNotificationRequest) { a.newBuild <- struct{}{} },
 	})
+	a.client = client
 	var err error
 	if a.ClientSession, err = client.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		t.Fatal(err)

@@ -11,7 +11,7 @@ const projectFile = ".marker-watch.toml"
 
 func TestAFailureComesAtOnceAndTheRestGoOn(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "src/a.c", "bad", projectFile, fmt.Sprintf(`
+	p := newProject(t, "src/a.c", "good", projectFile, fmt.Sprintf(`
 		[checks.slow]
 		run = '%s'
 		[checks.types]
@@ -22,6 +22,7 @@ func TestAFailureComesAtOnceAndTheRestGoOn(t *testing.T) {
 	g := p.gate()
 	g.close()
 	a := p.connect("--jobs", "2")
+	p.write("src/a.c", "bad")
 	r := a.verdict("failed")
 	equal(t, "rows", r.rows(), "slow pending, types failed, test skipped")
 	equal(t, "the error", fmt.Sprint(r.Diagnostics[0].Check, r.Diagnostics[0].File, r.Version), "typessrc/a.c1")
@@ -201,15 +202,6 @@ func TestAClientsEntryReplacesADaemonThatAQuestionStarted(t *testing.T) {
 	equal(t, "check asks the client's", p.run("check").code, 0)
 }
 
-func TestAnotherCheckoutIsRefused(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, ".git/HEAD", "", "sub/a", "", "tree/.git", "gitdir: elsewhere/worktrees/tree")
-	a := p.connect("--run", "true")
-	equal(t, "a subfolder", a.call("check_build", `"dir":%q`, p.path("sub")).Verdict, "passed")
-	a.fault("INVALID_ARGUMENT", "check_build", `"dir":"tree"`)
-	a.fault("INVALID_ARGUMENT", "check_build", `"dir":".."`)
-}
-
 func TestNewAndFixedAreAgainstTheAskersLastAnswer(t *testing.T) {
 	t.Parallel()
 	p := sharedProject(t, "log", "a.c:1:1: error: old\n")
@@ -236,4 +228,23 @@ func TestTheProjectFileExample(t *testing.T) {
 	equal(t, "rows", a.verdict("passed").rows(), "types passed, lint passed, test passed")
 	p.replace("stack.go", "len(s.items) - 1", "len(s.items) - one")
 	contains(t, a.verdict("failed").text, "stack.go", "undefined: one")
+}
+
+func TestChecksThatRewriteEachOthersSourcesEndAsStale(t *testing.T) {
+	t.Parallel()
+	const stamp = `run = 'echo "// DO NOT EDIT $(date +%%N)" >%s.go'`
+	p := newProject(t, projectFile, fmt.Sprintf("[checks.a]\n"+stamp+"\n[checks.b]\n"+stamp, "a", "b"))
+	contains(t, fmt.Sprint(p.connect().verdict("stale").ChangedFiles), ".go")
+}
+
+func TestAProductThatWasRemovedIsBuiltAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, ".gitignore", "out\n", projectFile, `
+		checks.build.run = "mkdir -p out"
+		checks.test = { run = 'test -d out -a -e "$E2E/service"', needs = ["build"] }`)
+	a := p.connect()
+	a.verdict("failed")
+	p.sh(`touch "$E2E/service"; rmdir out`)
+	a.call("check_build", "")
+	a.verdict("passed")
 }

@@ -355,3 +355,43 @@ func TestANamedPathThatGitIgnoresIsAnInput(t *testing.T) {
 	p.write("data/mode", "bad")
 	equal(t, "verdict", a.call("check_build", `"paths":["data"]`).Verdict, "failed")
 }
+
+func TestEditsBetweenCallsAreNeverTakenForTheChecksOwn(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "src/a.c", "")
+	g := p.gate()
+	g.close()
+	a := p.connect("--run", `! grep -qs bad case.json; code=$?; `+passGate+`exit $code`)
+	for version, text := range []string{"1", "22", "333", "bad!"} {
+		eventually(t, "a new run", func() bool { return a.call("check_build", `"timeoutMs":0`).ActiveVersion == version+1 })
+		g.awaitRun()
+		p.write("case.json", text)
+		g.letOn()
+		a.build(version + 1)
+	}
+	g.open()
+	a.verdict("failed")
+}
+
+func TestAWorkspacePackagesBuiltFolderIsAnInput(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, ".gitignore", "dist\n", "packages/a/package.json", `{"main":"./dist/i.js"}`, "packages/a/dist/i.js", "good")
+	a := p.connect("--run", countRun("c")+"touch packages/a/dist/chunk$$.js; grep -q good packages/a/dist/i.js")
+	a.verdict("passed")
+	equal(t, "runs", fmt.Sprint(a.verdict("passed").rows(), p.runs("c")), "default passed remembered1")
+	p.write("packages/a/dist/i.js", "bad")
+	a.verdict("failed")
+}
+
+func TestAServerThatEndsStillRenewsAnEditUnderItsRun(t *testing.T) {
+	t.Parallel()
+	p := sharedProject(t, "main.c", "1")
+	g := p.gate()
+	g.close()
+	p.connect("--share", "--run", passGate).call("check_build", `"timeoutMs":0`)
+	g.awaitRun()
+	p.write("main.c", "22")
+	saved := must(os.Stat(p.path("main.c"))).ModTime()
+	p.run("stop")
+	equal(t, "the time is later", must(os.Stat(p.path("main.c"))).ModTime().After(saved), true)
+}

@@ -19,15 +19,6 @@ const (
 	replyGap = 3 * time.Millisecond
 )
 
-type progressKey struct{}
-
-func withProgressToken(ctx context.Context, request mcp.CallToolRequest) context.Context {
-	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
-		return context.WithValue(ctx, progressKey{}, meta.ProgressToken)
-	}
-	return ctx
-}
-
 // Progress tells a client that asked for it what describe says: now, on the way, and
 // a last time when stop is called.
 func Progress(ctx context.Context, describe func() string) (stop func()) {
@@ -40,10 +31,11 @@ func ProgressIfSlow(ctx context.Context, describe func() string) (stop func()) {
 }
 
 func report(ctx context.Context, describe func() string, atBothEnds bool) (stop func()) {
-	token := ctx.Value(progressKey{})
-	if token == nil {
+	meta := RequestOf(ctx).Params.Meta
+	if meta == nil || meta.ProgressToken == nil {
 		return func() {}
 	}
+	token := meta.ProgressToken
 	var count int
 	var said string
 	var saidAt time.Time

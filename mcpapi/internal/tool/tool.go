@@ -43,14 +43,29 @@ func New[Arguments, Reply any](name, description string, effect Effect, handle f
 			if err := parameters.bind(request.Params.RawArguments, &arguments, effect == Runs); err != nil {
 				return failure(err), nil
 			}
-			reply, err := handle(withProgressToken(ctx, request), arguments)
-			if err != nil {
+			reply, err := handle(context.WithValue(ctx, requestKey{}, request), arguments)
+			if interim, is := errors.AsType[Interim](err); is {
+				return interim.Result, nil
+			} else if err != nil {
 				return failure(err), nil
 			}
 			return Result(reply, false), nil
 		},
 	}
 }
+
+type requestKey struct{}
+
+// RequestOf returns the call that a handler is serving.
+func RequestOf(ctx context.Context) mcp.CallToolRequest {
+	request, _ := ctx.Value(requestKey{}).(mcp.CallToolRequest)
+	return request
+}
+
+// An Interim is a handler's way to send a result that is not its reply, such as a request for input.
+type Interim struct{ Result *mcp.CallToolResult }
+
+func (Interim) Error() string { return "the client has to call again" }
 
 // Encode returns compact JSON in which <, > and & stand for themselves.
 func Encode[T any](value T) []byte {

@@ -2,12 +2,15 @@
 //
 // No file system says who wrote a file, so this is learned. A change under a run is an
 // edit, and spoils the run, until the same file has changed under enough runs. How many
-// is enough depends on how much the file looks like a source: see isEnough.
+// is enough depends on how much the file looks like a source: see isEnough. An agent edits
+// between its calls, so a change while nobody was waiting for the run teaches nothing.
 package writes
 
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
@@ -20,6 +23,7 @@ const maxRecords = 200_000
 type Ledger struct {
 	root    string
 	records map[string]*record
+	edited  time.Time // the last change while nothing ran
 }
 
 type record struct {
@@ -32,6 +36,8 @@ type record struct {
 	// writer is the check that changed it while no other ran.
 	writer  string
 	tallies map[string]*tally // by check
+	// altered is when its bytes last changed under a run, unless it is likely output.
+	altered time.Time
 }
 
 // A tally counts the runs of one check under which a path changed.
@@ -47,6 +53,7 @@ func NewLedger(root string) *Ledger { return &Ledger{root: root, records: map[st
 func (l *Ledger) record(key string) *record {
 	if l.records[key] == nil {
 		if len(l.records) == maxRecords {
+			l.edited = l.LastEdit()
 			clear(l.records)
 		}
 		l.records[key] = &record{tallies: map[string]*tally{}}
@@ -59,6 +66,9 @@ func (l *Ledger) NoteEdit(change inputs.Change) (wasOutput bool) {
 	if change.Kind == inputs.Shuffled {
 		return false
 	}
+	if change.IsEdit() && change.Latest.After(l.edited) {
+		l.edited = change.Latest
+	}
 	if change.Kind == inputs.Added {
 		delete(l.records, kindOfName(change))
 	}
@@ -68,11 +78,39 @@ func (l *Ledger) NoteEdit(change inputs.Change) (wasOutput bool) {
 	}
 	wasOutput, r.own, r.edited = r.own, false, true
 	for _, t := range r.tallies {
-		if t.altering = 0; !change.LikelyOutput {
+		if t.altering = 0; !change.LikelyOutput || filekind.IsSource(change.Path) {
 			t.runs = 0
 		}
 	}
 	return wasOutput
+}
+
+// LastAltered returns the file whose bytes last changed under a run, or "".
+func (l *Ledger) LastAltered() (last string) {
+	var at time.Time
+	for path, r := range l.records {
+		if r.altered.After(at) {
+			last, at = path, r.altered
+		}
+	}
+	return last
+}
+
+// LastEdit is when a file last changed that is not known to be a check's own.
+func (l *Ledger) LastEdit() time.Time {
+	last := l.edited
+	for _, r := range l.records {
+		if !r.own && r.altered.After(last) {
+			last = r.altered
+		}
+	}
+	return last
+}
+
+func (r *record) noteAltered(change inputs.Change) {
+	if change.IsEdit() && (!change.LikelyOutput || filekind.IsSource(change.Path)) {
+		r.altered = change.Latest
+	}
 }
 
 // Edited reports whether a file has changed while nothing ran.
@@ -124,6 +162,8 @@ type Run struct {
 	Check string
 	// Changes are newest first.
 	Changes []inputs.Change
+	// Awaited reports whether an asker was waiting for the run at a change.
+	Awaited func(inputs.Change) bool
 	// Alone says that no other check ran beside it.
 	Alone bool
 	// Reads says which checks' outputs are this one's inputs.
@@ -159,6 +199,11 @@ func (l *Ledger) Learn(run Run) (doubtful []Doubtful) {
 		if change.Kind == inputs.Shuffled {
 			key = folderKey(key)
 		}
+		if r := l.record(key); change.IsEdit() && !run.Awaited(change) && !r.own && !l.isPlainlyOutput(change) {
+			r.noteAltered(change)
+			doubtful = append(doubtful, Doubtful{Change: change})
+			continue
+		}
 		r, t := count(key, change.IsEdit())
 		excused := r.most(func(t tally) int { return t.runs }) >= 2
 		if change.Kind != inputs.Shuffled {
@@ -167,6 +212,7 @@ func (l *Ledger) Learn(run Run) (doubtful []Doubtful) {
 				_, alike := count(kindOfName(change), true)
 				r.own = r.own || alike.inARow >= 3
 			}
+			r.noteAltered(change)
 			excused = l.weigh(r, t, change, run)
 		}
 		if !excused {
@@ -201,21 +247,31 @@ func (l *Ledger) weigh(r *record, t tally, change inputs.Change, run Run) bool {
 
 // isEnough reports whether a file has changed under enough runs to be taken for a check's own.
 func (l *Ledger) isEnough(r *record, t tally, change inputs.Change) bool {
-	path := filepath.Join(l.root, change.Path)
 	unedited := r.born && !r.edited
-	switch {
-	case !change.Tracked && filekind.IsCompiled(path):
+	sameBytesAgain := t.inARow >= 2 && !change.IsEdit()
+	switch path := filepath.Join(l.root, change.Path); {
+	case !change.Tracked && filekind.IsCompiled(path), change.Ignored && !r.source:
 		return true
-	case change.LikelyOutput, unedited && !r.source, filekind.LooksGenerated(path):
+	case l.isPlainlyOutput(change):
 		return t.runs >= 2
+	case change.LikelyOutput, filekind.LooksGenerated(path):
+		return t.inARow >= 2 || t.runs >= 3
+	case unedited && !r.source:
+		return sameBytesAgain || t.runs >= 3
 	case unedited:
-		return t.runs >= 3 || t.inARow >= 2 && !change.IsEdit()
+		return sameBytesAgain || t.runs >= 4
 	case r.wasOwn:
 		return t.altering >= 2
 	case r.source && r.edited:
 		return false
 	}
 	return t.altering >= 4 || !r.source && !r.edited && t.runs >= 4 && change.IsEdit()
+}
+
+// isPlainlyOutput is true of an untracked program, and of what is named like output and is no source.
+func (l *Ledger) isPlainlyOutput(change inputs.Change) bool {
+	return change.LikelyOutput && !filekind.IsSource(change.Path) ||
+		!change.Tracked && filekind.IsCompiled(filepath.Join(l.root, change.Path))
 }
 
 func (r *record) most(of func(tally) int) (most int) {
@@ -237,7 +293,9 @@ func kindOfName(change inputs.Change) string {
 	if len(extension) > longestExtension {
 		extension = ""
 	}
-	return folder + "\x00*" + extension
+	name := filepath.Base(change.Path)
+	stem := name[:strings.IndexAny(name+".", "-_.0123456789")]
+	return folder + "\x00" + stem + "*" + extension
 }
 
 // Merge gives one change for each path, however many scans saw it. A file that came and went is a Shuffled folder.
@@ -272,7 +330,8 @@ func Merge(changes []inputs.Change) (merged []inputs.Change) {
 // Unexplained is Learn for a run that was stopped, from which nothing is learned.
 func (l *Ledger) Unexplained(changes []inputs.Change) (doubtful []Doubtful) {
 	for _, change := range Merge(changes) {
-		if r := l.records[change.Path]; r == nil || !r.own {
+		if r := l.record(change.Path); !r.own {
+			r.noteAltered(change)
 			doubtful = append(doubtful, Doubtful{Change: change})
 		}
 	}

@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// printsLog fails if the file log holds an error, or the word broken.
+const printsLog = `cat log; ! grep -q -e error -e broken log`
+
+const oldError, ownError = "old.c:1:1: error: was there\n", "own.c:1:1: error: mine\n"
+
+// blame lists the errors, with a - after each that is preexisting, and then introducedCount.
+func (r reply) blame() (text string) {
+	for _, d := range r.Diagnostics {
+		text += d.File + map[bool]string{true: "- ", false: " "}[d.Preexisting]
+	}
+	if r.IntroducedCount == nil {
+		return text + "no baseline"
+	}
+	return fmt.Sprint(text, *r.IntroducedCount)
+}
+
+func TestAnAgentsOwnErrorStaysItsOwn(t *testing.T) {
+	t.Parallel()
+	p := sharedProject(t, "log", oldError)
+	p.sh("git init -q;" + commitAll)
+	pastTheClocks()
+	flags := []string{"--share", "--run", printsLog + "; code=$?; date +%N >coverage.out; exit $code"}
+	a := p.connect(flags...)
+	equal(t, "at the start", a.verdict("failed").blame(), "old.c- 0")
+	p.write("log", strings.Replace(oldError, ":1:", ":9:", 1)+ownError)
+	equal(t, "one moved, one made", a.verdict("failed").blame(), "own.c old.c- 1")
+	p.sh(commitAll)
+	equal(t, "after a commit and a run", a.verdict("failed").blame(), "own.c old.c- 1")
+	pastTheClocks()
+	later := p.connect(flags...)
+	p.write("log", oldError+ownError+strings.Replace(oldError, ":1:", ":5:", 1))
+	equal(t, "a second copy", a.verdict("failed").blame(), "old.c own.c old.c- 2")
+	equal(t, "one who came later, and never asked", later.verdict("failed").blame(), "old.c old.c- own.c- 1")
+}
+
+func TestWithoutABaselineNothingIsExcused(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "log", oldError)
+	a := p.connect("--run", printsLog)
+	p.write("log", oldError+ownError)
+	equal(t, "errors", a.verdict("failed").blame(), "old.c own.c no baseline")
+}
+
+func TestAFailureWithNoDiagnosticIsExcusedOnlyByTheSameText(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "log", "broken after 12ms\n")
+	pastTheClocks()
+	a := p.connect("--run", printsLog)
+	a.verdict("failed")
+	p.write("log", "broken after 1.5s\n")
+	equal(t, "another time", a.verdict("failed").blame(), "0")
+	p.write("log", "broken otherwise\n")
+	equal(t, "another text", a.verdict("failed").blame(), "1")
+}
+
+func TestAnOldFailureDoesNotHideANewOne(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "log", oldError, "src/a.c", "good", projectFile,
+		fmt.Sprintf("checks.old.run = '%s'\nchecks.slow.run = 'sleep 0.3; %s'", printsLog, readsCode))
+	pastTheClocks()
+	a := p.connect()
+	equal(t, "rows", a.verdict("failed").rows(), "old failed, slow passed")
+	p.write("src/a.c", "bad")
+	r := a.verdict("failed")
+	equal(t, "errors", fmt.Sprint(r.blame(), " ", r.Version == r.Checks[1].Version), "src/a.c old.c- 1 true")
+}
+
+func TestAWatchersBuildIsABaselineThoughNobodyAsked(t *testing.T) {
+	t.Parallel()
+	p := sharedProject(t, "a.c", "1")
+	first, w := p.withPuppet("--share")
+	pastTheClocks()
+	w.build(oldError, 1)
+	first.build(1)
+	a := p.connect("--share")
+	p.write("a.c", "22")
+	pastTheClocks()
+	w.build(oldError+ownError, 1)
+	equal(t, "errors", a.verdict("failed").blame(), "own.c old.c- 1")
+}
+
+func TestWhatTheServerAdvisesAHook(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "log", oldError, projectFile, fmt.Sprintf("checks.lint = { run = '%s', eager = true }\nchecks.test.run = '%s'",
+		countRun("lint")+printsLog, countRun("test")))
+	pastTheClocks()
+	a := p.connect()
+	hook := func(event string) string {
+		r := a.call("check_build", `"conversation":"hook 1","event":%q`, event)
+		return fmt.Sprint(*r.Hook, " ", r.blame())
+	}
+	hook("begin")
+	a.build(2)
+	equal(t, "a stop after no change", hook("stop"), "{false true} no baseline")
+	a.verdict("failed") // by now the baseline is there
+	p.write("log", "\n"+oldError)
+	equal(t, "an edit that breaks nothing", hook("edit")+hook("stop"), "{false false} old.c- 0{false false} old.c- 0")
+	tests := p.runs("test")
+	p.write("log", oldError+ownError)
+	equal(t, "an edit that does", hook("edit"), "{true false} own.c 1")
+	lints := p.runs("lint")
+	equal(t, "the next call runs nothing", fmt.Sprint(a.call("check_build", `"checks":["lint"]`).Verdict, p.runs("lint")-lints, p.runs("test")-tests), "failed0 0")
+	p.write("log", oldError+ownError+"\n")
+	equal(t, "shown already", hook("edit"), "{false false} own.c old.c- 1")
+	equal(t, "sent back once", hook("stop")[:5]+hook("stop")[:6], "{true{false")
+	p.write("log", ownError)
+	equal(t, "and again for other files", hook("stop")[:5], "{true")
+}
+
+func TestAPassOfThreeChecksIsSmall(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, projectFile, `
+		checks.types.run = ": npx tsc --noEmit"
+		checks.lint.run = ": npm run lint"
+		checks.test.run = ": npm test"`)
+	pastTheClocks()
+	a := p.connect()
+	a.verdict("passed")
+	if r := a.verdict("passed"); len(r.text) > 400 {
+		t.Errorf("%d bytes: %s", len(r.text), r.text)
+	}
+}

@@ -1,0 +1,56 @@
+package checks
+
+import (
+	"slices"
+
+	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/verdict"
+)
+
+// A baseline is a check's whole result for the files as they were when a conversation began.
+type baseline struct {
+	findings []watcher.Finding
+	// unlisted counts its errors past the limit of a list.
+	unlisted int
+	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
+	unexplained uint64
+}
+
+func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
+
+// isWhole reports whether a result can be a baseline.
+func (r Result) isWhole() bool {
+	return r.hasFindings() && !r.Partial && (r.Verdict == verdict.Passed || r.Verdict == verdict.Failed)
+}
+
+func baselineOf(r Result) *baseline {
+	return &baseline{findings: slices.Clone(r.Findings), unlisted: r.unlistedErrors(), unexplained: r.unexplained}
+}
+
+func (r Result) unlistedErrors() int {
+	unlisted := r.Errors
+	for _, finding := range r.Findings {
+		if isError(finding) {
+			unlisted--
+		}
+	}
+	return unlisted
+}
+
+// excuse marks the findings that a baseline holds, and counts the other errors. A nil one excuses nothing.
+func (b *baseline) excuse(r *Result) {
+	r.hasBaseline = b != nil
+	if b == nil {
+		b = &baseline{}
+	}
+	r.introduced = max(0, r.unlistedErrors()-b.unlisted)
+	for i, introduced := range watcher.Unmatched(r.Findings, b.findings) {
+		if r.Findings[i].Preexisting = !introduced; introduced && isError(r.Findings[i]) {
+			r.introduced++
+		}
+	}
+	if r.unexplained != 0 && r.unexplained != b.unexplained {
+		r.introduced++
+	}
+}
