@@ -17,6 +17,7 @@ var oneShotVariables = []string{
 	"CI", "CONTINUOUS_INTEGRATION", "BUILD_NUMBER", "RUN_ID", "GITHUB_ACTIONS", "GITLAB_CI",
 	"AI_AGENT", "CLAUDECODE", "CLAUDE_CODE", "CURSOR_AGENT", "GEMINI_CLI", "OPENCODE",
 	"CODEX_SANDBOX", "CODEX_THREAD_ID", "AUGMENT_AGENT", "GOOSE_PROVIDER",
+	"COPILOT_CLI", "COPILOT_AGENT", "JUNIE_DATA", "JUNIE_SHIM_PATH", "REPL_ID",
 }
 
 // childEnvironment is ours, mended so that the tool behaves as it would for a person.

@@ -1,117 +1,124 @@
 package main
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/hooks"
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher"
 )
 
 const (
-	// maxHookInput leaves room for the whole of a file that the agent wrote.
-	maxHookInput = 64 << 20
 	// hookChars stays under the 10,000 at which Claude Code cuts a hook's output.
 	hookChars = 9000
-	// exitTellAgent has Claude Code show stderr to the model, and not stop.
-	exitTellAgent = 2
 	// editWait is how long an edit may hold the agent up for the eager checks.
 	editWait = 2 * time.Second
-	// projectVariable is set for hooks.
-	projectVariable = "CLAUDE_PROJECT_DIR"
+	// watcherWait is how long a command line's watcher is awaited, which has no time limit of its own.
+	watcherWait = 45 * time.Second
+	// entryPoll is how often a hook looks for the daemon that the client's entry is starting.
+	entryPoll = 20 * time.Millisecond
 )
 
-type hookEvent struct {
-	Dir     string `json:"cwd"`
-	Name    string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	// Continuing is set when a Stop hook has already sent the agent back once.
-	Continuing bool `json:"stop_hook_active"`
+func runHook(line *options.Line) error {
+	event, err := hooks.Read(line.Hook, os.Stdin, os.Getenv)
+	if err != nil || event.Step == hooks.Nothing {
+		return err
+	}
+	var answer hooks.Answer
+	if event.Step != hooks.BeforeCheck {
+		answer, err = askForHook(line, event)
+	} else if isInProject(line, event) {
+		answer = event.FillDir()
+	}
+	fmt.Fprint(os.Stdout, answer.Stdout)
+	fmt.Fprint(os.Stderr, answer.Stderr)
+	if answer.Code != 0 {
+		return exitError{code: answer.Code}
+	}
+	return err
 }
 
-func claudeHook(line *options.Line) error {
-	var event hookEvent
-	if err := json.NewDecoder(io.LimitReader(os.Stdin, maxHookInput)).Decode(&event); err != nil {
-		return fmt.Errorf("--hook claude reads the hook's JSON from stdin: %w", err)
-	}
-	if event.Continuing {
-		return nil
-	}
-	var others []string
-	if line.Watcher.Dir == "" {
-		line.Watcher.Dir, others = event.Dir, sessionProject(event.Dir)
+func askForHook(line *options.Line, event hooks.Event) (hooks.Answer, error) {
+	began := time.Now()
+	others := placeHook(line, event)
+	if event.Step == hooks.Begin {
+		awaitEntry(line)
+		line.Wait = 0
 	}
 	if err := startForHook(line, others); err != nil && !errors.Is(err, share.ErrNoDaemon) {
-		return err
+		return hooks.Answer{}, err
 	}
-	stopping := event.Name == "Stop" || event.Name == "SubagentStop"
 	answers, err := checkAll(line, nil, func(daemon share.Info) mcpapi.CheckArguments {
-		question := mcpapi.CheckArguments{Conversation: "hook " + event.Session, Event: mcpapi.EventEdit}
-		if stopping {
-			question.Event = mcpapi.EventStop
-		} else if len(daemon.Command) == 0 {
-			question.TimeoutMs = new(int(editWait.Milliseconds()))
-		}
-		return question
+		return hookQuestion(event, daemon, max(0, event.Patience-time.Since(began)))
 	}, others...)
 	if exit, chosen := errors.AsType[exitError](err); chosen && errors.Is(exit.cause, share.ErrNoDaemon) {
-		return nil
-	} else if err != nil {
-		return err
+		return hooks.Answer{}, nil
+	} else if err != nil || event.Step == hooks.Begin {
+		return hooks.Answer{}, err
 	}
 	here, _ := realDir(line)
-	answers = slices.DeleteFunc(answers, func(c checked) bool { return c.Verdict == mcpapi.Passed })
-	report := results.FirstChars(describeAll(answers, here, false), hookChars)
+	return hookAnswer(event, answers, here), nil
+}
+
+// awaitEntry gives the client's entry, which starts at the same moment, --wait to start the daemon with its own flags.
+func awaitEntry(line *options.Line) {
+	here, _ := realDir(line)
+	for deadline := time.Now().Add(line.Wait); time.Now().Before(deadline); time.Sleep(entryPoll) {
+		running, _ := share.Find([]string{here}, line.Name, share.Describe)
+		if closeAll(running); len(running) > 0 {
+			return
+		}
+	}
+}
+
+func hookQuestion(event hooks.Event, daemon share.Info, wait time.Duration) mcpapi.CheckArguments {
+	question := mcpapi.CheckArguments{Conversation: "hook " + event.Session, Event: mcpapi.EventStop}
+	hasWatcher := len(daemon.Command) > 0
 	switch {
-	case slices.ContainsFunc(answers, func(c checked) bool {
-		return c.Verdict == mcpapi.Failed || stopping && c.LastOutcome == markers.Failure
-	}):
-		fmt.Fprint(os.Stderr, "The project's build is failing:\n"+report)
-		return exitError{code: exitTellAgent}
-	case stopping && len(answers) > 0:
+	case event.Step == hooks.Begin:
+		question.Event, wait = mcpapi.EventBegin, 0
+	case event.Step == hooks.AfterEdit && hasWatcher:
+		question.Event, wait = mcpapi.EventEdit, min(wait, watcherWait)
+	case event.Step == hooks.AfterEdit:
+		question.Event, wait = mcpapi.EventEdit, min(wait, editWait)
+	case hasWatcher && daemon.Settings["run"] == "":
+		wait = min(wait, watcherWait)
+	}
+	question.TimeoutMs = new(int(wait.Milliseconds()))
+	return question
+}
+
+func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer {
+	stopping := event.Step == hooks.BeforeStop
+	var failing, unsure []checked
+	for _, answer := range answers {
+		// A daemon of an earlier release gives no advice.
+		failed := answer.Verdict == mcpapi.Failed
+		lastFailed := answer.Verdict != mcpapi.Passed && answer.LastOutcome == markers.Failure
+		advice := cmp.Or(answer.Hook, &mcpapi.HookAdvice{Tell: failed || stopping && lastFailed})
+		answer.Diagnostics = slices.DeleteFunc(answer.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
+		if advice.Tell {
+			failing = append(failing, answer)
+		} else if stopping && !advice.Unchanged && !failed && answer.Verdict != mcpapi.Passed {
+			unsure = append(unsure, answer)
+		}
+	}
+	report := results.FirstChars(describeAll(slices.Concat(failing, unsure), here, false), hookChars)
+	switch {
+	case len(failing) > 0:
+		return event.Tell("The project's build is failing:\n" + report)
+	case len(unsure) > 0:
 		// The agent can do little about these, but the person should not take silence for a pass.
-		return printJSON(struct {
-			Message string `json:"systemMessage"`
-		}{program + " could not confirm the build: " + report})
+		return event.Warn(program + " could not confirm the build: " + report)
 	}
-	return nil
-}
-
-// startForHook starts the daemon of the session's project. A folder elsewhere that the agent has
-// wandered into, such as a clone that it is reading, is not the user's to have run.
-func startForHook(line *options.Line, session []string) error {
-	agentDir := line.Watcher.Dir
-	defer func() { line.Watcher.Dir = agentDir }()
-	if len(session) > 0 {
-		checkout := share.Checkout(session[0])
-		if checkout == "" || checkout != share.Checkout(withoutSymlinks(agentDir)) {
-			line.Watcher.Dir = session[0]
-		}
-	}
-	return startIfNeeded(line)
-}
-
-// sessionProject returns where Claude Code was started, since the event's directory follows
-// the agent's `cd`. An agent that has moved to a worktree has left that project's files.
-func sessionProject(agentDir string) []string {
-	project := os.Getenv(projectVariable)
-	if !filepath.IsAbs(project) || !filepath.IsAbs(agentDir) {
-		return nil
-	}
-	project = withoutSymlinks(project)
-	if checkout := share.Checkout(withoutSymlinks(agentDir)); checkout != "" && checkout != share.Checkout(project) {
-		if git, err := os.Stat(filepath.Join(checkout, ".git")); err == nil && !git.IsDir() {
-			return nil
-		}
-	}
-	return []string{project}
+	return hooks.Answer{}
 }

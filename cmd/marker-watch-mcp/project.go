@@ -20,7 +20,7 @@ func realDir(line *options.Line) (string, error) {
 	if err != nil {
 		return "", usageError(fmt.Errorf("--cwd: %w", err))
 	}
-	return dirs[len(dirs)-1], nil
+	return share.OnDisk(dirs[len(dirs)-1]), nil
 }
 
 // rootOf returns the folder that a server with this line answers for.

@@ -88,7 +88,9 @@ func (b *bridge) failOpenRequests(why error) error {
 	for _, open := range b.open.Range {
 		if request := open.(message); request.Method == mcp.MethodToolsCall {
 			fault := tool.Faultf(tool.Exited, "No answer will come, as %v. Reconnect this server to start another.", why)
-			b.answer(mcp.NewJSONRPCResultResponse(request.ID, tool.Result(fault, true)))
+			result := tool.Result(fault, true)
+			result.ResultType = mcp.ResultTypeComplete // 2026-07-28 requires it, and earlier revisions allow it
+			b.answer(mcp.NewJSONRPCResultResponse(request.ID, result))
 		} else {
 			b.answer(mcp.NewJSONRPCError(request.ID, mcp.INTERNAL_ERROR, why.Error(), nil))
 		}

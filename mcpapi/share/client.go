@@ -67,6 +67,10 @@ func explainDial(err error) error {
 			return ErrNoDaemon
 		}
 	}
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("cannot reach the shared watcher, probably from inside a sandbox; "+
+			"call the MCP tool check_build instead (%w)", err)
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return fmt.Errorf("the shared watcher gave no answer in %s; is its process suspended?", helloWait)
 	}

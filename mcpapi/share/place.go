@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -46,7 +47,33 @@ type Socket string
 func SocketFor(dir, name string) (Socket, error) {
 	name = cmp.Or(name, DefaultName)
 	folder, err := Folder()
-	return Socket(filepath.Join(folder, hash(dir)+"-"+hash(name)+socketSuffix)), err
+	return Socket(filepath.Join(folder, hash(OnDisk(dir))+"-"+hash(name)+socketSuffix)), err
+}
+
+// OnDisk spells an absolute directory without symlinks as its parents list it. On a volume
+// that ignores case, ~/Code and ~/code are one folder, and must have one daemon.
+func OnDisk(dir string) string {
+	parent, name := filepath.Dir(dir), filepath.Base(dir)
+	if parent == dir {
+		return dir
+	}
+	parent = OnDisk(parent)
+	otherCase := strings.ToUpper(name)
+	if otherCase == name {
+		otherCase = strings.ToLower(name)
+	}
+	// Listing a folder can be slow, so only one that shows it ignores case is listed.
+	if other, err := os.Stat(filepath.Join(parent, otherCase)); err == nil && otherCase != name {
+		if given, err := os.Stat(dir); err == nil && os.SameFile(given, other) {
+			entries, _ := os.ReadDir(parent)
+			for _, entry := range entries {
+				if entry.IsDir() && strings.EqualFold(entry.Name(), name) {
+					name = entry.Name()
+				}
+			}
+		}
+	}
+	return filepath.Join(parent, name)
 }
 
 func hash(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }

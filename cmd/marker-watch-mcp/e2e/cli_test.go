@@ -104,7 +104,7 @@ func TestInitWritesAnEntryThatWorks(t *testing.T) {
 	line := []string{"init", "--client", "claude", "--hooks", "--start-marker", "A", "--end-marker", "Z", "--", "sh", "-c", script}
 	contains(t, p.run(append([]string{"--print"}, line...)...).stdout, "mcpServers", "PostToolUse")
 	equal(t, "files after --print", p.sh("ls -A"), "")
-	equal(t, "first", p.run(line...), ran{stdout: "wrote .mcp.json\nwrote .claude/settings.json\n"})
+	equal(t, "first", p.run(line...).stdout, "wrote .mcp.json\nwrote .claude/settings.json\n")
 	equal(t, "second", p.run(line...), ran{stdout: ".mcp.json is up to date\n.claude/settings.json is up to date\n"})
 	equal(t, "the client sees a variable", strings.Contains(p.read(".mcp.json"), "${"), false)
 	entry := decode[struct {

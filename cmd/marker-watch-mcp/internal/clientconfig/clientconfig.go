@@ -23,22 +23,43 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-// A Client is where one MCP client keeps its project's servers.
+// WorkspaceVariable is how editors name the folder that is open.
+const WorkspaceVariable = "${workspaceFolder}"
+
+// A Client is where one MCP client keeps its project's servers and hooks.
 type Client struct {
 	name, file, key      string
 	needsType, plainJSON bool
 	// variable matches what the client replaces in an argument.
 	variable string
-	// HooksFile is empty for a client whose hooks we do not speak.
-	HooksFile string
+	// hasWorkspace is set where the client knows WorkspaceVariable.
+	hasWorkspace bool
+	hooks        hookFile
+	// NeedsWorkspace is set where a server may be started outside the project.
+	NeedsWorkspace bool
+	// HasProjectVariable is set where hooks can rely on Claude Code's variable for the project's folder.
+	HasProjectVariable bool
+	// TrustStep is what the user has to do before the client runs what a project's files name.
+	TrustStep string
 }
 
+// Copilot reads Claude Code's .mcp.json, and replaces $VAR there too.
 var clients = []Client{
-	{name: "claude", file: ".mcp.json", key: "mcpServers", variable: `\$\{`, plainJSON: true, HooksFile: ".claude/settings.json"},
-	{name: "codex", file: ".codex/config.toml", key: "mcp_servers"},
-	{name: "cursor", file: ".cursor/mcp.json", key: "mcpServers", variable: `\$\{`},
-	{name: "vscode", file: ".vscode/mcp.json", key: "servers", variable: `\$\{`, needsType: true},
-	{name: "gemini", file: ".gemini/settings.json", key: "mcpServers", variable: `\$[{\w]`},
+	{name: "claude", file: ".mcp.json", key: "mcpServers", variable: `\$[{\w]`, plainJSON: true,
+		hooks: claudeHooks, HasProjectVariable: true,
+		TrustStep: "start Claude Code in this folder, trust the folder, and approve the server when it asks."},
+	{name: "codex", file: ".codex/config.toml", key: "mcp_servers", hooks: codexHooks,
+		TrustStep: "start Codex and trust this project. It skips new or changed hooks until you review them with /hooks."},
+	{name: "cursor", file: ".cursor/mcp.json", key: "mcpServers", variable: `\$\{`, needsType: true,
+		hooks: cursorHooks, hasWorkspace: true, NeedsWorkspace: true,
+		TrustStep: "open this folder in Cursor, trust the workspace, and approve the server's tools when it asks."},
+	{name: "vscode", file: ".vscode/mcp.json", key: "servers", variable: `\$\{`, needsType: true,
+		hooks: githubHooks, hasWorkspace: true,
+		TrustStep: "open this folder in VS Code, and trust the workspace and the server when it asks."},
+	{name: "gemini", file: ".gemini/settings.json", key: "mcpServers", variable: `\$[{\w]`, hooks: geminiHooks,
+		TrustStep: "start Gemini CLI in this folder, and trust the folder when it asks."},
+	{name: "copilot", file: ".mcp.json", key: "mcpServers", variable: `\$[{\w]`, plainJSON: true, hooks: githubHooks,
+		TrustStep: "start Copilot CLI and trust this folder; until then it runs no server and no hook."},
 }
 
 // Named returns a client, or an error that lists them.
@@ -54,7 +75,23 @@ func Named(name string) (Client, error) {
 
 // Expands reports whether the client would take part of an argument for a variable.
 func (c Client) Expands(argument string) bool {
-	return c.variable != "" && regexp.MustCompile(c.variable).MatchString(argument)
+	return c.variable != "" && regexp.MustCompile(c.variable).MatchString(c.Resolve(argument))
+}
+
+// Resolve returns an argument as it would be with the current folder open in the client.
+func (c Client) Resolve(argument string) string {
+	if !c.hasWorkspace {
+		return argument
+	}
+	return strings.ReplaceAll(argument, WorkspaceVariable, ".")
+}
+
+// HideDollars escapes the dollars in JSON text, but for that of a WorkspaceVariable which the client is to replace.
+func (c Client) HideDollars(text string) string {
+	if c.hasWorkspace {
+		return strings.NewReplacer(WorkspaceVariable, WorkspaceVariable, "$", `\u0024`).Replace(text)
+	}
+	return strings.ReplaceAll(text, "$", `\u0024`)
 }
 
 // An Entry is one server.
@@ -104,39 +141,6 @@ func (c Client) AddServer(entry Entry) (Edit, error) {
 	return result, err
 }
 
-type hook struct {
-	Type    string `json:"type"`
-	Command string `json:"command"`
-}
-
-type hookGroup struct {
-	Matcher string `json:"matcher,omitempty"`
-	Hooks   []hook `json:"hooks"`
-}
-
-// AddHooks has the program check after each edit, and before the agent stops, which also
-// covers edits made through the shell. Both arguments are shell words; dir may be empty.
-func (c Client) AddHooks(program, dir string) (Edit, error) {
-	const check = "check --hook claude"
-	arguments := check
-	if dir != "" {
-		arguments += " --cwd " + dir
-	}
-	// The user may have changed the program's path, or added flags.
-	isSame := func(h hook) bool {
-		_, rest, found := strings.Cut(h.Command, check)
-		return found && (dir == "" && !strings.Contains(rest, "--cwd") || strings.Contains(rest+" ", "--cwd "+dir+" "))
-	}
-	return c.edit(c.HooksFile, func(text string) (string, error) {
-		document := newJSON(text)
-		for _, event := range [][2]string{{"PostToolUse", "Edit|Write|MultiEdit|NotebookEdit"}, {"Stop", ""}} {
-			appendUnless(document, func(present hookGroup) bool { return slices.ContainsFunc(present.Hooks, isSame) },
-				hookGroup{event[1], []hook{{"command", program + " " + arguments}}}, "hooks", event[0])
-		}
-		return document.text, document.err
-	})
-}
-
 func (c Client) edit(path string, change func(string) (string, error)) (Edit, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
 		return Edit{}, fmt.Errorf("%s is not a file of at most %d bytes; nothing was changed", path, maxFile)
@@ -148,18 +152,25 @@ func (c Client) edit(path string, change func(string) (string, error)) (Edit, er
 	if !utf8.Valid(before) || bytes.IndexByte(before, 0) >= 0 {
 		return Edit{}, fmt.Errorf("%s is not UTF-8; save it in that encoding. Nothing was changed", path)
 	}
-	text, marked := strings.CutPrefix(string(before), byteOrderMark)
-	if text, err = change(text); err != nil {
-		return Edit{}, fmt.Errorf("cannot add to %s, and nothing was changed: %w", path, err)
+	return c.apply(Edit{Path: path, Text: before}, change)
+}
+
+// apply makes a further change to an edit's text.
+func (c Client) apply(e Edit, change func(string) (string, error)) (Edit, error) {
+	text, marked := strings.CutPrefix(string(e.Text), byteOrderMark)
+	text, err := change(text)
+	if err != nil {
+		return Edit{}, fmt.Errorf("cannot add to %s, and nothing was changed: %w", e.Path, err)
 	}
-	var notes []string
 	if c.plainJSON && !json.Valid([]byte(text)) {
-		notes = append(notes, "it has comments or trailing commas, which "+c.name+" may refuse")
+		e.Notes = append(e.Notes, "it has comments or trailing commas, which "+c.name+" may refuse")
 	}
 	if marked {
 		text = byteOrderMark + text
 	}
-	return Edit{Path: path, Text: []byte(text), Changes: text != string(before), Notes: notes}, nil
+	e.Changes = e.Changes || text != string(e.Text)
+	e.Text = []byte(text)
+	return e, nil
 }
 
 // Write replaces the file in one step. It keeps its mode, and a symlink to it.

@@ -167,28 +167,6 @@ func TestWritingKeepsTheModeAndASymlink(t *testing.T) {
 	}
 }
 
-func TestHooksJoinTheUsersOwn(t *testing.T) {
-	t.Chdir(t.TempDir())
-	c, command := clients[0], "marker-watch-mcp"
-	before := `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}`
-	put(t, c.HooksFile, before)
-	first, err := c.AddHooks(command, "")
-	var settings struct{ Hooks map[string][]hookGroup }
-	if err != nil || json.Unmarshal(first.Text, &settings) != nil || len(settings.Hooks["Stop"]) != 2 || len(settings.Hooks["PostToolUse"]) != 1 {
-		t.Fatalf("%v\n%s", err, first.Text)
-	}
-	put(t, c.HooksFile, string(first.Text))
-	for _, step := range []struct {
-		dir     string
-		changes bool
-	}{{"", false}, {"/web2", true}, {"/web", true}, {"/web", false}} {
-		next, err := c.AddHooks("/elsewhere/"+command, step.dir)
-		if put(t, c.HooksFile, string(next.Text)); err != nil || next.Changes != step.changes {
-			t.Errorf("%+v: %v\n%s", step, err, next.Text)
-		}
-	}
-}
-
 func TestWhatTheUserShouldHear(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, c := range []struct {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -128,15 +127,15 @@ func set[T any](d *document, value T, path ...string) (present T) {
 	return present
 }
 
-// appendUnless adds to the array at a path, unless one of its items is as good.
-func appendUnless[T any](d *document, isAsGood func(T) bool, value T, path ...string) {
+// appendTo adds to the array at a path.
+func appendTo[T any](d *document, value T, path ...string) {
 	at := d.find("[]", path)
 	if at == nil {
 		return
 	}
 	if _, isArray := at.Value.(*hujson.Array); !isArray {
 		d.err = fmt.Errorf("%s is not an array", strings.Join(path, "."))
-	} else if present, _ := decode[[]T](*at); !slices.ContainsFunc(present, isAsGood) {
+	} else {
 		d.insert(at, len(path), encode(value, d.indent))
 	}
 }

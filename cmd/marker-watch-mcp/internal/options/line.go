@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+
+	"marker-watch-mcp/watcher/discover"
 )
 
 // Words says what a command makes of the words that are not flags.
@@ -151,7 +154,13 @@ func (l *Line) ForParser() []string {
 }
 
 // Resolve fills the Settings from what the parser has noted, and from the environment.
+// It carries out --start-in first, since other flags' paths are from that folder.
 func (l *Line) Resolve() error {
+	if f := findFlag(l.Flags(), "start-in"); f != nil {
+		if err := cmp.Or(f.resolve(), enter(l.startIn)); err != nil {
+			return err
+		}
+	}
 	for _, f := range l.Flags() {
 		if err := f.resolve(); err != nil {
 			return err
@@ -176,12 +185,29 @@ func (l *Line) Resolve() error {
 	return nil
 }
 
+// enter changes to a folder that is given from the top of the checkout or, outside one, from the current folder.
+func enter(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	here, _ := syscall.Getwd() // without symlinks
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(discover.Checkout(here), dir)
+	}
+	if err := os.Chdir(dir); err != nil {
+		return fmt.Errorf("--start-in: %w", err)
+	}
+	// Children inherit the folder: make takes PWD on trust, and the daemon must not move again.
+	here, _ = os.Getwd()
+	return errors.Join(os.Setenv("PWD", here), os.Unsetenv(variableOf("start-in")))
+}
+
 // ServerFlags returns the given flags that describe a server, but not its command.
 func (l *Line) ServerFlags() (words []string) {
 	for _, f := range l.FlagsOf(Form{Takes: Servers}) {
 		for _, typed := range f.Typed {
 			switch {
-			case f.Name == "command" || f.Name == "args" || f.Name == "share":
+			case f.Name == "command" || f.Name == "args" || f.Name == "share" || f.Name == "start-in":
 			case f.Takes == "" && typed == "true":
 				words = append(words, "--"+f.Name)
 			case f.Takes == "" || strings.HasPrefix(typed, "-"):

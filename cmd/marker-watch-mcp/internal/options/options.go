@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/hooks"
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/watcher"
@@ -46,7 +47,7 @@ type Settings struct {
 	// Wait is how long check and doctor wait for a build.
 	Wait time.Duration
 
-	program, arguments string
+	program, arguments, startIn string
 }
 
 // HasCommand reports whether the command line gives the check.
@@ -87,6 +88,7 @@ const (
 
 func (s *Settings) table() []*Flag {
 	w, m := &s.Watcher, &s.Watcher.Markers
+	clients := strings.Join(hooks.Clients(), ", ")
 	var all []*Flag
 	section := func(heading string, takes Takes, sharing Sharing, flags ...*Flag) {
 		for _, f := range flags {
@@ -105,6 +107,8 @@ func (s *Settings) table() []*Flag {
 		&Flag{Name: "command", Takes: "PROGRAM", Value: text(&s.program), Help: "The watcher, if it is not given after --", Sharing: Private},
 		&Flag{Name: "args", Takes: "JSON", Value: text(&s.arguments), Help: "Its arguments, as a JSON array", Sharing: Private},
 		&Flag{Name: "cwd", Takes: "DIR", Value: text(&w.Dir), Help: "The working directory", takes: Clients, Sharing: Private},
+		&Flag{Name: "start-in", Takes: "DIR", Value: text(&s.startIn), takes: Clients, Sharing: Private,
+			Help: "Act as if started in this folder, given from the top of the checkout"},
 		&Flag{Name: "log-file", Takes: "FILE", Value: path(&w.LogFile), Help: "Copy the raw output here; emptied at start"},
 		&Flag{Name: "no-pty", Value: toggle(&w.NoPTY), Help: "Use one pipe instead of a terminal"},
 		&Flag{Name: "max-results", Takes: "N", Value: count(&w.MaxResults, 20, 1, maxKept), Help: "Builds kept"},
@@ -158,10 +162,10 @@ func (s *Settings) table() []*Flag {
 		&Flag{Name: "checks", Takes: "NAMES", Value: commaList(&s.Checks), Help: "Ask only these checks", takes: Check},
 		&Flag{Name: "save", Value: toggle(&s.Save), Help: "Write the checks as " + discover.FileName, takes: Checks},
 		&Flag{Name: "force", Value: toggle(&s.Force), Help: "Take the command for a watcher, though it looks like none", takes: Init},
-		&Flag{Name: "hook", Takes: "CLIENT", Value: oneOf(&s.Hook, "claude"), Help: "Answer as a hook of: claude", takes: Check},
+		&Flag{Name: "hook", Takes: "CLIENT", Value: oneOf(&s.Hook, hooks.Clients()...), Help: "Answer as a hook of: " + clients, takes: Check},
 		&Flag{Name: "follow", Alias: "f", Value: toggle(&s.Follow), Help: "Go on printing", takes: Tail},
-		&Flag{Name: "client", Takes: "CLIENT", Value: text(&s.Client), Help: "claude, codex, cursor, vscode or gemini", takes: Init},
-		&Flag{Name: "hooks", Value: toggle(&s.Hooks), Help: "Also add Claude Code's hooks", takes: Init},
+		&Flag{Name: "client", Takes: "CLIENT", Value: text(&s.Client), Help: "One of: " + clients, takes: Init},
+		&Flag{Name: "hooks", Value: toggle(&s.Hooks), Help: "Also add the client's hooks", takes: Init},
 		&Flag{Name: "print", Value: toggle(&s.Print), Help: "Print the result and write nothing", takes: Init},
 	)
 	return all
