@@ -133,12 +133,3 @@ func (p *Project) unchangedSince(ctx context.Context, began, now time.Time) bool
 
 // Began is when a conversation did, or zero if that is not known.
 func (p *Project) Began(conversation string) time.Time { return p.conversations.began(conversation) }
-
-func (p *Project) keyOf(c *check) checkKey { return checkKey{p.Root(), c.spec.Name} }
-
-// offer gives a result, if there is one, to the conversations that began with the files as it saw them.
-func (p *Project) offer(c *check, result *Result) {
-	if result != nil && result.isWhole() {
-		p.conversations.offer(p.keyOf(c), *result)
-	}
-}

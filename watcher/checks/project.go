@@ -5,13 +5,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks/internal/writes"
@@ -52,48 +49,6 @@ type Project struct {
 	listing *discover.Listing
 	checks  []*check
 	files   map[string]*files // by their globs
-}
-
-// New returns a Project. It starts nothing until it is asked.
-func New(config Config) (*Project, error) {
-	dirs, err := watcher.Spellings(config.Base.Dir)
-	if err != nil {
-		return nil, err
-	}
-	jobs := int64(cmp.Or(config.Jobs, runtime.NumCPU()))
-	shared := &pool{jobs: jobs, turns: semaphore.NewWeighted(jobs)}
-	if config.Base.Command = nil; config.Watcher != nil {
-		shared.history, config.Base.Command = config.Watcher.History(), config.Watcher.Settings().Command
-	} else {
-		shared.history = watcher.NewHistory(config.Base.MaxResults, config.Base.LogFile)
-	}
-	// A person who is watching the watcher's terminal would see the rest drawn over it.
-	config.Base.Quiet, config.Base.Console = config.Base.Console != nil, nil
-	p, err := newProject(config, dirs[len(dirs)-1], shared, &conversations{})
-	if err == nil {
-		p.Meet(ShellConversation, time.Now())
-	}
-	return p, err
-}
-
-// ForWatcher returns a Project whose one check is a watcher, with no run.
-func ForWatcher(w *watcher.Watcher) *Project {
-	config := Config{Base: w.Settings(), Watcher: w}
-	// Start has looked for the folder, and without Processes there is no run whose globs could be bad.
-	p, _ := newProject(config, w.Root(), &pool{history: w.History()}, &conversations{})
-	return p
-}
-
-// twinAt returns the same project in another worktree.
-func (p *Project) twinAt(root string) (*Project, error) {
-	config := p.config
-	if config.Processes == nil {
-		return nil, fmt.Errorf("%q %w, for a server that was given only a watcher", root, ErrElsewhere)
-	}
-	config.Base.Dir, config.Watcher = root, nil
-	twin, err := newProject(config, root, p.pool, p.conversations)
-	twin.isTwin = true
-	return twin, err
 }
 
 // newProject takes the History and the limit on runs from shared.
@@ -330,4 +285,13 @@ func (p *Project) configFor(spec discover.Spec) watcher.Config {
 		config.Inputs = spec.Inputs
 	}
 	return config
+}
+
+func (p *Project) keyOf(c *check) checkKey { return checkKey{p.Root(), c.spec.Name} }
+
+// offer gives a result, if there is one, to the conversations that began with the files as it saw them.
+func (p *Project) offer(c *check, result *Result) {
+	if result != nil && result.isWhole() {
+		p.conversations.offer(p.keyOf(c), *result)
+	}
 }

@@ -213,8 +213,6 @@ func (r *runner) close() *attempt {
 	return r.current
 }
 
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
-
 // lastRun says when the last sound run ended, and whether it failed.
 func (r *runner) lastRun() (ended time.Time, failed bool) {
 	r.mu.Lock()

@@ -185,3 +185,15 @@ func (w *Worktrees) Close(reason string) {
 	w.mu.Unlock()
 	w.closing.Wait()
 }
+
+// twinAt returns the same project in another worktree.
+func (p *Project) twinAt(root string) (*Project, error) {
+	config := p.config
+	if config.Processes == nil {
+		return nil, fmt.Errorf("%q %w, for a server that was given only a watcher", root, ErrElsewhere)
+	}
+	config.Base.Dir, config.Watcher = root, nil
+	twin, err := newProject(config, root, p.pool, p.conversations)
+	twin.isTwin = true
+	return twin, err
+}
