@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [clients]
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nolintlint, unconvert, unparam]

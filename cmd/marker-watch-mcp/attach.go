@@ -74,7 +74,8 @@ func dial(line *options.Line, action share.Action) (*share.Client, error) {
 
 // startAndDial starts the line's daemon and connects to it, or to one that won the race.
 func startAndDial(ctx context.Context, line *options.Line, action share.Action) (client *share.Client, err error) {
-	err = share.ErrNoDaemon
+	// In a sandbox this fails with the remedy, where a start would fail obscurely.
+	client, err = dial(line, action)
 	for deadline := time.Now().Add(attachWait); errors.Is(err, share.ErrNoDaemon) && ctx.Err() == nil && time.Now().Before(deadline); {
 		if err := startDaemon(line, action == share.Visit); err != nil {
 			return nil, err

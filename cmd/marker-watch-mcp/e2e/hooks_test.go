@@ -125,6 +125,8 @@ func TestHooksFollowAWorktreeButNoOtherCheckout(t *testing.T) {
 	p.awaitFailure()
 	equal(t, "dir in a clone", send("../clone", "PreToolUse", ""), ran{})
 	equal(t, "a stop in a clone", send("../clone", "Stop", ""), ran{})
+	const codexEdit = `"hook_event_name":"PostToolUse","cwd":%q,"workspace_cwd":%q`
+	p.runHook("marker-watch-mcp check --hook codex", codexEdit, p.path("../clone"), p.dir)
 	equal(t, "the clone's check ran", strings.Contains(p.sh("ls .."), "ran"), false)
 	contains(t, send("../tree/src", "PreToolUse", "").stdout, p.path("../tree/src"))
 	for i, flags := range []string{"", `--cwd "$CLAUDE_PROJECT_DIR"`} {

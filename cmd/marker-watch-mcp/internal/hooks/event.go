@@ -52,6 +52,8 @@ type input struct {
 	Tool      string          `json:"tool_name"`
 	Arguments json.RawMessage `json:"tool_input"`
 	Timestamp json.RawMessage `json:"timestamp"`
+	// Workspace is where Codex was started, when a command runs elsewhere.
+	Workspace string `json:"workspace_cwd"`
 	// Continuing is set when a hook has already sent the agent back once.
 	Continuing bool `json:"stop_hook_active"`
 
@@ -84,7 +86,7 @@ func Read(client string, from io.Reader, getenv func(string) string) (Event, err
 	}
 	return Event{
 		Step: in.step(d), Session: cmp.Or(in.Conversation, in.Session),
-		Dir: cmp.Or(in.Dir, root), Project: cmp.Or(root, project), Patience: d.limit - margin,
+		Dir: cmp.Or(in.Dir, root), Project: cmp.Or(root, in.Workspace, project), Patience: d.limit - margin,
 		dialect: d, name: in.Name, arguments: in.Arguments,
 	}, nil
 }
