@@ -9,6 +9,7 @@ import (
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
+	"marker-watch-mcp/watcher/paths"
 )
 
 const (
@@ -40,7 +41,7 @@ func queryFor(all []markers.Habits, commands [][]string, dir string) (query inpu
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(dir, path)
 			}
-			if below, err := filepath.Rel(dir, path); err == nil && below != "." && filepath.IsLocal(below) {
+			if clean := filepath.Clean(path); clean != dir && paths.Contains(dir, clean) {
 				query.Outputs = append(query.Outputs, path)
 			}
 		}

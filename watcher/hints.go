@@ -8,6 +8,7 @@ import (
 
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
+	"marker-watch-mcp/watcher/paths"
 	"marker-watch-mcp/watcher/verdict"
 )
 
@@ -113,11 +114,11 @@ func ignoreAdvice(condition string, missed []inputs.Change) string {
 
 // commonPath returns the deepest folder of the project that holds several changes, or else the first one's path.
 func commonPath(changes []inputs.Change) string {
-	paths := pathsOf(changes)
-	for folder := filepath.Dir(paths[0]); len(paths) > 1 && folder != "." && filepath.IsLocal(folder); folder = filepath.Dir(folder) {
-		if !slices.ContainsFunc(paths, func(path string) bool { return !strings.HasPrefix(path+"/", folder+"/") }) {
+	changed := pathsOf(changes)
+	for folder := filepath.Dir(changed[0]); len(changed) > 1 && folder != "." && filepath.IsLocal(folder); folder = filepath.Dir(folder) {
+		if !slices.ContainsFunc(changed, func(path string) bool { return !paths.Contains(folder, path) }) {
 			return folder
 		}
 	}
-	return paths[0]
+	return changed[0]
 }

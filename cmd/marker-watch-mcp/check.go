@@ -15,6 +15,7 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/paths"
 	"marker-watch-mcp/watcher/verdict"
 )
 
@@ -177,11 +178,11 @@ type askedPath struct{ given, resolved string }
 // partFor returns what a daemon can speak for, or "". With --inputs that may be any path.
 func (p askedPath) partFor(daemon *share.Client) string {
 	switch {
-	case holds(daemon.Dir, p.given):
+	case paths.Contains(daemon.Dir, p.given):
 		return p.given
-	case holds(p.resolved, daemon.Dir):
+	case paths.Contains(p.resolved, daemon.Dir):
 		return daemon.Dir
-	case holds(daemon.Dir, p.resolved), daemon.Settings["inputs"] != "":
+	case paths.Contains(daemon.Dir, p.resolved), daemon.Settings["inputs"] != "":
 		return p.resolved
 	}
 	return ""

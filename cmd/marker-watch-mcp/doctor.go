@@ -146,11 +146,7 @@ func explainNoBuild(status watcher.Status, recent string, nature discover.Nature
 
 // examineProject shows what would be checked, and what stands in the way. It runs nothing.
 func examineProject(line *options.Line) error {
-	root, err := rootOf(line)
-	if err != nil {
-		return err
-	}
-	listing, err := listChecks(line, root)
+	root, listing, err := findProject(line)
 	if err != nil {
 		return err
 	}

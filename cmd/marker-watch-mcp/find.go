@@ -9,6 +9,7 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/watcher/paths"
 )
 
 // findDaemons connects to the daemons of here, the real working directory, and of the others given,
@@ -32,7 +33,7 @@ func nameOf(daemon share.Info) string { return cmp.Or(daemon.Name, share.Default
 
 // labelOf tells a daemon from the others: by its name, and by its directory unless they all run in one that holds here.
 func labelOf(daemon *share.Client, all []*share.Client, here string) string {
-	if holds(daemon.Dir, here) && !slices.ContainsFunc(all, func(other *share.Client) bool { return other.Dir != daemon.Dir }) {
+	if paths.Contains(daemon.Dir, here) && !slices.ContainsFunc(all, func(other *share.Client) bool { return other.Dir != daemon.Dir }) {
 		return nameOf(daemon.Info)
 	}
 	dir, _ := filepath.Rel(here, daemon.Dir)
@@ -40,12 +41,6 @@ func labelOf(daemon *share.Client, all []*share.Client, here string) string {
 		return printable(dir) + "/"
 	}
 	return daemon.Name + " in " + printable(dir) + "/"
-}
-
-// holds reports whether a path is a directory, or lies below it.
-func holds(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // withoutSymlinks resolves as much of an absolute path as exists.

@@ -49,6 +49,14 @@ func listChecks(line *options.Line, root string) (*discover.Listing, error) {
 	return &discover.Listing{Checks: []discover.Spec{spec}}, nil
 }
 
+// findProject returns the folder that a server with this line answers for, and its checks.
+func findProject(line *options.Line) (root string, listing *discover.Listing, err error) {
+	if root, err = rootOf(line); err == nil {
+		listing, err = listChecks(line, root)
+	}
+	return root, listing, err
+}
+
 func runOf(line *options.Line) discover.Command {
 	if line.Run == "" {
 		return discover.Command{}
@@ -89,11 +97,7 @@ type listedCheck struct {
 }
 
 func showChecks(line *options.Line) error {
-	root, err := rootOf(line)
-	if err != nil {
-		return err
-	}
-	listing, err := listChecks(line, root)
+	root, listing, err := findProject(line)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/internal/git"
+	"marker-watch-mcp/watcher/paths"
 )
 
 const (
@@ -70,9 +71,8 @@ func (w *Worktrees) RootFor(dir string) (string, error) {
 		return "", fmt.Errorf("%w, and so %w", err, ErrElsewhere)
 	}
 	dir = spellings[len(spellings)-1]
-	below, _ := filepath.Rel(w.home.Root(), dir)
 	switch checkout := discover.Checkout(dir); {
-	case checkout == w.checkout && (checkout != "" || filepath.IsLocal(below)):
+	case checkout == w.checkout && (checkout != "" || paths.Contains(w.home.Root(), dir)):
 		return w.home.Root(), nil
 	case w.repository == "" || discover.Repository(checkout) != w.repository:
 		return "", fmt.Errorf("%q %w, %s", dir, ErrElsewhere, w.home.Root())

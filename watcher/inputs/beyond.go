@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"marker-watch-mcp/watcher/internal/filekind"
+	"marker-watch-mcp/watcher/paths"
 )
 
 // maxBeyond bounds the packages and files outside the project's folder that count as inputs.
@@ -78,7 +79,7 @@ func (r *reacher) follow(dir string) {
 // mayBeProject is false for the folders that hold all sorts of projects.
 func mayBeProject(dir string) bool {
 	home, _ := os.UserHomeDir()
-	return filepath.Dir(dir) != "/" && dir != os.TempDir() && (home == "" || !within(home, dir))
+	return filepath.Dir(dir) != "/" && dir != os.TempDir() && (home == "" || !paths.Contains(dir, home))
 }
 
 func holdsAny(entries []fs.DirEntry, names []string) bool {
@@ -114,7 +115,7 @@ func (r *reacher) followManifests(dir string, entries []fs.DirEntry) {
 
 func (r *reacher) addPackage(path string, how reach) {
 	path, err := filepath.EvalSymlinks(path)
-	if err != nil || within(r.dir, path) || strings.Contains(path+"/", "/node_modules/") || !mayBeProject(path) {
+	if err != nil || paths.Contains(path, r.dir) || strings.Contains(path+"/", "/node_modules/") || !mayBeProject(path) {
 		return
 	}
 	if isNew := r.found[path] == passing; r.add(path, how) && isNew {
@@ -123,7 +124,7 @@ func (r *reacher) addPackage(path string, how reach) {
 }
 
 func (r *reacher) add(path string, how reach) (added bool) {
-	if within(path, r.dir) || len(r.found) > maxBeyond {
+	if paths.Contains(r.dir, path) || len(r.found) > maxBeyond {
 		return false
 	}
 	r.found[path] = max(r.found[path], how)

@@ -37,11 +37,12 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 		e.standing = output
 	case ignored && untracked():
 		e.standing, e.likelyOutput = gitIgnored, !filekind.IsEnv(e.name)
-		if e.isDir && s.ForRuns && rules.search == everything && !e.holdsData && isImported(e, path, s.Dir) {
+		switch {
+		case e.isDir && s.ForRuns && rules.search == everything && !e.holdsData && isImported(e, path, s.Dir):
 			e.standing, e.search = input, forCode
-		} else if e.isDir {
+		case e.isDir:
 			e.searchIgnored(path, rules)
-		} else if readsIgnored(e, path, rules) {
+		case readsIgnored(e, path, rules):
 			e.standing = s.standingOfFile(e.name, path)
 		}
 	case e.isDir:

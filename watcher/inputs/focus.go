@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"marker-watch-mcp/watcher/paths"
 )
 
 // A reach says which of a folder's entries are looked at.
@@ -78,17 +80,12 @@ func (t *Tree) absolute(path string) string {
 		return filepath.Join(t.Dir, path)
 	}
 	path = filepath.Clean(path)
-	for above := path; above != "/" && !within(path, t.Dir); above = filepath.Dir(above) {
+	for above := path; above != "/" && !paths.Contains(t.Dir, path); above = filepath.Dir(above) {
 		if resolved, err := filepath.EvalSymlinks(above); err == nil && resolved == t.Dir {
 			return filepath.Join(t.Dir, path[len(above):])
 		}
 	}
 	return path
-}
-
-func within(path, folder string) bool {
-	rest, found := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-	return found && (rest == "" || rest[0] == '/')
 }
 
 const globCharacters = `*?[]{}\`
@@ -113,7 +110,7 @@ func (t *Tree) globs(patterns []string) (globs []string, err error) {
 			globs = append(globs, quoteGlob(t.absolute(pattern)))
 		case !doublestar.ValidatePattern(pattern):
 			return nil, fmt.Errorf("%q is not a valid glob", pattern)
-		case filepath.IsAbs(pattern) && within(t.absolute(pattern), t.Dir):
+		case filepath.IsAbs(pattern) && paths.Contains(t.Dir, t.absolute(pattern)):
 			globs = append(globs, filepath.Join(quoteGlob(t.Dir), t.relative(t.absolute(pattern))))
 		case filepath.IsAbs(pattern) && filepath.Dir(literalPrefix(pattern)) != "/":
 			globs = append(globs, filepath.Clean(pattern))

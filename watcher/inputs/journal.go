@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"marker-watch-mcp/watcher/paths"
 )
 
 const (
@@ -52,7 +54,7 @@ func (j *journal) sort() {
 }
 
 func (j *journal) removed(path string) bool {
-	return slices.ContainsFunc(j.events, func(e event) bool { return e.kind == Removed && within(e.entry.path(), path) })
+	return slices.ContainsFunc(j.events, func(e event) bool { return e.kind == Removed && paths.Contains(path, e.entry.path()) })
 }
 
 func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"marker-watch-mcp/watcher/paths"
 )
 
 func typeScriptConfigs(e *entry) []string {
@@ -45,11 +47,11 @@ func readTypeScriptConfig(folder string, text []byte) (config typeScriptConfig) 
 
 // emitted returns where output goes.
 func (o typeScriptConfig) emitted(folder string) []string {
-	paths := []string{o.OutDir, o.OutFile, o.DeclarationDir}
+	outputs := []string{o.OutDir, o.OutFile, o.DeclarationDir}
 	if o.OutFile != "" {
-		paths = append(paths, strings.TrimSuffix(o.OutFile, ".js")+".d.ts")
+		outputs = append(outputs, strings.TrimSuffix(o.OutFile, ".js")+".d.ts")
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || within(folder, path) })
+	return slices.DeleteFunc(outputs, func(path string) bool { return path == "" || paths.Contains(path, folder) })
 }
 
 // included returns globs for the files that are compiled.
@@ -116,7 +118,7 @@ func (o *typeScriptConfig) fillFrom(text []byte, folder, configDir string, bases
 
 // noteEmittedAside keeps the paths outside a folder, which its entries cannot inherit.
 func (s *scan) noteEmittedAside(folder string, emitted []string) {
-	aside := slices.DeleteFunc(emitted, func(path string) bool { return within(path, folder) })
+	aside := slices.DeleteFunc(emitted, func(path string) bool { return paths.Contains(folder, path) })
 	if slices.Equal(aside, s.emittedAside[folder]) {
 		return
 	}
@@ -129,8 +131,8 @@ func (s *scan) noteEmittedAside(folder string, emitted []string) {
 
 // isEmittedAside spares TypeScript sources, as the tsconfig may not be the one in use.
 func (s *scan) isEmittedAside(e *entry, path string) bool {
-	for _, paths := range s.emittedAside {
-		if slices.ContainsFunc(paths, func(emitted string) bool { return within(path, emitted) }) {
+	for _, outputs := range s.emittedAside {
+		if slices.ContainsFunc(outputs, func(emitted string) bool { return paths.Contains(emitted, path) }) {
 			return !e.isDir && (strings.Contains(e.name, ".d.") || !hasAnySuffix(e.name, []string{".ts", ".tsx", ".mts", ".cts"}))
 		}
 	}

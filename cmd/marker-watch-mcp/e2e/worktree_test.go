@@ -74,6 +74,7 @@ func TestRootsAreAskedForAtEveryCall(t *testing.T) {
 				p, addWorktree := repository(t, checksAppLog...)
 				a, tree := p.connectAs(version, share), addWorktree("my tree")
 				tree.write("app/log", ownError)
+				//nolint:staticcheck // the newest protocol deprecates roots, but Claude Code still sends them
 				moveTo := func(dir string) {
 					a.client.RemoveRoots("file://"+p.dir, "file://"+p.path("../my%20tree"))
 					a.client.AddRoots(&mcp.Root{URI: "file://" + dir})

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/paths"
 )
 
 // pythonManager returns "uv", "poetry" or "".
@@ -68,7 +70,7 @@ func locatePythonTool(f *finder, c call) location {
 		found.missing = notInstalled
 	}
 	// A bare name would miss the project's environment, unless that is the active one.
-	isActive := installed != "" && active != "" && within(active, installed)
+	isActive := installed != "" && active != "" && paths.Contains(active, installed)
 	if c.via == "" && found.command != program && found.missing == "" && !isActive {
 		found.missing = program + " is in the project's environment, which is not active"
 	}
