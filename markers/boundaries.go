@@ -10,8 +10,7 @@ import (
 // A Span is when one build ran, as far as its output shows.
 type Span struct {
 	Preset *Preset
-	// Start is when the build was seen to start. Without StartKnown it is only
-	// the time of its first output.
+	// Start is when the build was seen to start. Without StartKnown, Start is only the time of the first output.
 	Start      time.Time
 	StartKnown bool
 	// ReadsFrom is the earliest time at which the build may have read a file.
@@ -19,9 +18,9 @@ type Span struct {
 	// Triggered says that the tool announced a change before this build.
 	Triggered bool
 	End       time.Time
-	// Trails says that output after Finish is still this build's, until the next Begin.
+	// Trails is set when output after Finish still belongs to this build, until the next Begin.
 	Trails bool
-	// StartLine and EndLine are the lines that marked it, cut to maxShownLine bytes.
+	// StartLine and EndLine are the lines that marked the build, cut to 200 bytes.
 	StartLine, EndLine string
 	// Step tells apart the commands that `mark` runs. It is empty for any other build.
 	Step string
@@ -42,28 +41,34 @@ func shownLine(text []byte) string {
 type boundaries struct {
 	stripper
 	recogniser
-	parts        parts
+	bundles      bundles
 	overlaps     overlaps
 	rules        *Rules
 	sink         Sink
 	processStart time.Time
 	now          time.Time
 
-	span          Span
-	open          bool
-	held          bool // the end line has come, but more of the build may follow
-	awaitsLineEnd bool // the end marker came inside a very long line
-	resumed       bool // the build went on after its end line
-	resumes       bool // some build has, so every pass will
-	followerDue   bool // the last build ended before its follows line
-	begun         bool // some build has begun
-	startLineSeen bool
-	lastLine      role // joins or quotes, if the last line bears on the next
+	span Span // of the open build, or else of the last one
+	open bool
+	// endSeen is set between the end line and finishBuild, while more of the build's output may follow.
+	endSeen bool
+	// awaitsLineEnd is set when the end marker came inside a very long line, whose rest is still to come.
+	awaitsLineEnd bool
+	// resumed is set when the build went on after its end line, as webpack's does with a type checker.
+	resumed bool
+	// alwaysResumes is set once any build has resumed. From then on, every passing build awaits a second end line.
+	alwaysResumes bool
+	// endedBeforeFooter is set when an end line has closed the build, so an afterEveryRun line must not close another.
+	endedBeforeFooter bool
+	anyBegun          bool
+	startLineSeen     bool
+	// lastLineRole is blankContinues or nextLineRepeats when the last line affects how the next is read.
+	lastLineRole role
 
 	lastEnd      time.Time
-	firstOutput  time.Time // since the last boundary
-	firstTrigger time.Time // the last of the first burst since the last boundary
-	startNoticed time.Time // a start marker in the unfinished line
+	firstOutput  time.Time // of the first text since the last boundary
+	firstTrigger time.Time // of the last announcesEdit line in the first burst since the last boundary
+	startNoticed time.Time // of a start marker in the unfinished line
 }
 
 func (b *boundaries) emit(raw []byte) {
@@ -73,24 +78,24 @@ func (b *boundaries) emit(raw []byte) {
 	b.sink.Output(raw)
 }
 
-func (b *boundaries) text(raw []byte) []byte {
+func (b *boundaries) plainText(raw []byte) []byte {
 	return withoutBreak(b.strip(raw))
 }
 
-// marksBoundary reports whether an unfinished line already says something.
+// marksBoundary reports whether an unfinished line already holds a start or an end marker.
 func (b *boundaries) marksBoundary(raw []byte) bool {
-	return b.says(starts|ends|follows, raw)
+	return b.lineHasRole(starts|ends|afterEveryRun, raw)
 }
 
-// noticeStart dates a start by its text, since its newline may come much later.
+// noticeStart records when a start marker's text arrived, since the line's newline may come much later.
 func (b *boundaries) noticeStart(raw []byte) {
-	if b.startNoticed.IsZero() && b.says(starts, raw) {
+	if b.startNoticed.IsZero() && b.lineHasRole(starts, raw) {
 		b.startNoticed = b.now
 	}
 }
 
-func (b *boundaries) says(wanted role, raw []byte) bool {
-	text := b.text(raw)
+func (b *boundaries) lineHasRole(wanted role, raw []byte) bool {
+	text := b.plainText(raw)
 	if len(raw) == 0 || !b.mayMatch(text, raw) {
 		return false
 	}
@@ -98,59 +103,66 @@ func (b *boundaries) says(wanted role, raw []byte) bool {
 	return t != nil && t.find(wanted, text, raw) != nil
 }
 
-// line handles one line, or with whole unset a piece of a very long one.
-func (b *boundaries) line(raw []byte, whole bool) {
-	quoted := b.leaveLastLine(raw)
-	if text := b.text(raw); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
+// readLine handles one line. If whole is false, raw is only a piece of a very long line.
+func (b *boundaries) readLine(raw []byte, whole bool) {
+	quoted := b.applyLastLineRole(raw)
+	if text := b.plainText(raw); !quoted && b.mayMatch(text, raw) && b.recognise(text, raw) {
 		b.interpret(text, raw, whole)
 	} else {
 		b.emit(raw)
 	}
 	b.startNoticed = time.Time{}
 	if whole && b.awaitsLineEnd {
-		b.deliver()
+		b.finishBuild()
 	}
 }
 
-// leaveLastLine applies what the last line said of this one, and reports whether it is quoted.
-func (b *boundaries) leaveLastLine(raw []byte) (quoted bool) {
-	last := b.lastLine
-	b.lastLine = 0
-	if last == joins && len(withoutBreak(raw)) > 0 && !b.goesOn(raw) {
-		b.deliver()
+// applyLastLineRole finishes a build that only a blank line could have continued. It reports whether raw only
+// repeats an earlier line, and so must not be read as a marker.
+func (b *boundaries) applyLastLineRole(raw []byte) (quoted bool) {
+	last := b.lastLineRole
+	b.lastLineRole = 0
+	if last == blankContinues && len(withoutBreak(raw)) > 0 && !b.resumesBuild(raw) {
+		b.finishBuild()
 	}
-	return last == quotes
+	return last == nextLineRepeats
 }
 
-func (b *boundaries) goesOn(raw []byte) bool {
-	found := b.tool.find(resumes|resumed, b.text(raw), raw)
-	return found != nil && found.role&trails == 0
+// resumesBuild reports whether a line shows for certain that the ended build goes on.
+func (b *boundaries) resumesBuild(raw []byte) bool {
+	found := b.tool.find(resumes|endsResumed, b.plainText(raw), raw)
+	return found != nil && found.role&outputFollows == 0
 }
 
-var quotesMarker = sync.OnceValue(func() *regexp.Regexp {
+// endsInEcho matches the text before a marker in a printed command, such as `echo "`.
+var endsInEcho = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(echo|printf)\s+(-\w+\s+)?["']?$`)
 })
 
+// interpret acts on a line that may match one of the current tool's patterns.
 func (b *boundaries) interpret(text, raw []byte, whole bool) {
 	start, end := b.tool.find(starts, text, raw), b.tool.find(ends, text, raw)
-	if end == nil && (b.resumed || b.begun && (b.held || !b.open)) {
-		end = b.secondEnd(text, raw)
+	lastBuildEnded := b.anyBegun && (b.endSeen || !b.open)
+	if end == nil && (b.resumed || lastBuildEnded) {
+		end = b.findResumedEnd(text, raw)
 	}
 	if end != nil {
-		if start != nil && quotesMarker().Match(text[:end.from]) {
+		if start != nil && endsInEcho().Match(text[:end.from]) {
 			b.emit(raw) // make echoing the recipe that will print the markers
 			return
 		}
+		// One line may end a build and start the next.
 		if next := b.tool.find(starts, text[end.to:], nil); next != nil {
 			if cut := rawOffset(raw, end.to+next.from); 0 < cut && cut < len(raw) {
-				b.line(raw[:cut], true)
-				b.line(raw[cut:], whole)
+				b.readLine(raw[:cut], true)
+				b.readLine(raw[cut:], whole)
 				return
 			}
 		}
-		// One marker may hold the other, or both be the same text.
+		// When the markers overlap, the longer one wins. Equal markers alternate between start and end.
 		if start != nil && end.from < start.to {
-			if starting, ending := start.to-start.from, end.to-end.from; ending > starting || b.open && ending == starting {
+			startLength, endLength := start.to-start.from, end.to-end.from
+			if endLength > startLength || b.open && endLength == startLength {
 				start = nil
 			} else {
 				end = nil
@@ -160,60 +172,62 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 	switch {
 	case start == nil:
 	case start.role&continues != 0 && b.open:
-		b.held = false
+		b.endSeen = false
 	default:
 		b.beginAtLine(text, raw)
 	}
-	b.parts.read(b.tool, text)
+	b.bundles.read(b.tool, text)
 	switch {
 	case end != nil:
-		b.end(end, text, raw, whole)
+		b.readEndLine(end, text, raw, whole)
 	case start != nil:
 		b.emit(raw)
 	default:
-		b.other(text, raw)
+		b.readOtherLine(text, raw)
 	}
 }
 
-// other handles the lines that neither start nor end a build by themselves.
-func (b *boundaries) other(text, raw []byte) {
-	found := b.tool.find(follows|works|triggers|quotes|chatter|resumes, text, raw)
+// readOtherLine handles the lines that neither start nor end a build by themselves.
+func (b *boundaries) readOtherLine(text, raw []byte) {
+	found := b.tool.find(afterEveryRun|showsActivity|announcesEdit|nextLineRepeats|idleText|resumes, text, raw)
 	switch {
 	case found == nil:
-	case found.role&follows != 0:
-		if !b.followerDue {
-			b.end(found, text, raw, true)
+	case found.role&afterEveryRun != 0:
+		if !b.endedBeforeFooter {
+			b.readEndLine(found, text, raw, true)
 		}
-		b.followerDue = false
+		b.endedBeforeFooter = false
 		return
 	case found.role&resumes != 0:
 		b.resume()
-	case found.role&quotes != 0:
-		b.lastLine = quotes
-	case found.role&works != 0 && (b.held || !b.open):
-		b.deliver()
+	case found.role&nextLineRepeats != 0:
+		b.lastLineRole = nextLineRepeats
+	case found.role&showsActivity != 0 && (b.endSeen || !b.open):
+		b.finishBuild()
 		b.beginUnannounced(0)
 	case b.open:
-	case found.role&triggers != 0 && (b.firstTrigger.IsZero() || b.now.Sub(b.firstTrigger) < b.tool.debounce):
+	case found.role&announcesEdit != 0 && (b.firstTrigger.IsZero() || b.now.Sub(b.firstTrigger) < b.tool.debounce):
 		b.firstTrigger = b.now
 	}
-	if found == nil || b.open || found.role&chatter == 0 {
+	if found == nil || b.open || found.role&idleText == 0 {
 		b.emit(raw)
 	}
 }
 
+// beginAtLine opens a build at its start line, and works out how early the build may have read files.
 func (b *boundaries) beginAtLine(text, raw []byte) {
-	b.deliver()
+	b.finishBuild()
 	at := b.now
 	if !b.startNoticed.IsZero() {
 		at = b.startNoticed
 	}
 	span := Span{Start: at, StartKnown: true, ReadsFrom: at.Add(-b.tool.readAhead), StartLine: shownLine(text)}
 	if !b.firstTrigger.IsZero() {
-		span.ReadsFrom, span.Triggered = earlier(at, b.firstTrigger.Add(b.tool.debounce)), true
+		span.ReadsFrom = earlier(at, b.firstTrigger.Add(b.tool.debounce))
+		span.Triggered = true
 	}
-	leads := !b.open && !b.firstOutput.IsZero() && at.Sub(b.firstOutput) < b.tool.leadIn
-	if leads {
+	hasLeadIn := !b.open && !b.firstOutput.IsZero() && at.Sub(b.firstOutput) < b.tool.leadIn
+	if hasLeadIn {
 		span.ReadsFrom = earlier(span.ReadsFrom, b.firstOutput.Add(-b.tool.readAhead))
 	}
 	var open *Span
@@ -223,7 +237,7 @@ func (b *boundaries) beginAtLine(text, raw []byte) {
 	span.Step = stepOf(raw)
 	b.overlaps.begin(&span, open)
 	b.startLineSeen = true
-	b.begin(span, leads)
+	b.begin(span, hasLeadIn)
 }
 
 // beginUnannounced opens a build that printed no start line.
@@ -232,7 +246,7 @@ func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 	if !b.firstOutput.IsZero() {
 		span.Start = b.firstOutput
 	}
-	if !b.begun && printedDuration == 0 {
+	if !b.anyBegun && printedDuration == 0 {
 		span.Start, span.StartKnown = b.processStart, true
 	}
 	b.begin(span, true)
@@ -242,11 +256,13 @@ func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 func (b *boundaries) begin(span Span, keepPrior bool) {
 	span.ReadsFrom = later(span.ReadsFrom, b.processStart)
 	span.Preset, span.tool = b.tool.Preset, b.tool
-	if b.tool.firstIsComplete && !b.begun {
+	if b.tool.firstIsComplete && !b.anyBegun {
 		span.endRole = complete
 	}
-	b.span, b.open, b.begun, b.followerDue = span, true, true, false
-	b.parts.current, b.parts.failedNow, b.resumed = "", false, false
+	b.span = span
+	b.open, b.anyBegun = true, true
+	b.endedBeforeFooter, b.resumed = false, false
+	b.bundles.current, b.bundles.failedNow = "", false
 	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
 	b.sink.Begin(span, keepPrior)
 }

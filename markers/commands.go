@@ -6,26 +6,28 @@ import (
 	"strings"
 )
 
-// A watchMode says how a tool's command line asks it to watch, and so how to ask it not to.
+// A watchMode describes the options that make a tool watch, so that WithoutWatch can remove them.
 type watchMode struct {
 	programs []string
-	// flags turn watching on, or mean something only then. valued ones take the next word too.
-	flags, valued []string
-	// requires must be among the arguments, and refuses must not.
+	// flags turn watching on, or matter only when watching. flagsWithValue also take the next word.
+	flags, flagsWithValue []string
+	// The command must hold every argument in requires, and none in refuses.
 	requires, refuses []string
 	// byDefault is set for a tool that watches with no flag.
 	byDefault bool
-	// finish makes the rest of the arguments into a run of everything.
-	finish func(arguments []string) []string
+	// toFullRun turns the remaining arguments into those of a run that checks everything.
+	toFullRun func(arguments []string) []string
 }
 
 var watchModes = []watchMode{
 	{
 		programs: []string{"tsc", "tsgo", "vue-tsc"},
 		flags:    []string{"-w", "--watch", "--preserveWatchOutput"},
-		valued:   []string{"--watchFile", "--watchDirectory", "--fallbackPolling", "--excludeDirectories", "--excludeFiles"},
-		// The watcher's build information may hold the very mistake that a run is to find.
-		finish: func(arguments []string) []string {
+		flagsWithValue: []string{
+			"--watchFile", "--watchDirectory", "--fallbackPolling", "--excludeDirectories", "--excludeFiles",
+		},
+		// The run must not reuse the watcher's .tsbuildinfo, which may hold the stale result that is in doubt.
+		toFullRun: func(arguments []string) []string {
 			if len(arguments) > 0 && (arguments[0] == "-b" || arguments[0] == "--build") {
 				return append(arguments, "--force")
 			}
@@ -36,7 +38,7 @@ var watchModes = []watchMode{
 		programs: []string{"vitest"}, byDefault: true,
 		flags:   []string{"-w", "--watch", "--ui", "--open", "--standalone"},
 		refuses: []string{"run", "--run", "related", "bench", "list", "init", "--changed", "-u", "--update"},
-		finish: func(arguments []string) []string {
+		toFullRun: func(arguments []string) []string {
 			if len(arguments) > 0 && (arguments[0] == "watch" || arguments[0] == "dev") {
 				arguments = arguments[1:]
 			}
@@ -49,12 +51,12 @@ var watchModes = []watchMode{
 	},
 	{
 		programs: []string{"node"}, requires: []string{"--test"},
-		flags: []string{"--watch", "--watch-preserve-output"}, valued: []string{"--watch-path"},
+		flags: []string{"--watch", "--watch-preserve-output"}, flagsWithValue: []string{"--watch-path"},
 	},
 }
 
-// WithoutWatch returns the command that checks everything once, given a known tool's
-// command that watches. It returns nil for any other.
+// WithoutWatch turns a known tool's watch command into one that checks everything once: `vitest watch src` becomes
+// `vitest run src`. For any other command it returns nil.
 func WithoutWatch(command []string) []string {
 	at := slices.IndexFunc(watchModes, func(mode watchMode) bool {
 		return len(command) > 0 && slices.Contains(mode.programs, filepath.Base(command[0]))
@@ -72,15 +74,17 @@ func WithoutWatch(command []string) []string {
 		case slices.Contains(mode.refuses, name), isFlag && value == "false":
 			return nil
 		case isFlag:
-			if watches = true; len(rest) > 1 && rest[1] == "true" {
+			watches = true
+			if len(rest) > 1 && rest[1] == "true" {
 				rest = rest[1:]
 			}
-		case slices.Contains(mode.valued, name):
+		case slices.Contains(mode.flagsWithValue, name):
 			if !joined && len(rest) > 1 {
 				rest = rest[1:]
 			}
 		default:
-			if kept = append(kept, rest[0]); slices.Contains(mode.requires, name) {
+			kept = append(kept, rest[0])
+			if slices.Contains(mode.requires, name) {
 				missing--
 			}
 		}
@@ -88,14 +92,14 @@ func WithoutWatch(command []string) []string {
 	if !watches || missing > 0 {
 		return nil
 	}
-	if mode.finish != nil {
-		kept = mode.finish(kept)
+	if mode.toFullRun != nil {
+		kept = mode.toFullRun(kept)
 	}
 	return append([]string{command[0]}, kept...)
 }
 
-// Learn corrects the habits by the command lines of the running processes, outermost
-// first: entr prints nothing of its own, and watchexec's options change what it drops.
+// Learn corrects the habits from the command lines of the running processes, given outermost first. Output alone is
+// not enough: entr prints nothing of its own, and watchexec's options decide whether it drops edits.
 func (h *Habits) Learn(commands [][]string) {
 	for _, command := range commands {
 		if learn, known := fileWatchers[filepath.Base(command[0])]; known {
@@ -111,7 +115,9 @@ var fileWatchers = map[string]func(h *Habits, arguments []string){
 		for ; len(arguments) > 0 && strings.HasPrefix(arguments[0], "-"); arguments = arguments[1:] {
 			letters += arguments[0]
 		}
-		h.DropsEdits, h.QueueOption, h.RerunKeys = !strings.ContainsAny(letters, "ar"), "entr -a", " "
+		h.DropsEdits = !strings.ContainsAny(letters, "ar")
+		h.QueueOption = "entr -a"
+		h.RerunKeys = " "
 		if strings.Contains(letters, "n") {
 			h.RerunKeys = ""
 		}

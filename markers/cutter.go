@@ -14,10 +14,10 @@ const (
 	maxBatch = 32 << 10
 	// lineSilence is how long a marker waits for its newline.
 	lineSilence = 200 * time.Millisecond
-	// trailSilence ends a build whose diagnostics follow its end line, and
+	// trailingSilence ends a build whose diagnostics follow its end line, and
 	// maxTrail ends it if the output never pauses.
-	trailSilence = 100 * time.Millisecond
-	maxTrail     = 2 * time.Second
+	trailingSilence = 100 * time.Millisecond
+	maxTrailingTime = 2 * time.Second
 )
 
 // A Sink receives a watcher's output, in order, with the boundaries in between.
@@ -35,45 +35,45 @@ type Sink interface {
 // however the bytes are split. It is not safe for concurrent use.
 type Cutter struct {
 	boundaries
-	pending   []byte // the unfinished line
-	lastWrite time.Time
-	examined  bool // a silence has already looked at pending
+	pending         []byte // the unfinished line
+	lastWrite       time.Time
+	pendingExamined bool // Silence has already searched pending for a marker
 }
 
 // NewCutter returns a Cutter for a process that started at the given time.
 func (r *Rules) NewCutter(sink Sink, started time.Time) *Cutter {
 	c := &Cutter{boundaries: boundaries{rules: r, sink: sink, processStart: started}}
-	c.settled = len(r.tools) == 1
+	c.certain = len(r.tools) == 1
 	c.use(r.initial)
 	return c
 }
 
 // Write takes the bytes that were read at the given time.
 func (c *Cutter) Write(p []byte, now time.Time) {
-	c.now, c.lastWrite, c.examined = now, now, false
+	c.now, c.lastWrite, c.pendingExamined = now, now, false
 	fresh := len(p)
 	for len(p) > 0 {
 		whole := 0
 		if len(c.pending) == 0 && !c.awaitsLineEnd {
-			whole = c.batches(p)
+			whole = c.takeWholeLines(p)
 		}
 		if whole == 0 {
-			whole = c.extend(p)
+			whole = c.extendPending(p)
 		}
 		p = p[whole:]
 	}
 	c.noticeStart(c.pending[max(0, len(c.pending)-fresh-lineOverlap):])
-	if c.held && now.Sub(c.span.End) > maxTrail {
-		c.deliver()
+	if c.endSeen && now.Sub(c.span.End) > maxTrailingTime {
+		c.finishBuild()
 	}
 }
 
 // Deadline returns when Silence should be called if no more bytes come, or zero.
 func (c *Cutter) Deadline() time.Time {
 	switch {
-	case c.held && !c.awaitsLineEnd:
-		return c.lastWrite.Add(trailSilence)
-	case c.held || len(c.pending) > 0 && !c.examined:
+	case c.endSeen && !c.awaitsLineEnd:
+		return c.lastWrite.Add(trailingSilence)
+	case c.endSeen || len(c.pending) > 0 && !c.pendingExamined:
 		return c.lastWrite.Add(lineSilence)
 	}
 	return time.Time{}
@@ -85,29 +85,29 @@ func (c *Cutter) Silence(now time.Time) {
 		return
 	}
 	if now.Sub(c.lastWrite) >= lineSilence {
-		c.examined = true
+		c.pendingExamined = true
 		if c.awaitsLineEnd || c.marksBoundary(c.pending) {
 			c.flush()
 		}
 	}
-	c.deliver()
+	c.finishBuild()
 }
 
 // Close takes what is left when the process has exited. An unfinished build stays unfinished.
 func (c *Cutter) Close() {
 	c.flush()
-	c.deliver()
+	c.finishBuild()
 }
 
 func (c *Cutter) flush() {
 	if len(c.pending) > 0 {
-		c.line(c.pending, true)
+		c.readLine(c.pending, true)
 		c.pending = c.pending[:0]
 	}
 }
 
-// wholeLines measures the lines of p that are surely over: a final \r may yet get its \n.
-func wholeLines(p []byte) int {
+// wholeLinesLength measures the complete lines of p. A final \r does not count, since its \n may be yet to come.
+func wholeLinesLength(p []byte) int {
 	whole := bytes.LastIndexByte(p, '\n') + 1
 	if rest := p[whole:]; len(rest) > 1 && bytes.IndexByte(rest[:len(rest)-1], '\r') >= 0 {
 		whole += bytes.LastIndexByte(rest[:len(rest)-1], '\r') + 1
@@ -117,7 +117,7 @@ func wholeLines(p []byte) int {
 
 // lineLength measures p through its first \n, \r\n or bare \r, or returns 0.
 func lineLength(p []byte) int {
-	// Looking a little way ahead keeps lines that all end in \r linear.
+	// Searching a window at a time keeps the work linear when no line ends in \n.
 	for from := 0; from < len(p); from += 512 {
 		window := p[from:min(len(p), from+512)]
 		end := bytes.IndexByte(window, '\n')
@@ -137,13 +137,14 @@ func lineLength(p []byte) int {
 	return 0
 }
 
-// batches handles whole lines, and returns how much of p it took. Nearly always none
-// is of interest, and they pass as one.
-func (c *Cutter) batches(p []byte) (taken int) {
+// takeWholeLines handles the complete lines that p starts with, and returns their length. Batches in which no
+// pattern can match, which is nearly all, go to the sink without being split into lines.
+func (c *Cutter) takeWholeLines(p []byte) (taken int) {
 	var lines []byte
 	for ; ; taken += len(lines) {
 		lines = p[taken:min(len(p), taken+maxBatch)]
-		if lines = lines[:wholeLines(lines)]; len(lines) == 0 || c.lastLine != 0 || c.mayMatch(c.strip(lines), lines) {
+		lines = lines[:wholeLinesLength(lines)]
+		if len(lines) == 0 || c.lastLineRole != 0 || c.mayMatch(c.strip(lines), lines) {
 			break
 		}
 	}
@@ -152,14 +153,14 @@ func (c *Cutter) batches(p []byte) (taken int) {
 	}
 	for taken += len(lines); len(lines) > 0; {
 		length := lineLength(lines)
-		c.line(lines[:length], true)
+		c.readLine(lines[:length], true)
 		lines = lines[length:]
 	}
 	return taken
 }
 
-// extend adds to the unfinished line, and returns how much of p it took.
-func (c *Cutter) extend(p []byte) int {
+// extendPending adds to the unfinished line, and returns how much of p it took.
+func (c *Cutter) extendPending(p []byte) int {
 	if bytes.HasSuffix(c.pending, []byte{'\r'}) {
 		taken := 0
 		if p[0] == '\n' {
@@ -182,14 +183,15 @@ func (c *Cutter) extend(p []byte) int {
 	return len(p)
 }
 
+// cutLongLine passes on most of a pending line that has reached maxLine, and keeps the overlap.
 func (c *Cutter) cutLongLine() {
 	// A marker near the end waits for the next piece, which holds its exit code too.
 	if c.marksBoundary(c.pending[:maxLine-lineOverlap+maxMarker]) {
-		c.line(c.pending, false)
+		c.readLine(c.pending, false)
 		c.pending = c.pending[:0]
 		return
 	}
-	c.leaveLastLine(c.pending)
+	c.applyLastLineRole(c.pending)
 	c.emit(c.pending[:maxLine-lineOverlap])
 	c.pending = c.pending[:copy(c.pending, c.pending[maxLine-lineOverlap:])]
 }

@@ -10,31 +10,34 @@ import (
 
 // acceptsBareEnd reports whether an end line makes a build though none is open.
 func (b *boundaries) acceptsBareEnd() bool {
-	switch b.tool.starts {
+	switch b.tool.startLines {
 	case afterFirstBuild:
-		return !b.begun
+		return !b.anyBegun
 	case notReliably:
-		// Markers that do come in pairs are held to that.
+		// Once a script has printed a start marker, each of its end markers needs one.
 		return b.tool.Name != markersPreset.Name || !b.startLineSeen
 	}
 	return false
 }
 
-func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
+// readEndLine ends the open build. If none is open, the output since the last boundary may become one.
+func (b *boundaries) readEndLine(end *match, text, raw []byte, whole bool) {
 	duration := printedDuration(end, text)
-	if b.resumed && duration > 0 && b.now.Sub(b.span.End) > trailSilence {
+	if b.resumed && duration > 0 && b.now.Sub(b.span.End) > trailingSilence {
 		b.span.StartKnown = false // a newer build has taken the place of the one that was awaited
 	}
 	switch {
 	case b.open:
 		b.backdate(duration)
-	case end.role&chatter != 0:
+	case end.role&idleText != 0:
 		return
 	case b.acceptsBareEnd():
 		b.beginUnannounced(duration)
 	default:
 		// Two copies of a compiler on one terminal cannot be told apart, so either could hide the other's errors.
-		if b.overlaps.strayEnd(); b.overlaps.known && b.tool.Follows != nil && !b.tool.Follows.RunsCode {
+		b.overlaps.strayEnd()
+		isCompiler := b.tool.Follows != nil && !b.tool.Follows.RunsCode
+		if b.overlaps.confirmed && isCompiler {
 			b.rival = "a second " + b.tool.Name
 		}
 		b.emit(raw)
@@ -43,30 +46,37 @@ func (b *boundaries) end(end *match, text, raw []byte, whole bool) {
 	b.emit(raw)
 	b.resumed = false
 	b.span.End, b.span.EndLine = b.now, shownLine(text)
-	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | doubts)
-	b.span.Trails = end.role&trails != 0 && b.tool.starts != notReliably
-	b.held, b.awaitsLineEnd, b.followerDue, b.lastLine = true, !whole, true, end.role&joins
-	if b.resumes && end.role&(passes|resumed) == passes && b.span.endRole&fails == 0 {
+	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | cancelled)
+	b.span.Trails = end.role&outputFollows != 0 && b.tool.startLines != notReliably
+	b.endSeen, b.endedBeforeFooter = true, true
+	b.awaitsLineEnd = !whole
+	b.lastLineRole = end.role & blankContinues
+	isFirstPassingEnd := end.role&(passes|endsResumed) == passes && b.span.endRole&fails == 0
+	if b.alwaysResumes && isFirstPassingEnd {
 		b.resume()
-	} else if whole && end.role&(trails|joins) == 0 {
-		b.deliver()
+	} else if whole && end.role&(outputFollows|blankContinues) == 0 {
+		b.finishBuild()
 	}
 }
 
-// resume takes back the last end line. If that build has been delivered, a new one carries on from it.
+// resume takes back the last end line. If the sink already has that build, a new build carries on from it.
 func (b *boundaries) resume() {
-	if !b.open && b.begun {
+	if !b.open && b.anyBegun {
 		b.begin(b.span, true)
-		b.parts.unnamed = b.parts.most
+		b.bundles.unnamed = b.bundles.mostUnnamed
 	}
-	b.held, b.resumed, b.resumes, b.lastLine = false, b.open, true, 0
+	b.endSeen = false
+	b.resumed = b.open
+	b.alwaysResumes = true
+	b.lastLineRole = 0
 	b.span.endRole &^= passes
 }
 
-// secondEnd finds the line that ends a resumed build. A sure one resumes the build too, if nothing announced it.
-func (b *boundaries) secondEnd(text, raw []byte) *match {
-	end := b.tool.find(resumed, text, raw)
-	if end == nil || !b.resumed && end.role&trails != 0 {
+// findResumedEnd matches a line that ends a resumed build. An unmistakable line, such as "No errors found.", also
+// resumes a build that nothing has resumed yet.
+func (b *boundaries) findResumedEnd(text, raw []byte) *match {
+	end := b.tool.find(endsResumed, text, raw)
+	if end == nil || !b.resumed && end.role&outputFollows != 0 {
 		return nil
 	}
 	if !b.resumed {
@@ -84,13 +94,13 @@ func (b *boundaries) backdate(duration time.Duration) {
 	}
 }
 
-// deliver finishes the build whose end line has come, if there is one.
-func (b *boundaries) deliver() {
-	if b.held {
-		b.open, b.held, b.awaitsLineEnd = false, false, false
+// finishBuild hands the build to the sink, if its end line has come.
+func (b *boundaries) finishBuild() {
+	if b.endSeen {
+		b.open, b.endSeen, b.awaitsLineEnd = false, false, false
 		b.lastEnd, b.firstTrigger = b.span.End, time.Time{}
-		b.span.endRole |= b.parts.verdict(b.span.endRole)
-		b.parts.unnamed = 0
+		b.span.endRole |= b.bundles.extraRoles(b.span.endRole)
+		b.bundles.unnamed = 0
 		b.sink.Finish(b.span)
 	}
 }
@@ -105,7 +115,7 @@ func exitRole(t *tool, afterMarker []byte) role {
 		return 0
 	case len(bytes.Trim(found[1], "0")) > 0:
 		return fails
-	case t.ownSuccess:
+	case t.userDefinesSuccess:
 		return 0
 	}
 	return passes

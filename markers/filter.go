@@ -13,9 +13,11 @@ const (
 	minSampled = gramLength + 2
 )
 
-// A filter says quickly whether any of many rules matches a line of some text.
-// It samples a four-byte gram every few bytes for the literals that the rules need,
-// so its cost hardly depends on their number, and tries a rule only where it finds one.
+// A filter tests quickly whether any of many rules matches a line of some text.
+//
+// A gram is four bytes of a literal that a rule needs. The filter hashes one gram of the text every stride bytes,
+// and runs a rule's regexp only on a line where the rule's literal stands. The stride is short enough to hit every
+// literal, and the cost hardly depends on the number of rules.
 type filter struct {
 	unsampled []*rule // their literals are too short, or they need none
 	stride    int
@@ -71,7 +73,8 @@ func (f *filter) matches(text []byte) bool {
 		return false
 	}
 	var line []byte
-	lineEnd, tried := 0, make([]*rule, 0, 8) // once a line, or a long one would take quadratic time
+	lineEnd := 0
+	tried := make([]*rule, 0, 8) // trying a rule twice on one line would make a long line take quadratic time
 	for at := f.nextGram(text, 0); at >= 0; at = f.nextGram(text, at+f.stride) {
 		grams := f.grams[f.slots[gramHash(text[at:])]-1]
 		for i := range grams {
@@ -84,7 +87,8 @@ func (f *filter) matches(text []byte) bool {
 				tried = tried[:0]
 			}
 			if !slices.Contains(tried, g.rule) {
-				if tried = append(tried, g.rule); g.rule.locate(line) != nil {
+				tried = append(tried, g.rule)
+				if g.rule.locate(line) != nil {
 					return true
 				}
 			}
@@ -105,7 +109,7 @@ func (f *filter) nextGram(text []byte, at int) int {
 	return -1
 }
 
-// lineAround returns the line that holds an offset, without its break, and where it ends.
+// lineAround returns the line that holds an offset, without its line break, and the offset after the break.
 func lineAround(text []byte, at int) (line []byte, end int) {
 	from := at
 	for from > 0 && text[from-1] != '\n' && text[from-1] != '\r' {

@@ -12,7 +12,7 @@ func TestFilterAgreesWithItsPatterns(t *testing.T) {
 	words := []string{"build", " ", "done", "DONE", "finished", "Finished in", "échec total", "7", "x", "\n", "\r"}
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, pattern := range []string{`build done`, `(?i)^finished`, `^x$`, `\d+ `, `(build)? done|finished$`, `(?i)ÉCHEC`, `échec total\d`, `finished.*build`} {
-		f, re := newFilter([]*rule{newRule(line{ends, pattern})}), regexp.MustCompile(pattern)
+		f, re := newFilter([]*rule{newRule(linePattern{ends, pattern})}), regexp.MustCompile(pattern)
 		for range 2000 {
 			var text string
 			for range random.IntN(15) {

@@ -12,11 +12,11 @@ type Judge struct {
 
 // NewJudge returns a Judge for the build that the span describes.
 func (s Span) NewJudge() *Judge {
-	return &Judge{tool: s.tool, filter: s.tool.evidence(), seen: s.endRole}
+	return &Judge{tool: s.tool, filter: s.tool.outcomeFilter(), seen: s.endRole}
 }
 
 // NewLateJudge returns a Judge for what was printed after the build's end line.
-func (s Span) NewLateJudge() *Judge { return &Judge{tool: s.tool, filter: s.tool.evidence()} }
+func (s Span) NewLateJudge() *Judge { return &Judge{tool: s.tool, filter: s.tool.outcomeFilter()} }
 
 // Line takes the next line of clean text.
 func (j *Judge) Line(text []byte) {
@@ -25,7 +25,7 @@ func (j *Judge) Line(text []byte) {
 	}
 	for _, r := range j.tool.rules {
 		says := r.role & (partial | complete)
-		if r.role&(ends|resumed) == 0 {
+		if r.role&(ends|endsResumed) == 0 {
 			says |= r.role & (passes | fails)
 		}
 		if says&^j.seen != 0 && r.locate(text) != nil {
@@ -40,14 +40,14 @@ func (j *Judge) Claim() Outcome {
 	switch {
 	case j.seen&fails != 0:
 		return Failure
-	case j.seen&(passes|doubts) == passes:
+	case j.seen&(passes|cancelled) == passes:
 		return Success
 	}
 	return Unknown
 }
 
-// Outcome weighs the tool's claim against the rest of the text: whether that shows
-// errors, and whether all of it could be read.
+// Outcome weighs the tool's claim against the build's text. A claim of success stands only if the text shows no
+// errors and could be read whole.
 func (j *Judge) Outcome(showsErrors, readWhole bool) Outcome {
 	claim := j.Claim()
 	switch {
@@ -57,7 +57,7 @@ func (j *Judge) Outcome(showsErrors, readWhole bool) Outcome {
 		return claim
 	case showsErrors:
 		return Failure
-	case j.tool.silentSuccess && !j.tool.ownSuccess && readWhole:
+	case j.tool.silentSuccess && !j.tool.userDefinesSuccess && readWhole:
 		return Success
 	}
 	return Unknown

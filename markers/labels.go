@@ -9,7 +9,8 @@ import (
 // maxLabelled is how much of a line can be a label, escapes included.
 const maxLabelled = 256
 
-// labelStyles are how task runners say whose line follows. The group is the tool's name.
+// labelStyles match the labels that task runners put before each line, such as "[web] " or "api:test: ". The first
+// group is the label's name.
 var labelStyles = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile(`^\[ *([\pL\pN@][\pL\pN@_./:# -]{0,60}?) *\](?: |$)`), // concurrently, npm-run-all

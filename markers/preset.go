@@ -21,20 +21,20 @@ const (
 	DefaultEnd   = "@@build:end@@"
 )
 
-// A Preset is what is known of one watcher: the lines that it prints, and how it
-// reacts to edits.
+// A Preset describes one watcher: the lines that the tool prints, and how the tool reacts to edits.
 type Preset struct {
 	Name string
 	Habits
 
-	starts startLines
-	lines  []line
+	startLines startLineKind
+	lines      []linePattern
 	// silentSuccess marks a tool that prints nothing of its own when all is well.
 	silentSuccess bool
 	// firstIsComplete says that only reruns can be partial.
 	firstIsComplete bool
-	// wraps marks a tool that runs other tools, whose lines say nothing of it.
-	wraps bool
+	// runsOtherTools is set for tools such as nodemon. Another tool's lines in their output are no sign of a second
+	// watcher.
+	runsOtherTools bool
 	// leadIn is how long before the start line the build's own output can come.
 	leadIn time.Duration
 	// readAhead is how long before its start line the tool may read a file.
@@ -46,71 +46,73 @@ type Preset struct {
 // Habits describe how a watcher reacts to edits. The zero value is the cautious
 // view of an unknown tool.
 type Habits struct {
-	// Inputs are base-name globs for the files that it reads, or "name/" for all in
-	// such folders; empty means any file.
+	// Inputs are base-name globs for the files that the tool reads, or "name/" for all files in folders of that
+	// name. Empty means any file.
 	Inputs []string
 	// SkipsProse says that a README or a change log is no input.
 	SkipsProse bool
-	// OutputFlags are the options whose value names where it writes.
+	// OutputFlags are the options that name where the tool writes, such as --outDir.
 	OutputFlags []string
-	// EmitsTypeScript says that it writes where tsconfig.json tells it to.
+	// EmitsTypeScript is set for a tool whose output folders are named in tsconfig.json.
 	EmitsTypeScript bool
 	// TriggerWindow is how long after an edit a build may take to show.
 	TriggerWindow time.Duration
 	// FollowUp is how long after a build's end a queued build may take to show.
 	FollowUp time.Duration
-	// IndexAhead is how long before its start line it lists the files.
+	// IndexAhead is how long before the start line the tool lists the files.
 	IndexAhead time.Duration
-	// ListsLate is how long it takes to notice that a file came or went.
+	// ListsLate is how long the tool takes to notice a new or deleted file.
 	ListsLate time.Duration
-	// Follows is set for a tool that keeps state between builds. Without it, each build reads everything afresh.
+	// Follows is set for a tool that keeps state between builds. If nil, each build reads everything afresh.
 	Follows *Follows
 	// Settles is how long after a passing build's end line an error can still come.
 	Settles time.Duration
-	// EndsEarly says that the first build's end line can come before all its work is done.
+	// EndsEarly is set for tools, such as esbuild 0.17, that can print the first end line while still working.
 	EndsEarly bool
-	// ReadsOnce is a glob for a configuration file that it reads only when it starts.
+	// ReadsOnce is a glob for a configuration file that the tool reads only at start.
 	//
 	// Deprecated: Follows lists what a tool does take in.
 	ReadsOnce string
-	// MissesNewTests says that it can overlook a new JavaScript test file for good.
+	// MissesNewTests is set for a tool that may never run a new JavaScript test file.
 	//
 	// Deprecated: see Follows.NewFiles.
 	MissesNewTests bool
-	// CachesModules is set for a tool that keeps using a deleted module, and reruns no test when data changes.
+	// CachesModules is set for tools, such as vitest, that keep using a deleted module and rerun no test when a
+	// data file changes.
 	//
 	// Deprecated: see Follows.Removals.
 	CachesModules bool
-	// RerunKeys make it run everything again.
+	// RerunKeys, typed at the tool's terminal, make the tool run everything again.
 	RerunKeys string
 	// DropsEdits says that an edit during a build starts no further build.
 	DropsEdits bool
-	// QueueOption is its own option that mends DropsEdits.
+	// QueueOption is the tool's option for queuing an edit made during a build, for hints.
 	QueueOption string
-	// WatchOption is how it is told to watch a further path.
+	// WatchOption is the tool's option for watching a further path, for hints.
 	WatchOption string
 	// IgnoresSameBytes says that rewriting a file unchanged starts no build.
 	IgnoresSameBytes bool
-	// NoFirstBuild says that it only builds after an edit or a key.
+	// NoFirstBuild is set for tools, such as gotestsum, that build only after an edit or a key.
 	NoFirstBuild bool
-	// EmptyRestarts says that it can print a start line and then run nothing.
+	// EmptyRestarts is set for tools, such as `node --test --watch`, that can print a start line and run nothing.
 	EmptyRestarts bool
-	// ForgetsFailures says that a partial run is silent on what still fails.
+	// ForgetsFailures is set when a partial run does not repeat the failures of earlier runs.
 	ForgetsFailures bool
 	// MissesDependents says that a partial run can skip checks that would fail.
 	MissesDependents bool
 }
 
-// Follows lists the changes that a tool with state is known to take in. Any other is doubt.
-// Each entry beyond edits to Sources has a test against the real tool.
+// Follows lists the changes that a tool with state is known to notice. After any other change, its builds are not
+// trusted. Each entry beyond edits to Sources has a test against the real tool.
 type Follows struct {
-	// Sources are name globs for the files whose edits it follows, configuration aside.
+	// Sources are name globs for the files whose edits the tool notices, configuration aside.
 	Sources []string
-	// Configuration are the configuration files that it follows as well.
+	// Configuration are name globs for the configuration files whose edits the tool notices too.
 	Configuration []string
-	// Setup are further files that it may read only at start, though they look like sources.
+	// Setup are name globs for files that look like sources but may be read only at start, such as vite.config.ts.
 	Setup []string
-	// NewFiles and Removals say that it follows sources that come and go. A folder that goes never counts.
+	// NewFiles and Removals are set if the tool notices new and deleted sources. No tool is trusted to notice a
+	// deleted folder.
 	NewFiles, Removals bool
 	// RunsCode is set for a test runner. Tests can read any file, and read it anew each time.
 	RunsCode bool
@@ -118,11 +120,11 @@ type Follows struct {
 	SelectsByGit bool
 }
 
-// startLines says which builds have a start line.
-type startLines int
+// startLineKind says which builds have a start line.
+type startLineKind int
 
 const (
-	everyBuild startLines = iota
+	everyBuild startLineKind = iota
 	afterFirstBuild
 	notReliably // an end line alone makes a build of the output before it
 )
@@ -130,9 +132,9 @@ const (
 // StartsSilently reports whether a build can be running with nothing to show it.
 func (p *Preset) StartsSilently(first bool) bool {
 	if first {
-		return p.starts != everyBuild && !p.NoFirstBuild
+		return p.startLines != everyBuild && !p.NoFirstBuild
 	}
-	return p.starts == notReliably && !p.has(starts)
+	return p.startLines == notReliably && !p.has(starts)
 }
 
 func (p *Preset) has(wanted role) bool {
@@ -144,55 +146,60 @@ func (p *Preset) has(wanted role) bool {
 	return false
 }
 
-// A line is one kind of line that a tool prints, and what it means.
-type line struct {
+// A linePattern is one kind of line that a tool prints, with its meaning.
+type linePattern struct {
 	role role
-	// pattern is matched against the line without its escapes. A group named
-	// "ms" on an end line is the build's printed duration, one named "folder" on a
-	// partial line is the only folder that was checked, and "part" names a part.
+	// pattern is matched against the line without its escapes. Three group names are special: "ms" on an end line
+	// is the build's printed duration, "folder" on a partial line is the only folder that was checked, and "part"
+	// is the name of a bundle.
 	pattern string
 }
 
+// A role is a set of meanings that a line has, such as ends|fails.
 type role uint32
 
 const (
-	// names identifies the tool. suggests does so until a line names another,
-	// for lines that the tool also prints when it is run once.
-	names role = 1 << iota
-	suggests
-	// starts opens a build. With continues, it is part of one that is already open.
+	// identifiesTool marks a line that only this watcher prints.
+	identifiesTool role = 1 << iota
+	// hintsAtTool marks a line that the tool also prints when run once, such as jest's summary.
+	// The hint holds until a line identifies another tool.
+	hintsAtTool
+	// starts opens a build.
 	starts
+	// continues, with starts, keeps an open build open: rollup prints a start line for each bundle.
 	continues
-	// works shows a build under way that began at some unknown, earlier time.
-	works
-	// triggers announces a change, a debounce ahead of the build.
-	triggers
-	// ends closes a build. With trails, its output goes on until a silence;
-	// with joins, only if an empty line comes next.
+	// showsActivity marks a line of a build that began at some unknown, earlier time, such as cargo's "Compiling".
+	showsActivity
+	// announcesEdit marks a line that comes one debounce before the build.
+	announcesEdit
+	// ends closes a build.
 	ends
-	trails
-	joins
-	// quotes says that the next line repeats an earlier one, and means nothing.
-	quotes
-	// follows comes after every run, and ends one that printed no end line.
-	follows
-	// chatter is printed between builds and belongs to none. As an end line
-	// it only closes a build that is still open.
-	chatter
-	// passes and fails give the outcome: on an end line, or else anywhere.
+	// outputFollows, with ends, keeps the build's output going until a silence: ruff lists errors after its count.
+	outputFollows
+	// blankContinues, with ends, keeps the build open if an empty line comes next, as between webpack's bundles.
+	blankContinues
+	// nextLineRepeats marks a heading whose next line repeats an earlier one, and so is no marker.
+	nextLineRepeats
+	// afterEveryRun marks a footer, which ends a run that printed no end line.
+	afterEveryRun
+	// idleText is printed between builds and belongs to none, such as "press h to show help".
+	// With ends, the line only closes a build that is still open.
+	idleText
+	// passes and fails give the outcome, on an end line or anywhere else in the build.
 	passes
 	fails
-	// doubts marks the end line of a run that was cut short, and so cannot pass.
-	doubts
-	// part names one of several bundles, or with fails says that the last named failed.
-	part
-	// partial marks a run of only some checks, unless a line says complete.
+	// cancelled marks the end line of a run that was cut short, and so cannot pass.
+	cancelled
+	// namesBundle marks a line about one of several bundles. With fails, the bundle named last has failed.
+	namesBundle
+	// partial marks a run of only some checks, unless another line of the build has complete.
 	partial
 	complete
-	// resumes says that a build goes on after its end line. Then a line with resumed ends it.
+	// resumes marks a line that shows the build going on after its end line.
 	resumes
-	resumed
-	// coloured is matched against the line with its escapes.
+	// endsResumed closes a build that has resumed.
+	endsResumed
+	// coloured has the pattern matched against the line with its escapes.
 	coloured
 )
 

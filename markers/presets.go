@@ -4,16 +4,18 @@ import "time"
 
 const (
 	ms          = time.Millisecond
+	baconBadges = `\x1b\[48;5;240m .*`
 	nodeTestEnd = `^[ℹ#] duration_ms [\d.]+$`
 	pytestTime  = `.* in [\d.]+s( \([\d:]+\))?( =+)?$`
+	webpackEnd  = hintsAtTool | ends | blankContinues | namesBundle
 	webpackName = `((?P<part>\S+) \()?webpack( \d\S*)?`
 	webpackTime = `( in (?P<ms>\d+) ms)?$`
 )
 
 var markersPreset = &Preset{
-	Name: "markers", wraps: true, readAhead: 5 * ms,
-	lines: []line{
-		{names | starts, DefaultStart},
+	Name: "markers", runsOtherTools: true, readAhead: 5 * ms,
+	lines: []linePattern{
+		{identifiesTool | starts, DefaultStart},
 		{ends, DefaultEnd},
 	},
 }
@@ -21,7 +23,7 @@ var markersPreset = &Preset{
 var (
 	goSources      = []string{"*.go", "go.mod", "go.sum", "go.work"}
 	pythonSources  = []string{"*.py", "*.pyi", "*.ipynb", "*.toml", "pyrightconfig.json"}
-	nodeTestCounts = []line{{fails, `^[ℹ#] (fail|cancelled) [1-9]\d*$`}, {passes, `^[ℹ#] pass [1-9]\d*$`}}
+	nodeTestCounts = []linePattern{{fails, `^[ℹ#] (fail|cancelled) [1-9]\d*$`}, {passes, `^[ℹ#] pass [1-9]\d*$`}}
 )
 
 var (
@@ -36,24 +38,24 @@ var (
 )
 
 // markFailed is the end line of a step that `mark` ran inside another watcher's build.
-var markFailed = line{fails, DefaultEnd + `.*\bexit=-?0*[1-9]`}
+var markFailed = linePattern{fails, DefaultEnd + `.*\bexit=-?0*[1-9]`}
 
-var vitestLines = []line{
+var vitestLines = []linePattern{
 	{starts | partial, ` RERUN  `},
 	{complete, ` RERUN  rerun all`},
 	{ends, ` PASS  Waiting for file changes\.\.\.`},
 	{ends | fails, ` FAIL  Tests failed\. Watching for file changes\.\.\.`},
 	{starts, `^Restarting due to config changes`},
-	{ends | trails | fails, `^failed to load config from `},
-	{ends | doubts, ` CANCELLED  Test run cancelled\.`},
-	{ends | trails, `^No (affected )?test files found`},
-	{ends | trails, `^No (changed files|failed tests) found`},
+	{ends | outputFollows | fails, `^failed to load config from `},
+	{ends | cancelled, ` CANCELLED  Test run cancelled\.`},
+	{ends | outputFollows, `^No (affected )?test files found`},
+	{ends | outputFollows, `^No (changed files|failed tests) found`},
 	{fails, `^ *(Test Files|Tests|Type Errors) +\d+ failed`},
 	{fails, `^ *Errors +\d+ error`},
 	{fails, `^ERROR: Coverage for `},
 	{passes, `^ *Test Files +\d+ passed.*\(\d+\)$`},
-	{chatter, `press \w to (show help|update snapshot)`},
-	{chatter, `^ +rerun x\d+$`},
+	{idleText, `press \w to (show help|update snapshot)`},
+	{idleText, `^ +rerun x\d+$`},
 }
 
 // presets is the table of known watchers. Within an entry the first line that
@@ -71,12 +73,12 @@ var presets = []*Preset{
 				NewFiles: true, Removals: true,
 			},
 		},
-		lines: []line{
-			{names | starts, `Starting compilation in watch mode\.\.\.`},
+		lines: []linePattern{
+			{identifiesTool | starts, `Starting compilation in watch mode\.\.\.`},
 			{starts, `File change detected\. Starting incremental compilation\.\.\.`},
 			{ends | passes, `Found 0 errors\. Watching for file changes\.`},
 			{ends | fails, `Found \d+ errors?\. Watching for file changes\.`},
-			{names | starts, tscFirstStart},
+			{identifiesTool | starts, tscFirstStart},
 			{starts, tscLaterStart},
 			{ends | passes, `\D0\D*` + tscEnd},
 			{ends | fails, tscEnd},
@@ -89,85 +91,88 @@ var presets = []*Preset{
 			Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesDependents: true,
 			MissesNewTests: true, CachesModules: true,
 		},
-		lines: append([]line{{names | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
+		lines: append([]linePattern{{identifiesTool | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "vitest", readAhead: 5 * ms,
 		Habits: Habits{Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true},
-		lines:  append([]line{{names | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
+		lines:  append([]linePattern{{identifiesTool | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
 	},
 	{
-		Name: "jest", starts: notReliably,
+		Name: "jest", startLines: notReliably,
 		Habits: Habits{
 			Follows:   &Follows{Sources: modules, Setup: []string{"jest*", "babel*"}, RunsCode: true, SelectsByGit: true},
 			RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true,
 			ReadsOnce: "jest.config.*", MissesNewTests: true,
 		},
-		lines: []line{
-			{suggests | starts, `Determining test suites to run\.\.\.`},
-			{suggests | ends | partial, `^Ran all test suites .*\.$`},
-			{suggests | ends, `^Ran all test suites\.$`},
+		lines: []linePattern{
+			{hintsAtTool | starts, `Determining test suites to run\.\.\.`},
+			{hintsAtTool | ends | partial, `^Ran all test suites .*\.$`},
+			{hintsAtTool | ends, `^Ran all test suites\.$`},
 			{complete, `^Ran all test suites in \d+ projects\.$`},
-			{ends | doubts, `^Test run was interrupted\.$`},
+			{ends | cancelled, `^Test run was interrupted\.$`},
 			{ends | partial, `No tests found related to files changed`},
-			{suggests | ends, `No tests found, exiting with code`},
+			{hintsAtTool | ends, `No tests found, exiting with code`},
 			{fails, `^Test Suites: .*\d+ failed`},
 			{fails, `^Jest: .*threshold`},
 			{passes, `^Test Suites: (\d+ skipped, )?\d+ passed, `},
-			{names | ends | chatter, `^Watch Usage`}, // the only end under --silent
-			{chatter, `^ › Press `},
+			{identifiesTool | ends | idleText, `^Watch Usage`}, // the only end under --silent
+			{idleText, `^ › Press `},
 		},
 	},
 	{
-		Name: "esbuild", starts: afterFirstBuild, silentSuccess: true, readAhead: 5 * ms,
+		Name: "esbuild", startLines: afterFirstBuild, silentSuccess: true, readAhead: 5 * ms,
 		Habits: Habits{
 			Follows: followedByBundlers, OutputFlags: []string{"--outfile", "--outdir", "--metafile"},
 			IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second, EndsEarly: true,
 		},
-		lines: []line{
+		lines: []linePattern{
 			{starts, `\[watch\] build started`},
-			{names | ends | trails, `\[watch\] build finished, watching`}, // before the errors in 0.17
-			{names | ends, `\[watch\] build finished`},
+			{identifiesTool | ends | outputFollows, `\[watch\] build finished, watching`}, // before the errors in 0.17
+			{identifiesTool | ends, `\[watch\] build finished`},
 			{fails, `^(✘|X) \[ERROR\] `},
 		},
 	},
 	{
-		Name: "webpack", starts: notReliably, readAhead: 5 * ms,
+		Name: "webpack", startLines: notReliably, readAhead: 5 * ms,
 		Habits: Habits{
 			Follows: followedByBundlers, OutputFlags: []string{"--output-path", "-o"},
 			SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, EndsEarly: true,
 			ReadsOnce: "webpack.config.*",
 		},
-		lines: []line{
-			{suggests | ends | joins | part | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
-			{suggests | ends | joins | part | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
-			{suggests | ends | joins | part | passes, webpackName + ` compiled successfully` + webpackTime},
+		lines: []linePattern{
+			{webpackEnd | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
+			{webpackEnd | passes, webpackName + ` compiled with \d+ warnings?` + webpackTime},
+			{webpackEnd | passes, webpackName + ` compiled successfully` + webpackTime},
 			// fork-ts-checker reports after webpack has.
 			{resumes, `^(Type-checking|Issues checking) in progress\.\.\.`},
-			{resumed | passes, `^No (typescript )?(errors|issues) found\.`},
-			{resumed | fails, `^Found \d+ errors? .*in \d+ ms\.$`},
-			{resumed | trails | fails, `^ERROR in `},
-			{resumed | trails | passes, `^WARNING in `},
+			{endsResumed | passes, `^No (typescript )?(errors|issues) found\.`},
+			{endsResumed | fails, `^Found \d+ errors? .*in \d+ ms\.$`},
+			{endsResumed | outputFollows | fails, `^ERROR in `},
+			{endsResumed | outputFollows | passes, `^WARNING in `},
 			// Version 4 opens its report with these, and has no last line.
-			{works, `^Hash: [0-9a-f]{20,}$`},
-			{suggests, `^Version: webpack [1-4]\.`},
-			{ends | trails | passes, `^ *Time: (?P<ms>\d+)ms$`},
-			{part, `^Child (?P<part>[\w-]+):$`},
-			{part | fails, `^    ERROR in `},
+			{showsActivity, `^Hash: [0-9a-f]{20,}$`},
+			{hintsAtTool, `^Version: webpack [1-4]\.`},
+			{ends | outputFollows | passes, `^ *Time: (?P<ms>\d+)ms$`},
+			{namesBundle, `^Child (?P<part>[\w-]+):$`},
+			{namesBundle | fails, `^    ERROR in `},
 			{fails, `^ERROR in `},
 		},
 	},
 	{
 		Name: "vite", readAhead: 5 * ms,
-		Habits: Habits{Follows: followedByBundlers, OutputFlags: []string{"--outDir"}, SkipsProse: true, ReadsOnce: "vite.config.*"},
-		lines: []line{
-			{names | starts, `^build started\.\.\.$`},
+		Habits: Habits{
+			Follows: followedByBundlers, OutputFlags: []string{"--outDir"},
+			SkipsProse: true, ReadsOnce: "vite.config.*",
+		},
+		lines: []linePattern{
+			{identifiesTool | starts, `^build started\.\.\.$`},
 			{ends | passes, `built in \d+ms\.$`},
-			{ends | trails | fails, `(Build|Transform) failed with \d+ errors?:`},
+			{ends | outputFollows | fails, `(Build|Transform) failed with \d+ errors?:`},
 			// Up to version 7 a failure is any message in red, over the progress line.
-			{ends | trails | fails | coloured, `\x1b\[2K\x1b\[1G\x1b\[31m`},
-			{ends | trails | fails, `^file: /`},
-			{ends | trails | fails, `Rollup failed to resolve import`},
+			{ends | outputFollows | fails | coloured, `\x1b\[2K\x1b\[1G\x1b\[31m`},
+			{ends | outputFollows | fails, `^file: /`},
+			{ends | outputFollows | fails, `Rollup failed to resolve import`},
 		},
 	},
 	{
@@ -176,136 +181,137 @@ var presets = []*Preset{
 			Follows: followedByBundlers, OutputFlags: []string{"--file", "-o", "--dir", "-d"},
 			SkipsProse: true, ForgetsFailures: true,
 		},
-		lines: []line{
-			{names | chatter, `^rollup v\d+\.\d+`},
-			{names | starts | continues | part, `^bundles (?P<part>.* → .*)\.\.\.$`},
-			{starts | part, `^Reloading updated config\.\.\.$`},
+		lines: []linePattern{
+			{identifiesTool | idleText, `^rollup v\d+\.\d+`},
+			{identifiesTool | starts | continues | namesBundle, `^bundles (?P<part>.* → .*)\.\.\.$`},
+			{starts | namesBundle, `^Reloading updated config\.\.\.$`},
 			{ends, `\] waiting for changes\.\.\.$`},
-			{ends | trails | part | fails, `^\[!\] `}, // nothing follows a broken configuration
+			{ends | outputFollows | namesBundle | fails, `^\[!\] `}, // nothing follows a broken configuration
 			{passes, `^created .* in [\d.]+ ?m?s`},
 		},
 	},
 	{
-		Name: "nodemon", wraps: true, readAhead: 2 * ms,
+		Name: "nodemon", runsOtherTools: true, readAhead: 2 * ms,
 		Habits: Habits{RerunKeys: "rs\n", SkipsProse: true},
-		lines: []line{
-			{names | starts, "\\[nodemon\\] starting `"},
+		lines: []linePattern{
+			{identifiesTool | starts, "\\[nodemon\\] starting `"},
 			{ends | passes, `\[nodemon\] clean exit - waiting`},
 			{ends | fails, `\[nodemon\] (app crashed - waiting|process failed, )`},
-			{names | chatter, `\[nodemon\] (\d+\.\d+|to restart at|watching |restarting )`},
+			{identifiesTool | idleText, `\[nodemon\] (\d+\.\d+|to restart at|watching |restarting )`},
 		},
 	},
 	{
 		// node --watch FILE
-		Name: "node", starts: afterFirstBuild, readAhead: 5 * ms,
+		Name: "node", startLines: afterFirstBuild, readAhead: 5 * ms,
 		Habits: Habits{SkipsProse: true},
-		lines: append([]line{
-			{names | starts, `^Restarting '.*'$`},
-			{names | ends | passes, `Completed running '`},
-			{names | ends | fails, `Failed running '`},
+		lines: append([]linePattern{
+			{identifiesTool | starts, `^Restarting '.*'$`},
+			{identifiesTool | ends | passes, `Completed running '`},
+			{identifiesTool | ends | fails, `Failed running '`},
 		}, nodeTestCounts...),
 	},
 	{
 		// node --test --watch, from version 24
-		Name: "node", starts: afterFirstBuild, readAhead: 5 * ms,
+		Name: "node", startLines: afterFirstBuild, readAhead: 5 * ms,
 		Habits: Habits{Follows: followedByTests, SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
-		lines: append([]line{
-			{names | starts | partial, `^Restarted at `},
-			{ends | trails, nodeTestEnd},
+		lines: append([]linePattern{
+			{identifiesTool | starts | partial, `^Restarted at `},
+			{ends | outputFollows, nodeTestEnd},
 		}, nodeTestCounts...),
 	},
 	{
 		// node --test --watch, up to version 22, and the first run of any
-		Name: "node", starts: notReliably, firstIsComplete: true,
+		Name: "node", startLines: notReliably, firstIsComplete: true,
 		Habits: Habits{Follows: followedByTests, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 3 * time.Second},
-		lines: append([]line{
-			{suggests | ends | trails | partial, nodeTestEnd},
-			{quotes, `^(✖ failing tests:$|test at )`},
-			{works, `^[✔✖▶] `},
+		lines: append([]linePattern{
+			{hintsAtTool | ends | outputFollows | partial, nodeTestEnd},
+			{nextLineRepeats, `^(✖ failing tests:$|test at )`},
+			{showsActivity, `^[✔✖▶] `},
 		}, nodeTestCounts...),
 	},
 	{
-		Name: "watchexec", wraps: true, leadIn: 250 * ms, readAhead: 15 * ms,
+		Name: "watchexec", runsOtherTools: true, leadIn: 250 * ms, readAhead: 15 * ms,
 		Habits: Habits{DropsEdits: true, QueueOption: "--on-busy-update=queue", WatchOption: "watchexec -w PATH"},
-		lines: []line{
-			{names | starts, `\[Running: `},
+		lines: []linePattern{
+			{identifiesTool | starts, `\[Running: `},
 			{ends | passes, `\[Command was successful[^\]]*\]`},
 			{ends | fails, `\[Command (exited with|killed by|stopped by|ended by) [^\]]*\]`},
 		},
 	},
 	{
-		Name: "bacon", starts: notReliably, wraps: true, silentSuccess: true,
+		Name: "bacon", startLines: notReliably, runsOtherTools: true, silentSuccess: true,
 		Habits: Habits{Inputs: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second},
-		lines: []line{
-			{works, `^ +(Checking|Compiling) \S+ v\d`},
-			{names | ends | fails | coloured, `\x1b\[48;5;240m .*(\x1b\[48;5;9m| \d+ errors? | \d+ fails? |error code)`},
-			{names | ends | coloured, `\x1b\[48;5;240m .*\x1b\[48;5;204m `},
+		lines: []linePattern{
+			{showsActivity, `^ +(Checking|Compiling) \S+ v\d`},
+			{identifiesTool | ends | fails | coloured, baconBadges + `(\x1b\[48;5;9m| \d+ errors? | \d+ fails? |error code)`},
+			{identifiesTool | ends | coloured, baconBadges + `\x1b\[48;5;204m `},
 		},
 	},
 	{
-		Name: "gotestsum", wraps: true,
+		Name: "gotestsum", runsOtherTools: true,
 		Habits: Habits{
 			Inputs: append([]string{"testdata/"}, goSources...), RerunKeys: "a",
 			DropsEdits: true, NoFirstBuild: true, ForgetsFailures: true, MissesDependents: true,
 		},
-		lines: []line{
-			{names | chatter, `^Watching \d+ directories\. Use Ctrl-c`},
-			{names | starts | partial, `^Running tests in (?P<folder>\..*)`},
+		lines: []linePattern{
+			{identifiesTool | idleText, `^Watching \d+ directories\. Use Ctrl-c`},
+			{identifiesTool | starts | partial, `^Running tests in (?P<folder>\..*)`},
 			{complete, `^Running tests in \./\.\.\.$`},
 			{ends | fails, `^DONE .*\d+ (failure|error)s?\b.* in \S+$`},
 			{ends | passes, `^DONE .*\d+ tests?\b.* in \S+$`},
 		},
 	},
 	{
-		Name: "air", wraps: true, readAhead: 5 * ms,
+		Name: "air", runsOtherTools: true, readAhead: 5 * ms,
 		Habits: Habits{
 			Inputs:        append([]string{"*.tpl", "*.tmpl", "*.html"}, goSources...),
 			TriggerWindow: 3 * time.Second, Settles: time.Second,
 		},
-		lines: []line{
-			{names, `, built with Go `},
+		lines: []linePattern{
+			{identifiesTool, `, built with Go `},
 			{starts, `^(\[[^\]]+\] )?building\.\.\.$`},
 			{ends | fails, `^(\[[^\]]+\] )?failed to (build, error|execute pre_cmd): `},
-			{ends | passes | chatter, `^(\[[^\]]+\] )?running\.\.\.$`},
-			{chatter, `\S has changed$`},
+			{ends | passes | idleText, `^(\[[^\]]+\] )?running\.\.\.$`},
+			{idleText, `\S has changed$`},
 		},
 	},
 	{
-		Name: "pytest-watcher", starts: notReliably, wraps: true, readAhead: 2 * time.Second, debounce: 150 * ms,
+		Name: "pytest-watcher", startLines: notReliably, runsOtherTools: true,
+		readAhead: 2 * time.Second, debounce: 150 * ms,
 		Habits: Habits{RerunKeys: "\n", DropsEdits: true, SkipsProse: true, TriggerWindow: 4 * time.Second},
-		lines: []line{
-			{names, `^pytest-watcher version \d`},
-			{names | triggers | chatter, `^\[ptw\] Detected `},
-			{suggests | starts, `=+ test session starts =+$`},
+		lines: []linePattern{
+			{identifiesTool, `^pytest-watcher version \d`},
+			{identifiesTool | announcesEdit | idleText, `^\[ptw\] Detected `},
+			{hintsAtTool | starts, `=+ test session starts =+$`},
 			{ends | fails, `^(=+ )?(\d+ \w+, )*\d+ (failed|errors?)\b` + pytestTime},
 			{ends | passes, `^(=+ )?(\d+ \w+, )*\d+ passed\b` + pytestTime},
 			{ends, `^(=+ )?(no tests ran|\d+ (skipped|deselected|warning))` + pytestTime},
 			{fails, `^ImportError while loading conftest`},
 			{fails, `^(FAIL Required test coverage|INTERNALERROR>)`},
-			{follows, `^Press w to show menu`},
-			{chatter, `^(\[pytest-watcher\]$|Current runner args: )`},
+			{afterEveryRun, `^Press w to show menu`},
+			{idleText, `^(\[pytest-watcher\]$|Current runner args: )`},
 		},
 	},
 	{
 		Name: "ruff", readAhead: 2 * ms,
 		Habits: Habits{Inputs: pythonSources},
-		lines: []line{
-			{names | starts, `\] Starting linter in watch mode\.\.\.`},
+		lines: []linePattern{
+			{identifiesTool | starts, `\] Starting linter in watch mode\.\.\.`},
 			{starts, `\] File change detected\.\.\.`},
 			{ends | passes, `\] Found 0 errors\. Watching for file changes\.`},
-			{ends | trails | fails, `\] Found \d+ errors?\. Watching for file changes\.`},
+			{ends | outputFollows | fails, `\] Found \d+ errors?\. Watching for file changes\.`},
 		},
 	},
 	{
-		Name: "pyright", starts: notReliably,
+		Name: "pyright", startLines: notReliably,
 		Habits: Habits{
 			Follows: &Follows{Sources: []string{"*.py", "*.pyi"}},
 			Inputs:  pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second,
 		},
-		lines: []line{
-			{suggests | ends | passes, `^0 errors, \d+ warnings?, \d+ (informations?|notes?) *$`},
-			{suggests | ends | fails, `^\d+ errors?, \d+ warnings?, \d+ (informations?|notes?) *$`},
-			{chatter, `^Watching for file changes\.\.\.$`},
+		lines: []linePattern{
+			{hintsAtTool | ends | passes, `^0 errors, \d+ warnings?, \d+ (informations?|notes?) *$`},
+			{hintsAtTool | ends | fails, `^\d+ errors?, \d+ warnings?, \d+ (informations?|notes?) *$`},
+			{idleText, `^Watching for file changes\.\.\.$`},
 		},
 	},
 	// Last, since a wrapper's start line may quote a command that echoes the markers.

@@ -133,13 +133,13 @@ func TestOutputJustAheadOfWatchexecsStartLineIsKept(t *testing.T) {
 
 func TestDiagnosticsAfterTheEndLineAreWaitedForButNotForEver(t *testing.T) {
 	const head = "[1] Starting linter in watch mode...\n[1] Found 1 error. Watching for file changes.\n"
-	f := newFeed(t, Config{}).send(head).wait(trailSilence / 2).send("a.py:1:1: F401\n")
+	f := newFeed(t, Config{}).send(head).wait(trailingSilence / 2).send("a.py:1:1: F401\n")
 	f.wantOutputs()
-	f.wait(trailSilence).wantOutputs(head + "a.py:1:1: F401\n")
+	f.wait(trailingSilence).wantOutputs(head + "a.py:1:1: F401\n")
 
 	f = newFeed(t, Config{}).send(head)
-	for range 3 * maxTrail / trailSilence {
-		f.wait(trailSilence / 2).send("more\n")
+	for range 3 * maxTrailingTime / trailingSilence {
+		f.wait(trailingSilence / 2).send("more\n")
 	}
 	f.wantOutcomes(Failure)
 }

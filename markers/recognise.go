@@ -3,10 +3,10 @@ package markers
 // recogniser holds which tool the output comes from.
 type recogniser struct {
 	tool *tool // nil until one is recognised
-	// settled is false while only a line of a one-off run suggests the tool.
-	settled       bool
-	rival         string
-	plain, colour *filter
+	// certain is false while the tool is known only from a hintsAtTool line.
+	certain                   bool
+	rival                     string
+	plainFilter, colourFilter *filter
 }
 
 // Preset returns the preset in use, or nil while none is recognised.
@@ -26,13 +26,13 @@ func (c *Cutter) Awaited() string {
 	switch {
 	case c.tool == nil:
 		return DefaultStart
-	case c.open || c.tool.StartsSilently(!c.begun):
+	case c.open || c.tool.StartsSilently(!c.anyBegun):
 		return c.tool.describe(ends)
 	}
 	return c.tool.describe(starts)
 }
 
-// use follows a tool from now on, while still looking for lines that name others.
+// use makes a tool the current one. The filters still let through the lines that identify other tools.
 func (b *boundaries) use(current *tool) {
 	b.tool = current
 	var plain, colour []*rule
@@ -40,11 +40,11 @@ func (b *boundaries) use(current *tool) {
 		var wanted role
 		switch {
 		case t == current:
-			wanted = ^(passes | fails | doubts | partial | complete | coloured)
-		case !b.settled:
-			wanted = names | suggests
-		case !current.wraps:
-			wanted = names
+			wanted = ^(passes | fails | cancelled | partial | complete | coloured)
+		case !b.certain:
+			wanted = identifiesTool | hintsAtTool
+		case !current.runsOtherTools:
+			wanted = identifiesTool
 		}
 		for _, r := range t.rules {
 			switch {
@@ -56,24 +56,24 @@ func (b *boundaries) use(current *tool) {
 			}
 		}
 	}
-	b.plain, b.colour = newFilter(plain), newFilter(colour)
+	b.plainFilter, b.colourFilter = newFilter(plain), newFilter(colour)
 }
 
 func (b *boundaries) mayMatch(text, raw []byte) bool {
-	return b.plain.matches(text) || b.colour.matches(raw)
+	return b.plainFilter.matches(text) || b.colourFilter.matches(raw)
 }
 
-// toolFor says which tool to read a line as, and whether the line settles that.
-// The outermost tool prints first, so the first to be named stays.
-func (b *boundaries) toolFor(text, raw []byte) (found *tool, settled bool) {
-	if b.settled {
+// toolFor returns the tool to read a line as, and whether that choice is now certain. The outermost tool prints
+// first, so the first to be identified stays: tsc under nodemon is read as nodemon.
+func (b *boundaries) toolFor(text, raw []byte) (found *tool, certain bool) {
+	if b.certain {
 		return b.tool, true
 	}
-	if named := b.firstWith(names, text, raw); named != nil {
+	if named := b.firstWith(identifiesTool, text, raw); named != nil {
 		return named, true
 	}
 	if !b.open {
-		if suggested := b.firstWith(suggests, text, raw); suggested != nil {
+		if suggested := b.firstWith(hintsAtTool, text, raw); suggested != nil {
 			return suggested, false
 		}
 	}
@@ -89,22 +89,22 @@ func (b *boundaries) firstWith(wanted role, text, raw []byte) *tool {
 	return nil
 }
 
-// recognise learns what it can from a line, and reports whether a tool is known.
+// recognise updates the current tool, or notes a rival, from one line. It reports whether a tool is known.
 func (b *boundaries) recognise(text, raw []byte) bool {
-	found, settled := b.toolFor(text, raw)
+	found, certain := b.toolFor(text, raw)
 	switch {
 	case found != b.tool:
 		if b.tool != nil && b.tool.Name != found.Name {
-			b.deliver()
-			b.parts = parts{}
+			b.finishBuild()
+			b.bundles = bundles{}
 		}
 		b.span.Preset, b.span.tool = found.Preset, found
 		fallthrough
-	case settled != b.settled:
-		b.settled = settled
+	case certain != b.certain:
+		b.certain = certain
 		b.use(found)
-	case settled && b.rival == "" && !found.wraps:
-		if named := b.firstWith(names, text, raw); named != nil && named.Name != found.Name {
+	case certain && b.rival == "" && !found.runsOtherTools:
+		if named := b.firstWith(identifiesTool, text, raw); named != nil && named.Name != found.Name {
 			b.rival = named.Name
 		}
 	}

@@ -34,14 +34,15 @@ type Rules struct {
 // A tool is a preset with the user's overrides applied.
 type tool struct {
 	*Preset
-	rules    []*rule
-	evidence func() *filter
-	// ownSuccess says that only the user's pattern counts as success.
-	ownSuccess bool
+	rules         []*rule
+	outcomeFilter func() *filter
+	// userDefinesSuccess is set by Config.SuccessPattern. Nothing else then counts as success.
+	userDefinesSuccess bool
 }
 
+// A rule is a linePattern that is parsed and compiled on first use.
 type rule struct {
-	line
+	linePattern
 	needs  func() []choice
 	regexp func() *regexp.Regexp
 	shown  string // as the user would recognise it
@@ -56,14 +57,15 @@ func Compile(config Config) (*Rules, error) {
 	chosen := presets
 	switch {
 	case config.Preset != "":
-		chosen = slices.DeleteFunc(slices.Clone(presets), func(p *Preset) bool { return !strings.EqualFold(p.Name, config.Preset) })
+		isOther := func(p *Preset) bool { return !strings.EqualFold(p.Name, config.Preset) }
+		chosen = slices.DeleteFunc(slices.Clone(presets), isOther)
 		if len(chosen) == 0 {
 			return nil, fmt.Errorf("--preset %q is unknown; choose from %s", config.Preset, strings.Join(PresetNames(), ", "))
 		}
 	case config.Explicit():
 		custom := *markersPreset
 		if config.StartMarker+config.StartPattern == "" {
-			custom.starts = notReliably
+			custom.startLines = notReliably
 		}
 		chosen = []*Preset{&custom}
 	}
@@ -102,7 +104,7 @@ func userRules(config Config) ([]*rule, error) {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return nil, fmt.Errorf("--%s-pattern: %w", given.flag, err)
 		}
-		r := newRule(line{given.role, pattern})
+		r := newRule(linePattern{given.role, pattern})
 		r.shown = given.marker + given.pattern
 		rules = append(rules, r)
 	}
@@ -110,9 +112,9 @@ func userRules(config Config) ([]*rule, error) {
 }
 
 // newRule parses nothing yet, as most of the table never sees a candidate line.
-func newRule(l line) *rule {
+func newRule(l linePattern) *rule {
 	return &rule{
-		line: l,
+		linePattern: l,
 		needs: sync.OnceValue(func() []choice {
 			parsed, _ := syntax.Parse(l.pattern, syntax.Perl) // checked by userRules, or by a test of the table
 			return needs(parsed)
@@ -128,26 +130,26 @@ func newTool(preset *Preset, own []*rule) *tool {
 		// A failure pattern adds to the preset's: losing one could mean a wrong pass.
 		replaced |= r.role &^ fails
 	}
-	t := &tool{Preset: preset, rules: slices.Clone(own), ownSuccess: replaced&passes != 0}
+	t := &tool{Preset: preset, rules: slices.Clone(own), userDefinesSuccess: replaced&passes != 0}
 	for _, l := range preset.lines {
 		if l.role&replaced&ends != 0 {
-			l.role &^= trails | joins
+			l.role &^= outputFollows | blankContinues
 		}
 		l.role &^= replaced
 		t.rules = append(t.rules, newRule(l))
 	}
-	if preset.wraps {
+	if preset.runsOtherTools {
 		t.rules = append(t.rules, newRule(markFailed))
 	}
-	t.evidence = sync.OnceValue(func() *filter {
-		return newFilter(slices.DeleteFunc(slices.Clone(t.rules), func(r *rule) bool { return !r.isEvidence() }))
+	t.outcomeFilter = sync.OnceValue(func() *filter {
+		return newFilter(slices.DeleteFunc(slices.Clone(t.rules), func(r *rule) bool { return !r.tellsOutcome() }))
 	})
 	return t
 }
 
-// isEvidence reports whether the rule speaks of a build wherever in it it matches.
-func (r *rule) isEvidence() bool {
-	return r.role&(partial|complete) != 0 || r.role&(passes|fails) != 0 && r.role&(ends|resumed) == 0
+// tellsOutcome reports whether the rule bears on a build's outcome from any line, and not only from the end line.
+func (r *rule) tellsOutcome() bool {
+	return r.role&(partial|complete) != 0 || r.role&(passes|fails) != 0 && r.role&(ends|endsResumed) == 0
 }
 
 // A match is where a rule matched, in the stripped line.

@@ -23,14 +23,16 @@ const (
 // does, and writes out each row once no redraw can reach it. Unlike a terminal
 // it never wraps a row, and clearing the screen loses nothing.
 type Screen struct {
-	out     io.Writer
-	rows    [][]byte
-	row, at int    // the cursor: a row, and a byte offset in it
-	beyond  int    // blank columns between the row's end and the cursor
-	carry   []byte // an escape or character that the last write cut short
-	saved   struct{ row, column int }
-	placed  int // the row of the last absolute move
-	scratch []byte
+	out  io.Writer
+	rows [][]byte
+
+	// The cursor is in rows[row], at a byte offset. Past the row's end, padding counts the blank columns.
+	row, offset, padding int
+
+	saved           struct{ row, column int }
+	lastAbsoluteRow int
+	incomplete      []byte // an escape or a character that the last Write cut short
+	scratch         []byte
 }
 
 // NewScreen returns a Screen that writes final text to out, which must not fail.
@@ -49,9 +51,9 @@ func Render(raw []byte) string {
 // Write takes the next bytes, split anywhere. It never fails.
 func (s *Screen) Write(p []byte) (int, error) {
 	written := len(p)
-	if len(s.carry) > 0 {
-		p = append(s.carry, p...)
-		s.carry = nil
+	if len(s.incomplete) > 0 {
+		p = append(s.incomplete, p...)
+		s.incomplete = nil
 	}
 	for len(p) > 0 {
 		if p = p[s.appendColoured(p):]; len(p) == 0 {
@@ -59,7 +61,7 @@ func (s *Screen) Write(p []byte) (int, error) {
 		}
 		length, complete := s.step(p)
 		if !complete {
-			s.carry = bytes.Clone(p[length:])
+			s.incomplete = bytes.Clone(p[length:])
 			break
 		}
 		p = p[length:]
@@ -67,7 +69,8 @@ func (s *Screen) Write(p []byte) (int, error) {
 	return written, nil
 }
 
-// Rest returns the rows not yet written out, as they stand now.
+// Rest returns the rows not yet written out, as they stand now. Blank rows that a redraw left below the cursor are
+// dropped.
 func (s *Screen) Rest() []byte {
 	last := len(s.rows) - 1
 	for last > s.row && len(s.rows[last]) == 0 && len(s.rows[last-1]) == 0 {
@@ -83,7 +86,7 @@ func (s *Screen) Rest() []byte {
 // of a row. It returns how much of p it took, and leaves anything else to step.
 func (s *Screen) appendColoured(p []byte) (taken int) {
 	row := s.rows[s.row]
-	if s.at != len(row) || s.beyond > 0 {
+	if s.offset != len(row) || s.padding > 0 {
 		return 0
 	}
 	for {
@@ -103,7 +106,7 @@ func (s *Screen) appendColoured(p []byte) (taken int) {
 		}
 		taken = end + 1
 	}
-	s.rows[s.row], s.at = row, len(row)
+	s.rows[s.row], s.offset = row, len(row)
 	return taken
 }
 
@@ -113,7 +116,7 @@ func (s *Screen) step(p []byte) (length int, complete bool) {
 	case '\n':
 		s.newline()
 	case '\r':
-		s.at, s.beyond = 0, 0
+		s.offset, s.padding = 0, 0
 	case '\b':
 		s.moveTo(s.row, s.column()-1)
 	case esc:
@@ -171,26 +174,26 @@ func (s *Screen) print(text []byte) {
 		return
 	}
 	row := s.rows[s.row]
-	for ; s.beyond > 0; s.beyond-- {
+	for ; s.padding > 0; s.padding-- {
 		row = append(row, ' ')
-		s.at++
+		s.offset++
 	}
-	if s.at == len(row) {
+	if s.offset == len(row) {
 		row = append(row, text...)
 	} else {
-		covered, _ := advance(row[s.at:], utf8.RuneCount(text))
-		row = slices.Replace(row, s.at, s.at+covered, text...)
+		covered, _ := advance(row[s.offset:], utf8.RuneCount(text))
+		row = slices.Replace(row, s.offset, s.offset+covered, text...)
 	}
 	s.rows[s.row] = row
-	s.at += len(text)
-	if s.at > maxRow {
+	s.offset += len(text)
+	if s.offset > maxRow {
 		s.commit(s.row)
-		_, _ = s.out.Write(row[:s.at])
-		s.rows[0], s.at = row[:copy(row, row[s.at:])], 0
+		_, _ = s.out.Write(row[:s.offset])
+		s.rows[0], s.offset = row[:copy(row, row[s.offset:])], 0
 	}
 }
 
-// advance finds the offset of a column in row, and how far past the end it lies.
+// advance returns the byte offset of a column in row, and how many columns lie past the row's end.
 func advance(row []byte, columns int) (offset, beyond int) {
 	for ; columns > 0 && offset < len(row); columns-- {
 		_, size := utf8.DecodeRune(row[offset:])
@@ -200,18 +203,18 @@ func advance(row []byte, columns int) (offset, beyond int) {
 }
 
 func (s *Screen) column() int {
-	return utf8.RuneCount(s.rows[s.row][:s.at]) + s.beyond
+	return utf8.RuneCount(s.rows[s.row][:s.offset]) + s.padding
 }
 
 func (s *Screen) moveTo(row, column int) {
 	s.row = max(0, min(row, len(s.rows)-1))
-	s.at, s.beyond = advance(s.rows[s.row], max(0, column))
-	s.beyond = max(0, min(s.beyond, Columns-1-s.at))
+	s.offset, s.padding = advance(s.rows[s.row], max(0, column))
+	s.padding = max(0, min(s.padding, Columns-1-s.offset))
 }
 
 func (s *Screen) newline() {
 	long := len(s.rows[s.row]) > longRow
-	s.row, s.at, s.beyond = s.row+1, 0, 0
+	s.row, s.offset, s.padding = s.row+1, 0, 0
 	if s.row == len(s.rows) {
 		s.rows = slices.Grow(s.rows, 1)[:s.row+1]
 		s.rows[s.row] = s.rows[s.row][:0]

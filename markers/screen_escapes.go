@@ -30,6 +30,7 @@ func (s *Screen) escape(sequence []byte) {
 	}
 }
 
+// control applies a control sequence, ESC [ parameters final: cursor movement or erasure.
 func (s *Screen) control(final byte, parameters []byte) {
 	if len(parameters) > 0 && (parameters[0] > ';' || parameters[len(parameters)-1] < '0') {
 		return // a private mode
@@ -55,11 +56,12 @@ func (s *Screen) control(final byte, parameters []byte) {
 	case 'G':
 		s.moveTo(s.row, count-1)
 	case 'H', 'f':
-		// Which row that is depends on what scrolled by, so keep everything.
-		if count != s.placed || count == 1 {
+		// An absolute row number depends on how much has scrolled by, which is not known. Starting a new page
+		// overwrites nothing.
+		if count != s.lastAbsoluteRow || count == 1 {
 			s.freshPage()
 		}
-		s.placed = count
+		s.lastAbsoluteRow = count
 		s.moveTo(s.row, number(rest)-1)
 	case 'J':
 		s.eraseDisplay(mode)
@@ -90,7 +92,7 @@ func number(digits []byte) int {
 func (s *Screen) eraseRow(mode int) {
 	switch mode {
 	case 0:
-		s.rows[s.row] = s.rows[s.row][:s.at]
+		s.rows[s.row] = s.rows[s.row][:s.offset]
 	case 1:
 		s.blank(0, s.column()+1)
 	case 2:

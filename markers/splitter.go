@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// maxBacklog is how much output before the first marker is kept, to be read again if that has a label.
+	// maxBacklog bounds the output that is kept before the first marker. If that marker has a label, the backlog is
+	// read again, label by label.
 	maxBacklog = 1 << 20
 	// maxTools bounds the tools that are followed in one command.
 	maxTools = 64
@@ -21,9 +22,9 @@ type Part struct {
 	*Cutter
 }
 
-// A Splitter gives each tool in a command's output a Cutter of its own. The first marker
-// shows whether lines have labels: if it has none, all goes to one Cutter, untouched.
-// It is not safe for concurrent use.
+// A Splitter gives each tool in a command's output a Cutter of its own. The first marker shows whether lines have
+// labels. If that marker has none, all output goes to one Cutter, untouched. A Splitter is not safe for concurrent
+// use.
 type Splitter struct {
 	rules   *Rules
 	started time.Time
@@ -32,24 +33,26 @@ type Splitter struct {
 	parts   []Part
 	crowded bool
 
-	undecided bool
-	backlog   []byte
-	examined  int
-	probe     *Cutter // only recognises
+	awaitsFirstMarker bool
+	backlog           []byte
+	examined          int
+	probe             *Cutter // only recognises
 
 	stripper
 	style   *regexp.Regexp // nil without labels
 	pending []byte
 	current *Cutter // took the last line
 	midLine bool    // current has had the start of a line
-	// loose says that builds hold lines with no label, so that a new label may be a tool's own text.
-	loose     bool
-	lastWrite time.Time
+	// hasUnlabelledOutput is set once a build has held a line with no label. From then on, what looks like a new
+	// label may be a tool's own text.
+	hasUnlabelledOutput bool
+	lastWrite           time.Time
 }
 
 // NewSplitter returns a Splitter for a process that started at the given time.
 func (r *Rules) NewSplitter(newSink func(label string) Sink, started time.Time) *Splitter {
-	s := &Splitter{rules: r, started: started, newSink: newSink, undecided: true, probe: r.NewCutter(nil, started)}
+	s := &Splitter{rules: r, started: started, newSink: newSink, awaitsFirstMarker: true}
+	s.probe = r.NewCutter(nil, started)
 	s.current = s.add("")
 	return s
 }
@@ -69,10 +72,10 @@ func (s *Splitter) Crowded() bool { return s.crowded }
 // Write takes the bytes that were read at the given time.
 func (s *Splitter) Write(p []byte, now time.Time) {
 	s.lastWrite = now
-	if s.undecided && s.findsLabel(p) {
+	if s.awaitsFirstMarker && s.findsLabel(p) {
 		p, s.parts, s.current = s.backlog, nil, nil
 	}
-	if !s.undecided {
+	if !s.awaitsFirstMarker {
 		s.backlog, s.probe = nil, nil
 	}
 	if s.style == nil {
@@ -80,16 +83,17 @@ func (s *Splitter) Write(p []byte, now time.Time) {
 		return
 	}
 	for line := range bytes.Lines(p) {
-		if s.pending = append(s.pending, line...); line[len(line)-1] == '\n' || len(s.pending) > maxLine {
+		s.pending = append(s.pending, line...)
+		if line[len(line)-1] == '\n' || len(s.pending) > maxLine {
 			s.route(now)
 		}
 	}
 }
 
-// findsLabel reads on towards the first marker, and reports whether that has a label.
+// findsLabel adds p to the backlog, and reports whether the first marker has come and has a label.
 func (s *Splitter) findsLabel(p []byte) bool {
-	if s.current.begun {
-		s.undecided = false
+	if s.current.anyBegun {
+		s.awaitsFirstMarker = false
 		return false
 	}
 	if len(s.backlog) > maxBacklog {
@@ -101,19 +105,21 @@ func (s *Splitter) findsLabel(p []byte) bool {
 		s.examined += len(line)
 		for _, style := range labelStyles() {
 			if name, rest := s.cutLabel(style, line); name != "" && s.isMarker(rest) {
-				s.style, s.undecided = style, false
+				s.style, s.awaitsFirstMarker = style, false
 				return true
 			}
 		}
 		if s.isMarker(line) {
-			s.undecided = false
+			s.awaitsFirstMarker = false
 			break
 		}
 	}
 	return false
 }
 
-func (s *Splitter) isMarker(raw []byte) bool { return s.probe.says(names|starts|ends, raw) }
+func (s *Splitter) isMarker(raw []byte) bool {
+	return s.probe.lineHasRole(identifiesTool|starts|ends, raw)
+}
 
 // route passes the pending line, less its label, to the Cutter of the tool that printed it.
 func (s *Splitter) route(now time.Time) {
@@ -123,16 +129,19 @@ func (s *Splitter) route(now time.Time) {
 		if cutter := s.cutterFor(name, rest); cutter != nil {
 			s.current, line = cutter, rest
 		} else if open := s.openCutter(); open != nil {
-			s.current, s.loose = open, s.loose || len(bytes.TrimSpace(line)) > 0
+			s.current = open
+			s.hasUnlabelledOutput = s.hasUnlabelledOutput || len(bytes.TrimSpace(line)) > 0
 		}
 	}
 	if s.current != nil {
 		s.current.Write(line, now)
 	}
-	s.midLine, s.pending = !bytes.HasSuffix(line, []byte("\n")), s.pending[:0]
+	s.midLine = !bytes.HasSuffix(line, []byte("\n"))
+	s.pending = s.pending[:0]
 }
 
-// cutterFor returns nil for a line that belongs to whichever build is open.
+// cutterFor returns the Cutter for a label, adding one for a new label. It returns nil for a line that belongs to
+// whichever build is open.
 func (s *Splitter) cutterFor(name string, rest []byte) *Cutter {
 	if name == "" {
 		return nil
@@ -142,8 +151,8 @@ func (s *Splitter) cutterFor(name string, rest []byte) *Cutter {
 	}
 	if open := s.openCutter(); open != nil {
 		// A script may put one word before its start marker, and another before its end marker.
-		endsOpen := open.tool.wraps && open.says(ends, rest)
-		if endsOpen || s.loose && !s.rules.NewCutter(nil, s.started).says(names|starts, rest) {
+		endsOpen := open.tool.runsOtherTools && open.lineHasRole(ends, rest)
+		if endsOpen || s.hasUnlabelledOutput && !s.rules.NewCutter(nil, s.started).lineHasRole(identifiesTool|starts, rest) {
 			return nil
 		}
 	}
@@ -163,12 +172,12 @@ func (s *Splitter) openCutter() *Cutter {
 	return nil
 }
 
-// showsPending is false while the unfinished line holds only escapes, after which its label may still come.
-func (s *Splitter) showsPending() bool { return len(bytes.TrimSpace(s.strip(s.pending))) > 0 }
+// pendingHasText is false while the unfinished line holds only escapes, after which its label may still come.
+func (s *Splitter) pendingHasText() bool { return len(bytes.TrimSpace(s.strip(s.pending))) > 0 }
 
 // Deadline returns when Silence should be called if no more bytes come, or zero.
 func (s *Splitter) Deadline() (deadline time.Time) {
-	if s.showsPending() {
+	if s.pendingHasText() {
 		deadline = s.lastWrite.Add(lineSilence)
 	}
 	for _, part := range s.parts {
@@ -181,7 +190,7 @@ func (s *Splitter) Deadline() (deadline time.Time) {
 
 // Silence tells the Splitter that nothing has come since the last Write.
 func (s *Splitter) Silence(now time.Time) {
-	if s.showsPending() && now.Sub(s.lastWrite) >= lineSilence {
+	if s.pendingHasText() && now.Sub(s.lastWrite) >= lineSilence {
 		s.route(s.lastWrite)
 	}
 	for _, part := range s.parts {

@@ -23,12 +23,13 @@ func stepOf(raw []byte) string {
 
 // overlaps follows builds that print to one terminal at the same time.
 type overlaps struct {
-	// known says that a second start is no restart: this watcher has printed an end for each.
-	known   bool
-	unended int
+	// confirmed is set once builds are known to overlap: their steps differ, or each start got an end line. Until
+	// then, a second start line is taken for a restart.
+	confirmed bool
+	unended   int
 }
 
-// begin notes a start line, and widens its span to cover a build that goes on beside it.
+// begin notes a start line. If builds overlap, the new span is widened to cover the open one.
 func (o *overlaps) begin(span *Span, open *Span) {
 	if open == nil {
 		o.unended = 0
@@ -36,17 +37,18 @@ func (o *overlaps) begin(span *Span, open *Span) {
 	}
 	o.unended++
 	span.Interrupts = true
-	if o.known = o.known || span.Step != open.Step; o.known {
+	if o.confirmed = o.confirmed || span.Step != open.Step; o.confirmed {
 		span.Start, span.ReadsFrom = open.Start, open.ReadsFrom
 	}
 }
 
+// strayEnd notes an end line that came while no build was open.
 func (o *overlaps) strayEnd() {
 	if o.unended > 0 {
-		o.known = true
+		o.confirmed = true
 		o.unended--
 	}
 }
 
 // Overlapping reports whether a build that began beside the last one has yet to end.
-func (c *Cutter) Overlapping() bool { return c.overlaps.known && c.overlaps.unended > 0 }
+func (c *Cutter) Overlapping() bool { return c.overlaps.confirmed && c.overlaps.unended > 0 }
