@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"marker-watch-mcp/results/literals"
 )
 
 const (
@@ -26,9 +28,17 @@ type filter struct {
 }
 
 type gram struct {
-	literal
+	literals.Literal
 	offset int
 	rule   *rule
+}
+
+// startsText reports whether text starts with the gram's whole literal.
+func (g *gram) startsText(text []byte) bool {
+	if g.AnyCase {
+		return len(text) >= len(g.Text) && bytes.EqualFold(text[:len(g.Text)], g.Text)
+	}
+	return bytes.HasPrefix(text, g.Text)
 }
 
 func newFilter(rules []*rule) *filter {
@@ -36,18 +46,18 @@ func newFilter(rules []*rule) *filter {
 	var sampled []gram
 	for _, r := range rules {
 		needed := r.needs()
-		if len(needed) == 0 || needed[0].shortest() < minSampled {
+		if len(needed) == 0 || needed[0].Shortest() < minSampled {
 			f.unsampled = append(f.unsampled, r)
 			continue
 		}
-		f.stride = min(f.stride, needed[0].shortest()-gramLength+1)
+		f.stride = min(f.stride, needed[0].Shortest()-gramLength+1)
 		for _, l := range needed[0] {
-			sampled = append(sampled, gram{literal: l, rule: r})
+			sampled = append(sampled, gram{Literal: l, rule: r})
 		}
 	}
 	for _, g := range sampled {
 		for g.offset = range f.stride {
-			slot := &f.slots[gramHash(g.text[g.offset:])]
+			slot := &f.slots[gramHash(g.Text[g.offset:])]
 			if *slot == 0 {
 				f.grams = append(f.grams, nil)
 				*slot = uint16(len(f.grams))
@@ -79,7 +89,7 @@ func (f *filter) matches(text []byte) bool {
 		grams := f.grams[f.slots[gramHash(text[at:])]-1]
 		for i := range grams {
 			g := &grams[i]
-			if at < g.offset || !g.opens(text[at-g.offset:]) {
+			if at < g.offset || !g.startsText(text[at-g.offset:]) {
 				continue
 			}
 			if at >= lineEnd {

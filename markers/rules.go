@@ -1,12 +1,16 @@
 package markers
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
+
+	"marker-watch-mcp/results/literals"
 )
 
 // maxMarker keeps a literal marker within the overlap of a very long line's pieces.
@@ -43,7 +47,7 @@ type tool struct {
 // A rule is a linePattern that is parsed and compiled on first use.
 type rule struct {
 	linePattern
-	needs  func() []choice
+	needs  func() []literals.Choice
 	regexp func() *regexp.Regexp
 	shown  string // as the user would recognise it
 }
@@ -115,13 +119,20 @@ func userRules(config Config) ([]*rule, error) {
 func newRule(l linePattern) *rule {
 	return &rule{
 		linePattern: l,
-		needs: sync.OnceValue(func() []choice {
+		needs: sync.OnceValue(func() []literals.Choice {
 			parsed, _ := syntax.Parse(l.pattern, syntax.Perl) // checked by userRules, or by a test of the table
-			return needs(parsed)
+			return slices.DeleteFunc(literals.Required(parsed), foldsBeyondASCII)
 		}),
 		regexp: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(l.pattern) }),
 		shown:  l.pattern,
 	}
+}
+
+// foldsBeyondASCII reports whether a choice has a literal such as (?i)é, whose other cases a filter cannot find.
+func foldsBeyondASCII(choice literals.Choice) bool {
+	return slices.ContainsFunc(choice, func(l literals.Literal) bool {
+		return l.AnyCase && utf8.RuneCount(l.Text) != len(l.Text)
+	})
 }
 
 func newTool(preset *Preset, own []*rule) *tool {
@@ -182,9 +193,11 @@ func (r *rule) locate(text []byte) []int {
 	return r.regexp().FindIndex(text)
 }
 
+// mayBeIn is false only if text lacks a literal that the rule's pattern requires.
 func (r *rule) mayBeIn(text []byte) bool {
-	for _, needed := range r.needs() {
-		if !needed.mayBeIn(text) {
+	mayBeInText := func(l literals.Literal) bool { return l.AnyCase || bytes.Contains(text, l.Text) }
+	for _, choice := range r.needs() {
+		if !slices.ContainsFunc(choice, mayBeInText) {
 			return false
 		}
 	}

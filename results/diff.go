@@ -30,11 +30,11 @@ type Diff struct {
 // from the diff's own line startLine on, in about maxChars (0 = no cap).
 func Compare(before, after *Text, startLine, maxChars int) (Diff, error) {
 	seed := maphash.MakeSeed()
-	old, err := before.fingerprints(seed)
+	old, err := before.lineHashes(seed)
 	if err != nil {
 		return Diff{}, err
 	}
-	current, err := after.fingerprints(seed)
+	current, err := after.lineHashes(seed)
 	if err != nil {
 		return Diff{}, err
 	}
@@ -56,7 +56,8 @@ func Compare(before, after *Text, startLine, maxChars int) (Diff, error) {
 	return diff, out.err
 }
 
-func (t *Text) fingerprints(seed maphash.Seed) ([]rune, error) {
+// lineHashes returns a hash of each line without its times. They are runes because the diff library compares runes.
+func (t *Text) lineHashes(seed maphash.Seed) ([]rune, error) {
 	prints := make([]rune, 0, min(t.lines, maxDiffLines))
 	var masked []byte
 	var hash maphash.Hash
@@ -80,14 +81,15 @@ func (t *Text) fingerprints(seed maphash.Seed) ([]rune, error) {
 	return prints, err
 }
 
-// refine appends the edits within a region. The library gives up after some dozens
-// and reports all between them as replaced, so such a region is taken again.
+// refine appends the edits within a region. After some dozens of edits the diff library gives up and reports the
+// rest as one replacement, so a large replacement is compared again.
 func refine(edits []lcs.Diff, region lcs.Diff, old, current []rune, rounds *int) []lcs.Diff {
 	*rounds--
 	for _, edit := range lcs.DiffRunes(old[region.Start:region.End], current[region.ReplStart:region.ReplEnd]) {
 		edit.Start, edit.End = edit.Start+region.Start, edit.End+region.Start
 		edit.ReplStart, edit.ReplEnd = edit.ReplStart+region.ReplStart, edit.ReplEnd+region.ReplStart
-		if *rounds > 0 && edit != region && min(edit.End-edit.Start, edit.ReplEnd-edit.ReplStart) > 2*diffContext {
+		isLargeReplacement := min(edit.End-edit.Start, edit.ReplEnd-edit.ReplStart) > 2*diffContext
+		if *rounds > 0 && edit != region && isLargeReplacement {
 			edits = refine(edits, edit, old, current, rounds)
 		} else {
 			edits = append(edits, edit)
@@ -109,7 +111,9 @@ func (w *diffWriter) done() bool { return w.next > 0 || w.err != nil }
 func (w *diffWriter) hunk(edits []lcs.Diff, before, after *Text, beforeLines int) {
 	first, last := edits[0], edits[len(edits)-1]
 	lead, trail := min(diffContext, first.Start), min(diffContext, beforeLines-last.End)
-	w.add(fmt.Sprintf("@@ -%s +%s @@", hunkRange(first.Start-lead, last.End+trail), hunkRange(first.ReplStart-lead, last.ReplEnd+trail)))
+	oldRange := hunkRange(first.Start-lead, last.End+trail)
+	newRange := hunkRange(first.ReplStart-lead, last.ReplEnd+trail)
+	w.add(fmt.Sprintf("@@ -%s +%s @@", oldRange, newRange))
 	at := first.ReplStart - lead
 	for _, edit := range edits {
 		w.lines(" ", after, at, edit.ReplStart)

@@ -10,7 +10,7 @@ import (
 // A Terminal turns raw bytes into the text that a person would have seen.
 type Terminal interface {
 	io.Writer
-	// Rest is the text that it has not written out yet, as it could still be redrawn.
+	// Rest returns the text that is not written out yet, because a redraw could still change it.
 	Rest() []byte
 }
 
@@ -41,7 +41,7 @@ func NewOutput[T Terminal](newTerminal func(io.Writer) T) *Output {
 	}
 }
 
-// Write appends p. It never fails: see Loss. After Close it does nothing.
+// Write appends p, and never fails: Loss reports what could not be kept. After Close, Write does nothing.
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -59,13 +59,13 @@ func (o *Output) Close() {
 	o.raw.closed = true
 }
 
-// Release frees the temporary files. Reads that need them then give ErrEvicted.
+// Release frees the temporary files. Later reads from those files return ErrEvicted.
 func (o *Output) Release() {
 	o.mu.Lock()
 	o.raw.closed, o.released = true, true
 	o.raw.release()
 	o.mu.Unlock()
-	// A reader that holds the lock frees the text itself, so the writer never waits.
+	// If a reader holds textMu, that reader frees the clean text in unlockText. Release never waits for one.
 	if o.textMu.TryLock() {
 		o.unlockText()
 	}
@@ -92,7 +92,7 @@ func (o *Output) Loss() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if lost := o.raw.lost(); lost > 0 {
-		return fmt.Sprintf("%d bytes in the middle were not kept: %s", lost, o.raw.cause)
+		return fmt.Sprintf("%d bytes in the middle were not kept: %s", lost, o.raw.tailCause)
 	}
 	return ""
 }
@@ -109,8 +109,8 @@ func (o *Output) snapshot() (view View, closed bool) {
 	return o.raw.view(), o.raw.closed
 }
 
-// weight estimates what the Output costs to keep, its text included.
-func (o *Output) weight() weight {
+// footprint estimates what the Output costs to keep, its text included.
+func (o *Output) footprint() footprint {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	memory := int64(cap(o.raw.buffer))
@@ -118,7 +118,7 @@ func (o *Output) weight() weight {
 		memory += tailSize
 	}
 	index := 8 * o.raw.flushed / indexBlock
-	return weight{disk: o.raw.flushed, memory: 2*memory + index + 1<<10}
+	return footprint{disk: o.raw.flushed, memory: 2*memory + index + 1<<10}
 }
 
 // Text returns the clean text so far.
@@ -162,7 +162,8 @@ func (o *Output) Text() (*Text, error) {
 	return text, nil
 }
 
-// renderAlone renders the tail of a stream that is still moving on.
+// renderAlone renders the tail of a stream that is still being written. The tail will be replaced, so it must not
+// pass through the Output's own terminal.
 func (o *Output) renderAlone(raw []byte) []byte {
 	var text bytes.Buffer
 	terminal := o.newTerminal(&text)

@@ -98,7 +98,7 @@ func TestOutputReadsBackAsWrittenWhileItGrows(t *testing.T) {
 func TestLargeOutputSpillsToAFileWithNoName(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
-	small, large := outputOf(t, "small\n").weight(), outputOf(t, numberedLines(100_000)).weight()
+	small, large := outputOf(t, "small\n").footprint(), outputOf(t, numberedLines(100_000)).footprint()
 	if small.disk != 0 || large.disk < 3<<20 || large.memory > 4*bufferSize {
 		t.Errorf("small weighs %+v, large %+v", small, large)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// maxPattern also is the overlap between the pieces of a very long line.
+	// maxPattern bounds a pattern's bytes, and is the overlap between the pieces of a very long line.
 	maxPattern = 1 << 10
 	// MaxContextLines bounds Query.ContextLines.
 	MaxContextLines = 50
@@ -47,7 +47,7 @@ type Match struct {
 
 // Search returns the first matching lines from StartLine on, and how many there are.
 func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int, err error) {
-	finder, err := newFinder(q)
+	searcher, err := newSearcher(q)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -66,9 +66,11 @@ func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int,
 			}
 			counted = upTo
 		}
-		finder.find(block, func(at int) {
-			if count(at); line != lastMatched {
-				lastMatched, total = line, total+1
+		searcher.find(block, func(at int) {
+			count(at)
+			if line != lastMatched {
+				lastMatched = line
+				total++
 				if len(found) < maxMatches {
 					found = append(found, Position{line, int(offset + int64(at) - lineStart)})
 				}
@@ -86,10 +88,11 @@ func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int,
 
 func (t *Text) showMatches(found []Position, q Query) ([]Match, error) {
 	matches, used := []Match{}, 0
+	isTooLong := func(size int) bool { return q.MaxChars > 0 && size > q.MaxChars }
 	for _, at := range found {
 		match, size, err := t.showMatch(at, q.ContextLines, maxShownLine)
-		// The first match is always shown, with as much around it as fits.
-		for lines := q.ContextLines / 2; err == nil && used == 0 && q.MaxChars > 0 && size > q.MaxChars; lines /= 2 {
+		// The first match is always shown, with as much context as fits.
+		for lines := q.ContextLines / 2; err == nil && used == 0 && isTooLong(size); lines /= 2 {
 			match, size, err = t.showMatch(at, lines, min(maxShownLine, max(1, q.MaxChars/2)))
 			if lines == 0 {
 				break
@@ -98,7 +101,8 @@ func (t *Text) showMatches(found []Position, q Query) ([]Match, error) {
 		if err != nil {
 			return nil, err
 		}
-		if used += size; len(matches) > 0 && q.MaxChars > 0 && used > q.MaxChars {
+		used += size
+		if len(matches) > 0 && isTooLong(used) {
 			break
 		}
 		matches = append(matches, match)

@@ -16,49 +16,47 @@ const (
 	tailSize  = 512 << 10
 	// bufferSize is the most that stays in memory; small builds never touch the disk.
 	bufferSize = 64 << 10
-	// slowToFree is the size past which closing a file would hold up the child by a millisecond.
+	// slowToFree is the size past which a file is closed in the background, so that freeing its blocks does not
+	// hold up the reading of a child's output.
 	slowToFree = 4 << 20
 )
 
 // ErrEvicted is returned by a read of output that its Store has since dropped.
 var ErrEvicted = errors.New("the output is no longer kept")
 
-// A spool is an append-only byte store: a file, then a buffer, then after a cut
-// only a tail. Writing never fails and never waits for space.
+// A spool is an append-only byte store. Its head is a file followed by a buffer. Once the head reaches the limit or
+// the disk is full, further bytes go to a ring, the tail. Writing never fails and never waits for space.
 type spool struct {
-	limit   int64
-	file    *os.File
-	flushed int64
-	buffer  []byte
-	tail    *Ring
-	cause   string // why the tail began
-	closed  bool
+	limit     int64
+	file      *os.File
+	flushed   int64
+	buffer    []byte
+	tail      *Ring
+	tailCause string // why the tail began
+	closed    bool
 }
 
 func (s *spool) Write(p []byte) (int, error) {
-	written := len(p)
+	rest := p
 	if s.tail == nil {
-		room := min(int64(len(p)), s.limit-s.flushed-int64(len(s.buffer)))
-		rest := p[room:]
-		if p = s.keep(p[:room]); s.tail == nil && len(rest) > 0 {
-			s.cut(fmt.Sprintf("over the limit of %d MiB", s.limit>>20))
+		room := int(min(int64(len(p)), s.limit-s.flushed-int64(len(s.buffer))))
+		unwritten := s.appendToHead(p[:room])
+		rest = p[room-len(unwritten):]
+		if s.tail == nil && len(rest) > 0 {
+			s.startTail(fmt.Sprintf("over the limit of %d MiB", s.limit>>20))
 		}
-		if s.tail != nil {
-			_, _ = s.tail.Write(p)
-		}
-		p = rest
 	}
-	if len(p) > 0 {
-		_, _ = s.tail.Write(p)
+	if len(rest) > 0 {
+		_, _ = s.tail.Write(rest)
 	}
-	return written, nil
+	return len(p), nil
 }
 
-// keep adds p to the head, and returns what the disk had no room for.
-func (s *spool) keep(p []byte) []byte {
+// appendToHead adds p to the head, and returns the end of p that the disk had no room for.
+func (s *spool) appendToHead(p []byte) []byte {
 	for len(p) > 0 {
 		if len(s.buffer) == 0 && s.file != nil && len(p) >= bufferSize/4 {
-			if s.store(p) {
+			if s.writeToFile(p) {
 				return nil
 			}
 			return p
@@ -66,7 +64,7 @@ func (s *spool) keep(p []byte) []byte {
 		room := min(len(p), bufferSize-len(s.buffer))
 		s.buffer, p = append(s.buffer, p[:room]...), p[room:]
 		if len(p) > 0 {
-			if !s.store(s.buffer) {
+			if !s.writeToFile(s.buffer) {
 				return p
 			}
 			s.buffer = s.buffer[:0]
@@ -75,7 +73,7 @@ func (s *spool) keep(p []byte) []byte {
 	return nil
 }
 
-func (s *spool) store(p []byte) bool {
+func (s *spool) writeToFile(p []byte) bool {
 	var err error
 	if s.file == nil {
 		s.file, err = namelessFile()
@@ -84,15 +82,15 @@ func (s *spool) store(p []byte) bool {
 		_, err = s.file.WriteAt(p, s.flushed)
 	}
 	if err != nil {
-		s.cut("temporary file: " + err.Error())
+		s.startTail("temporary file: " + err.Error())
 		return false
 	}
 	s.flushed += int64(len(p))
 	return true
 }
 
-func (s *spool) cut(cause string) {
-	s.tail, s.cause = NewRing(tailSize), cause
+func (s *spool) startTail(cause string) {
+	s.tail, s.tailCause = NewRing(tailSize), cause
 }
 
 // lost counts the bytes between the head and the tail.
@@ -119,7 +117,7 @@ func (s *spool) view() View {
 	}
 	v.memory = bytes.Clone(s.buffer)
 	if lost := s.lost(); lost > 0 {
-		v.memory = fmt.Appendf(v.memory, "\n[... %d bytes not kept: %s ...]\n", lost, s.cause)
+		v.memory = fmt.Appendf(v.memory, "\n[... %d bytes not kept: %s ...]\n", lost, s.tailCause)
 	}
 	if s.tail != nil {
 		v.memory = append(v.memory, s.tail.Last(tailSize)...)
@@ -171,8 +169,8 @@ func (v View) copyTo(w io.Writer, offset, end int64) error {
 	return nil
 }
 
-// span is the most bytes that count characters take, or all of the view when count is 0.
-func (v View) span(count int) int {
+// bytesForChars is the most bytes that count characters take, or all of the view when count is 0.
+func (v View) bytesForChars(count int) int {
 	if count <= 0 || int64(count) > v.size() {
 		return int(v.size())
 	}
@@ -183,7 +181,7 @@ func (v View) span(count int) int {
 // head and tail around a note of the cut, in maxChars altogether.
 func (v View) Excerpt(maxChars int) (text string, truncated bool, err error) {
 	var scratch []byte
-	length := v.span(maxChars)
+	length := v.bytesForChars(maxChars)
 	p, err := v.read(&scratch, 0, length)
 	if err != nil {
 		return "", false, err

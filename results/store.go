@@ -12,7 +12,8 @@ const (
 	maxStoreMemory = 24 << 20
 )
 
-type weight struct{ disk, memory int64 }
+// A footprint is the bytes that a result takes.
+type footprint struct{ disk, memory int64 }
 
 // A Store numbers results from 1 and keeps the newest. It never renumbers.
 type Store[T any] struct {
@@ -21,23 +22,23 @@ type Store[T any] struct {
 	entries []entry[T] // by number
 	issued  int
 	settled int
-	total   weight
+	total   footprint
 	newest  map[string]int // by source
 }
 
 type entry[T any] struct {
-	number  int
-	value   T
-	outputs []*Output
-	weight  *weight // nil until settled
-	source  string
+	number    int
+	value     T
+	outputs   []*Output
+	footprint *footprint // nil until settled
+	source    string
 }
 
 // NewStore returns a Store that keeps up to limit settled results.
 func NewStore[T any](limit int) *Store[T] { return &Store[T]{limit: limit, newest: map[string]int{}} }
 
-// Add keeps the result that create makes for the next number, and takes charge of
-// its outputs. It cannot be evicted before Settle.
+// Add keeps the result that create makes for the next number. The Store releases the outputs when it evicts the
+// result, which is never before Settle.
 func (s *Store[T]) Add(create func(number int) T, outputs ...*Output) T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -56,20 +57,20 @@ func (s *Store[T]) SettleFrom(source string, number int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at, found := s.search(number)
-	if !found || s.entries[at].weight != nil {
+	if !found || s.entries[at].footprint != nil {
 		return
 	}
-	own := &weight{}
+	own := &footprint{}
 	for _, output := range s.entries[at].outputs {
-		w := output.weight()
+		w := output.footprint()
 		own.disk, own.memory = own.disk+w.disk, own.memory+w.memory
 	}
-	s.entries[at].weight, s.entries[at].source = own, source
+	s.entries[at].footprint, s.entries[at].source = own, source
 	s.newest[source] = number
-	s.count(own, 1)
+	s.addToTotals(own, 1)
 	for s.settled > s.limit || s.total.disk > maxStoreDisk || s.total.memory > maxStoreMemory {
 		oldest := slices.IndexFunc(s.entries, func(e entry[T]) bool {
-			return e.weight != nil && e.number != s.newest[e.source]
+			return e.footprint != nil && e.number != s.newest[e.source]
 		})
 		if oldest < 0 {
 			return
@@ -85,7 +86,7 @@ func (s *Store[T]) Forget(source string) {
 	delete(s.newest, source)
 }
 
-func (s *Store[T]) count(w *weight, sign int64) {
+func (s *Store[T]) addToTotals(w *footprint, sign int64) {
 	s.settled += int(sign)
 	s.total.disk += sign * w.disk
 	s.total.memory += sign * w.memory
@@ -93,11 +94,11 @@ func (s *Store[T]) count(w *weight, sign int64) {
 
 func (s *Store[T]) evict(at int) {
 	gone := s.entries[at]
-	s.count(gone.weight, -1)
+	s.addToTotals(gone.footprint, -1)
 	for _, output := range gone.outputs {
 		output.Release()
 	}
-	// Only results that cannot be evicted come before it, so this moves few entries.
+	// Only results that cannot be evicted are older, so this moves few entries.
 	copy(s.entries[1:], s.entries[:at])
 	s.entries[0] = entry[T]{}
 	s.entries = s.entries[1:]

@@ -23,11 +23,12 @@ var newline = []byte{'\n'}
 var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // lineIndex holds the number of newlines up to the end of each whole block.
-type lineIndex struct{ ends []int }
+type lineIndex struct{ newlineCounts []int }
 
-// text extends the index over a view. Only blocks that cannot change are remembered.
+// text extends the index to cover a view, and returns the view as a Text. The index keeps only the blocks that
+// cannot change.
 func (x *lineIndex) text(view View) (*Text, error) {
-	ends := slices.Clip(x.ends)
+	ends := slices.Clip(x.newlineCounts)
 	newlines := 0
 	if len(ends) > 0 {
 		newlines = ends[len(ends)-1]
@@ -43,7 +44,7 @@ func (x *lineIndex) text(view View) (*Text, error) {
 			ends = append(ends, newlines)
 		}
 	}
-	x.ends = ends[:view.stable/indexBlock]
+	x.newlineCounts = ends[:view.stable/indexBlock]
 	if view.size() > 0 {
 		last, err := view.read(&scratch, view.size()-1, 1)
 		if err != nil {
@@ -53,15 +54,15 @@ func (x *lineIndex) text(view View) (*Text, error) {
 			newlines++
 		}
 	}
-	return &Text{View: view, ends: ends, lines: newlines}, nil
+	return &Text{View: view, newlineCounts: ends, lines: newlines}, nil
 }
 
 // A Text is the clean text of a stream at one moment. Lines count from 0.
 type Text struct {
 	View
-	ends  []int
-	lines int
-	whole bool
+	newlineCounts []int
+	lines         int
+	whole         bool
 }
 
 // Lines counts the lines, an unfinished last one included.
@@ -73,14 +74,14 @@ func (t *Text) Whole() bool { return t.whole }
 // locate finds the index block in which a line begins, and how many newlines of
 // that block come before it. Past the last line, it gives the end.
 func (t *Text) locate(line int) (offset int64, newlines int) {
-	block := sort.SearchInts(t.ends, line)
+	block := sort.SearchInts(t.newlineCounts, line)
 	switch block {
-	case len(t.ends):
+	case len(t.newlineCounts):
 		return t.size(), 0
 	case 0:
 		return 0, line
 	}
-	return int64(block) * indexBlock, line - t.ends[block-1]
+	return int64(block) * indexBlock, line - t.newlineCounts[block-1]
 }
 
 // offset finds where a line begins; past the last line, that is the end.
@@ -108,8 +109,8 @@ func linesLength(p []byte, count int) (length int, enough bool) {
 // A Position is a place in a Text: a line, and a byte offset within it.
 type Position struct{ Line, Byte int }
 
-// Page returns the text from a position up to endLine, in at most maxChars
-// (0 = no cap), and where it stopped. It cuts a line only if it holds no whole one.
+// Page returns the text from a position up to endLine, in at most maxChars (0 = no cap), and where the next page
+// begins. A line is cut only if not even one whole line fits.
 func (t *Text) Page(from Position, endLine, maxChars int) (content string, next Position, err error) {
 	endLine = min(endLine, t.lines)
 	if from.Line >= endLine {
@@ -126,7 +127,7 @@ func (t *Text) Page(from Position, endLine, maxChars int) (content string, next 
 	lastBlock, _ := t.locate(endLine)
 	scratch := pageBuffers.Get().(*[]byte)
 	defer pageBuffers.Put(scratch)
-	p, err := t.read(scratch, begin, int(min(lastBlock-begin, int64(t.span(maxChars))))+indexBlock)
+	p, err := t.read(scratch, begin, int(min(lastBlock-begin, int64(t.bytesForChars(maxChars))))+indexBlock)
 	if err != nil {
 		return "", from, err
 	}
@@ -162,7 +163,7 @@ func (t *Text) Tail(lines, maxChars int) (tail string, truncated bool, err error
 			return "", false, err
 		}
 	}
-	begin = max(begin, t.size()-int64(t.span(maxChars)))
+	begin = max(begin, t.size()-int64(t.bytesForChars(maxChars)))
 	var scratch []byte
 	p, err := t.read(&scratch, begin, int(t.size()-begin))
 	if err != nil {
@@ -191,8 +192,8 @@ func (t *Text) shownLine(from Position, maxChars int) (string, error) {
 	return content, err
 }
 
-// eachBlock visits the text from offset on, in runs of whole lines. A line longer
-// than a block comes in pieces, of which each repeats overlap bytes of the last.
+// eachBlock visits the text from offset on, in runs of whole lines. A line longer than a block comes in pieces,
+// each of which repeats the last overlap bytes of the piece before.
 func (t *Text) eachBlock(offset int64, overlap int, visit func(block []byte, offset int64) error) error {
 	var scratch []byte
 	for offset < t.size() {
@@ -224,10 +225,10 @@ func (t *Text) EachLine(visit func(line []byte)) error { return t.eachLine(0, t.
 // stops short of any line that may yet change, and returns the line to go on from.
 func (t *Text) EachFinalLine(from int, visit func(line []byte)) (next int, err error) {
 	blocks := t.stable / indexBlock
-	if blocks == 0 || t.ends[blocks-1] <= from {
+	if blocks == 0 || t.newlineCounts[blocks-1] <= from {
 		return from, nil
 	}
-	return t.ends[blocks-1], t.eachLine(from, t.ends[blocks-1], visit)
+	return t.newlineCounts[blocks-1], t.eachLine(from, t.newlineCounts[blocks-1], visit)
 }
 
 func (t *Text) eachLine(from, end int, visit func(line []byte)) error {

@@ -53,7 +53,7 @@ func continuesWord(before []byte) bool {
 	return len(before) > 0 && isWordByte(before[len(before)-1])
 }
 
-// timeLength measures the time that begins with the digits line[at:end], if it is one.
+// timeLength measures the date, clock time or duration that begins with the digits line[at:end], or returns 0.
 func timeLength(line []byte, at, end int) int {
 	if bytes.HasSuffix(line[:at], []byte("duration_ms ")) || bytes.HasSuffix(line[:at], []byte("duration_ms: ")) {
 		return len(line) - at
@@ -69,7 +69,7 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func isWordByte(b byte) bool { return b == '_' || 'a' <= b|0x20 && b|0x20 <= 'z' }
 
-// Fingerprint stands for the text, whatever its clock times and durations. It is never 0.
+// Fingerprint returns a hash of the text without its clock times and durations. The hash is never 0.
 func (t *Text) Fingerprint() (uint64, error) {
 	sum := fnv.New64a()
 	var buffer []byte
