@@ -23,6 +23,18 @@ func (p *project) processes(onlyOurs bool) (pids []int) {
 	return pids
 }
 
+// withOwnTemporaryFolder gives the program a TMPDIR for awaitNothingLeft to look into.
+func (p *project) withOwnTemporaryFolder() *project {
+	p.ok(os.Mkdir(p.outside+"/tmp", 0o700))
+	return p.with("TMPDIR=" + p.outside + "/tmp")
+}
+
+func (p *project) awaitNothingLeft() {
+	p.Helper()
+	eventually(p, "no process is left", func() bool { return len(p.processes(false)) == 0 })
+	equal(p, "files in TMPDIR", p.sh(`ls -A "$E2E/tmp"`), "")
+}
+
 // statusOf adds up a field of /proc/PID/status.
 func statusOf(field string, pids ...int) (sum int) {
 	for _, pid := range pids {
@@ -36,11 +48,12 @@ func statusOf(field string, pids ...int) (sum int) {
 
 // The figures are the server's and the keeper's resident memory, added up, so pages that they share count twice.
 func BenchmarkMemory(b *testing.B) {
+	smallBuild := "@@build:start@@\n" + strings.Repeat("a.c:1:1: error: x\n", 20) + "@@build:end@@\n"
 	for name, flood := range map[string]string{
 		"Coloured":    colouredFlood(50 << 20),
 		"OneLine":     "@@build:start@@\n" + strings.Repeat("x", 50<<20) + "\n@@build:end@@\n",
 		"EmptyLines":  "@@build:start@@\n" + strings.Repeat("\n", 50<<20) + "@@build:end@@\n",
-		"SmallBuilds": strings.Repeat("@@build:start@@\n"+strings.Repeat("a.c:1:1: error: x\n", 20)+"@@build:end@@\n", 100_000),
+		"SmallBuilds": strings.Repeat(smallBuild, 100_000),
 	} {
 		b.Run(name, func(b *testing.B) {
 			p := newProject(b, "flood", flood)

@@ -2,28 +2,22 @@ package e2e
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
-
-var full = flag.Bool("full", false, "soak for ten minutes, and kill 200 times")
 
 type usage struct{ memoryKiB, descriptors, temporaryFiles, goroutines int }
 
 func (p *project) usageOf(daemon int) usage {
-	u := usage{memoryKiB: statusOf("VmRSS", daemon), goroutines: decode[struct{ Goroutines int }](p, p.run("status", "--json").stdout).Goroutines}
+	status := decode[struct{ Goroutines int }](p, p.run("status", "--json").stdout)
+	u := usage{memoryKiB: statusOf("VmRSS", daemon), goroutines: status.Goroutines}
 	for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", daemon))) {
 		if target, _ := os.Readlink(path); strings.HasSuffix(target, "(deleted)") {
 			u.temporaryFiles++
@@ -86,7 +80,8 @@ func TestSoak(t *testing.T) {
 	}
 	finish()
 	clients.Wait()
-	t.Logf("%d builds, %d MB, %d calls in %s; samples: %+v", builds, printed/1e6, calls.Load(), time.Since(began).Round(time.Second), samples)
+	t.Logf("%d builds, %d MB, %d calls in %s; samples: %+v",
+		builds, printed/1e6, calls.Load(), time.Since(began).Round(time.Second), samples)
 	// Twenty clients, and the two builds in each hundred that spill.
 	eventually(t, "what the calls held is given back", func() bool {
 		rest := p.usageOf(daemon)
@@ -101,7 +96,9 @@ func TestSoak(t *testing.T) {
 // wholeBuild returns a build's version, having checked that its output is its own.
 func (a *agent) wholeBuild(r reply) int {
 	lines := strings.Count(r.Output, soakLine(r.Version))
-	if r.Outcome != []string{"success", "failure"}[r.Version%2] || lines != soakLines(r.Version) && !r.Truncated || strings.Count(r.Output, "\x1b[32m") > lines+2 {
+	isCut := lines != soakLines(r.Version) && !r.Truncated
+	isMixed := strings.Count(r.Output, "\x1b[32m") > lines+2
+	if r.Outcome != []string{"success", "failure"}[r.Version%2] || isCut || isMixed {
 		a.Errorf("build %d is mixed or cut: %.300s", r.Version, r.text)
 	}
 	return r.Version
@@ -114,7 +111,9 @@ func (a *agent) soakCall(ctx context.Context, random *rand.Rand) {
 	case 0:
 		params = request("make_say", `"variables":{"WORD":%q}`, word)
 	case 1, 2, 3:
-		params = []*mcp.CallToolParams{request("make_hang", ""), request("await_build", `"afterVersion":9999999`)}[choice/2]
+		if params = request("make_hang", ""); choice > 1 {
+			params = request("await_build", `"afterVersion":9999999`)
+		}
 		wait = time.Duration(random.IntN(40)) * time.Millisecond
 	case 4, 5:
 		params = request("check_build", "")
@@ -135,45 +134,4 @@ func (a *agent) soakCall(ctx context.Context, random *rand.Rand) {
 		a.Errorf("another run's output: %s", r.text)
 	}
 	<-time.After(time.Duration(random.IntN(100)) * time.Millisecond)
-}
-
-func TestKillsAtRandomMomentsLeaveNothing(t *testing.T) {
-	rounds := uint64(12)
-	if *full {
-		rounds = 200
-	}
-	private := fmt.Sprintf("/tmp/marker-watch-mcp-%d/*", os.Getuid())
-	for seed := range rounds {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			random, before := rand.New(rand.NewPCG(seed, 1)), must(filepath.Glob(private))
-			p := newProject(t, "Makefile", "hang: ## Hang\n\t@setsid sleep 600 & sleep 600\n",
-				"watch.sh", "setsid sleep 600 & (sleep 600 &); while :; do echo @@build:start@@; seq 300000; echo @@build:end@@; done")
-			arguments := []string{"Makefile", "--", "sh", "watch.sh"}
-			if seed%2 == 1 {
-				arguments = append([]string{"--share", "--idle-timeout", "50ms", "--listen", "127.0.0.1:0"}, arguments...)
-			}
-			var clients []*wire
-			for range 1 + seed%2 {
-				w := p.with("TMPDIR=" + p.dir).dial(arguments...)
-				w.ask(1, "make_hang", "")
-				clients = append(clients, w)
-			}
-			<-time.After(time.Duration(random.IntN(1<<(3+random.IntN(6)))) * time.Millisecond)
-			// Any one process: a client, the server, its keeper, the watcher or a child.
-			if victims := p.processes(random.IntN(3) > 0); len(victims) > 0 {
-				_ = syscall.Kill(victims[random.IntN(len(victims))], syscall.SIGKILL)
-			}
-			<-time.After(time.Duration(random.IntN(50)) * time.Millisecond)
-			for _, w := range clients {
-				endings[[]string{"SIGKILL", "SIGTERM", "stdin EOF"}[random.IntN(3)]](w)
-			}
-			eventually(t, "no process is left", func() bool { return len(p.processes(false)) == 0 })
-			equal(t, "files in TMPDIR", p.sh("ls -A"), "Makefile\nwatch.sh\n")
-			for _, path := range must(filepath.Glob(private)) {
-				if !slices.Contains(before, path) {
-					t.Errorf("%s is left", path)
-				}
-			}
-		})
-	}
 }
