@@ -1,10 +1,12 @@
 package mcpapi
 
 import (
+	"context"
 	"sort"
 	"time"
 	"unicode/utf8"
 
+	"marker-watch-mcp/mcpapi/internal/backlog"
 	"marker-watch-mcp/mcpapi/internal/tool"
 )
 
@@ -23,6 +25,11 @@ func (s *Server) capped(limit int) int {
 		return min(limit, s.config.MaxOutputChars)
 	}
 	return limit
+}
+
+// awaitRoom waits until the client has read enough of its replies for one with so much output text.
+func (s *Server) awaitRoom(ctx context.Context, chars int64) error {
+	return backlog.Reserve(ctx, int64(s.capped(int(chars))))
 }
 
 // fitList returns the first items whose JSON fits in size bytes.

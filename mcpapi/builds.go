@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/mcpapi/internal/backlog"
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
@@ -62,12 +63,12 @@ type getBuildArguments struct {
 	formatArgument
 }
 
-func (s *Server) getBuild(_ context.Context, arguments getBuildArguments) (buildReply, error) {
+func (s *Server) getBuild(ctx context.Context, arguments getBuildArguments) (buildReply, error) {
 	build, err := s.findBuild(arguments.Version)
 	if err != nil {
 		return buildReply{}, err
 	}
-	return s.describeBuild(build, arguments.Format)
+	return s.describeBuild(ctx, build, arguments.Format)
 }
 
 type noSuchBuild struct {
@@ -96,7 +97,10 @@ func (s *Server) findBuild(version *int) (*watcher.Build, error) {
 	return nil, fault
 }
 
-func (s *Server) describeBuild(build *watcher.Build, format string) (buildReply, error) {
+func (s *Server) describeBuild(ctx context.Context, build *watcher.Build, format string) (buildReply, error) {
+	if err := s.awaitRoom(ctx, build.Output.Chars()); err != nil {
+		return buildReply{}, err
+	}
 	review, err := build.Review()
 	if err != nil {
 		return buildReply{}, err
@@ -151,8 +155,11 @@ type liveReply struct {
 	Truncated    bool   `json:"truncated"`
 }
 
-func (s *Server) liveOutput(_ context.Context, arguments liveArguments) (liveReply, error) {
+func (s *Server) liveOutput(ctx context.Context, arguments liveArguments) (liveReply, error) {
 	chars := *cmp.Or(arguments.TailChars, new(s.capped(watcher.MaxLiveChars)))
+	if err := backlog.Reserve(ctx, int64(chars)); err != nil {
+		return liveReply{}, err
+	}
 	tail, total := s.project.History().Live(chars)
 	return liveReply{Output: tail, OutputLength: total, Truncated: total > int64(chars)}, nil
 }

@@ -58,12 +58,12 @@ func continueAt(call string, next results.Position) continuation {
 	return continuation{Truncated: true, NextStartLine: &next.Line, NextStartByte: next.Byte, Note: note + "."}
 }
 
-func (s *Server) getOutput(_ context.Context, arguments pageArguments) (pageReply, error) {
+func (s *Server) getOutput(ctx context.Context, arguments pageArguments) (pageReply, error) {
 	end := *cmp.Or(arguments.EndLine, new(arguments.StartLine+pageLines))
 	if end < arguments.StartLine {
 		return pageReply{}, tool.Faultf(tool.InvalidArgument, "end_line %d is before start_line %d.", end, arguments.StartLine)
 	}
-	from, err := s.open(arguments.sourceArguments)
+	from, err := s.openForReply(ctx, arguments.sourceArguments)
 	if err != nil {
 		return pageReply{}, err
 	}
@@ -99,7 +99,7 @@ type searchReply struct {
 }
 
 func (s *Server) searchOutput(ctx context.Context, arguments searchArguments) (searchReply, error) {
-	from, err := s.open(arguments.sourceArguments)
+	from, err := s.openForReply(ctx, arguments.sourceArguments)
 	if err != nil {
 		return searchReply{}, err
 	}
@@ -132,8 +132,8 @@ type diffReply struct {
 	continuation
 }
 
-func (s *Server) diffOutput(_ context.Context, arguments diffArguments) (diffReply, error) {
-	after, err := s.open(arguments.sourceArguments)
+func (s *Server) diffOutput(ctx context.Context, arguments diffArguments) (diffReply, error) {
+	after, err := s.openForReply(ctx, arguments.sourceArguments)
 	if err != nil {
 		return diffReply{}, err
 	}

@@ -96,7 +96,7 @@ func (s *Server) runTarget(ctx context.Context, arguments runTargetArguments) (r
 		execution.Cancel()
 		<-execution.Done()
 	}
-	return s.describeRun(execution)
+	return s.describeRun(ctx, execution)
 }
 
 type awaitExecutionArguments struct {
@@ -114,7 +114,7 @@ func (s *Server) awaitExecution(ctx context.Context, arguments awaitExecutionArg
 		<-execution.Done()
 	}
 	s.waitForRun(ctx, execution)
-	return s.describeRun(execution)
+	return s.describeRun(ctx, execution)
 }
 
 func (s *Server) waitForRun(ctx context.Context, execution *makefile.Execution) {
@@ -161,7 +161,10 @@ type runReply struct {
 	Note             string                   `json:"note,omitempty"`
 }
 
-func (s *Server) describeRun(execution *makefile.Execution) (runReply, error) {
+func (s *Server) describeRun(ctx context.Context, execution *makefile.Execution) (runReply, error) {
+	if err := s.awaitRoom(ctx, execution.Stdout.Chars()+execution.Stderr.Chars()); err != nil {
+		return runReply{}, err
+	}
 	state := execution.State()
 	reply := runReply{
 		Target: execution.Target, Command: execution.Command, Status: state.Status, DurationMs: state.Duration.Milliseconds(),

@@ -2,6 +2,7 @@ package mcpapi
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"time"
@@ -39,6 +40,14 @@ func (from source) String() string {
 		return fmt.Sprintf("execution %d", from.ExecutionID)
 	}
 	return fmt.Sprintf("build %d", from.Version)
+}
+
+// openForReply opens a source once there is room for a page of it.
+func (s *Server) openForReply(ctx context.Context, choice sourceArguments) (source, error) {
+	if err := s.awaitRoom(ctx, maxPageChars); err != nil {
+		return source{}, err
+	}
+	return s.open(choice)
 }
 
 func (s *Server) open(choice sourceArguments) (from source, err error) {

@@ -36,7 +36,7 @@ func (s *Server) awaitBuild(ctx context.Context, arguments awaitArguments) (buil
 	if err != nil {
 		return buildReply{}, err
 	}
-	return s.describeBuild(build, arguments.Format)
+	return s.describeBuild(ctx, build, arguments.Format)
 }
 
 type timeoutFault struct {
@@ -100,7 +100,7 @@ func (s *Server) startWait(_ context.Context, arguments startWaitArguments) (wai
 		if err != nil {
 			return backgroundWait{err: err}, recentChars
 		}
-		kept, size, err := s.copyBuild(build)
+		kept, size, err := s.copyBuild(ctx, build)
 		return backgroundWait{reply: reply, build: kept, err: err}, size
 	})
 	if errors.Is(err, results.ErrTooManyWaits) {
@@ -118,7 +118,7 @@ type getWaitArguments struct {
 	formatArgument
 }
 
-func (s *Server) getWait(_ context.Context, arguments getWaitArguments) (waitReply, error) {
+func (s *Server) getWait(ctx context.Context, arguments getWaitArguments) (waitReply, error) {
 	wait, found := s.waits.Get(arguments.ID)
 	switch {
 	case !found:
@@ -130,8 +130,11 @@ func (s *Server) getWait(_ context.Context, arguments getWaitArguments) (waitRep
 	if reply.ID = arguments.ID; wait.build == nil {
 		return reply, nil
 	}
-	result, err := s.getBuild(context.Background(), getBuildArguments{&wait.build.raw.Version, arguments.formatArgument})
+	result, err := s.getBuild(ctx, getBuildArguments{&wait.build.raw.Version, arguments.formatArgument})
 	if err != nil {
+		if err := s.awaitRoom(ctx, int64(len(wait.build.raw.Output))); err != nil {
+			return waitReply{}, err
+		}
 		if result = wait.build.raw; arguments.Format == "text" {
 			result = wait.build.text
 		}
@@ -151,15 +154,15 @@ type buildCopies struct {
 }
 
 // copyBuild also returns the bytes that the copy adds to what is held.
-func (s *Server) copyBuild(build *watcher.Build) (kept *buildCopy, size int, err error) {
+func (s *Server) copyBuild(ctx context.Context, build *watcher.Build) (kept *buildCopy, size int, err error) {
 	s.copies.mu.Lock()
 	defer s.copies.mu.Unlock()
 	if kept = s.copies.newest; kept != nil && kept.raw.Version == build.Version {
 		return kept, 0, nil
 	}
 	kept = &buildCopy{}
-	if kept.raw, err = s.describeBuild(build, "raw"); err == nil {
-		kept.text, err = s.describeBuild(build, "text")
+	if kept.raw, err = s.describeBuild(ctx, build, "raw"); err == nil {
+		kept.text, err = s.describeBuild(ctx, build, "text")
 	}
 	if err != nil {
 		return nil, 0, err

@@ -23,12 +23,13 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"marker-watch-mcp/mcpapi/internal/backlog"
 	"marker-watch-mcp/mcpapi/stream"
 )
 
 const (
 	maxRequests = 1024 // in flight, from all clients
-	// sendWait is how long a client may take to send a request.
+	// sendWait is how long a client may take to send a request, or to read a part of the reply.
 	sendWait = 30 * time.Second
 	// lastReplies is how long calls have to answer when the server ends.
 	lastReplies = 250 * time.Millisecond
@@ -44,6 +45,7 @@ type Server struct {
 	hold     func() (release func())
 	mcp      *server.StreamableHTTPServer
 	sessions sessions
+	unread   *backlog.Backlog // one for all, since a client need not have a session
 	inFlight atomic.Int32
 	calls    sync.Map // callKey to context.CancelFunc
 }
@@ -58,7 +60,7 @@ func Listen(address string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{listener: listener}, nil
+	return &Server{listener: listener, unread: backlog.New()}, nil
 }
 
 // Loopback returns HOST:PORT as it is bound, unless it is not on loopback. With no host it is 127.0.0.1.
@@ -127,9 +129,28 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		defer s.hold()()
-		s.route(w, r)
+		ctx, sent := s.unread.ForCall(r.Context())
+		defer sent()
+		s.route(deadlineWriter{w}, r.WithContext(ctx))
 	}
 }
+
+// A deadlineWriter drops a client that does not read, which would otherwise keep the others' room.
+type deadlineWriter struct{ http.ResponseWriter }
+
+func (w deadlineWriter) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(sendWait))
+	return w.ResponseWriter.Write(p)
+}
+
+func (w deadlineWriter) Flush() {
+	response := http.NewResponseController(w.ResponseWriter)
+	_ = response.SetWriteDeadline(time.Now().Add(sendWait))
+	_ = response.Flush()
+	_ = response.SetWriteDeadline(time.Time{}) // a stream may be quiet for long
+}
+
+func (w deadlineWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 type envelope struct {
 	ID     mcp.RequestId `json:"id"`

@@ -18,6 +18,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"marker-watch-mcp/mcpapi/internal/backlog"
 )
 
 const (
@@ -55,6 +57,7 @@ func ReadLine(in *bufio.Reader) ([]byte, error) {
 type connection struct {
 	*session
 	server *server.MCPServer
+	unread *backlog.Backlog
 
 	mu       sync.Mutex
 	calls    map[string]context.CancelCauseFunc // by id; nil once no more are taken
@@ -66,7 +69,10 @@ var errWithdrawn = errors.New("cancelled by the client")
 // Serve answers one client until its input ends, its output breaks or ctx ends. A
 // read or write that is blocked then is left to the caller, who closes the stream.
 func Serve(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out io.Writer) error {
-	c := &connection{session: newSession(out), server: mcpServer, calls: map[string]context.CancelCauseFunc{}}
+	c := &connection{
+		session: newSession(out), server: mcpServer, unread: backlog.New(),
+		calls: map[string]context.CancelCauseFunc{},
+	}
 	if err := mcpServer.RegisterSession(ctx, c.session); err != nil {
 		return err
 	}
@@ -171,6 +177,8 @@ func (c *connection) start(ctx context.Context, id mcp.RequestId, line []byte) (
 	c.handlers.Go(func() {
 		defer c.inFlight.Add(-1)
 		defer cancel(nil)
+		ctx, sent := c.unread.ForCall(ctx)
+		defer sent()
 		response := c.server.HandleMessage(ctx, line)
 		c.mu.Lock()
 		delete(c.calls, key)
