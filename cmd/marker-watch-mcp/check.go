@@ -84,6 +84,9 @@ func startIfNeeded(line *options.Line) error {
 	}
 	root, _ := rootOf(line)
 	running, unreached := share.Find([]string{here, root}, line.Name, share.Describe)
+	if len(running) == 0 && errors.Is(unreached, share.ErrNoAnswer) {
+		return unreached // each further try would wait as long
+	}
 	if len(running) == 0 && unreached == nil && line.Run == "" {
 		if elsewhere := daemonsOfRepository(line, share.Describe, here); len(elsewhere) > 0 {
 			closeAll(elsewhere)

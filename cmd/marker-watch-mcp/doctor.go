@@ -30,6 +30,7 @@ func doctor(line *options.Line) error {
 		return examineProject(line)
 	}
 	putSelfOnPath()
+	takeToken()
 	ctx, cancel := untilSignalled()
 	defer cancel()
 	var processes watcher.Processes

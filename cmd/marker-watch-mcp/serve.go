@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi/stream"
@@ -13,6 +14,9 @@ import (
 func serve(line *options.Line) error {
 	ctx, cancel := untilSignalled()
 	defer cancel()
+	if usesStdio := line.Share || line.Listen == ""; usesStdio {
+		ctx = untilOrphaned(ctx)
+	}
 	if line.Share {
 		return attach(ctx, line)
 	}
@@ -28,4 +32,26 @@ func serve(line *options.Line) error {
 	s.serveHTTP(func() func() { return func() {} })
 	<-ctx.Done()
 	return nil
+}
+
+// parentPoll is how often a server looks for its parent. Linux's parent-death signal would also
+// come when only the thread that started us ends, and macOS has none.
+const parentPoll = 250 * time.Millisecond
+
+// untilOrphaned returns a context that also ends when our parent does. A client that kills its
+// `sh -c` wrapper may leave our stdin open, so the end of the input never comes.
+func untilOrphaned(ctx context.Context) context.Context {
+	parent := os.Getppid()
+	ctx, end := context.WithCancelCause(ctx)
+	go func() {
+		for os.Getppid() == parent {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(parentPoll):
+			}
+		}
+		end(errors.New("the process that started it has ended"))
+	}()
+	return ctx
 }

@@ -132,11 +132,18 @@ func (s *service) startMake(line *options.Line, withChecks bool) (*mcpapi.MakeCo
 	return &config, err
 }
 
+// takeToken returns the environment's bearer token, and hides it from our children:
+// whatever a recipe or the watcher prints can end up in a reply or a log.
+func takeToken() string {
+	token := strings.TrimSpace(os.Getenv(options.TokenVariable))
+	_ = os.Unsetenv(options.TokenVariable)
+	return token
+}
+
 func (s *service) listen(line *options.Line) (err error) {
-	s.token, s.tokenFile = strings.TrimSpace(os.Getenv(options.TokenVariable)), line.TokenFile
-	// Whatever a recipe or the watcher prints can end up in a reply or a log.
-	if err := os.Unsetenv(options.TokenVariable); err != nil || line.Listen == "" {
-		return err
+	s.token, s.tokenFile = takeToken(), line.TokenFile
+	if line.Listen == "" {
+		return nil
 	}
 	if s.http, err = httpapi.Listen(line.Listen); err != nil {
 		return fmt.Errorf("--listen: %w", err)

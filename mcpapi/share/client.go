@@ -11,9 +11,10 @@ import (
 	"os"
 	"syscall"
 	"time"
-
-	"github.com/mark3labs/mcp-go/mcp"
 )
+
+// orderWait is how long a daemon has to stop, or to restart its watcher.
+const orderWait = time.Minute
 
 // ErrNoDaemon is returned by Dial when nothing listens, or the daemon is ending.
 var ErrNoDaemon = errors.New("no shared watcher is running")
@@ -27,13 +28,15 @@ type Client struct {
 }
 
 // Dial connects. A daemon of an incompatible version can only be described and stopped.
-func (s Socket) Dial(action Action) (*Client, error) {
+func (s Socket) Dial(action Action) (*Client, error) { return s.dial(action, helloWait) }
+
+func (s Socket) dial(action Action, wait time.Duration) (*Client, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: string(s)})
 	if err != nil {
-		return nil, explainDial(err)
+		return nil, s.explainDial(err)
 	}
 	c := &Client{socket: s, conn: conn, in: bufio.NewReader(conn)}
-	_ = conn.SetDeadline(time.Now().Add(helloWait))
+	_ = conn.SetDeadline(time.Now().Add(wait))
 	var answer welcome
 	said := hello{Protocol: protocol, Action: action}
 	if action == Visit { // older daemons know only Attach
@@ -47,9 +50,10 @@ func (s Socket) Dial(action Action) (*Client, error) {
 	}
 	switch {
 	case err != nil:
-		err = explainDial(err)
+		err = s.explainDial(err)
 	case answer.Protocol != protocol && action != stop && action != Describe:
-		err = fmt.Errorf("the shared watcher runs an incompatible version (%s); end it with `marker-watch-mcp stop`", cmp.Or(answer.Version, "unknown"))
+		err = fmt.Errorf("the shared watcher runs an incompatible version (%s); end it with `marker-watch-mcp stop`",
+			cmp.Or(answer.Version, "unknown"))
 	case answer.Refusal != "":
 		err = errors.New(answer.Refusal)
 	}
@@ -61,7 +65,7 @@ func (s Socket) Dial(action Action) (*Client, error) {
 	return c, conn.SetDeadline(time.Time{})
 }
 
-func explainDial(err error) error {
+func (s Socket) explainDial(err error) error {
 	for _, gone := range []error{syscall.ENOENT, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF} {
 		if errors.Is(err, gone) {
 			return ErrNoDaemon
@@ -71,8 +75,9 @@ func explainDial(err error) error {
 		return fmt.Errorf("cannot reach the shared watcher, probably from inside a sandbox; "+
 			"call the MCP tool check_build instead (%w)", err)
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return fmt.Errorf("the shared watcher gave no answer in %s; is its process suspended?", helloWait)
+	// EAGAIN means that the queue of clients that nobody has accepted is full.
+	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, syscall.EAGAIN) {
+		return s.noAnswer()
 	}
 	return err
 }
@@ -98,66 +103,9 @@ func (c *Client) order(action Action) error {
 		return err
 	}
 	defer ordered.Close()
-	_, _ = io.Copy(io.Discard, ordered)
+	_ = ordered.conn.SetDeadline(time.Now().Add(orderWait))
+	if _, err := io.Copy(io.Discard, ordered); errors.Is(err, os.ErrDeadlineExceeded) {
+		return c.socket.noAnswer()
+	}
 	return nil
 }
-
-// A message is the parts of a line that a client looks at.
-type message struct {
-	goodbye
-	ID     mcp.RequestId `json:"id"`
-	Method mcp.MCPMethod `json:"method"`
-	Params struct {
-		RequestID mcp.RequestId `json:"requestId"`
-		Message   string        `json:"message"`
-	} `json:"params"`
-}
-
-func ended(reason string) error {
-	return errors.New("the shared watcher has ended: " + cmp.Or(reason, "its daemon was killed or crashed, and the watcher was stopped with it"))
-}
-
-// Call calls one tool over an Attach connection, and decodes its reply. Progress
-// messages go to onProgress, if it is not nil.
-func Call[Reply, Arguments any](c *Client, name string, arguments Arguments, onProgress func(string)) (reply Reply, err error) {
-	params := mcp.CallToolParams{Name: name, Arguments: arguments}
-	if onProgress != nil {
-		params.Meta = &mcp.Meta{ProgressToken: name}
-	}
-	request := mcp.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(1), Params: params}
-	request.Method = string(mcp.MethodToolsCall)
-	_ = json.NewEncoder(c.conn).Encode(request) // the read says why, if this fails
-	for decoder := json.NewDecoder(c.in); ; {
-		var answer struct {
-			message
-			Error  *mcp.JSONRPCErrorDetails `json:"error"`
-			Result struct {
-				IsError bool            `json:"isError"`
-				Content json.RawMessage `json:"structuredContent"`
-			} `json:"result"`
-		}
-		switch err = decoder.Decode(&answer); {
-		case err != nil || answer.Goodbye != "":
-			return reply, ended(answer.Goodbye)
-		case answer.Error != nil:
-			return reply, errors.New(answer.Error.Message)
-		case answer.Result.IsError:
-			var fault Fault
-			return reply, cmp.Or[error](json.Unmarshal(answer.Result.Content, &fault), &fault)
-		case answer.Method == "":
-			err = json.Unmarshal(answer.Result.Content, &reply)
-			return reply, err
-		case answer.Params.Message != "" && onProgress != nil:
-			onProgress(answer.Params.Message)
-		}
-	}
-}
-
-// A Fault is a tool's refusal.
-type Fault struct {
-	Message     string `json:"error"`
-	Code        string `json:"code"`
-	FinalOutput string `json:"finalOutput,omitempty"`
-}
-
-func (f *Fault) Error() string { return f.Message }

@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/mcpapi/stream"
@@ -27,17 +26,16 @@ const (
 	stalledAfter = time.Minute
 	// firstClientWait gives whoever started the daemon time to attach, however short the idle timeout.
 	firstClientWait = 5 * time.Second
-	// lastWords is how long clients have to take their last lines.
-	lastWords = time.Second
+	// lastLinesWait is how long clients have to take their last lines.
+	lastLinesWait = time.Second
+	// upkeepInterval is how often the daemon looks whether its socket and its project are still there.
+	upkeepInterval = 250 * time.Millisecond
 )
-
-// ErrRunning is returned by Claim when a live daemon has the socket.
-var ErrRunning = errors.New("a shared watcher is already running")
 
 // A Daemon owns a socket. Clients that come before Serve wait for it.
 type Daemon struct {
-	socket      Socket
-	listener    *net.UnixListener
+	claim       *claim
+	project     *os.File
 	idleTimeout time.Duration
 	ending      context.Context
 	end         context.CancelCauseFunc
@@ -55,33 +53,17 @@ type Daemon struct {
 // Claim takes the socket of dir, unless a live daemon has it. After idleTimeout without
 // clients the daemon asks to end; with 0 it never does.
 func (s Socket) Claim(dir string, idleTimeout time.Duration) (*Daemon, error) {
-	lock := flock.New(filepath.Dir(string(s)), flock.SetFlag(os.O_RDONLY))
-	if err := lock.Lock(); err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	switch conn, err := net.Dial("unix", string(s)); {
-	case errors.Is(err, syscall.ECONNREFUSED):
-		_ = os.Remove(string(s))
-	case err == nil:
-		_ = conn.Close()
-		return nil, ErrRunning
-	case errors.Is(err, syscall.EAGAIN):
-		return nil, ErrRunning
-	}
-	stale, _ := filepath.Glob(string(s) + ".*" + signpostSuffix)
-	for _, path := range stale {
-		_ = os.Remove(path)
-	}
-	if err := os.Symlink(dir, s.signpost()); err != nil {
-		return nil, err
-	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: string(s)})
+	// The open folder keeps its identity, which a new folder at the same path could otherwise get.
+	project, err := os.Open(dir)
 	if err != nil {
-		_ = os.Remove(s.signpost())
 		return nil, err
 	}
-	d := &Daemon{socket: s, listener: listener, idleTimeout: idleTimeout, dismiss: func(error) {}}
+	c := &claim{socket: s, dir: dir}
+	if err := c.locked(c.take); err != nil {
+		_ = project.Close()
+		return nil, err
+	}
+	d := &Daemon{claim: c, project: project, idleTimeout: idleTimeout, dismiss: func(error) {}}
 	d.ending, d.end = context.WithCancelCause(context.Background())
 	return d, nil
 }
@@ -97,28 +79,47 @@ type Service struct {
 	Restart func() error
 }
 
-// Serve takes clients until ctx ends, one of them says stop or none has come for too
-// long, and returns which. Attached clients are served until Close.
+// Serve takes clients until ctx ends, one of them says stop, none has come for too long,
+// or the project or the socket is lost, and returns which. Attached clients are served until Close.
 func (d *Daemon) Serve(ctx context.Context, service Service) (reason error) {
 	var serving context.Context
 	serving, d.dismiss = context.WithCancelCause(context.Background())
 	defer context.AfterFunc(ctx, func() { d.end(context.Cause(ctx)) })()
-	context.AfterFunc(d.ending, func() { _ = d.listener.SetDeadline(time.Now()) })
+	context.AfterFunc(d.ending, d.claim.interrupt)
 	d.mu.Lock()
 	d.countDown(max(d.idleTimeout, firstClientWait))
 	d.mu.Unlock()
-	for d.ending.Err() == nil {
-		conn, err := d.listener.AcceptUnix()
-		if err == nil {
+	ended := func() bool { return d.ending.Err() != nil }
+	for nextUpkeep := time.Now().Add(upkeepInterval); !ended(); {
+		switch conn, err := d.claim.accept(nextUpkeep, ended); {
+		case err == nil:
 			d.clients.Go(func() { d.greet(serving, conn, service) })
-			continue
-		}
-		select { // out of descriptors, most likely
-		case <-d.ending.Done():
-		case <-time.After(50 * time.Millisecond):
+		case !errors.Is(err, os.ErrDeadlineExceeded): // out of descriptors, most likely
+			time.Sleep(50 * time.Millisecond)
+		case !ended():
+			d.upkeep()
+			nextUpkeep = time.Now().Add(upkeepInterval)
 		}
 	}
 	return context.Cause(d.ending)
+}
+
+// upkeep ends a daemon that nobody could reach or stop any more.
+func (d *Daemon) upkeep() {
+	if d.isProjectGone() {
+		d.end(fmt.Errorf("its folder %s was deleted or renamed", d.claim.dir))
+	} else if err := d.claim.repair(); err != nil {
+		d.end(err)
+	}
+}
+
+func (d *Daemon) isProjectGone() bool {
+	now, err := os.Stat(d.claim.dir)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	}
+	opened, err := d.project.Stat()
+	return err == nil && !os.SameFile(opened, now)
 }
 
 // Hold counts as a client until release is called.
@@ -148,44 +149,29 @@ func (d *Daemon) Close(reason error) {
 	d.end(reason)
 	d.dismiss(reason)
 	d.clients.Wait()
-	_ = d.listener.Close()
-	_ = os.Remove(d.socket.signpost())
+	d.claim.release()
+	_ = d.project.Close()
 	for _, conn := range d.stoppers {
 		_ = conn.Close()
 	}
 }
 
 func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Service) {
-	in, out := bufio.NewReader(conn), impatientWriter{conn}
-	defer context.AfterFunc(serving, func() { time.AfterFunc(lastWords, func() { _ = conn.Close() }) })()
-	var said hello
-	_ = conn.SetReadDeadline(time.Now().Add(helloWait))
-	if line, err := stream.ReadLine(in); err != nil || json.Unmarshal(line, &said) != nil || d.ending.Err() != nil && said.Action != stop {
+	in, out := bufio.NewReader(conn), deadlineWriter{conn}
+	defer context.AfterFunc(serving, func() { time.AfterFunc(lastLinesWait, func() { _ = conn.Close() }) })()
+	said, err := readHello(conn, in)
+	if err != nil || d.ending.Err() != nil && said.Action != stop {
 		_ = conn.Close()
 		return
 	}
-	_ = conn.SetReadDeadline(time.Time{})
 	if said.Action != Describe {
 		defer d.Hold()()
 	}
-	answer := welcome{Protocol: protocol, Info: service.Info}
-	answer.Goroutines, answer.ServesWorktrees = runtime.NumGoroutine(), true
-	spent := said.Action == Attach && service.IsSpent != nil && service.IsSpent()
-	d.mu.Lock()
-	answer.Abandoned = spent && d.holders == 1
-	answer.Busy = d.holders > 1 || d.holders == 1 && said.Action == Describe
-	answer.Provisional = answer.Provisional && d.attached == 0
-	if said.Action == Attach && !said.Visiting {
-		d.attached++
+	answer := d.admit(conn, said, service)
+	if said.staysAttached() {
 		defer d.detach()
 	}
-	if said.Action == stop {
-		d.stoppers = append(d.stoppers, conn)
-	} else if d.holders > maxClients && said.Action != Describe {
-		answer.Refusal = fmt.Sprintf("the shared watcher already has %d clients", maxClients)
-	}
-	d.mu.Unlock()
-	err := json.NewEncoder(out).Encode(answer)
+	err = json.NewEncoder(out).Encode(answer)
 	if said.Action == stop {
 		d.end(errors.New("`marker-watch-mcp stop` was run"))
 		return
@@ -194,6 +180,42 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 	if err == nil && said.Protocol == protocol && answer.Refusal == "" {
 		service.serve(serving, said.Action, in, out)
 	}
+}
+
+func readHello(conn net.Conn, in *bufio.Reader) (said hello, err error) {
+	_ = conn.SetReadDeadline(time.Now().Add(helloWait))
+	line, err := stream.ReadLine(in)
+	if err != nil {
+		return said, err
+	}
+	err = json.Unmarshal(line, &said)
+	return said, errors.Join(err, conn.SetReadDeadline(time.Time{}))
+}
+
+// admit counts a new client, and returns what to tell it.
+func (d *Daemon) admit(conn net.Conn, said hello, service Service) welcome {
+	answer := welcome{Protocol: protocol, Info: service.Info}
+	answer.Goroutines = runtime.NumGoroutine()
+	answer.ServesWorktrees = true
+	spent := said.Action == Attach && service.IsSpent != nil && service.IsSpent()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	others := d.holders
+	if said.Action != Describe {
+		others-- // the client itself
+	}
+	answer.Abandoned = spent && others == 0
+	answer.Busy = others > 0
+	answer.Provisional = answer.Provisional && d.attached == 0
+	if said.staysAttached() {
+		d.attached++
+	}
+	if said.Action == stop {
+		d.stoppers = append(d.stoppers, conn)
+	} else if others >= maxClients && said.Action != Describe {
+		answer.Refusal = fmt.Sprintf("the shared watcher already has %d clients", maxClients)
+	}
+	return answer
 }
 
 func (d *Daemon) detach() {
@@ -222,9 +244,10 @@ func (s Service) serve(ctx context.Context, action Action, in io.Reader, out io.
 	}
 }
 
-type impatientWriter struct{ conn net.Conn }
+// A deadlineWriter fails when the client has read nothing for stalledAfter.
+type deadlineWriter struct{ conn net.Conn }
 
-func (w impatientWriter) Write(p []byte) (int, error) {
+func (w deadlineWriter) Write(p []byte) (int, error) {
 	_ = w.conn.SetWriteDeadline(time.Now().Add(stalledAfter))
 	return w.conn.Write(p)
 }

@@ -84,5 +84,21 @@ const socketSuffix, signpostSuffix = ".sock", ".dir"
 // Its own name says which process has the socket.
 func (s Socket) signpost() string { return fmt.Sprintf("%s.%d%s", s, os.Getpid(), signpostSuffix) }
 
+// signposts returns those of every process that has claimed the socket and left one.
+func (s Socket) signposts() []string {
+	paths, _ := filepath.Glob(string(s) + ".*" + signpostSuffix)
+	return paths
+}
+
+// owner returns the process that has the socket.
+func (s Socket) owner() (pid int, known bool) {
+	for _, path := range s.signposts() {
+		if _, err := fmt.Sscanf(strings.TrimPrefix(path, string(s)), ".%d", &pid); err == nil {
+			return pid, true
+		}
+	}
+	return 0, false
+}
+
 // Files are what Claim makes. The first is there for as long as the socket is this process's.
 func (s Socket) Files() []string { return []string{s.signpost(), string(s)} }

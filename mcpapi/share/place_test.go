@@ -31,7 +31,7 @@ func TestTwoSpellingsOfAFolderHaveOneSocket(t *testing.T) {
 }
 
 func TestASandboxIsPointedToTheTool(t *testing.T) {
-	err := explainDial(&net.OpError{Op: "dial", Err: os.NewSyscallError("connect", syscall.EPERM)})
+	err := Socket("s").explainDial(&net.OpError{Op: "dial", Err: os.NewSyscallError("connect", syscall.EPERM)})
 	if errors.Is(err, ErrNoDaemon) || !strings.Contains(err.Error(), "check_build") {
 		t.Error(err)
 	}

@@ -32,6 +32,8 @@ type hello struct {
 	Visiting bool `json:"visiting,omitempty"`
 }
 
+func (h hello) staysAttached() bool { return h.Action == Attach && !h.Visiting }
+
 // Info is what a daemon says of itself.
 type Info struct {
 	Version string   `json:"version"`
