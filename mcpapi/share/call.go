@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"marker-watch-mcp/mcpapi/internal/tool"
+
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -16,8 +18,10 @@ type message struct {
 	ID     mcp.RequestId `json:"id"`
 	Method mcp.MCPMethod `json:"method"`
 	Params struct {
-		RequestID mcp.RequestId `json:"requestId"`
-		Message   string        `json:"message"`
+		RequestID mcp.RequestId   `json:"requestId"`
+		Message   string          `json:"message"`
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
 	} `json:"params"`
 }
 
@@ -31,6 +35,9 @@ func ended(reason string) error {
 func Call[Reply, Arguments any](
 	c *Client, name string, arguments Arguments, onProgress func(string),
 ) (reply Reply, err error) {
+	if fault, refused := c.refuseIfIgnored(name, tool.Encode(arguments)); refused {
+		return reply, &Fault{Message: fault.Message, Code: fault.Code}
+	}
 	params := mcp.CallToolParams{Name: name, Arguments: arguments}
 	if onProgress != nil {
 		params.Meta = &mcp.Meta{ProgressToken: name}
