@@ -2,7 +2,6 @@ package markers
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"github.com/acarl005/stripansi"
@@ -16,8 +15,8 @@ const (
 	maxEscape = 4096
 )
 
-// escapeLength measures the ECMA-48 sequence that opens p. It reports false when
-// p ends inside it. A sequence never spans a line break.
+// escapeLength measures the ECMA-48 sequence that p starts with, and reports whether the sequence is complete. A
+// sequence never spans a line break.
 func escapeLength(p []byte) (int, bool) {
 	if len(p) < 2 {
 		return len(p), false
@@ -71,69 +70,39 @@ var singleByteCSI = []byte("\u009b")
 type stripper struct{ buffer []byte }
 
 // strip returns p without escapes; the result is valid until the next call.
-// The forms that stripansi is too slow for, or garbles, are removed in front of it.
+//
+// Most sequences are removed here, because stripansi garbles hyperlinks and titles, and its regexp
+// is too slow for the goroutine that reads the child. The rare forms are left to stripansi.
 func (s *stripper) strip(p []byte) []byte {
-	text, unusual := p, false
+	text, needsStripansi := p, false
 	if bytes.IndexByte(p, esc) >= 0 {
-		s.buffer = slices.Grow(s.buffer[:0], len(p))
-		for text = s.buffer; len(p) > 0; {
-			read, written := stripColours(text[len(text):cap(text)], p)
-			text, p = text[:len(text)+written], p[read:]
-			plain := bytes.IndexByte(p, esc)
-			if plain < 0 {
-				plain = len(p)
+		text = slices.Grow(s.buffer[:0], len(p))
+		for at := bytes.IndexByte(p, esc); at >= 0; at = bytes.IndexByte(p, esc) {
+			length, _ := escapeLength(p[at:])
+			if length == 2 && leftToStripansi(p[at+1]) {
+				text = append(text, p[:at+length]...)
+				needsStripansi = true
+			} else {
+				text = append(text, p[:at]...)
 			}
-			text, p = append(text, p[:plain]...), p[plain:]
-			length, _ := escapeLength(p)
-			if length == 2 && leftToStripansi(p[1]) {
-				text, unusual = append(text, p[:length]...), true
-			}
-			p = p[length:]
+			p = p[at+length:]
 		}
+		text = append(text, p...)
+		s.buffer = text
 	}
-	if unusual || bytes.Contains(text, singleByteCSI) {
+	if needsStripansi || bytes.Contains(text, singleByteCSI) {
 		return []byte(stripansi.Strip(string(text)))
 	}
 	return text
 }
 
-// stripColours copies src to dst, eight bytes at a time, without its short control
-// sequences. It stops before any other escape, and near the end of src.
-func stripColours(dst, src []byte) (read, written int) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for read+24 <= len(src) {
-		window := (*[24]byte)(src[read:])
-		word := binary.LittleEndian.Uint64(window[:])
-		binary.LittleEndian.PutUint64(dst[written:written+8], word)
-		escapes := (word ^ ones*esc - ones) &^ word & highs
-		if escapes == 0 {
-			read, written = read+8, written+8
-			continue
-		}
-		// Counting by branches lets the CPU run ahead, as a log's lines are much alike.
-		at := 0
-		for ; escapes&0x80 == 0; escapes >>= 8 {
-			at++
-		}
-		final := at + 2
-		for final < len(window)-1 && window[final]-'0' < '@'-'0' {
-			final++
-		}
-		if window[at+1] != '[' || window[final]-'@' > '~'-'@' {
-			return read + at, written + at
-		}
-		read, written = read+final+1, written+at
-	}
-	return read, written
-}
-
-// leftToStripansi names the two-byte escapes that it removes cleanly.
+// leftToStripansi reports whether stripansi cleanly removes the two-byte escape with this final byte.
 func leftToStripansi(final byte) bool {
 	return final == 'c' || final == '=' || final == '>' || 'D' <= final && final <= 'O'
 }
 
-// rawOffset maps an offset in the stripped form of raw back to raw. Escapes just
-// before that character stay with it.
+// rawOffset maps an offset in the stripped form of raw back to raw. Escapes just before the character at that
+// offset stay with the character.
 func rawOffset(raw []byte, offset int) int {
 	at := 0
 	for offset > 0 && at < len(raw) {

@@ -26,7 +26,7 @@ func TestStripRemovesWhatStripansiGarbles(t *testing.T) {
 	}
 }
 
-func TestFastPathAgreesWithStripansi(t *testing.T) {
+func TestStripAgreesWithStripansi(t *testing.T) {
 	parts := []string{
 		"a", "m", "[", "1;", " ", "\n", "é", "✓", "a longer run of text than one word holds",
 		"\x1b[m", "\x1b[0m", "\x1b[1;31m", "\x1b[38;5;204m", "\x1b[38;2;255;128;100m", "\x1b[K", "\x1b[2J", "\x1b[1A", "\x1b[?25l", "\x1bc", "\x1b(B",
@@ -55,7 +55,7 @@ func TestAStrayEscapeSwallowsABoundedAmount(t *testing.T) {
 
 // The cutter strips many lines at once to decide whether any needs a look.
 func FuzzStrip(f *testing.F) {
-	f.Add([]byte("\x1b[1;31ma\x1b]8;;b\x1b\\c\n\x1bc\x1b[2 q and some more text, enough for the fast path\x1b[0m"))
+	f.Add([]byte("\x1b[1;31ma\x1b]8;;b\x1b\\c\n\x1bc\x1b[2 q and some more text\x1b[0m"))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		if !bytes.HasSuffix(raw, []byte("\n")) {
 			raw = append(bytes.Clone(raw), '\n')

@@ -108,11 +108,9 @@ func (f *filter) matches(text []byte) bool {
 }
 
 // nextGram finds the next sample that may belong to a literal, or returns -1.
-//
-//go:noinline
 func (f *filter) nextGram(text []byte, at int) int {
-	for stride := f.stride; at+gramLength <= len(text); at += stride {
-		if f.slots[gramHash(text[at:at+gramLength:at+gramLength])] != 0 {
+	for ; at+gramLength <= len(text); at += f.stride {
+		if f.slots[gramHash(text[at:])] != 0 {
 			return at
 		}
 	}

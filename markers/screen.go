@@ -2,7 +2,6 @@ package markers
 
 import (
 	"bytes"
-	"encoding/binary"
 	"io"
 	"slices"
 	"unicode/utf8"
@@ -56,9 +55,6 @@ func (s *Screen) Write(p []byte) (int, error) {
 		s.incomplete = nil
 	}
 	for len(p) > 0 {
-		if p = p[s.appendColoured(p):]; len(p) == 0 {
-			break
-		}
 		length, complete := s.step(p)
 		if !complete {
 			s.incomplete = bytes.Clone(p[length:])
@@ -80,34 +76,6 @@ func (s *Screen) Rest() []byte {
 		last--
 	}
 	return bytes.Join(s.rows[:last+1], []byte{'\n'})
-}
-
-// appendColoured takes the usual case in one loop: text and colour codes at the end
-// of a row. It returns how much of p it took, and leaves anything else to step.
-func (s *Screen) appendColoured(p []byte) (taken int) {
-	row := s.rows[s.row]
-	if s.offset != len(row) || s.padding > 0 {
-		return 0
-	}
-	for {
-		end := taken + textLength(p[taken:])
-		if end+2 >= len(p) || len(row)+end-taken > maxRow {
-			break
-		}
-		row, taken = append(row, p[taken:end]...), end
-		if p[end] != esc || p[end+1] != '[' {
-			break
-		}
-		for end += 2; end < min(len(p), taken+maxEscape)-1 && p[end]-'0' <= ';'-'0'; {
-			end++
-		}
-		if p[end] != 'm' {
-			break
-		}
-		taken = end + 1
-	}
-	s.rows[s.row], s.offset = row, len(row)
-	return taken
 }
 
 // step applies the run of text, control or escape that opens p.
@@ -142,14 +110,7 @@ func (s *Screen) step(p []byte) (length int, complete bool) {
 
 // textLength counts the bytes before the first control character other than a tab.
 func textLength(p []byte) int {
-	const ones = 0x0101010101010101
 	at := 0
-	for ; at+8 <= len(p); at += 8 {
-		word := binary.LittleEndian.Uint64(p[at:])
-		if (word-ones*' ')&^word&(ones*0x80) != 0 {
-			break
-		}
-	}
 	for at < len(p) && (p[at] >= ' ' || p[at] == '\t') {
 		at++
 	}

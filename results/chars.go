@@ -8,8 +8,11 @@ import (
 
 const highBits = 0x8080808080808080
 
-// CountChars counts UTF-8 characters by their first bytes, so that the counts of
-// a stream's pieces add up wherever it is split.
+// CountChars counts UTF-8 characters by their first bytes, so that the counts of a stream's pieces add up wherever
+// the stream is split.
+//
+// Every byte that a child prints is counted while the child waits. A loop over single bytes would cost more than
+// reading and storing them, so this takes eight at a time.
 func CountChars(p []byte) int {
 	count := len(p)
 	for ; len(p) >= 32; p = p[32:] {
@@ -27,6 +30,7 @@ func CountChars(p []byte) int {
 	return count
 }
 
+// continuations counts the bytes of the form 10xxxxxx in a word.
 func continuations(word uint64) int { return bits.OnesCount64(word &^ (word << 1) & highBits) }
 
 // FirstChars returns at most count whole characters from the start of s.

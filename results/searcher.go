@@ -2,7 +2,6 @@ package results
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -132,24 +131,14 @@ func indexOrEnd(text, needle []byte) int {
 	return len(text)
 }
 
-// lowerASCII lowers A-Z eight bytes at a time, and unlike bytes.ToLower keeps every offset.
+// lowerASCII lowers A-Z into buffer. Unlike bytes.ToLower, it keeps every offset.
 func lowerASCII(buffer, text []byte) []byte {
 	buffer = slices.Grow(buffer[:0], len(text))[:len(text)]
-	at := 0
-	for ; at+16 <= len(text); at += 16 {
-		from, to := (*[16]byte)(text[at:]), (*[16]byte)(buffer[at:])
-		binary.LittleEndian.PutUint64(to[:], lowerWord(binary.LittleEndian.Uint64(from[:])))
-		binary.LittleEndian.PutUint64(to[8:], lowerWord(binary.LittleEndian.Uint64(from[8:])))
-	}
-	for ; at < len(text); at++ {
-		buffer[at] = byte(lowerWord(uint64(text[at])))
+	for i, b := range text {
+		if 'A' <= b && b <= 'Z' {
+			b += 'a' - 'A'
+		}
+		buffer[i] = b
 	}
 	return buffer
-}
-
-func lowerWord(word uint64) uint64 {
-	const ones = 0x0101010101010101
-	low := word &^ highBits
-	upper := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ word & highBits
-	return word | upper>>2
 }
