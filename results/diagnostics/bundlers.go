@@ -20,14 +20,14 @@ type esbuildMessage struct {
 	placed bool
 }
 
-func (e *esbuildMessage) take(l line) bool {
+func (e *esbuildMessage) accept(l line) bool {
 	if l.text != "" && l.indent > e.indent && !e.placed {
 		e.placed = true
 		if p, ok := wholePlace(l.text); ok {
 			e.place = p
 		}
 	}
-	return l.under(e.indent)
+	return l.isUnder(e.indent)
 }
 
 func (e *esbuildMessage) findings() []finding { return []finding{e.finding} }
@@ -67,33 +67,33 @@ func (f *Finder) readViteError(l line) bool {
 // readViteFile reads the "file: place" under a message that nothing else marks as an error.
 func (f *Finder) readViteFile(l line) bool {
 	n := 1
-	if strings.HasPrefix(f.back(n).text, "Plugin: ") {
+	if strings.HasPrefix(f.above(n).text, "Plugin: ") {
 		n++
 	}
 	where := l.text[len("file: "):]
-	if _, placed := wholePlace(where); !placed || n > f.reach() || f.back(n).text == "" {
+	if _, placed := wholePlace(where); !placed || n > f.unclaimedAbove() || f.above(n).text == "" {
 		return false
 	}
-	return f.beginBundlerMessage(likely, f.back(n)) && f.open.take(l)
+	return f.beginBundlerMessage(likely, f.above(n)) && f.open.accept(l)
 }
 
 // readBox reads the "╭─[ place ]" of rolldown and oxlint. Rolldown's errors
 // have been announced, so what is left of it are warnings.
 func (f *Finder) readBox(l line) bool {
-	headline := f.back(1)
-	if f.reach() == 0 || headline.text == "" {
+	headline := f.above(1)
+	if f.unclaimedAbove() == 0 || headline.text == "" {
 		return false
 	}
 	g := warning
 	if strings.HasPrefix(headline.text, "× ") || strings.Contains(headline.text, "] Error: ") {
 		g = sure
 	}
-	return f.beginBundlerMessage(g, headline) && f.open.take(l)
+	return f.beginBundlerMessage(g, headline) && f.open.accept(l)
 }
 
 func (f *Finder) beginBundlerMessage(g grade, headline line) bool {
 	b := &bundlerMessage{jsError: f.newJSError(g, headline)}
-	b.takeHeadline(headline)
+	b.acceptHeadline(headline)
 	return f.begin(b)
 }
 
@@ -109,15 +109,15 @@ type bundlerMessage struct {
 	started bool
 }
 
-func (b *bundlerMessage) takeHeadline(l line) {
+func (b *bundlerMessage) acceptHeadline(l line) {
 	b.started, b.outputLine = true, l.number
 	var m []string
 	if strings.Contains(l.text, "): ") {
 		m = bundlerHeadline().FindStringSubmatch(l.text)
 	}
 	if m != nil && hasExtension(m[1]) {
-		b.state(place{m[1], number(m[2]), number(m[3])})
-		b.say(m[4])
+		b.setFaultPlace(place{m[1], number(m[2]), number(m[3])})
+		b.addMessageLine(m[4])
 		return
 	}
 	if m := rolldownCode().FindStringSubmatch(l.text); m != nil {
@@ -129,18 +129,18 @@ func (b *bundlerMessage) takeHeadline(l line) {
 	}
 }
 
-func (b *bundlerMessage) take(l line) bool {
+func (b *bundlerMessage) accept(l line) bool {
 	switch {
 	case isRunnerLine(l):
 		return false
 	case !b.started:
 		if l.text != "" && !strings.HasPrefix(l.text, "Build failed with ") {
-			b.takeHeadline(l)
+			b.acceptHeadline(l)
 		}
 	case l.text == "" || l.indent == 0 && hasAnyPrefix(l.text, bundlerLines...):
 		return false
-	case b.near != stated && l.indent == 0 && !b.messageOver && isBareFile(l.text):
-		b.file, b.messageOver = l.text, true
+	case b.relevance != namedAsFault && l.indent == 0 && !b.messageEnded && isBareFile(l.text):
+		b.file, b.messageEnded = l.text, true
 	default:
 		b.read(l)
 	}

@@ -9,7 +9,7 @@ import (
 
 const (
 	maxDiagnostics = 200
-	// maxCandidates is the limit for grades of which most findings drop out later.
+	// maxCandidates replaces maxDiagnostics for the grades whose findings a report mostly drops.
 	maxCandidates = 2000
 	// maxRemembered bounds each table of hashes. Past it, a repeat counts again.
 	maxRemembered = 100_000
@@ -25,7 +25,7 @@ type collection struct {
 	seed      maphash.Seed
 	seen      map[uint64]bool
 	explained map[uint64]bool
-	// unexplained counts the mentions of each subject.
+	// unexplained counts the testNameOnly findings of each subject.
 	unexplained map[uint64]int
 }
 
@@ -46,26 +46,29 @@ func newCollection(r roots) *collection {
 
 func (c *collection) clone() *collection {
 	twin := *c
-	twin.seen, twin.explained, twin.unexplained = maps.Clone(c.seen), maps.Clone(c.explained), maps.Clone(c.unexplained)
+	twin.seen = maps.Clone(c.seen)
+	twin.explained = maps.Clone(c.explained)
+	twin.unexplained = maps.Clone(c.unexplained)
 	for g := range twin.kept {
 		twin.kept[g] = slices.Clip(twin.kept[g])
 	}
 	return &twin
 }
 
-// add reports whether the finding is now the last of those kept for its grade.
+// add counts a finding, and reports whether it was also kept, as the last of its grade.
 func (c *collection) add(f *finding) bool {
-	f.absolute, f.file = isAbsolute(f.file), c.roots.relative(f.file)
-	c.failed = c.failed || f.grade == sure || f.grade == goTestLog || f.grade == mention
-	if f.grade != mention {
-		c.explain(f.scope, f.subject)
+	f.absolute = isAbsolute(f.file)
+	f.file = c.roots.relative(f.file)
+	c.failed = c.failed || f.grade == sure || f.grade == goTestLog || f.grade == testNameOnly
+	if f.grade != testNameOnly {
+		c.markExplained(f.scope, f.subject)
 	} else if c.explained[c.subjectKey(f.scope, f.subject)] {
 		return false
 	}
 	if c.isRepeat(f) {
 		return false
 	}
-	if f.grade == mention && len(c.unexplained) < maxRemembered {
+	if f.grade == testNameOnly && len(c.unexplained) < maxRemembered {
 		c.unexplained[c.subjectKey(f.scope, f.subject)]++
 	}
 	c.counts[f.grade]++
@@ -77,19 +80,19 @@ func (c *collection) add(f *finding) bool {
 }
 
 func (g grade) limit() int {
-	if g == mention || g == goTestLog || g == plain || g == loose {
+	if g == testNameOnly || g == goTestLog || g == placeAndText || g == placeInText {
 		return maxCandidates
 	}
 	return maxDiagnostics
 }
 
-// explain withdraws the mentions of a subject, past and future.
-func (c *collection) explain(from *scope, subject string) {
+// markExplained withdraws a subject's testNameOnly findings, past and future.
+func (c *collection) markExplained(from *scope, subject string) {
 	if subject == "" {
 		return
 	}
 	key := c.subjectKey(from, subject)
-	c.counts[mention] -= c.unexplained[key]
+	c.counts[testNameOnly] -= c.unexplained[key]
 	delete(c.unexplained, key)
 	if len(c.explained) < maxRemembered {
 		c.explained[key] = true
@@ -103,13 +106,14 @@ func (c *collection) subjectKey(from *scope, subject string) uint64 {
 func (f *finding) identity() identity {
 	id := identity{
 		place: f.place, message: f.message, test: f.test,
-		warning: f.grade == warning, doubtful: f.grade == lastResort || f.grade == plain || f.grade == loose,
+		warning:  f.grade == warning,
+		doubtful: f.grade == lastResort || f.grade == placeAndText || f.grade == placeInText,
 	}
 	if !f.absolute {
 		id.scope = f.scope.key
 	}
 	switch {
-	case f.grade == loose: // a log line that is printed often must not crowd out the rest
+	case f.grade == placeInText: // a log line that is printed often must not crowd out the rest
 		id.message = ""
 	case f.test == "" && f.line > 0: // a build tool that repeats a compiler's error often drops its detail
 		id.message, _, _ = strings.Cut(f.message, "\n")

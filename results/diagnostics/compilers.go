@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// noted is the grade of a remark that is no diagnostic.
-const noted grade = -1
+// noteOnly is the grade of a compiler's note or hint, which is no diagnostic by itself.
+const noteOnly grade = -1
 
 // severityWords follow the place in the output of gcc, clang, javac, rustc,
 // tsc, esbuild, mypy and pyright.
 var severityWords = map[string]grade{
 	"error": sure, "fatal error": sure, "ERROR": sure, "Error": sure, "internal compiler error": sure,
 	"warning": warning, "WARNING": warning, "Warning": warning,
-	"note": noted, "remark": noted, "help": noted, "hint": noted, "info": noted, "information": noted,
+	"note": noteOnly, "remark": noteOnly, "help": noteOnly, "hint": noteOnly, "info": noteOnly, "information": noteOnly,
 }
 
 // readColonLine reads the formats that start with a file's or a program's name.
@@ -37,7 +37,7 @@ func (f *Finder) readColonLine(l line) bool {
 	return l.indent == 0 && f.readProgramMessage(l, head, l.text[colon+2:])
 }
 
-// readPlaced reads a line that starts with "file:line".
+// readPlaced reads a line that starts with "file:line". What follows the place decides the format and the grade.
 func (f *Finder) readPlaced(l line) bool {
 	p, rest, ok := cutPlace(l.text)
 	if !ok {
@@ -47,7 +47,7 @@ func (f *Finder) readPlaced(l line) bool {
 		return true
 	}
 	if found, ok := withSeverity(l, p, rest); ok {
-		if found.grade == noted {
+		if found.grade == noteOnly {
 			return f.addNote(found)
 		}
 		return f.beginDetail(found, l)
@@ -71,7 +71,7 @@ func (f *Finder) readPlaced(l line) bool {
 	switch {
 	case strings.HasSuffix(category, "Warning") && !strings.Contains(category, " "): // Python
 		found.grade = warning
-		return f.found.roots.nearness(p.file) == inLibrary || f.add(found)
+		return f.found.roots.relevance(p.file) == inLibrary || f.add(found)
 	case p.column == 0 && f.readLinkError(l, l.text):
 		return true
 	case message == "too many errors":
@@ -80,15 +80,15 @@ func (f *Finder) readPlaced(l line) bool {
 		if !isFile {
 			return false
 		}
-		found.grade = plain
+		found.grade = placeAndText
 	case strings.HasPrefix(message, "*** "): // make
 		found.message = message[len("*** "):]
 	case p.column > 0:
-		found.grade, found.code, found.message = f.gradePlain(p, message)
+		found.grade, found.code, found.message = f.gradeWithoutSeverity(p, message)
 	case isFile && strings.HasSuffix(p.file, ".go") && f.isUnderGoPackage():
 		found.grade = likely
 	case isFile:
-		found.grade = plain
+		found.grade = placeAndText
 	default:
 		return false
 	}
@@ -104,7 +104,7 @@ func (f *Finder) readAfterPlace(l line, p place, rest string) bool {
 		return true
 	}
 	for _, format := range f.byStart.afterPlace {
-		if hasStart(rest, format.text) && format.read(f, l.with(rest), p) {
+		if strings.HasPrefix(rest, format.text) && format.read(f, l.with(rest), p) {
 			return true
 		}
 	}
@@ -120,7 +120,7 @@ func (f *Finder) readTerse(l line, p place, rest string) bool {
 	if containsAny(message, ":PASS", ":IGNORE", ":INFO") || looksPassed(message) { // Unity's other results
 		return true
 	}
-	found := finding{place: p, grade: plain, message: strings.TrimSpace(message), outputLine: l.number}
+	found := finding{place: p, grade: placeAndText, message: strings.TrimSpace(message), outputLine: l.number}
 	if hasAnyPrefix(strings.ToLower(found.message), "warn") {
 		found.grade = warning
 	}
@@ -133,12 +133,12 @@ func (f *Finder) readTerse(l line, p place, rest string) bool {
 // isUnderGoPackage reports whether the go command has named a package that does not build or vet.
 func (f *Finder) isUnderGoPackage() bool {
 	// gotestsum has a heading instead.
-	f.goBuildFailed = f.goBuildFailed || hasAnyPrefix(f.back(1).text, "# ", "=== Errors")
+	f.goBuildFailed = f.goBuildFailed || hasAnyPrefix(f.above(1).text, "# ", "=== Errors")
 	return f.goBuildFailed
 }
 
-// gradePlain judges a "file:line:column: message" that has no severity word.
-func (f *Finder) gradePlain(p place, text string) (g grade, code, message string) {
+// gradeWithoutSeverity judges a "file:line:column: message" that has no severity word.
+func (f *Finder) gradeWithoutSeverity(p place, text string) (g grade, code, message string) {
 	if code, message, ok := cutLintCode(text); ok && hasAnyPrefix(path.Ext(p.file), ".py", ".ipynb") {
 		return sure, code, message
 	}
@@ -166,7 +166,7 @@ func compilerError(l line) (finding, bool) {
 		return finding{}, false
 	}
 	found, ok := withSeverity(l, p, rest)
-	return found, ok && found.grade != noted
+	return found, ok && found.grade != noteOnly
 }
 
 // cutParenthesisedPlace reads the "file(line,column)" of tsc and MSBuild, which a colon must follow.

@@ -18,11 +18,11 @@ func (f *Finder) beginAssertion(p place, l line) bool {
 
 type assertion struct{ finding }
 
-func (a *assertion) take(l line) bool {
+func (a *assertion) accept(l line) bool {
 	if _, _, placed := cutPlace(l.text); placed || l.text == "" || strings.HasPrefix(l.text, "[  ") || isRunnerLine(l) {
 		return false
 	}
-	a.say(l.text)
+	a.addMessageLine(l.text)
 	return true
 }
 
@@ -31,16 +31,17 @@ func (a *assertion) findings() []finding { return []finding{a.finding} }
 // A ctestCase is the failed test whose output ctest is showing.
 type ctestCase struct {
 	name, status string
-	// at counts the task's lines before the test's own, and outputLine all lines.
+	// at is the Finder's linesRead at the test's result line. outputLine counts the lines of all tasks.
 	at, outputLine int
 }
 
-// claim ties a finding to the test that printed it. A guess explains the test only once a report has confirmed it.
-func (t ctestCase) claim(c *collection, found *finding) {
+// attach ties a finding to the test that printed it. A sure or likely finding explains the test's failure at once.
+// A weaker one does so only if a report finds its file.
+func (t ctestCase) attach(c *collection, found *finding) {
 	switch found.grade {
 	case sure, likely:
-		c.explain(found.scope, t.name)
-	case plain, loose:
+		c.markExplained(found.scope, t.name)
+	case placeAndText, placeInText:
 		found.test = t.name
 	}
 }
@@ -59,16 +60,16 @@ func (f *Finder) readCtestLine(l line) bool {
 	}
 	if c := f.ctest; c.name != "" {
 		const shownLines = 4
-		found := finding{grade: mention, test: c.name, subject: c.name, outputLine: c.outputLine}
-		for n := min(f.count-c.at-1, shownLines); n > 0; n-- {
-			found.say(f.back(n).text)
+		found := finding{grade: testNameOnly, test: c.name, subject: c.name, outputLine: c.outputLine}
+		for n := min(f.linesRead-c.at-1, shownLines); n > 0; n-- {
+			found.addMessageLine(f.above(n).text)
 		}
 		found.message = cmp.Or(found.message, c.status)
 		f.add(found)
 	}
 	f.ctest = ctestCase{}
 	if m != nil && m[2] != "Passed" && !containsAny(m[2], "Skipped", "Disabled") {
-		f.ctest = ctestCase{m[1], m[2], f.count, l.number}
+		f.ctest = ctestCase{m[1], m[2], f.linesRead, l.number}
 	}
 	return true
 }

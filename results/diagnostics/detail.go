@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// A detail is a compiler's message with the lines that carry it on.
+// A detail is a compiler's message with its continuation lines, such as javac's "symbol:" or tsc's indented
+// reasons.
 type detail struct {
 	finding
 	indent int
@@ -16,7 +17,7 @@ func (f *Finder) beginDetail(found finding, l line) bool {
 	return f.begin(&detail{finding: found, indent: l.indent})
 }
 
-func (d *detail) take(l line) bool {
+func (d *detail) accept(l line) bool {
 	d.lines++
 	const quotedLines = 2 // javac shows the source and a caret before its detail
 	switch extension := path.Ext(d.file); {
@@ -24,14 +25,14 @@ func (d *detail) take(l line) bool {
 		return extension == ".go" // gotestsum doubles the line breaks
 	case isJVMSource(d.file):
 		if l.indent > d.indent && hasAnyPrefix(l.text, "symbol:", "required:", "found:", "found  ", "reason:") {
-			d.say(strings.Join(strings.Fields(l.text), " "))
+			d.addMessageLine(strings.Join(strings.Fields(l.text), " "))
 			return true
 		}
 		return d.lines <= quotedLines && l.indent > d.indent && !strings.Contains(l.text, extension+":")
 	case extension == ".go" && l.indent == d.indent+tabWidth,
 		strings.HasPrefix(d.code, "TS") && l.indent > d.indent,
 		strings.HasPrefix(extension, ".py") && d.indent > 0 && isPyrightDetail(l, d.indent):
-		d.say(strings.TrimSpace(l.text))
+		d.addMessageLine(strings.TrimSpace(l.text))
 		return true
 	case d.isWrappedOnto(l):
 		d.message += " " + l.text
@@ -53,7 +54,8 @@ func isPyrightDetail(l line, indent int) bool {
 	return l.indent > indent || strings.HasPrefix(l.text, "\u00a0")
 }
 
-// msbuildProject matches what MSBuild adds to a message, which it prints once for each framework.
+// msbuildProject matches the " [app.csproj::net8.0]" that MSBuild adds. Without it, one error printed for each
+// framework counts once.
 var msbuildProject = pattern(` \[[^\[]*\.(?:\w*proj|slnx?)(?:::[^\]]*)?\]$`)
 
 func (d *detail) findings() []finding {

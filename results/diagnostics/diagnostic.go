@@ -21,7 +21,7 @@ type Diagnostic struct {
 	File string `json:"file,omitempty"`
 	// Ambiguous says that File is as the tool printed it, since several files fit.
 	Ambiguous bool `json:"ambiguous,omitempty"`
-	// Printed is the tool's own spelling of File, if that is relative to another folder.
+	// Printed is the tool's own spelling of File, where the tool's path was relative to another folder.
 	Printed string `json:"-"`
 	// Line and Column are as the tool printed them, or zero.
 	Line     int      `json:"line,omitempty"`
@@ -33,7 +33,7 @@ type Diagnostic struct {
 	Test    string `json:"test,omitempty"`
 	// OutputLine counts the lines given to the Finder, from 0.
 	OutputLine int `json:"outputLine"`
-	// Stream is for callers that read more than one.
+	// Stream names the stream, such as "stderr". Only callers that read several streams set it.
 	Stream string `json:"stream,omitempty"`
 }
 
@@ -48,24 +48,25 @@ type Report struct {
 	Failed bool
 }
 
-// A grade says when a finding is reported.
+// A grade says how strong the evidence for a finding is, and so when a report lists the finding.
 type grade int
 
 const (
-	// sure is an error whatever the exit code says.
+	// sure is an error whatever the exit code says, such as "a.c:3:1: error: text".
 	sure grade = iota
-	// likely has the shape of an error, which a passing run may print too.
+	// likely has the shape of an error, but a passing run may print it too, such as a Python traceback.
 	likely
-	// lastResort is reported only when nothing better explains the failure.
+	// lastResort is listed only when nothing better explains the failure, such as a bare "error: text".
 	lastResort
-	// mention names a failed test, and gives way to any detail on its subject.
-	mention
-	// goTestLog is a line of a failed Go test. It is sure, unless the source shows that t.Log printed it.
+	// testNameOnly is a failed test with no detail. Any other finding with the same subject replaces it.
+	testNameOnly
+	// goTestLog is a line of a failed Go test. It counts as sure, unless the source shows that t.Log printed it.
 	goTestLog
-	// plain is "file:line: text", which loggers print too. It is likely if the file exists, and else a last resort.
-	plain
-	// loose is a place anywhere in a line. It is reported if the file exists and no other error has a file.
-	loose
+	// placeAndText is "file:line: text", which loggers print too. It counts as likely if the file
+	// exists, and otherwise as lastResort.
+	placeAndText
+	// placeInText is a place anywhere in a line. It is listed if the file exists and no other error has a file.
+	placeInText
 	warning
 	gradeCount
 )
@@ -75,15 +76,17 @@ type finding struct {
 	place
 	grade               grade
 	message, code, test string
-	// subject ties a mention to the findings that explain it.
+	// subject is the test or test file that the finding is about. It ties a testNameOnly finding to the findings
+	// that explain the failure.
 	subject    string
 	outputLine int
 
 	scope *scope
 	// absolute says that the file was printed as an absolute path, which needs no scope.
 	absolute bool
-	// outerFrames take the place of a frame that turns out to be no file of the project.
+	// outerFrames are the next frames of a stack, tried if the place turns out to be no file of the project.
 	outerFrames []place
-	// fence is the line at which a Rust doctest begins. Its panic was at generatedLine, if that is known.
+	// fence is the line at which a Rust doctest begins. generatedLine is the line of the panic in the code that
+	// rustdoc generated, or 0.
 	fence, generatedLine int
 }

@@ -6,23 +6,23 @@ var pythonDoctestPlace = pattern(`^File "(?P<file>.+)", line (?P<line>\d+), in (
 
 // readPythonDoctest reads the place that Python's doctest prints under a row of stars.
 func (f *Finder) readPythonDoctest(l line) bool {
-	if !strings.HasPrefix(f.back(1).text, "*****") {
+	if !strings.HasPrefix(f.above(1).text, "*****") {
 		return false
 	}
 	d := &pythonDoctest{finding: finding{grade: sure, outputLine: l.number}}
-	return d.fill(pythonDoctestPlace(), l.text) && f.begin(d)
+	return d.fillFrom(pythonDoctestPlace(), l.text) && f.begin(d)
 }
 
 // A pythonDoctest is a failed example, with what it should have printed and what it did.
 type pythonDoctest struct{ finding }
 
-func (d *pythonDoctest) take(l line) bool { return d.sayDoctest(l) }
+func (d *pythonDoctest) accept(l line) bool { return d.acceptDoctestLine(l) }
 
 func (d *pythonDoctest) findings() []finding { return []finding{d.finding} }
 
-// sayDoctest reports whether a line belongs to the account of a failed example.
-// It leaves out the frames of a traceback.
-func (f *finding) sayDoctest(l line) bool {
+// acceptDoctestLine adds a line of a failed example to the message, and reports whether the line belongs to the
+// example. Traceback frames belong, but are not added.
+func (f *finding) acceptDoctestLine(l line) bool {
 	const valueIndent = 4
 	isHeading := hasAnyPrefix(l.text, "Failed example:", "Expected", "Got", "Exception raised:", "Differences")
 	switch {
@@ -32,7 +32,7 @@ func (f *finding) sayDoctest(l line) bool {
 	case l.indent > 0 && strings.HasSuffix(f.message, ":") && len(f.message) <= maxMessageBytes:
 		f.message += " " + l.text
 	default:
-		f.say(l.text)
+		f.addMessageLine(l.text)
 	}
 	return true
 }
@@ -51,8 +51,9 @@ func rustDoctestPlace(name string) (place, bool) {
 // maxDoctestLines is how far below its opening fence a failing line is looked for.
 const maxDoctestLines = 200
 
-// failingDoctestLine finds the line of a Rust doctest that can have panicked with a finding's message.
-// rustdoc prints lines of code that it has generated. If several lines fit, the finding keeps its own.
+// failingDoctestLine finds the source line of a Rust doctest that panicked. rustdoc prints a line number in its
+// generated code, so the source is searched for the call that the message names. If several lines fit, the
+// finding's own line is returned.
 func (r locator) failingDoctestLine(f located) int {
 	call, _, _ := strings.Cut(strings.TrimPrefix(f.message, "assertion failed: "), "\n")
 	switch {
@@ -72,8 +73,9 @@ func (r locator) failingDoctestLine(f located) int {
 		if !strings.Contains(source, call) {
 			continue
 		}
+		fitting = append(fitting, n)
 		// rustdoc puts two lines before a doctest, and two more if that uses the crate.
-		if fitting = append(fitting, n); f.generatedLine == n+2 || f.generatedLine == n+4 {
+		if f.generatedLine == n+2 || f.generatedLine == n+4 {
 			exact = append(exact, n)
 		}
 	}

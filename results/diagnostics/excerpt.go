@@ -12,8 +12,8 @@ var (
 	failureWord = pattern(`(?i)(?:^|[^\w./-])(?:\w*error|\w*exception|fail(?:s|ed|ure)?|fatal|panic(?:ked)?|` +
 		`assert\w*|expected|aborted|segmentation fault|timed out|denied|not found|no such file|cannot|not ok)` +
 		`(?:$|[^\w./-]|\.$|\. )|[✗✘✖×]`)
-	// tally matches the lines that count failures, or announce a list of them.
-	tally = pattern(`(?i)(?:^|[,:;(|=]|\b(?:found|with|of|to|was|were|tests)) *\d+ (?:\w+ )?(?:fail|error)|` +
+	// failureCount matches the lines that count failures, or announce a list of them.
+	failureCount = pattern(`(?i)(?:^|[,:;(|=]|\b(?:found|with|of|to|was|were|tests)) *\d+ (?:\w+ )?(?:fail|error)|` +
 		`(?:fail\w*|errors?)[:=] *\d+\b|following tests|errors while running`)
 	// passMark matches the result lines of tests that passed, whatever their names say.
 	passMark = pattern(`(?i)^(?:[✓✔√]|(?:ok|pass|passed)\b|--- PASS|=== RUN|\[ +(?:OK|PASSED) +\]|\[ RUN )|` +
@@ -21,12 +21,13 @@ var (
 )
 
 func looksPassed(text string) bool {
-	return containsAny(text, "ok", "OK", "pass", "Pass", "PASS", "RUN", "✓", "✔", "√") && passMark().MatchString(text)
+	mayMatch := containsAny(text, "ok", "OK", "pass", "Pass", "PASS", "RUN", "✓", "✔", "√")
+	return mayMatch && passMark().MatchString(text)
 }
 
-// Excerpt returns the lines of a failed run's output that best explain the failure, where no diagnostic
-// does: the first that tells of one, with the line before it and at most count in all. It returns ""
-// if there is none, or if the last tailLines of the output tell of one themselves.
+// Excerpt explains a failed run that has no diagnostic. It returns up to count lines, from the line before the
+// first one that tells of a failure. It returns "" if no line does, or if one of the last tailLines does, since the
+// caller shows those anyway.
 func Excerpt(output string, count, tailLines int) string {
 	lines := strings.Split(strings.TrimRight(output, "\r\n"), "\n")
 	tail := max(0, len(lines)-tailLines)
@@ -48,7 +49,8 @@ func Excerpt(output string, count, tailLines int) string {
 	return strings.TrimSpace(strings.Join(shown, "\n"))
 }
 
-// failureStems are parts of all that failureWord matches, and spare most lines the pattern.
+// failureStems holds a part of every word that failureWord matches. Looking for these first spares most lines the
+// regexp.
 var failureStems = []string{
 	"error", "exception", "fail", "fatal", "panic", "assert", "expected", "aborted", "fault",
 	"timed", "denied", "not", "such", "✗", "✘", "✖", "×",
@@ -59,6 +61,6 @@ func tellsOfFailure(text string) bool {
 	if !containsAny(strings.ToLower(l.text), failureStems...) || isRunnerLine(l) || isRunnerVerdict(l.text) {
 		return false
 	}
-	return failureWord().MatchString(l.text) && !looksPassed(l.text) && !tally().MatchString(l.text) &&
+	return failureWord().MatchString(l.text) && !looksPassed(l.text) && !failureCount().MatchString(l.text) &&
 		strings.Contains(l.text, " ") && !strings.HasPrefix(l.text, "BUILD FAIL")
 }

@@ -17,8 +17,8 @@ const (
 
 // A block reads the rest of a format that spans lines.
 type block interface {
-	// take reports whether the line belongs to the block. If not, the block is over.
-	take(l line) bool
+	// accept reads a line, and reports whether the line belongs to the block. If not, the block is over.
+	accept(l line) bool
 	// findings returns what has been read so far, and changes nothing.
 	findings() []finding
 }
@@ -36,25 +36,25 @@ type Finder struct {
 	taskOrder []*Finder
 	lastTask  *Finder // printed the last line, if that had a label
 
-	count  int
-	recent [lookBack]line
-	// unclaimed is the first line after the last one that a format took.
-	unclaimed int
-	open      block
-	openedAt  int
-	last      lastFinding
+	linesRead int
+	recent    [lookBack]line
+	// firstUnclaimed is the line after the last one that a format accepted, counted as linesRead is.
+	firstUnclaimed int
+	open           block
+	openedAt       int
+	last           lastFinding
 
-	goTests       goTests
-	goFailures    map[string]bool // the names of up to maxCandidates failed tests
-	js            jsContext
-	rustTests     rustTests
-	ctest         ctestCase
-	goBuildFailed bool
-	listedFile    string // the heading of a linter's list
-	unformatted   bool   // under a formatter's heading for the files that it would change
-	pytestFails   bool   // inside pytest's FAILURES or ERRORS section
-	listsFailures bool   // numbered entries are failed tests, and not skipped ones
-	runningTest   string // as GoogleTest announces it
+	goTests           goTests
+	goFailures        map[string]bool // the names of up to maxCandidates failed tests
+	js                jsContext
+	rustTests         rustTests
+	ctest             ctestCase
+	goBuildFailed     bool
+	listedFile        string // the heading of a linter's list
+	inUnformattedList bool   // under a formatter's heading for the files that it would change
+	inPytestFailures  bool   // inside pytest's FAILURES or ERRORS section
+	listsFailures     bool   // numbered entries are failed tests, and not skipped ones
+	runningTest       string // as GoogleTest announces it
 }
 
 // shared is what the Finders of all tasks have in common.
@@ -108,8 +108,8 @@ func (f *Finder) Report(passed bool) Report {
 	return f.report(failedRun)
 }
 
-// ReportUndecided is Report for a run that is not known to have passed or failed. Unless
-// the output shows a failure, a file that a line only mentions is not taken for an error.
+// ReportUndecided is Report for a run that is not known to have passed or failed. Unless the output shows a
+// failure, a file that is only named in some line's text is not taken for an error.
 func (f *Finder) ReportUndecided() Report { return f.report(undecidedRun) }
 
 func (f *Finder) report(run outcome) Report {
@@ -139,7 +139,8 @@ func (f *Finder) addOpenBlocks(to *collection) {
 // read takes a line that has no label left.
 func (f *Finder) read(text string, number int) {
 	rest := text
-	if f.level = noLevel; text != "" && text[0] == '[' {
+	f.level = noLevel
+	if text != "" && text[0] == '[' {
 		f.level, rest = cutLevel(text)
 	}
 	l := newLine(rest, number)
@@ -149,21 +150,26 @@ func (f *Finder) read(text string, number int) {
 	if f.js.tap {
 		l = withoutTAPComment(l)
 	}
-	f.remember(l, f.patterns != nil && f.readByPattern(l, text) || f.continues(l) || f.dispatch(l))
+	accepted := f.readByPattern(l, text) || f.offerToOpenBlock(l) || f.dispatch(l)
+	f.remember(l, accepted)
 }
 
-func (f *Finder) remember(l line, taken bool) {
-	f.recent[f.count%lookBack] = l
-	if f.count++; taken {
-		f.unclaimed = f.count
+// remember keeps a line for the formats that look back, such as a stack's search for its error.
+func (f *Finder) remember(l line, accepted bool) {
+	f.recent[f.linesRead%lookBack] = l
+	f.linesRead++
+	if accepted {
+		f.firstUnclaimed = f.linesRead
 	}
 }
 
-func (f *Finder) continues(l line) bool {
+// offerToOpenBlock reports whether the open block accepts the line. If not, the block is closed and its findings
+// are recorded.
+func (f *Finder) offerToOpenBlock(l line) bool {
 	if f.open == nil {
 		return false
 	}
-	if f.count-f.openedAt <= maxBlockLines && f.open.take(l) {
+	if f.linesRead-f.openedAt <= maxBlockLines && f.open.accept(l) {
 		return true
 	}
 	f.add(f.open.findings()...)
@@ -171,12 +177,13 @@ func (f *Finder) continues(l line) bool {
 	return false
 }
 
+// dispatch offers a line to the formats that may begin with it, and reports whether one accepted.
 func (f *Finder) dispatch(l line) bool {
 	if l.text == "" {
 		return false
 	}
 	for _, format := range f.byStart.formats[l.text[0]] {
-		if hasStart(l.text, format.text) && format.read(f, l) {
+		if strings.HasPrefix(l.text, format.text) && format.read(f, l) {
 			return true
 		}
 	}
@@ -191,9 +198,9 @@ func (f *Finder) dispatch(l line) bool {
 	return f.guess(l)
 }
 
-// begin makes b the open block. It returns true, as a reader that took its line does.
+// begin makes b the open block. It returns true, so that a reader can accept its line with `return f.begin(b)`.
 func (f *Finder) begin(b block) bool {
-	f.open, f.openedAt = b, f.count
+	f.open, f.openedAt = b, f.linesRead
 	return true
 }
 
@@ -202,8 +209,8 @@ func (f *Finder) add(findings ...finding) bool {
 	for i := range findings {
 		found := &findings[i]
 		kept := f.addTo(f.found, found)
-		if found.grade != loose {
-			f.last = lastFinding{kept, found.grade, len(f.found.kept[found.grade]) - 1, f.count}
+		if found.grade != placeInText {
+			f.last = lastFinding{kept, found.grade, len(f.found.kept[found.grade]) - 1, f.linesRead}
 		}
 	}
 	return true
@@ -214,24 +221,25 @@ func (f *Finder) addTo(c *collection, found *finding) bool {
 		found.scope = f.scope
 	}
 	if f.ctest.name != "" && found.line > 0 {
-		f.ctest.claim(c, found)
+		f.ctest.attach(c, found)
 	}
 	return c.add(found)
 }
 
-// back returns the line n before the current one, or a blank one.
-func (f *Finder) back(n int) line {
-	if n > lookBack || n > f.count {
+// above returns the nth line before the current one, or a blank line if that is not remembered.
+func (f *Finder) above(n int) line {
+	if n > lookBack || n > f.linesRead {
 		return line{}
 	}
-	return f.recent[(f.count-n)%lookBack]
+	return f.recent[(f.linesRead-n)%lookBack]
 }
 
-// reach is how many of the lines just before the current one no format took.
-func (f *Finder) reach() int { return min(f.count-f.unclaimed, lookBack) }
+// unclaimedAbove counts the lines directly above the current one that no format accepted.
+func (f *Finder) unclaimedAbove() int { return min(f.linesRead-f.firstUnclaimed, lookBack) }
 
-// skipped is a block whose lines hold no diagnostics, whatever they look like.
-type skipped func(l line) bool
+// A skippedBlock passes over lines that hold no diagnostics whatever they look like, such as a test's console
+// output.
+type skippedBlock func(l line) bool
 
-func (s skipped) take(l line) bool  { return s(l) }
-func (skipped) findings() []finding { return nil }
+func (s skippedBlock) accept(l line) bool { return s(l) }
+func (skippedBlock) findings() []finding  { return nil }

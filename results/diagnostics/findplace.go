@@ -2,7 +2,8 @@ package diagnostics
 
 import "strings"
 
-// placeTail matches the other ways in which tools write a line, and perhaps a column, after a file's name.
+// placeTail matches the ways, other than ":3:7", to write a line and a column after a file's name: "(3,7)", `",
+// line 3`, " at line 3" and " 3:7".
 var placeTail = pattern(`^(?::? ?[(\[](\d+)(?:[,:] ?(\d+)[)\]]|[)\]]:)|` +
 	`["']?[,:]? ?(?:on |at |\()?line (\d+)(?:, col(?:umn)? (\d+))?| (\d+):(\d+)\b)`)
 
@@ -48,7 +49,7 @@ func cutPosition(text string) (p place, rest string, ok bool) {
 // maxTailBytes is more than placeTail can need.
 const maxTailBytes = 32
 
-// mayStartTail spares most lines the pattern.
+// mayStartTail is a quick test that spares most lines the placeTail regexp.
 func mayStartTail(text string) bool {
 	for i := range min(len(text), len(`", (`)) {
 		switch text[i] {
@@ -62,7 +63,8 @@ func mayStartTail(text string) bool {
 	return false
 }
 
-// pathStart returns where the path begins that text ends in. Brackets that close within it are part of it.
+// pathStart returns the start of the path at the end of text. Balanced brackets, as in app/(shop)/page.js, are part
+// of the path.
 func pathStart(text string) int {
 	closed := 0
 	for i := len(text) - 1; i >= 0; i-- {
@@ -94,6 +96,6 @@ var scatteredPlace = pattern(`(?:^|[\s='"])(?P<file>[^\s='"]*/[^\s='":]+\.[a-zA-
 // findScatteredPlace finds a path with a folder in it, and "line 3" further on.
 func findScatteredPlace(text string) (place, bool) {
 	var found finding
-	ok := strings.Contains(text, " line") && found.fill(scatteredPlace(), text)
+	ok := strings.Contains(text, " line") && found.fillFrom(scatteredPlace(), text)
 	return found.place, ok
 }

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// A reader looks at a line and reports whether it took it. It may add a
-// finding, begin a block, or note something for later lines.
+// A reader looks at a line and reports whether the line is of its format. A reader may add a finding, begin a
+// block, or note something for later lines.
 type reader func(f *Finder, l line) bool
 
 // formats lists the readers by the text that their lines start with, after any
@@ -83,13 +83,13 @@ func formats() []formatGroup {
 // readNumbered reads the lines that start with a number, by the sign after it.
 func (f *Finder) readNumbered(l line) bool {
 	switch _, rest, _ := cutNumber(l.text); {
-	case hasStart(rest, ":"):
+	case strings.HasPrefix(rest, ":"):
 		return f.readListedProblem(l)
-	case hasStart(rest, ">"): // MSBuild numbers its nodes
+	case strings.HasPrefix(rest, ">"): // MSBuild numbers its nodes
 		return f.readColonLine(l.with(rest[1:]))
-	case hasStart(rest, "%"):
+	case strings.HasPrefix(rest, "%"):
 		return f.readCtestLine(l)
-	case hasStart(rest, ") "):
+	case strings.HasPrefix(rest, ") "):
 		return slices.ContainsFunc(f.byStart.numberedHeadings, func(read reader) bool { return read(f, l) })
 	}
 	return false

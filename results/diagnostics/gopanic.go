@@ -16,14 +16,15 @@ func (f *Finder) readGoPanic(l line) bool {
 	return f.begin(p)
 }
 
-// A goPanic becomes sure once a stack shows that the runtime printed it.
+// A goPanic is a "panic: " line and its stacks. Any program can print that word, so the grade becomes sure only
+// when a stack follows.
 type goPanic struct {
 	trace
 	race, listsTests bool
 	headLines        int
 }
 
-func (p *goPanic) take(l line) bool {
+func (p *goPanic) accept(l line) bool {
 	switch {
 	case l.text == "":
 	case hasAnyPrefix(l.text, "goroutine ", "runtime stack:"):
@@ -31,7 +32,7 @@ func (p *goPanic) take(l line) bool {
 	case hasAnyPrefix(l.text, "FAIL", "===", "--- ", "DONE ") || isRunnerLine(l):
 		return false
 	case p.grade != sure && !p.race:
-		return p.takeHead(l)
+		return p.acceptHead(l)
 	case l.indent > 0:
 		if frame, _, ok := cutPlace(l.text); ok {
 			p.grade = sure
@@ -39,16 +40,17 @@ func (p *goPanic) take(l line) bool {
 		}
 	case p.race:
 		if access, _, ok := strings.Cut(l.text, " at 0x"); ok {
-			p.say(access)
+			p.addMessageLine(access)
 		}
 	default:
-		return strings.HasSuffix(l.text, ")") && !strings.Contains(l.text, ": ") || hasAnyPrefix(l.text, "created by ", "...")
+		isFunctionCall := strings.HasSuffix(l.text, ")") && !strings.Contains(l.text, ": ")
+		return isFunctionCall || hasAnyPrefix(l.text, "created by ", "...")
 	}
 	return true
 }
 
-// takeHead reads the lines between the message and the first stack.
-func (p *goPanic) takeHead(l line) bool {
+// acceptHead reads the lines between the message and the first stack.
+func (p *goPanic) acceptHead(l line) bool {
 	switch {
 	case l.text == "running tests:":
 		p.listsTests = true
@@ -60,7 +62,7 @@ func (p *goPanic) takeHead(l line) bool {
 		if _, _, placed := cutPlace(l.text); placed || p.headLines > maxHeadlineLines {
 			return false
 		}
-		p.say(l.text)
+		p.addMessageLine(l.text)
 	}
 	return true
 }

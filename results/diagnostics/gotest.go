@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// maxHeldLogs bounds the lines held for tests whose result is not yet known.
-// Past it a test keeps its newest line and counts the rest.
+// maxHeldLogs bounds the lines held for tests whose result is not yet known. Past the limit, each new line of a
+// test replaces that test's last one, and is counted.
 const maxHeldLogs = 2000
 
-// goTests follows go test and gotestsum. An error and a log line look alike,
-// and under -v both come before the result, so they are held until it is known.
+// goTests follows go test and gotestsum. Lines from t.Error and t.Log look alike, and under -v both come before the
+// test's result, so they are held until the result is known.
 type goTests struct {
 	current string
 	state   goTestState
@@ -42,7 +42,9 @@ func (f *Finder) readGoTestEvent(l line) bool {
 	tests := &f.goTests
 	switch event {
 	case "RUN", "CONT", "NAME", "PAUSE":
-		tests.current, tests.state, tests.lastFailed = strings.TrimLeft(name, " "), goTestRunning, ""
+		tests.current = strings.TrimLeft(name, " ")
+		tests.state = goTestRunning
+		tests.lastFailed = ""
 		return true
 	case "PASS:", "SKIP:", "BENCH:", "FAIL:":
 	default:
@@ -55,7 +57,7 @@ func (f *Finder) readGoTestEvent(l line) bool {
 	}
 	name, _, _ = strings.Cut(name, " ")
 	if l.text[0] == '=' && f.goFailures[name] { // gotestsum repeats what it has shown
-		return f.begin(skipped(func(l line) bool { return !hasAnyPrefix(l.text, "=== ", "DONE ") }))
+		return f.begin(skippedBlock(func(l line) bool { return !hasAnyPrefix(l.text, "=== ", "DONE ") }))
 	}
 	held := tests.release(name)
 	tests.current, tests.state = name, goTestPassed
@@ -78,7 +80,8 @@ func (f *Finder) readGoPackageEnd(l line) bool {
 	return f.endGoPackage(name)
 }
 
-// endGoPackage also keeps the next package's panic from being laid on this one's test.
+// endGoPackage names the package whose tests have ended. It also forgets those tests, so that a panic in the next
+// package is not blamed on one of them.
 func (f *Finder) endGoPackage(name string) bool {
 	if f.goTests.scope != nil {
 		f.goTests.scope.name = name
@@ -113,11 +116,11 @@ func (f *Finder) failGoTest(l line, name string, held heldLogs) {
 	// A parent fails with its subtest, and is no second problem.
 	for test := range withParents(name) {
 		if test != name {
-			f.found.explain(f.goScope(l), test)
+			f.found.markExplained(f.goScope(l), test)
 		}
 	}
 	f.add(finding{
-		grade: mention, scope: f.goScope(l), test: name, subject: name, message: "test failed", outputLine: l.number,
+		grade: testNameOnly, scope: f.goScope(l), test: name, subject: name, message: "test failed", outputLine: l.number,
 	})
 }
 
@@ -188,7 +191,7 @@ type goLog struct {
 	failed, inTrace    bool
 }
 
-func (g *goLog) take(l line) bool {
+func (g *goLog) accept(l line) bool {
 	if l.indent <= g.indent {
 		return l.text == ""
 	}
@@ -234,11 +237,11 @@ func (f *Finder) readGoExample(l line) bool {
 
 type goExample struct{ finding }
 
-func (e *goExample) take(l line) bool {
+func (e *goExample) accept(l line) bool {
 	if hasAnyPrefix(l.text, "FAIL", "=== ", "--- ", "DONE ") {
 		return false
 	}
-	e.say(l.text)
+	e.addMessageLine(l.text)
 	return true
 }
 

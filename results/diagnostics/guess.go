@@ -2,25 +2,26 @@ package diagnostics
 
 import "strings"
 
-// guess keeps what may be an unknown tool's error: a stack, a line that holds a place, or only a
-// file's name. A report lists it only if that file exists. A single line stays unclaimed.
+// guess records what may be an unknown tool's error: a stack, a line that holds a place, or a file's name alone. A
+// report lists such a finding only if the file exists. Except for a stack, guess returns false, so that later
+// formats can still look back at the line.
 func (f *Finder) guess(l line) bool {
-	if f.unformatted && f.readUnformatted(l) {
+	if f.inUnformattedList && f.readUnformatted(l) {
 		return true
 	}
-	if f.level == infoLevel || hasStart(l.text, "✓") || strings.IndexByte(l.text, '.') < 0 {
+	if f.level == infoLevel || strings.HasPrefix(l.text, "✓") || strings.IndexByte(l.text, '.') < 0 {
 		return false
 	}
 	if l.indent == 0 && !strings.Contains(l.text, " ") && isBareFile(l.text) {
-		found := finding{place: place{file: l.text}, grade: loose, outputLine: l.number}
+		found := finding{place: place{file: l.text}, grade: placeInText, outputLine: l.number}
 		found.message = "listed with no message"
 		if strings.HasSuffix(l.text, ".go") { // gofmt -l, goimports -l
-			found.grade, found.message = plain, notFormatted
+			found.grade, found.message = placeAndText, notFormatted
 		}
 		f.add(found)
 		return false
 	}
-	if f.found.counts[loose] >= maxCandidates {
+	if f.found.counts[placeInText] >= maxCandidates {
 		return false
 	}
 	p, before, after, inOnePiece := findPlace(l.text)
@@ -32,42 +33,42 @@ func (f *Finder) guess(l line) bool {
 	case !ok || isRunnerLine(l) || looksPassed(l.text):
 		return false
 	case frameStart().MatchString(l.text):
-		return f.readLooseStack(l)
+		return f.readUnknownStack(l)
 	}
-	found := finding{place: p, grade: loose, outputLine: l.number}
+	found := finding{place: p, grade: placeInText, outputLine: l.number}
 	if inOnePiece && strings.Trim(after, ":)] ") == "" && len(strings.Fields(before)) <= 1 {
-		f.sayWhatFailed(&found) // a place by itself belongs to the lines above
+		f.addFailureAbove(&found) // a place by itself belongs to the lines above
 	}
 	if f.level == warningLevel {
-		found.say("warning:")
+		found.addMessageLine("warning:")
 	}
-	found.say(l.text)
+	found.addMessageLine(l.text)
 	f.add(found)
 	return false
 }
 
-// readLooseStack reads a stack of any language as one error, if a line just above it tells of a failure.
-func (f *Finder) readLooseStack(l line) bool {
-	s := &looseStack{f.newTrace(loose, l)}
-	f.sayWhatFailed(&s.finding)
-	return s.message == "" || s.take(l) && f.begin(s)
+// readUnknownStack reads a stack of any language as one error, if a line just above it tells of a failure.
+func (f *Finder) readUnknownStack(l line) bool {
+	s := &unknownStack{f.newTrace(placeInText, l)}
+	f.addFailureAbove(&s.finding)
+	return s.message == "" || s.accept(l) && f.begin(s)
 }
 
-// sayWhatFailed adds the lines just above the current one, from the nearest that tells of a failure.
-func (f *Finder) sayWhatFailed(found *finding) {
-	for n := 1; n <= min(f.reach(), maxHeadlineLines); n++ {
-		if tellsOfFailure(f.back(n).text) {
-			for found.outputLine = f.back(n).number; n > 0; n-- {
-				found.say(strings.TrimLeft(f.back(n).text, "│| "))
+// addFailureAbove adds the lines just above the current one, from the nearest that tells of a failure.
+func (f *Finder) addFailureAbove(found *finding) {
+	for n := 1; n <= min(f.unclaimedAbove(), maxHeadlineLines); n++ {
+		if tellsOfFailure(f.above(n).text) {
+			for found.outputLine = f.above(n).number; n > 0; n-- {
+				found.addMessageLine(strings.TrimLeft(f.above(n).text, "│| "))
 			}
 			return
 		}
 	}
 }
 
-type looseStack struct{ trace }
+type unknownStack struct{ trace }
 
-func (s *looseStack) take(l line) bool {
+func (s *unknownStack) accept(l line) bool {
 	if !frameStart().MatchString(l.text) {
 		return false
 	}
@@ -78,7 +79,7 @@ func (s *looseStack) take(l line) bool {
 	return placed || l.text[0] != '#' || isDigit(l.text[1])
 }
 
-func (s *looseStack) findings() []finding {
+func (s *unknownStack) findings() []finding {
 	if s.file == "" {
 		return nil
 	}
@@ -87,12 +88,13 @@ func (s *looseStack) findings() []finding {
 
 // readUnformattedHeading reads the line above the files that mix format or Spotless would change.
 func (f *Finder) readUnformattedHeading(line) bool {
-	f.unformatted = true
+	f.inUnformattedList = true
 	return true
 }
 
 func (f *Finder) readUnformatted(l line) bool {
-	if f.unformatted = !isRunnerLine(l) && !strings.HasPrefix(l.text, "Run '"); !f.unformatted {
+	if isRunnerLine(l) || strings.HasPrefix(l.text, "Run '") {
+		f.inUnformattedList = false
 		return false
 	}
 	file := strings.TrimPrefix(l.text, "* ")

@@ -63,12 +63,12 @@ func (f *Finder) readJestFailure(l line) bool {
 type jestFailure struct {
 	jsError
 	indent int
-	// folder is that of the test's project, which frames are relative to.
+	// folder is where the test's jest project lies. Frames are relative to that folder.
 	folder string
 }
 
-func (j *jestFailure) take(l line) bool {
-	if !l.under(j.indent) {
+func (j *jestFailure) accept(l line) bool {
+	if !l.isUnder(j.indent) {
 		return false
 	}
 	if frame, _ := stackFrame(l.text); frame.file != "" {
@@ -91,11 +91,12 @@ func (j *jestFailure) findings() []finding {
 // readConsoleOutput skips what tests printed, which jest and vitest set apart.
 func (f *Finder) readConsoleOutput(l line) bool {
 	if !strings.HasPrefix(l.text, "console.") {
-		return f.begin(skipped(func(next line) bool { return next.text != "" && !hasAnyPrefix(next.text, "⎯", "FAIL ") }))
+		isPrinted := func(next line) bool { return next.text != "" && !hasAnyPrefix(next.text, "⎯", "FAIL ") }
+		return f.begin(skippedBlock(isPrinted))
 	}
 	return l.indent > 0 && !strings.ContainsAny(l.text, "( ") && f.skipUnder(l)
 }
 
 func (f *Finder) skipUnder(heading line) bool {
-	return f.begin(skipped(func(l line) bool { return l.under(heading.indent) }))
+	return f.begin(skippedBlock(func(l line) bool { return l.isUnder(heading.indent) }))
 }

@@ -20,12 +20,13 @@ type jsContext struct {
 type jsError struct {
 	trace
 	finder *Finder
-	// messageOver is set by the first code frame or stack frame.
-	messageOver, inDiff bool
-	// delegated says that the body held a compiler's errors, which stand for it.
-	delegated bool
-	frameRow  int
-	// testFile settles where a frame's function ends and a path with spaces begins.
+	// messageEnded is set by the first code frame or stack frame.
+	messageEnded, inDiff bool
+	// heldCompilerErrors is set when the body quoted a compiler's errors, which are listed in place of this one.
+	heldCompilerErrors bool
+	frameRow           int
+	// testFile is the failed test's file. In a frame, it shows where the function's name ends and a path with
+	// spaces begins.
 	testFile string
 }
 
@@ -52,7 +53,7 @@ func (e *jsError) read(l line) {
 		return
 	}
 	if frame, isFrame := stackFrame(text); isFrame {
-		e.messageOver = true
+		e.messageEnded = true
 		if e.testFile != "" && strings.Contains(text, " "+e.testFile+":") {
 			frame.file = e.testFile
 		}
@@ -66,20 +67,20 @@ func (e *jsError) read(l line) {
 	}
 	switch {
 	case text == "Details:": // jest, after a page of advice
-		e.message, e.messageOver = "", false
-	case strings.HasPrefix(text, "SyntaxError: ") && e.near != inProject:
-		e.message, e.messageOver = text, true
-	case e.messageOver || hasAnyPrefix(text, "https://", "Module build failed (from"):
+		e.message, e.messageEnded = "", false
+	case strings.HasPrefix(text, "SyntaxError: ") && e.relevance != inProject:
+		e.message, e.messageEnded = text, true
+	case e.messageEnded || hasAnyPrefix(text, "https://", "Module build failed (from"):
 	case hasAnyPrefix(text, boilerplate...):
-		e.messageOver = true
+		e.messageEnded = true
 	case hasAnyPrefix(text, "- Expected", "+ Received", "+ actual - expected", "+ expected - actual", "- Snapshot"):
 		e.inDiff = true
 		counted, _, _ := strings.Cut(text, "  ")
-		e.say(counted)
+		e.addMessageLine(counted)
 	case !e.inDiff:
-		e.say(text)
+		e.addMessageLine(text)
 	case text[0] == '-' || text[0] == '+': // unchanged lines would crowd these out
-		e.say(text[:1] + " " + strings.TrimSpace(text[1:]))
+		e.addMessageLine(text[:1] + " " + strings.TrimSpace(text[1:]))
 	}
 }
 
@@ -97,7 +98,7 @@ func (e *jsError) readCodeFrame(text string) bool {
 		return false
 	}
 	if e.message != "" && (numbered || !e.inDiff) {
-		e.messageOver = true
+		e.messageEnded = true
 	}
 	return true
 }
@@ -108,7 +109,8 @@ func (e *jsError) readStatedPlace(l line) bool {
 		return false
 	}
 	if found, ok := compilerError(l); ok && e.test == "" {
-		found.subject, found.scope, e.delegated = e.subject, e.scope, true
+		found.subject, found.scope = e.subject, e.scope
+		e.heldCompilerErrors = true
 		if found.grade == sure && e.grade != sure {
 			found.grade = likely
 		}
@@ -116,8 +118,8 @@ func (e *jsError) readStatedPlace(l line) bool {
 	}
 	if strings.Contains(l.text, "Error: ") && strings.HasSuffix(strings.TrimSuffix(l.text, ":"), ")") {
 		if m := babelError().FindStringSubmatch(l.text); m != nil && hasExtension(m[2]) {
-			e.state(place{m[2], number(m[4]), number(m[5])})
-			e.message, e.messageOver = m[1]+m[3], true
+			e.setFaultPlace(place{m[2], number(m[4]), number(m[5])})
+			e.message, e.messageEnded = m[1]+m[3], true
 			return true
 		}
 	}
@@ -130,28 +132,28 @@ func (e *jsError) readStatedPlace(l line) bool {
 		p = place{file: where}
 	}
 	// In a test's message, or after the code frame, a bare place is only text.
-	bare := ok && e.test == "" && !e.messageOver
+	bare := ok && e.test == "" && !e.messageEnded
 	if !labelled && !bare || !hasExtension(p.file) {
 		return false
 	}
-	e.state(p)
-	e.messageOver = e.message != ""
+	e.setFaultPlace(p)
+	e.messageEnded = e.message != ""
 	return true
 }
 
-// state fixes the place, unless one as exact has been stated already.
-func (e *jsError) state(p place) {
-	if e.near == stated && e.line > 0 {
+// setFaultPlace sets the place that the tool itself names, unless the tool has already named one with a line.
+func (e *jsError) setFaultPlace(p place) {
+	if e.relevance == namedAsFault && e.line > 0 {
 		return
 	}
 	if p.file == "/"+e.file { // vite's paths may start at the project's root
 		p.file = e.file
 	}
-	e.place, e.near, e.outerFrames = p, stated, nil
+	e.place, e.relevance, e.outerFrames = p, namedAsFault, nil
 }
 
 func (e *jsError) findings() []finding {
-	if e.delegated {
+	if e.heldCompilerErrors {
 		return nil
 	}
 	found := e.finding
@@ -176,7 +178,8 @@ func stackFrame(text string) (p place, isFrame bool) {
 	return framePlace(rest)
 }
 
-// jestDetour matches what jest makes of a bracket in a path: it takes the rest for an absolute path, and shortens that.
+// jestDetour matches the ")../../" that jest prints inside a path with a bracket, such as app/(shop)/page.js. jest
+// mistakes the text after the bracket for an absolute path, and makes that relative.
 var jestDetour = pattern(`\)(?:\.\./)+`)
 
 func framePlace(text string) (p place, isFrame bool) {
@@ -203,8 +206,8 @@ func framePlace(text string) (p place, isFrame bool) {
 	return place{}, named
 }
 
-// withoutFunctionName has to guess, since a path may hold spaces: a first word
-// without a slash is taken for a name.
+// withoutFunctionName turns vitest's "name place" into the place. A path may hold spaces, so this is a guess: a
+// first word without a slash is taken for a name.
 func withoutFunctionName(text string) string {
 	text = strings.TrimPrefix(text, "new ")
 	name, rest, ok := strings.Cut(text, " ")

@@ -10,13 +10,13 @@ import (
 const (
 	// maxLabelBytes is the longest label of a task runner.
 	maxLabelBytes = 100
-	// maxTasks bounds the tasks that one runner has at a time. Past it the oldest is forgotten.
+	// maxTasks bounds the tasks of one runner that are followed at a time. Past the limit, the oldest is forgotten.
 	maxTasks = 256
 	// maxTaskDepth allows a runner within a runner, and no more.
 	maxTaskDepth = 2
 )
 
-// A label is what a task runner puts before a line to say whose it is.
+// A label is what a task runner puts before a line to name the task that printed it, such as "@shop/api:test: ".
 type label struct {
 	// text tells tasks apart. It is empty if the line has no label.
 	text string
@@ -40,9 +40,9 @@ func (f *Finder) route(text string, number int) {
 
 func (f *Finder) routeToTask(mark label, rest string, bracketed bool, number int) {
 	// Amid lines without labels, the "[plugin] " of a bundler is part of its message.
-	if f.lastTask == nil && f.count > 0 && bracketed {
+	if f.lastTask == nil && f.linesRead > 0 && bracketed {
 		l := newLine(rest, number)
-		taken := f.readByPattern(l, rest) || f.continues(l)
+		taken := f.readByPattern(l, rest) || f.offerToOpenBlock(l)
 		if f.remember(l, taken); taken {
 			return
 		}
@@ -76,13 +76,14 @@ func (f *Finder) task(mark label) *Finder {
 	return task
 }
 
+// cutLabel splits a line into a task runner's label and the rest. With no label, mark.text is empty.
 func (f *Finder) cutLabel(text string) (mark label, rest string) {
 	switch {
 	case text[0] == '[':
 		return cutBracketLabel(text)
 	case text[0] == '{':
 		return cutGoEvent(text)
-	case f.lastTask != nil && hasStart(text, "│") && strings.Contains(f.lastTask.label.text, " "):
+	case f.lastTask != nil && strings.HasPrefix(text, "│") && strings.Contains(f.lastTask.label.text, " "):
 		// On a terminal, pnpm names a task once and draws a line beside its output.
 		return f.lastTask.label, strings.TrimPrefix(text[len("│"):], " ")
 	}

@@ -23,11 +23,11 @@ func (f *Finder) readLeveled(l line) bool {
 	if !strings.Contains(l.text, ":") {
 		return false
 	}
-	if f.level == errorLevel && found.fill(prettierError(), l.text) {
+	if f.level == errorLevel && found.fillFrom(prettierError(), l.text) {
 		return f.add(found)
 	}
 	_, hasOwnSeverity := compilerError(l)
-	if hasOwnSeverity || !found.fill(leveledPlace(), l.text) || !isPath(found.file) {
+	if hasOwnSeverity || !found.fillFrom(leveledPlace(), l.text) || !isPath(found.file) {
 		return false
 	}
 	isSurelyPath := strings.Contains(found.file, "/") && !strings.Contains(found.file, " ")
@@ -35,7 +35,7 @@ func (f *Finder) readLeveled(l line) bool {
 	case found.line == 0 && (f.level == warningLevel || !isSurelyPath):
 		return false
 	case found.line == 0:
-		found.grade = plain
+		found.grade = placeAndText
 	case f.level == warningLevel && found.column == 0 && !isJVMSource(found.file): // a logger's
 		f.guess(l)
 		return true
@@ -44,7 +44,7 @@ func (f *Finder) readLeveled(l line) bool {
 	case isJVMSource(found.file):
 		found.grade = sure
 	case found.column == 0:
-		found.grade = plain // a logger's, or Surefire's "CartTest.adds:4"
+		found.grade = placeAndText // a logger's, or Surefire's "CartTest.adds:4"
 	}
 	return f.beginDetail(found, l)
 }

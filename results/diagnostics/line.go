@@ -68,5 +68,5 @@ func (l line) with(text string) line {
 	return l
 }
 
-// under reports whether l is blank or indented further than indent.
-func (l line) under(indent int) bool { return l.text == "" || l.indent > indent }
+// isUnder reports whether l is blank or indented further than indent.
+func (l line) isUnder(indent int) bool { return l.text == "" || l.indent > indent }

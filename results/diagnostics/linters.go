@@ -16,7 +16,7 @@ func (f *Finder) readListedProblem(l line) bool {
 	if !ok || !strings.HasPrefix(rest, " ") {
 		return false
 	}
-	if above := f.back(1); above.indent == 0 {
+	if above := f.above(1); above.indent == 0 {
 		if name := strings.TrimSuffix(above.text, ":"); isPath(name) && !nextLintLine().MatchString(name) {
 			f.listedFile = name
 		}

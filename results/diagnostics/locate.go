@@ -9,16 +9,15 @@ import (
 type Tree interface {
 	// IsFile reports whether there is a file at path.
 	IsFile(path string) bool
-	// Search returns the files that a relative path may mean, of which two are enough.
-	// Names are those of the packages that printed it, the most exact first.
+	// Search returns the files that a relative path may mean. Two are enough to show that the path is ambiguous.
+	// The names are those of the packages that printed the path, the most exact first.
 	Search(file string, names []string) []string
 	// Line returns a line of a file, counted from 1, or "".
 	Line(path string, number int) string
 }
 
-// Locate makes each Report look for its files in the tree that open returns. The label is
-// one that a task runner put before each line and the caller has taken off, or "".
-// Call it before the first Line.
+// Locate makes each Report look for its files in the tree that open returns. If the caller has taken a task
+// runner's label off each line, label is that label; otherwise "". Call Locate before the first Line.
 func (f *Finder) Locate(open func() Tree, label string) {
 	f.openTree = open
 	// turbo's label is "package:task", and pnpm's "folder script".
@@ -35,7 +34,7 @@ func (noTree) IsFile(string) bool               { return false }
 func (noTree) Search(string, []string) []string { return nil }
 func (noTree) Line(string, int) string          { return "" }
 
-// A location is what became of a printed path.
+// A location is the result of looking for a printed path.
 type location struct {
 	// path is absolute. It is empty unless the tree or the output settles it.
 	path              string
@@ -72,7 +71,8 @@ func (r locator) locate(found finding) located {
 	return f
 }
 
-// find takes a path as roots.relative spells it, and whether it was printed as absolute.
+// find looks for a file in the folders of its scopes, innermost first, and then in the whole tree. The file is
+// spelt as roots.relative returns it; absolute says whether the tool printed an absolute path.
 func (r locator) find(file string, from *scope, absolute bool) location {
 	if file == "" {
 		return location{}
@@ -124,7 +124,8 @@ func (r locator) find(file string, from *scope, absolute bool) location {
 func (r locator) isAlsoInParallelMake(file string, s *scope) bool {
 	own := path.Join(s.folder, file)
 	for other := s.outer; other != nil && s.makeLevel > 0; other = other.outer {
-		// Of makes that wait for each other, the one entered earlier has the lower level.
+		// A make that waits for a sub-make has a lower level. An earlier make at the same level or deeper is
+		// therefore running in parallel.
 		if theirs := path.Join(other.folder, file); other.makeLevel >= s.makeLevel && other.folder != "" &&
 			theirs != own && r.IsFile(theirs) {
 			return true

@@ -2,7 +2,7 @@ package diagnostics
 
 import "strings"
 
-// A problem is what stays the same when a diagnostic only moves.
+// A problem is the part of a diagnostic that stays the same when an edit moves it to another line.
 type problem struct {
 	severity                  Severity
 	file, test, code, message string
@@ -19,8 +19,8 @@ func problemOf(d Diagnostic) problem {
 	return problem{severity: d.Severity, file: d.File, code: d.Code, message: message}
 }
 
-// Unmatched reports, for each of some diagnostics, whether the others lack it.
-// One that only moved is the same one; a second copy is not.
+// Unmatched reports, for each diagnostic in some, whether others lacks it. A diagnostic that only moved to another
+// line still matches. Each of others matches once, so a second copy is unmatched.
 func Unmatched(some, others []Diagnostic) []bool {
 	counts := map[problem]int{}
 	for _, other := range others {

@@ -12,7 +12,9 @@ func (f *Finder) readNextHeading(l line) bool {
 // readNextPlace reads "./file:line:column", or "./file", above a message. The dev server puts a sign before it.
 func (f *Finder) readNextPlace(l line) bool {
 	where, signed := cutAnyPrefix(l.text, "⨯ ", "⚠ ")
-	if !signed && (!f.js.nextFailed && !f.js.nextWarns || l.indent > 0 || f.back(1).text != "" && f.reach() > 0) {
+	underHeading := f.js.nextFailed || f.js.nextWarns
+	startsParagraph := l.indent == 0 && (f.above(1).text == "" || f.unclaimedAbove() == 0)
+	if !signed && (!underHeading || !startsParagraph) {
 		return false
 	}
 	p, ok := wholePlace(where)
@@ -26,7 +28,7 @@ func (f *Finder) readNextPlace(l line) bool {
 	if strings.HasPrefix(l.text, "⚠") || !signed && f.js.nextWarns {
 		n.grade = warning
 	}
-	n.state(p)
+	n.setFaultPlace(p)
 	return f.begin(n)
 }
 
@@ -35,25 +37,26 @@ var swcPlace = pattern(`^(?:,-|╭─)\[.*?(\d+):(\d+)\]$`)
 
 type nextMessage struct {
 	jsError
-	// importers says that the files below only lead to the broken one.
+	// importers is set under "Import trace", whose files only lead to the broken one.
 	importers bool
 }
 
-func (n *nextMessage) take(l line) bool {
+func (n *nextMessage) accept(l line) bool {
 	_, isListed := nextLintProblem(l)
 	_, _, isPlaced := cutPlace(l.text)
 	startsNext := l.indent == 0 && isPlaced || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build")
-	followsGap := n.messageOver && n.finder.back(1).text == "" && l.indent == 0
+	followsGap := n.messageEnded && n.finder.above(1).text == "" && l.indent == 0
 	switch m := swcPlace().FindStringSubmatch(l.text); {
 	case l.text == "":
-		n.importers, n.messageOver = false, n.message != ""
+		n.importers, n.messageEnded = false, n.message != ""
 	case strings.HasPrefix(l.text, "Import trace"):
 		n.importers = true
 	case n.importers:
 	case isListed || isRunnerLine(l) || startsNext:
 		return false
 	case m != nil:
-		if n.messageOver = true; n.line == 0 {
+		n.messageEnded = true
+		if n.line == 0 {
 			n.line, n.column = number(m[1]), number(m[2])
 		}
 	case followsGap && !hasAnyPrefix(l.text, "Caused by", "https://", "Parsing ", ">"):
@@ -77,5 +80,5 @@ var nextLintLine = pattern(`^(?P<line>\d+):(?P<column>\d+)  (?P<severity>Error|W
 // nextLintProblem reads eslint's problems as Next lists them under a file's name.
 func nextLintProblem(l line) (finding, bool) {
 	found := finding{grade: likely, outputLine: l.number}
-	return found, l.text != "" && isDigit(l.text[0]) && found.fill(nextLintLine(), l.text)
+	return found, l.text != "" && isDigit(l.text[0]) && found.fillFrom(nextLintLine(), l.text)
 }

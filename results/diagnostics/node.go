@@ -9,14 +9,14 @@ func (f *Finder) readStack(l line) bool {
 	}
 	n, code := f.findHeadline()
 	if n == 0 {
-		f.readLooseStack(l)
+		f.readUnknownStack(l)
 		return true // claiming the frame keeps the next one from searching the same lines
 	}
-	s := &stack{jsError: f.newJSError(lastResort, f.back(n)), indent: f.back(n).indent}
+	s := &stack{jsError: f.newJSError(lastResort, f.above(n)), indent: f.above(n).indent}
 	s.code = code
 	s.thrownAt, _ = f.throwSite(n)
 	for ; n > 0; n-- {
-		s.read(f.back(n))
+		s.read(f.above(n))
 	}
 	s.read(l)
 	return f.begin(s)
@@ -24,14 +24,14 @@ func (f *Finder) readStack(l line) bool {
 
 // findHeadline returns how far back the error above a stack begins, or 0.
 func (f *Finder) findHeadline() (n int, code string) {
-	for n = 1; n <= f.reach(); n++ {
-		if text := f.back(n).text; containsAny(text, "Error", "Exception") {
+	for n = 1; n <= f.unclaimedAbove(); n++ {
+		if text := f.above(n).text; containsAny(text, "Error", "Exception") {
 			if m := errorHeadline().FindStringSubmatch(text); m != nil {
 				return n, m[1]
 			}
 		}
 	}
-	if f.reach() > 1 && f.back(2).text == "" {
+	if f.unclaimedAbove() > 1 && f.above(2).text == "" {
 		if _, caret := f.throwSite(1); caret > 0 { // an uncaught error may have any name
 			return 1, ""
 		}
@@ -43,16 +43,16 @@ func (f *Finder) findHeadline() (n int, code string) {
 // that node prints before an uncaught error. It also returns the caret's distance.
 func (f *Finder) throwSite(n int) (place, int) {
 	const maxGap = 5
-	for caret := n + 1; caret <= min(n+maxGap, f.count-2); caret++ {
-		if text := f.back(caret).text; text != "" && strings.Trim(text, "^") == "" {
-			if p, ok := wholePlace(f.back(caret + 2).text); ok {
+	for caret := n + 1; caret <= min(n+maxGap, f.linesRead-2); caret++ {
+		if text := f.above(caret).text; text != "" && strings.Trim(text, "^") == "" {
+			if p, ok := wholePlace(f.above(caret + 2).text); ok {
 				return p, caret
 			}
 		}
 	}
 	// At the end of a file there is nothing to put a caret under.
 	for above := n + 2; above <= n+maxGap; above++ {
-		if p, ok := wholePlace(f.back(above).text); ok && p.column == 0 && hasAnyPrefix(p.file, "/", fileScheme) {
+		if p, ok := wholePlace(f.above(above).text); ok && p.column == 0 && hasAnyPrefix(p.file, "/", fileScheme) {
 			return p, above - 2
 		}
 	}
@@ -67,7 +67,7 @@ type stack struct {
 	inProperties bool
 }
 
-func (s *stack) take(l line) bool {
+func (s *stack) accept(l line) bool {
 	if s.grade == sure {
 		return false
 	}
@@ -83,9 +83,9 @@ func (s *stack) take(l line) bool {
 		return true
 	}
 	// The error's own properties follow in braces.
-	if opened := strings.HasSuffix(s.finder.back(1).text, " {"); opened || s.inProperties {
+	if opened := strings.HasSuffix(s.finder.above(1).text, " {"); opened || s.inProperties {
 		s.inProperties = l.text != "}" || l.indent > s.indent
-		return l.under(s.indent) || l.text == "}"
+		return l.isUnder(s.indent) || l.text == "}"
 	}
 	return l.text == ""
 }
@@ -94,7 +94,7 @@ func (s *stack) findings() []finding {
 	chosen := s.jsError
 	if s.thrownAt.file != "" {
 		if strings.HasPrefix(s.message, "SyntaxError") { // its stack shows only who loaded the file
-			chosen.near = inLibrary
+			chosen.relevance = inLibrary
 		}
 		chosen.outerFrame(s.thrownAt)
 	}
@@ -103,17 +103,17 @@ func (s *stack) findings() []finding {
 
 // readNodeExit reads a crash on a thrown value that has no stack.
 func (f *Finder) readNodeExit(l line) bool {
-	if l.indent > 0 || f.back(1).text != "" {
+	if l.indent > 0 || f.above(1).text != "" {
 		return false
 	}
 	p, caret := f.throwSite(0)
 	if caret == 0 {
 		return false
 	}
-	e := f.newJSError(sure, f.back(caret+2))
-	e.state(p)
+	e := f.newJSError(sure, f.above(caret+2))
+	e.setFaultPlace(p)
 	for n := caret - 1; n > 0; n-- {
-		e.read(f.back(n))
+		e.read(f.above(n))
 	}
 	f.js.crashed = true
 	return f.add(e.findings()...)

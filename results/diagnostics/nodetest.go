@@ -16,7 +16,7 @@ func (f *Finder) readNodeTest(l line) bool {
 	}
 	t := &nodeTest{jsError: f.newJSError(sure, l), indent: l.indent}
 	t.test = m[1]
-	if where, ok := strings.CutPrefix(f.back(1).text, "test at "); ok {
+	if where, ok := strings.CutPrefix(f.above(1).text, "test at "); ok {
 		t.place, _ = wholePlace(where)
 	}
 	return f.begin(t)
@@ -27,8 +27,8 @@ type nodeTest struct {
 	indent int
 }
 
-func (t *nodeTest) take(l line) bool {
-	if !l.under(t.indent) || hasAnyPrefix(l.text, "✖ ", "✔ ", "▶ ") {
+func (t *nodeTest) accept(l line) bool {
+	if !l.isUnder(t.indent) || hasAnyPrefix(l.text, "✖ ", "✔ ", "▶ ") {
 		return false
 	}
 	t.read(l)
@@ -81,15 +81,15 @@ type tapFailure struct {
 	isParent bool
 }
 
-func (t *tapFailure) take(l line) bool {
+func (t *tapFailure) accept(l line) bool {
 	const keyIndent = 2
 	switch {
-	case !l.under(t.indent) || t.key == "...":
+	case !l.isUnder(t.indent) || t.key == "...":
 		return false
 	case l.indent == t.indent+keyIndent:
 		var value string
 		t.key, value, _ = strings.Cut(l.text, ":")
-		t.takeValue(strings.Trim(value, ` '"`))
+		t.acceptValue(strings.Trim(value, ` '"`))
 	case t.key == "error" || t.key == "message":
 		t.read(l)
 	case t.key == "stack":
@@ -100,7 +100,7 @@ func (t *tapFailure) take(l line) bool {
 	return true
 }
 
-func (t *tapFailure) takeValue(value string) {
+func (t *tapFailure) acceptValue(value string) {
 	switch t.key {
 	case "location", "at":
 		t.place, _ = framePlace(value)
@@ -108,7 +108,7 @@ func (t *tapFailure) takeValue(value string) {
 		t.isParent = value == "subtestsFailed"
 	case "error", "message":
 		if !strings.HasPrefix(value, "|") {
-			t.say(value)
+			t.addMessageLine(value)
 		}
 	}
 }

@@ -14,12 +14,12 @@ type lastFinding struct {
 	kept  bool
 	grade grade
 	index int
-	// at counts the Finder's lines before the finding was complete.
+	// at is the Finder's linesRead when the finding was complete.
 	at int
 }
 
-// idleNotes say nothing that helps to mend an error.
-var idleNotes = []string{
+// unhelpfulNotes say nothing that helps to mend an error.
+var unhelpfulNotes = []string{
 	"each undeclared identifier", "See https://", "for further information", "for more information", "`#[", "`-D ",
 	"to override `", "this error originates in", "this warning originates in", "run with `",
 	"requested on the command line",
@@ -27,16 +27,16 @@ var idleNotes = []string{
 
 // addNote gives a compiler's first "file:line: note: text" to the error or warning above it.
 func (f *Finder) addNote(note finding) bool {
-	if !f.last.kept || f.count-f.last.at > maxNoteDistance || hasAnyPrefix(note.message, idleNotes...) {
+	if !f.last.kept || f.linesRead-f.last.at > maxNoteDistance || hasAnyPrefix(note.message, unhelpfulNotes...) {
 		return true
 	}
 	found := &f.found.kept[f.last.grade][f.last.index]
 	switch file := f.found.roots.relative(note.file); {
 	case file == found.file && note.line == found.line:
-		found.say("note: " + note.message)
+		found.addMessageLine("note: " + note.message)
 	case strings.HasPrefix(path.Ext(file), ".py"): // mypy's notes on other lines stand alone
 	default:
-		found.say(fmt.Sprintf("note: %s (%s:%d)", note.message, file, note.line))
+		found.addMessageLine(fmt.Sprintf("note: %s (%s:%d)", note.message, file, note.line))
 	}
 	f.last.kept = false
 	return true

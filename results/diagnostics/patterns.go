@@ -14,8 +14,8 @@ func (f *Finder) Use(patterns []*regexp.Regexp) { f.patterns = patterns }
 func (f *Finder) readByPattern(l line, unlabelled string) bool {
 	for _, pattern := range f.patterns {
 		found := finding{grade: sure, outputLine: l.number}
-		if found.fill(pattern, strings.TrimRight(unlabelled, "\r\n")) ||
-			f.printed != unlabelled && found.fill(pattern, strings.TrimRight(f.printed, "\r\n")) {
+		if found.fillFrom(pattern, strings.TrimRight(unlabelled, "\r\n")) ||
+			f.printed != unlabelled && found.fillFrom(pattern, strings.TrimRight(f.printed, "\r\n")) {
 			found.message = cmp.Or(found.message, l.text)
 			return f.add(found)
 		}
@@ -23,8 +23,9 @@ func (f *Finder) readByPattern(l line, unlabelled string) bool {
 	return false
 }
 
-// fill sets the fields that the groups of a pattern name, and reports whether it matched.
-func (f *finding) fill(pattern *regexp.Regexp, text string) bool {
+// fillFrom matches text against a pattern, and sets the fields that the pattern's groups name. It reports whether
+// the pattern matched.
+func (f *finding) fillFrom(pattern *regexp.Regexp, text string) bool {
 	match := pattern.FindStringSubmatch(text)
 	for i, value := range match {
 		if value = strings.TrimSpace(value); value == "" {
@@ -38,7 +39,7 @@ func (f *finding) fill(pattern *regexp.Regexp, text string) bool {
 		case "column":
 			f.column = number(value)
 		case "message":
-			f.say(value)
+			f.addMessageLine(value)
 		case "code":
 			f.code = value
 		case "test":

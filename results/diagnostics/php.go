@@ -21,10 +21,10 @@ type phpTable struct {
 	row    []finding
 }
 
-func (t *phpTable) take(l line) bool {
+func (t *phpTable) accept(l line) bool {
 	next := finding{place: place{file: t.file}, grade: likely, outputLine: l.number}
 	switch {
-	case next.fill(phpcsRow(), l.text) || next.fill(phpstanRow(), l.text):
+	case next.fillFrom(phpcsRow(), l.text) || next.fillFrom(phpstanRow(), l.text):
 		t.finder.add(t.row...)
 		t.row = []finding{next}
 	case hasAnyPrefix(l.text, "---", "FOUND "):

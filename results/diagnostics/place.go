@@ -30,10 +30,10 @@ func cutPlace(text string) (p place, rest string, ok bool) {
 
 // cutLineAndColumn reads ":line" or ":line:column".
 func cutLineAndColumn(text string) (p place, rest string, ok bool) {
-	if !hasStart(text, ":") {
+	if !strings.HasPrefix(text, ":") {
 		return place{}, text, false
 	}
-	if p.line, rest, ok = cutNumber(text[1:]); ok && hasStart(rest, ":") {
+	if p.line, rest, ok = cutNumber(text[1:]); ok && strings.HasPrefix(rest, ":") {
 		if column, after, isNumber := cutNumber(rest[1:]); isNumber {
 			p.column, rest = column, after
 		}
@@ -78,7 +78,7 @@ func wholePlace(text string) (place, bool) {
 	if len(text) < 2 || !isDigit(text[len(text)-2]) {
 		return place{}, false
 	}
-	if m := bracketedPlace().FindStringSubmatch(text); m != nil && hasExtension(m[1]) && isPath(m[1]) && !strings.Contains(m[1], ":") {
+	if m := bracketedPlace().FindStringSubmatch(text); m != nil && isBareFile(m[1]) {
 		return place{m[1], number(m[2]), number(m[3])}, true
 	}
 	return place{}, false
@@ -89,8 +89,8 @@ func isPath(text string) bool {
 	if text == "" || len(text) > maxPathBytes {
 		return false
 	}
-	loose := hasExtension(text)
-	if !loose && isDigit(text[len(text)-1]) {
+	withExtension := hasExtension(text)
+	if !withExtension && isDigit(text[len(text)-1]) {
 		return false
 	}
 	for i := range len(text) {
@@ -98,7 +98,7 @@ func isPath(text string) bool {
 		case '"', '`', '|', '\t':
 			return false
 		case ' ', '{', '=':
-			if !loose {
+			if !withExtension {
 				return false
 			}
 		}
@@ -168,18 +168,18 @@ var libraryMarks = []string{
 	"/gems/", "/lib/ruby/", "/share/php/", "vendor/", "/usr/include/",
 }
 
-// A nearness ranks the frames of a stack by how likely the user is to edit them.
-type nearness int
+// A relevance ranks the frames of a stack by how likely the user is to edit them.
+type relevance int
 
 const (
-	inLibrary nearness = iota
+	inLibrary relevance = iota
 	outsideProject
 	inProject
-	// stated is a place that the tool named as the fault itself.
-	stated
+	// namedAsFault is a place that the tool named as the fault itself.
+	namedAsFault
 )
 
-func (r roots) nearness(file string) nearness {
+func (r roots) relevance(file string) relevance {
 	file = r.relative(file)
 	outside := hasAnyPrefix(file, "/", "../")
 	for _, mark := range libraryMarks {
@@ -197,8 +197,8 @@ func (r roots) nearness(file string) nearness {
 // A trace is a finding that picks its place from the frames of a stack.
 type trace struct {
 	finding
-	roots roots
-	near  nearness
+	roots     roots
+	relevance relevance
 }
 
 func (f *Finder) newTrace(g grade, l line) trace {
@@ -210,22 +210,22 @@ const maxOuterFrames = 32
 
 // outerFrame takes the next frame of a stack that lists the innermost first.
 func (t *trace) outerFrame(p place) {
-	mayBeLibrary := t.near == inProject && !isAbsolute(t.file)
-	if mayBeLibrary && len(t.outerFrames) < maxOuterFrames && t.roots.nearness(p.file) == inProject {
+	mayBeLibrary := t.relevance == inProject && !isAbsolute(t.file)
+	if mayBeLibrary && len(t.outerFrames) < maxOuterFrames && t.roots.relevance(p.file) == inProject {
 		t.outerFrames = append(t.outerFrames, p)
 	}
-	if t.near >= inProject {
+	if t.relevance >= inProject {
 		return
 	}
-	if near := t.roots.nearness(p.file); near > t.near {
-		t.place, t.near = p, near
+	if near := t.roots.relevance(p.file); near > t.relevance {
+		t.place, t.relevance = p, near
 	}
 }
 
 // innerFrame takes the next frame of a stack that lists the innermost last.
 func (t *trace) innerFrame(p place) {
-	if near := t.roots.nearness(p.file); near > inLibrary && near >= t.near {
-		t.place, t.near = p, near
+	if near := t.roots.relevance(p.file); near > inLibrary && near >= t.relevance {
+		t.place, t.relevance = p, near
 	}
 }
 

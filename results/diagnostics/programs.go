@@ -10,7 +10,7 @@ type programKind int
 const (
 	compiler programKind = iota + 1
 	linker
-	maker
+	makeProgram
 	shell
 )
 
@@ -19,11 +19,12 @@ var programs = map[string]programKind{
 	"cc": compiler, "c++": compiler, "gcc": compiler, "g++": compiler, "cc1": compiler, "cc1plus": compiler,
 	"clang": compiler, "clang++": compiler, "mypy": compiler, "MSBUILD": compiler, "CSC": compiler, "LINK": compiler,
 	"ld": linker, "ld.bfd": linker, "ld.gold": linker, "ld.lld": linker, "lld": linker, "mold": linker,
-	"make": maker, "gmake": maker,
+	"make": makeProgram, "gmake": makeProgram,
 	"sh": shell, "bash": shell, "dash": shell, "zsh": shell,
 }
 
-// kindOfProgram sees through folders, target triples, versions and make's depth.
+// kindOfProgram looks a name up in programs, ignoring a folder, a target triple, a version and make's depth, as in
+// /usr/bin/arm-none-eabi-gcc-13 or make[2].
 func kindOfProgram(name string) programKind {
 	if strings.HasSuffix(name, "]") {
 		name, _, _ = strings.Cut(name, "[")
@@ -51,15 +52,15 @@ func (f *Finder) readProgramMessage(l line, head, text string) bool {
 	switch kind := kindOfProgram(head); {
 	case kind == linker:
 		return f.readLinker(l, text)
-	case kind == maker && strings.HasPrefix(text, "*** No "):
+	case kind == makeProgram && strings.HasPrefix(text, "*** No "):
 		found.message = strings.TrimPrefix(text, "*** ")
 		return f.add(found)
-	case (kind == maker || kind == shell) && containsAny(text, "not found", "No such file", "Permission denied"):
+	case (kind == makeProgram || kind == shell) && containsAny(text, "not found", "No such file", "Permission denied"):
 		found.grade, found.message = lastResort, l.text
 		return f.add(found)
 	case kind == compiler || hasExtension(head) && isPath(head):
 		found, ok := cutSeverity(text)
-		if !ok || found.grade == noted {
+		if !ok || found.grade == noteOnly {
 			return false
 		}
 		found.outputLine = l.number
@@ -101,7 +102,7 @@ func (f *Finder) readLinker(l line, text string) bool {
 	}
 	found, ok := cutSeverity(text)
 	switch {
-	case ok && found.grade == noted:
+	case ok && found.grade == noteOnly:
 		return true
 	case ok:
 	case strings.Contains(text, "warning: "):
@@ -147,8 +148,8 @@ func (f *Finder) readAppleLinker(l line) bool {
 	return ok && f.add(finding{message: "undefined symbol " + symbol, outputLine: l.number})
 }
 
-// isRunnerLine reports whether l comes from whatever ran the tool. It ends a
-// message that has no end of its own.
+// isRunnerLine reports whether l comes from the program that ran the tool, such as make or npm. Such a line ends a
+// message that has no closing line of its own.
 func isRunnerLine(l line) bool {
 	return l.indent == 0 && hasAnyPrefix(l.text,
 		"@@build:", "[Command ", "[Running", "[Finished ", "make: ", "make[", "npm ", "exit status ")

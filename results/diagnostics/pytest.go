@@ -11,7 +11,7 @@ func (f *Finder) readPytestSection(l line) bool {
 	}
 	title, ok := ruleTitle(l.text, "=")
 	if ok {
-		f.pytestFails = title == "FAILURES" || title == "ERRORS"
+		f.inPytestFailures = title == "FAILURES" || title == "ERRORS"
 	}
 	return ok
 }
@@ -24,7 +24,7 @@ func pytestHeading(l line) (string, bool) {
 
 func (f *Finder) readPytestCase(l line) bool {
 	title, ok := pytestHeading(l)
-	if !ok || !f.pytestFails {
+	if !ok || !f.inPytestFailures {
 		return false
 	}
 	c := &pytestCase{trace: f.newTrace(sure, l)}
@@ -50,7 +50,7 @@ type pytestCase struct {
 	native, captured, endsWithMessage, doctest bool
 }
 
-func (c *pytestCase) take(l line) bool {
+func (c *pytestCase) accept(l line) bool {
 	if l.text == "" {
 		return true
 	}
@@ -70,23 +70,23 @@ func (c *pytestCase) take(l line) bool {
 		c.message, c.native = "", false
 	case strings.HasPrefix(l.text, "Traceback (most"):
 		c.native = true
-	case c.doctest && c.takeExample(l):
+	case c.doctest && c.acceptExample(l):
 	case marked:
-		c.takeMarked(strings.TrimSpace(text))
+		c.acceptMarked(strings.TrimSpace(text))
 	case c.native:
 		if frame, ok := pythonFrame(l.text); ok {
 			c.innerFrame(frame)
 		} else if l.indent == 0 || c.message != "" {
-			c.takeMarked(l.text)
+			c.acceptMarked(l.text)
 		}
 	case l.indent == 0:
-		c.takeFrame(l.text)
+		c.acceptFrame(l.text)
 	}
 	return true
 }
 
-// takeExample reads a doctest, which pytest quotes with line numbers up to the example that failed.
-func (c *pytestCase) takeExample(l line) bool {
+// acceptExample reads a doctest, which pytest quotes with line numbers up to the example that failed.
+func (c *pytestCase) acceptExample(l line) bool {
 	if _, source, quoted := cutNumber(l.text); quoted && l.indent == 0 {
 		if _, example, ok := strings.Cut(source, ">>> "); ok {
 			c.message = "Failed example: " + example
@@ -94,13 +94,13 @@ func (c *pytestCase) takeExample(l line) bool {
 		return true
 	}
 	if exception, ok := strings.CutPrefix(l.text, "UNEXPECTED EXCEPTION: "); ok {
-		c.say(exception)
+		c.addMessageLine(exception)
 		return true
 	}
-	return !strings.HasPrefix(l.text, `File "`) && c.sayDoctest(l)
+	return !strings.HasPrefix(l.text, `File "`) && c.acceptDoctestLine(l)
 }
 
-func (c *pytestCase) takeMarked(text string) {
+func (c *pytestCase) acceptMarked(text string) {
 	if frame, ok := pythonFrame(text); ok {
 		c.innerFrame(frame)
 		return
@@ -109,11 +109,11 @@ func (c *pytestCase) takeMarked(text string) {
 		c.message = "" // drops the quoted source
 	}
 	if text != "E" && !hasAnyPrefix(text, "? ", "Use -v") {
-		c.say(text)
+		c.addMessageLine(text)
 	}
 }
 
-func (c *pytestCase) takeFrame(text string) {
+func (c *pytestCase) acceptFrame(text string) {
 	frame, rest, ok := cutPlace(text)
 	if !ok || text[0] == '>' || rest != "" && rest[0] != ':' {
 		c.first = cmp.Or(c.first, text)
@@ -144,7 +144,10 @@ func (f *Finder) readPytestSummary(l line) bool {
 		return false
 	}
 	name := strings.ReplaceAll(m[2], "::", ".") + m[3]
-	found := finding{place: place{file: m[1]}, grade: mention, test: name, subject: cmp.Or(name, m[1]), message: m[4], outputLine: l.number}
+	found := finding{
+		place: place{file: m[1]}, grade: testNameOnly, test: name, subject: cmp.Or(name, m[1]),
+		message: m[4], outputLine: l.number,
+	}
 	if name == "" && !f.found.failed {
 		found.grade, found.subject = lastResort, "" // a logger prints "ERROR file.py - text" too
 	}

@@ -23,7 +23,7 @@ func (f *Finder) readTraceback(l line) bool {
 		return false
 	}
 	// unittest names the test above a rule.
-	if name, ok := cutAnyPrefix(f.back(2).text, "FAIL: ", "ERROR: "); ok && strings.HasPrefix(f.back(1).text, "-----") {
+	if name, ok := cutAnyPrefix(f.above(2).text, "FAIL: ", "ERROR: "); ok && strings.HasPrefix(f.above(1).text, "-----") {
 		t.grade, t.test = sure, name
 	}
 	return f.begin(t)
@@ -38,7 +38,7 @@ type traceback struct {
 	paused bool
 }
 
-func (t *traceback) take(l line) bool {
+func (t *traceback) accept(l line) bool {
 	switch {
 	case l.text == "":
 		t.paused = t.message != ""
@@ -48,19 +48,22 @@ func (t *traceback) take(l line) bool {
 		if !t.chained {
 			return false
 		}
-		t.message, t.near, t.chained, t.paused = "", min(t.near, outsideProject), false, false
+		// The next exception replaces this one. This one's place stays only if the next has no frame as good.
+		t.message = ""
+		t.relevance = min(t.relevance, outsideProject)
+		t.chained, t.paused = false, false
 	case t.message != "":
 		if t.paused || l.indent <= t.indent && !hasAnyPrefix(l.text, "- ", "+ ", "? ") {
 			return false
 		}
 		if !strings.HasPrefix(l.text, "? ") {
-			t.say(l.text)
+			t.addMessageLine(l.text)
 		}
 	case l.indent <= t.indent:
 		if isRunnerLine(l) {
 			return false
 		}
-		t.say(l.text)
+		t.addMessageLine(l.text)
 	default:
 		if frame, ok := pythonFrame(l.text); ok {
 			t.innerFrame(frame)

@@ -33,13 +33,13 @@ func (c *collection) report(run outcome, tree Tree) Report {
 	warnings.addAll(warning)
 	failed := run == failedRun || run == undecidedRun && c.failed
 	errors.addAll(sure)
-	errors.addMentions()
+	errors.addTestNames()
 	errors.addGoLogs()
 	if run != passedRun {
 		errors.addGuesses(failed)
 	}
 	if failed {
-		errors.addLoose(warnings)
+		errors.addPlacesInText(warnings)
 	}
 	r := Report{Failed: c.failed, Errors: errors.count, Warnings: warnings.count}
 	all := slices.Concat(errors.inOutputOrder(), warnings.inOutputOrder())
@@ -58,13 +58,15 @@ func (l *listing) inOutputOrder() []located {
 func (l *listing) add(findings ...located) {
 	for _, f := range findings {
 		id := f.identity()
-		if id.doubtful = false; f.path != "" {
+		id.doubtful = false
+		if f.path != "" {
 			id.file, id.scope = l.roots.relative(f.path), 0
 		} else if f.scope.part > 0 && f.scope.name != "" { // the name came after the finding
 			id.scope = l.from.within(f.scope.outer, scope{name: f.scope.name}).key
 		}
 		if !l.seen[id] {
-			l.seen[id], l.findings = true, append(l.findings, f)
+			l.seen[id] = true
+			l.findings = append(l.findings, f)
 			l.count++
 		}
 	}
@@ -114,9 +116,9 @@ func (l *listing) addGoLogs() {
 	l.countUnkept(goTestLog)
 }
 
-func (l *listing) addMentions() {
-	unkept := l.from.counts[mention]
-	for _, f := range l.from.kept[mention] {
+func (l *listing) addTestNames() {
+	unkept := l.from.counts[testNameOnly]
+	for _, f := range l.from.kept[testNameOnly] {
 		if l.from.unexplained[l.from.subjectKey(f.scope, f.subject)] > 0 {
 			l.add(l.locate(f))
 			unkept--
@@ -125,60 +127,63 @@ func (l *listing) addMentions() {
 	l.count += unkept
 }
 
-// addGuesses adds the errors that are known only by their shape, each weaker kind if the stronger ones explain nothing.
+// addGuesses adds the errors that are known only by their shape. The weakest, lastResort and places whose file does
+// not exist, are added only if nothing else is listed.
 func (l *listing) addGuesses(failed bool) {
 	l.addAll(likely)
 	var unconfirmed []located
-	for _, f := range l.locateAll(plain) {
+	for _, f := range l.locateAll(placeAndText) {
 		if f.exists && !l.isLogCall(f) && (failed || f.line > 0) {
-			l.addInstead(f)
+			l.replaceTestName(f)
 		} else if f.line > 0 && !f.exists {
 			unconfirmed = append(unconfirmed, f)
 		}
 	}
+	isPlaceAndText := func(f located) bool { return f.grade == placeAndText }
 	switch {
 	case l.count == 0:
 		l.add(unconfirmed...)
 		l.addAll(lastResort)
-		l.countUnkept(plain)
-	case len(unconfirmed) == 0 && slices.ContainsFunc(l.findings, func(f located) bool { return f.grade == plain }):
-		l.countUnkept(plain)
+		l.countUnkept(placeAndText)
+	case len(unconfirmed) == 0 && slices.ContainsFunc(l.findings, isPlaceAndText):
+		l.countUnkept(placeAndText)
 	}
 }
 
-// addLoose adds the places that lines only mention, if no error has a file or if they explain a failed test.
-func (l *listing) addLoose(warnings *listing) {
+// addPlacesInText adds the placeInText findings if no error has a file. Otherwise it adds only those that give a
+// place to a failed test.
+func (l *listing) addPlacesInText(warnings *listing) {
 	unexplained := !slices.ContainsFunc(l.findings, func(f located) bool { return f.file != "" })
-	for _, f := range l.from.kept[loose] {
-		if !unexplained && l.placeless(f.test) < 0 {
+	for _, f := range l.from.kept[placeInText] {
+		if !unexplained && l.indexOfUnplacedTest(f.test) < 0 {
 			continue
 		}
 		found := l.locate(f)
 		inSameFile := func(w located) bool { return w.path == found.path }
 		isHeading := f.line == 0 && slices.ContainsFunc(warnings.findings, inSameFile)
-		isLibrary := l.roots.nearness(cmp.Or(found.path, f.file)) == inLibrary
+		isLibrary := l.roots.relevance(cmp.Or(found.path, f.file)) == inLibrary
 		switch {
 		case !found.exists || isHeading || isLibrary || l.isLogCall(found):
 		case strings.Contains(strings.ToLower(f.message), "warn"):
 			found.grade = warning
 			warnings.add(found)
 		default:
-			l.addInstead(found)
+			l.replaceTestName(found)
 		}
 	}
 }
 
-// placeless returns the index of a failed test that is listed by name alone, or -1.
-func (l *listing) placeless(test string) int {
+// indexOfUnplacedTest returns the index of a failed test that is listed by name alone, or -1.
+func (l *listing) indexOfUnplacedTest(test string) int {
 	if test == "" {
 		return -1
 	}
 	return slices.IndexFunc(l.findings, func(f located) bool { return f.test == test && f.file == "" })
 }
 
-// addInstead adds a finding in place of the bare name of its test.
-func (l *listing) addInstead(f located) {
-	if at := l.placeless(f.test); at >= 0 {
+// replaceTestName adds a finding, and removes the entry that lists the same test by name alone.
+func (l *listing) replaceTestName(f located) {
+	if at := l.indexOfUnplacedTest(f.test); at >= 0 {
 		l.findings = slices.Delete(l.findings, at, at+1)
 		l.count--
 	}

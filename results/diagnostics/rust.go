@@ -20,8 +20,8 @@ func (f *Finder) readArrow(l line) bool {
 
 // placeHeadline gives a place to the "error: message" that is at most distance lines above.
 func (f *Finder) placeHeadline(p place, distance int) bool {
-	for n := 1; n <= min(f.reach(), distance); n++ {
-		headline := f.back(n)
+	for n := 1; n <= min(f.unclaimedAbove(), distance); n++ {
+		headline := f.above(n)
 		found, ok := cutSeverity(headline.text)
 		if !ok {
 			found.grade = sure
@@ -30,7 +30,7 @@ func (f *Finder) placeHeadline(p place, distance int) bool {
 		if message, is := strings.CutPrefix(headline.text, "unformatted: "); is { // ruff format
 			found, ok = finding{grade: likely, message: message}, true
 		}
-		if ok && found.grade != noted {
+		if ok && found.grade != noteOnly {
 			found.place, found.outputLine, found.subject = p, headline.number, f.rustTests.failing
 			return f.begin(&snippet{finding: found})
 		}
@@ -49,17 +49,18 @@ type snippet struct {
 	notes    int
 }
 
-func (s *snippet) take(l line) bool {
+func (s *snippet) accept(l line) bool {
 	const maxNotes = 2
 	if note := strings.TrimLeft(l.text, "=| "); hasAnyPrefix(note, "note: ", "help: ") {
-		if s.labelled = true; s.notes < maxNotes && !hasAnyPrefix(note[len("note: "):], idleNotes...) {
+		s.labelled = true
+		if s.notes < maxNotes && !hasAnyPrefix(note[len("note: "):], unhelpfulNotes...) {
 			s.notes++
-			s.say(note)
+			s.addMessageLine(note)
 		}
 		return true
 	}
 	if l.indent > 0 && s.notes > 0 && hasAnyPrefix(l.text, "found ", "but ") { // the second half of "expected ..."
-		s.say(l.text)
+		s.addMessageLine(l.text)
 		return true
 	}
 	if l.text == "" || !isDigit(l.text[0]) && !hasAnyPrefix(l.text, "|", "= ", "...", "--> ", "::: ", "- ", "+ ") {
@@ -67,7 +68,7 @@ func (s *snippet) take(l line) bool {
 	}
 	if caret := strings.IndexByte(l.text, '^'); !s.labelled && l.text[0] == '|' && caret >= 0 {
 		s.labelled = true
-		s.say(strings.TrimLeft(l.text[caret:], "^-_| "))
+		s.addMessageLine(strings.TrimLeft(l.text[caret:], "^-_| "))
 	}
 	return true
 }
@@ -104,7 +105,7 @@ func (f *Finder) readRustTestResult(l line) bool {
 	name = strings.TrimSuffix(name, " - should panic")
 	fence, _ := rustDoctestPlace(name)
 	return f.add(finding{
-		place: fence, grade: mention, test: name, subject: name, message: "test failed", outputLine: l.number,
+		place: fence, grade: testNameOnly, test: name, subject: name, message: "test failed", outputLine: l.number,
 	})
 }
 
@@ -138,7 +139,7 @@ func (f *Finder) readRustPanic(l line) bool {
 		p.test = ""
 	}
 	p.subject = p.test
-	p.take(line{text: m[2]})
+	p.accept(line{text: m[2]})
 	return f.begin(p)
 }
 
@@ -148,7 +149,7 @@ type rustPanic struct {
 	inBacktrace bool
 }
 
-func (p *rustPanic) take(l line) bool {
+func (p *rustPanic) accept(l line) bool {
 	switch {
 	case l.text == "stack backtrace:":
 		p.inBacktrace = true
@@ -157,10 +158,11 @@ func (p *rustPanic) take(l line) bool {
 			p.outerFrame(frame)
 		}
 		return l.indent > 0
-	case l.text == "" || l.text == "FAILED" || hasAnyPrefix(l.text, "note: run with", "---- ", "test ", "thread '") || isRunnerLine(l):
+	case l.text == "", l.text == "FAILED", isRunnerLine(l),
+		hasAnyPrefix(l.text, "note: run with", "---- ", "test ", "thread '"):
 		return false
 	default:
-		p.say(p.cutPanicPlace(l.text))
+		p.addMessageLine(p.cutPanicPlace(l.text))
 	}
 	return true
 }
@@ -173,8 +175,10 @@ func (p *rustPanic) findings() []finding {
 	case strings.Contains(p.file, "/doctest_"): // the file that rustdoc merges doctests into
 		found.place, found.fence = fence, fence.line
 	case p.file == fence.file:
-		// The line is one of generated code, unless the crate's own code panicked, which it never does in column 1.
-		if found.fence, found.generatedLine = fence.line, p.line; p.column == 1 {
+		// The panic's line is in generated code, unless the crate's own code panicked. The crate's code never
+		// panics in column 1.
+		found.fence, found.generatedLine = fence.line, p.line
+		if p.column == 1 {
 			found.place = fence
 		}
 	}
@@ -195,6 +199,6 @@ func (p *rustPanic) cutPanicPlace(text string) (message string) {
 	if !ok {
 		return strings.TrimPrefix(text, "'")
 	}
-	p.place, p.near = at, p.roots.nearness(at.file)
+	p.place, p.relevance = at, p.roots.relevance(at.file)
 	return strings.TrimPrefix(message, "'")
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// maxEntered bounds the folders that make is in at one time. Past it the oldest is forgotten.
+// maxEntered bounds the folders that make is in at one time. Past the limit, the oldest is forgotten.
 const maxEntered = 32
 
-// A scope is one thing that the output says about where a tool ran. Some tools say
-// it only after their errors, so folder and name may be filled in later.
+// A scope is one clue to where a tool ran, such as make's "Entering directory" or a package's label. Scopes nest.
+// Some tools give the clue only after their errors, so folder and name may be filled in later.
 type scope struct {
 	outer *scope
 	// folder is absolute. name is a package's or a project's, or a Go import path.
@@ -26,7 +26,8 @@ type scope struct {
 
 // within returns a new scope that adds hint to outer.
 func (c *collection) within(outer *scope, hint scope) *scope {
-	if hint.outer = outer; c.roots.has(hint.folder) {
+	hint.outer = outer
+	if c.roots.has(hint.folder) {
 		hint.folder = ""
 	}
 	if outer != nil {
@@ -57,7 +58,7 @@ func (f *Finder) setBase(base *scope) {
 	f.setBanner(scope{})
 }
 
-// setBanner begins a new stretch of output. It returns true, as a reader that took its line does.
+// setBanner begins a new stretch of output, from the place that a tool's banner names. Like begin, it returns true.
 func (f *Finder) setBanner(banner scope) bool {
 	f.banner, f.scope = banner, f.base
 	for _, entered := range f.entered {
@@ -69,7 +70,8 @@ func (f *Finder) setBanner(banner scope) bool {
 
 // endPart says where the stretch of output that has just ended came from.
 func (f *Finder) endPart(folder, name string) bool {
-	if f.scope.name = name; !f.found.roots.has(folder) {
+	f.scope.name = name
+	if !f.found.roots.has(folder) {
 		f.scope.folder = folder
 	}
 	f.parts++
@@ -89,7 +91,8 @@ func (f *Finder) readMakeProgress(l line) bool {
 	if m := makeFailure().FindStringSubmatch(l.text); m != nil {
 		// Standard error alone shows no folders, but a target is often named after the one it builds.
 		afterSubMake := f.subMakeFailed
-		if f.subMakeFailed = m[1] != ""; afterSubMake && !f.subMakeFailed && f.scope.outer.outer == f.base {
+		f.subMakeFailed = m[1] != ""
+		if afterSubMake && !f.subMakeFailed && f.scope.outer.outer == f.base {
 			return f.endPart("", m[2])
 		}
 		return true
@@ -130,7 +133,7 @@ func (f *Finder) readBanner(l line) bool {
 	if m := gradleBanner().FindStringSubmatch(l.text); m != nil {
 		return f.setBanner(scope{name: strings.ReplaceAll(m[1], ":", "/")})
 	}
-	if l.text[0] != '>' || f.back(1).text != "" {
+	if l.text[0] != '>' || f.above(1).text != "" {
 		return false
 	}
 	if m := scriptBanner().FindStringSubmatch(l.text); m != nil {
@@ -155,5 +158,6 @@ func (f *Finder) readFailedFolder(l line) bool {
 	return ok && f.endPart("/"+folder, "")
 }
 
-// readToolEnd keeps the folder of vitest or of a pnpm script from being laid on the next tool.
+// readToolEnd forgets the folder of vitest or of a pnpm script, so that the next tool's paths are not looked for
+// there.
 func (f *Finder) readToolEnd(line) bool { return f.setBanner(scope{}) }

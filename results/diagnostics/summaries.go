@@ -54,11 +54,11 @@ var failureSummaries = []struct{ starts, word, pattern string }{
 const maxSummaryIndent = 6
 
 func (index *formatIndex) isFailureSummary(l line) bool {
-	if _, rest, numbered := cutNumber(l.text); l.indent > maxSummaryIndent || numbered && !hasStart(rest, " ") {
+	if _, rest, numbered := cutNumber(l.text); l.indent > maxSummaryIndent || numbered && !strings.HasPrefix(rest, " ") {
 		return false
 	}
 	for _, s := range index.summaries[l.text[0]] {
-		if hasStart(l.text, s.start) && strings.Contains(l.text, s.word) && s.pattern().MatchString(l.text) {
+		if strings.HasPrefix(l.text, s.start) && strings.Contains(l.text, s.word) && s.pattern().MatchString(l.text) {
 			return true
 		}
 	}

@@ -12,7 +12,8 @@ type shortFormat struct {
 	// starts are the ways in which the text can begin, with | between them.
 	starts string
 	grade  grade
-	// pattern matches the first line. Then, if set, matches one of the next few, which completes the finding.
+	// pattern matches the first line. If then is set, it must match one of the next maxGapLines lines, which
+	// completes the finding.
 	pattern, then string
 	// message stands in where the tool prints none.
 	message string
@@ -87,10 +88,11 @@ func (s shortFormat) reader() func(f *Finder, l line, known place) bool {
 	first, then := pattern(s.pattern), pattern(s.then)
 	return func(f *Finder, l line, known place) bool {
 		found := finding{place: known, grade: s.grade, outputLine: l.number}
-		if !found.fill(first(), l.text) {
+		if !found.fillFrom(first(), l.text) {
 			return false
 		}
-		switch found.message = cmp.Or(found.message, s.message); {
+		found.message = cmp.Or(found.message, s.message)
+		switch {
 		case s.then != "":
 			return f.begin(&twoParts{finding: found, then: then()})
 		case s.indented:
@@ -108,12 +110,12 @@ type twoParts struct {
 	done   bool
 }
 
-func (t *twoParts) take(l line) bool {
+func (t *twoParts) accept(l line) bool {
 	if _, isError := compilerError(l); t.done || t.waited == maxGapLines || isError {
 		return false
 	}
 	t.waited++
-	t.done = t.fill(t.then, l.text)
+	t.done = t.fillFrom(t.then, l.text)
 	return true
 }
 
@@ -130,14 +132,14 @@ type paragraph struct {
 	indent int
 }
 
-func (p *paragraph) take(l line) bool {
+func (p *paragraph) accept(l line) bool {
 	if _, rest, numbered := cutNumber(l.text); numbered && strings.HasPrefix(rest, " |") {
 		return true
 	}
-	if !l.under(p.indent) {
+	if !l.isUnder(p.indent) {
 		return false
 	}
-	p.say(strings.TrimLeft(l.text, "|^ "))
+	p.addMessageLine(strings.TrimLeft(l.text, "|^ "))
 	return true
 }
 

@@ -46,7 +46,7 @@ func (h testHeading) reader() reader {
 			return false
 		}
 		t := f.newTestFailure(l, h.flat)
-		return t.fill(heading(), l.text) && f.begin(t)
+		return t.fillFrom(heading(), l.text) && f.begin(t)
 	}
 }
 
@@ -67,7 +67,8 @@ type testFailure struct {
 	finder        *Finder
 	indent, lines int
 	flat          bool
-	// placed is set by any place, and inStack by one that is all of its line.
+	// placed is set once any line has held a place. inStack is set by the first stack frame, which ends the
+	// message.
 	placed, inStack bool
 }
 
@@ -81,8 +82,9 @@ var (
 	nextFailure = pattern(`^\d+\) |^(?:Failed|Passed|Skipped) \S.*\]$|Time elapsed: `)
 )
 
-func (t *testFailure) take(l line) bool {
-	if t.lines++; l.text == "" {
+func (t *testFailure) accept(l line) bool {
+	t.lines++
+	if l.text == "" {
 		return !t.flat || !t.placed
 	}
 	if t.endsAt(l) {
@@ -104,8 +106,9 @@ func (t *testFailure) take(l line) bool {
 		t.placed = true
 		t.outerFrame(p)
 	}
-	if t.inStack = t.inStack || isFrame; !t.inStack && !isLabelOnly(message) {
-		t.say(message)
+	t.inStack = t.inStack || isFrame
+	if !t.inStack && !isLabelOnly(message) {
+		t.addMessageLine(message)
 	}
 	return true
 }
@@ -140,7 +143,8 @@ func (t *testFailure) findings() []finding {
 // frameStart matches what Ruby, PHP, Elixir and .NET put before the place of a frame.
 var frameStart = pattern(`^(?:at .+ in |at |from |#\d* +|\d+ {2,}|\(\w+ [\d.]+\S*\) )`)
 
-// anyFrame finds the place in a line of a stack, or at the end of a message. The message is the rest of such a line.
+// anyFrame finds the place in a stack frame of any language, or at the end of a message. For a message, it also
+// returns the text before the place.
 func anyFrame(text string) (p place, message string, isFrame bool) {
 	if p, ok := javaFrame(strings.TrimPrefix(text, "at ")); ok {
 		return p, "", true

@@ -21,8 +21,8 @@ const (
 	digits  = "0123456789"
 )
 
-// say adds a line to the message, until there is more than will be shown.
-func (f *finding) say(text string) { f.message = appendLine(f.message, text) }
+// addMessageLine adds a line to the message, unless the message is already longer than a report shows.
+func (f *finding) addMessageLine(text string) { f.message = appendLine(f.message, text) }
 
 func appendLine(message, text string) string {
 	switch {
@@ -86,17 +86,10 @@ func number(text string) int {
 	return n
 }
 
-// hasStart is strings.HasPrefix for a start that is not empty.
-// It is quicker where only the first byte is known to match.
-func hasStart(text, start string) bool {
-	last := len(start) - 1
-	return last < len(text) && text[last] == start[last] && text[:last] == start[:last]
-}
-
 // cutAnyPrefix removes the first of the prefixes that text has.
 func cutAnyPrefix(text string, prefixes ...string) (string, bool) {
 	for _, prefix := range prefixes {
-		if hasStart(text, prefix) {
+		if strings.HasPrefix(text, prefix) {
 			return text[len(prefix):], true
 		}
 	}

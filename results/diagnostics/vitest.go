@@ -20,15 +20,16 @@ func cutVitestTitle(title string) (file, test string) {
 	return file, test
 }
 
-// A vitestFailure is one error. Vitest lists above it every test that it failed.
+// A vitestFailure is one error. vitest lists every test that the error failed above it, and each test gets a
+// finding.
 type vitestFailure struct {
 	jsError
 	others []finding
 }
 
-func (v *vitestFailure) take(l line) bool {
+func (v *vitestFailure) accept(l line) bool {
 	if title, ok := strings.CutPrefix(l.text, "FAIL "); ok && l.indent <= 1 {
-		if v.message != "" || v.delegated {
+		if v.message != "" || v.heldCompilerErrors {
 			return false
 		}
 		project, title := cutProject(title)
@@ -49,7 +50,8 @@ func (v *vitestFailure) take(l line) bool {
 func (v *vitestFailure) findings() []finding {
 	all := v.jsError.findings()
 	for _, other := range v.others {
-		if other.message = v.message; v.line > 0 {
+		other.message = v.message
+		if v.line > 0 {
 			other.place = v.place
 		}
 		all = append(all, other)
@@ -93,7 +95,7 @@ func (f *Finder) readVitestList(l line) bool {
 		return false
 	}
 	return f.add(finding{
-		place: place{file: file}, scope: f.inProject(project), grade: mention, test: test, subject: file,
+		place: place{file: file}, scope: f.inProject(project), grade: testNameOnly, test: test, subject: file,
 		message: "test failed", outputLine: l.number,
 	})
 }

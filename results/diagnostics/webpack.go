@@ -20,8 +20,9 @@ func (f *Finder) readWebpack(l line) bool {
 	w := &webpackMessage{jsError: f.newJSError(severityWords[m[1]], l)}
 	w.code = m[2]
 	if p, ok := webpackPlace(m[3]); ok {
-		if w.place = p; p.line > 0 {
-			w.near = stated
+		w.place = p
+		if p.line > 0 {
+			w.relevance = namedAsFault
 		}
 		return f.begin(w)
 	}
@@ -32,7 +33,7 @@ func (f *Finder) readWebpack(l line) bool {
 	if m[3] == "[eslint]" {
 		return true
 	}
-	w.say(m[3])
+	w.addMessageLine(m[3])
 	return f.begin(w)
 }
 
@@ -52,16 +53,16 @@ func webpackPlace(text string) (place, bool) {
 
 type webpackMessage struct{ jsError }
 
-func (w *webpackMessage) take(l line) bool {
+func (w *webpackMessage) accept(l line) bool {
 	if l.text == "" || isRunnerLine(l) {
 		// The CSS loaders leave blank lines before they say anything.
-		return l.text == "" && !w.delegated && !strings.Contains(w.message, " ")
+		return l.text == "" && !w.heldCompilerErrors && !strings.Contains(w.message, " ")
 	}
 	if strings.HasPrefix(l.text, "webpack ") && strings.Contains(l.text, " compiled ") {
 		return false
 	}
 	if m := cssError().FindStringSubmatch(l.text); m != nil && w.line == 0 {
-		w.line, w.column, w.message, w.messageOver = number(m[1]), number(m[2]), m[3], true
+		w.line, w.column, w.message, w.messageEnded = number(m[1]), number(m[2]), m[3], true
 		return true
 	}
 	heading := strings.TrimPrefix(l.text, "[tsl] ")
@@ -72,7 +73,7 @@ func (w *webpackMessage) take(l line) bool {
 		if !w.isOwnFile(p) || w.message != "" {
 			return false
 		}
-		w.place, w.near = p, stated
+		w.place, w.relevance = p, namedAsFault
 		return true
 	}
 	where, isImporter := strings.CutPrefix(l.text, "@ ")
