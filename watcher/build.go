@@ -20,12 +20,11 @@ type Build struct {
 	// Run is set if the server ran it.
 	Run *RunResult
 
-	origin    origin
-	headStart *headStart
-	store     *results.Store[*Build]
-	previous  int  // the version before it from the same source
-	first     bool // the command's start caused it
-	rerun     bool // it answered our keys
+	origin   origin
+	store    *results.Store[*Build]
+	previous int  // the version before it from the same source
+	first    bool // the command's start caused it
+	rerun    bool // it answered our keys
 
 	superseded atomic.Bool
 	late       lateOutput
@@ -86,15 +85,10 @@ func (b *Build) analyse() (*Analysis, error) {
 
 func (b *Build) analyseWatched(text *results.Text) (*Analysis, error) {
 	judge := b.NewJudge()
-	finder, found := b.headStart.take()
-	if finder == nil {
-		finder = b.origin.newFinder()
-	}
+	finder := b.origin.newFinder()
 	err := text.EachLine(func(line []byte) {
 		judge.Line(line)
-		if found--; found < 0 {
-			finder.Line(line)
-		}
+		finder.Line(line)
 	})
 	var report diagnostics.Report
 	if claim := judge.Claim(); claim == markers.Unknown {

@@ -33,10 +33,10 @@ const (
 type check struct {
 	call
 	session *session
-	moment
-	changes  []inputs.Change
-	hearings []hearing
-	renewals int
+	sessionState
+	changes    []inputs.Change
+	toolChecks []toolCheck
+	renewals   int
 	// unrenewed says that a file needed a new time, and could not be given one.
 	unrenewed bool
 	idle      int
@@ -47,8 +47,6 @@ type check struct {
 func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) {
 	c := &check{call: call{Question: question, settings: w.settings, calledAt: time.Now()}}
 	deadline := c.calledAt.Add(question.Timeout)
-	w.history.waiting.Add(1)
-	defer w.history.waiting.Add(-1)
 	w.session.Load().child.Drain() // takes in what has been printed and not read yet
 	for lookAfter := c.calledAt; ; {
 		if err := c.gather(ctx, w.session.Load(), lookAfter); err != nil {
@@ -68,9 +66,9 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 		case r.Action == freshness.Rerun && c.Passive:
 			return c.pending(), nil
 		case r.Action == freshness.Rerun:
-			c.session.typeKeys(c.tools[0], c.hearings[0].watch.RerunKeys)
+			c.session.typeKeys(c.tools[0], c.toolChecks[0].watch.RerunKeys)
 			continue
-		case r.Action != freshness.Wait && r.Action != freshness.Confirmed && r.doubt.Subject == "" && c.overtaken():
+		case r.Action != freshness.Wait && r.Action != freshness.Confirmed && r.doubt.Subject == "" && c.isOutdated():
 			continue
 		case r.Action != freshness.Wait:
 			return c.answer(r), nil
@@ -94,7 +92,7 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 // chosen and after they have ended, so no edit can fall between the two.
 func (c *check) gather(ctx context.Context, s *session, lookAfter time.Time) (err error) {
 	first, previous := c.session != s, c.newest()
-	c.session, c.startedAt, c.moment = s, s.startedAt, s.moment()
+	c.session, c.startedAt, c.sessionState = s, s.startedAt, s.sessionState()
 	newest := c.newest()
 	commands := s.commands(newest, first)
 	var habits []markers.Habits
@@ -110,19 +108,21 @@ func (c *check) gather(ctx context.Context, s *session, lookAfter time.Time) (er
 			return err
 		}
 	}
-	c.hearings = c.hearings[:0]
+	c.toolChecks = c.toolChecks[:0]
 	for i, t := range c.tools {
-		h := newHearing(t, habits[i], c.changesFor(habits[i]), c.moment, c.call)
+		h := newToolCheck(t, habits[i], c.changesFor(habits[i]), c.sessionState, c.call)
 		h.watch.FolderReplaced = !c.restarting && s.folderReplaced()
 		if c.restarting {
 			h.watch.Changes, h.watch.Contradicted = nil, false
 		}
-		c.hearings = append(c.hearings, h)
+		c.toolChecks = append(c.toolChecks, h)
 	}
 	return nil
 }
 
-func (c *check) lookAtFiles(ctx context.Context, habits []markers.Habits, commands [][]string, after time.Time) ([]inputs.Change, error) {
+func (c *check) lookAtFiles(
+	ctx context.Context, habits []markers.Habits, commands [][]string, after time.Time,
+) ([]inputs.Change, error) {
 	query := queryFor(habits, commands, c.session.origin.realDir())
 	query.Paths, query.Since = c.Paths, c.startedAt
 	if c.countsEveryFile() {
@@ -162,7 +162,7 @@ func (c *check) renewFiles(ctx context.Context) bool {
 	var files []renew.File
 	var removed string
 	var deafUntil time.Time
-	for _, h := range c.hearings {
+	for _, h := range c.toolChecks {
 		if h.watch.Follows == nil && h.newest != nil {
 			missed, gone := h.toRenew(h.watch.Changes, h.watch.DropsEdits)
 			files, removed = append(files, missed...), cmp.Or(removed, gone)
@@ -202,19 +202,19 @@ func (c *check) mayRenew() bool {
 	return c.exit == nil && !c.settings.NoTouch && !c.Passive && c.renewals < maxRenewals
 }
 
-// decide rules on each tool, and then on the command as a whole.
-func (c *check) decide() (r ruling, err error) {
-	rulings := make([]ruling, len(c.hearings))
-	for i, h := range c.hearings {
-		if rulings[i], err = h.rule(); err != nil {
+// decide assesses each tool, and then on the command as a whole.
+func (c *check) decide() (r assessment, err error) {
+	assessments := make([]assessment, len(c.toolChecks))
+	for i, h := range c.toolChecks {
+		if assessments[i], err = h.assess(); err != nil {
 			return r, err
 		}
 	}
-	switch r = joinTools(c.hearings, rulings); {
+	switch r = joinTools(c.toolChecks, assessments); {
 	case r.Action == freshness.Wait:
-		return c.unlessStalled(r), nil
+		return c.doubtIfStalled(r), nil
 	case c.unrenewed && c.running() && c.mayRenew():
-		return c.unlessStalled(ruling{}), nil // files are renewed between builds
+		return c.doubtIfStalled(assessment{}), nil // files are renewed between builds
 	case r.Action > freshness.Assumed, r.outcome != markers.Success:
 	case c.unfollowed != "":
 		r.Action, r.doubt = freshness.Stale, verdict.Doubt{Reason: verdict.OtherTool, Subject: c.unfollowed}
@@ -244,16 +244,18 @@ func (c *check) mayStillWork(builds []*Build) bool {
 	return true
 }
 
-// unlessStalled turns a wait that would not end into doubt.
-func (c *check) unlessStalled(wait ruling) ruling {
-	doubted := func(reason verdict.Reason, subject string) ruling {
-		h := c.hearings[0]
-		return h.doubted(freshness.Decision{Missed: freshness.Missed(h.facts)}, verdict.Doubt{Reason: reason, Subject: subject})
+// doubtIfStalled turns a wait that would not end into doubt.
+func (c *check) doubtIfStalled(wait assessment) assessment {
+	doubted := func(reason verdict.Reason, subject string) assessment {
+		h := c.toolChecks[0]
+		missed := freshness.Decision{Missed: freshness.Missed(h.facts)}
+		return h.doubted(missed, verdict.Doubt{Reason: reason, Subject: subject})
 	}
-	if path := restless(c.changes, c.calledAt); path != "" && c.now.Sub(c.calledAt) > restlessWait {
+	if path := restlessPath(c.changes, c.calledAt); path != "" && c.now.Sub(c.calledAt) > restlessWait {
 		return doubted(verdict.Restless, path)
 	}
-	if c.now.Sub(c.calledAt) < stallPoll || c.restarting {
+	// A call with a short limit looks when its time is up, or a caller that polls would never learn of a stall.
+	if c.now.Sub(c.calledAt) < min(stallPoll, c.Timeout) || c.restarting {
 		return wait
 	}
 	activity, quiet, patience := c.session.child.Activity(), c.now.Sub(c.startedAt), unrecognisedWait
@@ -271,12 +273,12 @@ func (c *check) unlessStalled(wait ruling) ruling {
 	return wait
 }
 
-func (c *check) answer(r ruling) Answer {
+func (c *check) answer(r assessment) Answer {
 	answer := Answer{Freshness: Confirmed, Doubt: r.doubt, LastEdit: c.session.scanner.lastEdit(), session: c.session}
 	if len(r.builds) > 0 {
 		answer.Build, answer.Others = r.builds[0], r.builds[1:]
 	}
-	h := c.hearings[max(0, slices.IndexFunc(c.hearings, func(h hearing) bool { return h.newest == answer.Build }))]
+	h := c.toolChecks[max(0, slices.IndexFunc(c.toolChecks, func(h toolCheck) bool { return h.newest == answer.Build }))]
 	switch r.Action {
 	case freshness.Stale:
 		answer.Freshness, answer.Changed = Stale, pathsOf(r.Missed)
@@ -289,13 +291,13 @@ func (c *check) answer(r ruling) Answer {
 	case freshness.Assumed:
 		answer.Freshness = Assumed
 	}
-	answer.Hint = h.noteOnAnswer(c.Rerun)
+	answer.Hint = h.caveat(c.Rerun)
 	return answer
 }
 
 func (c *check) pending() Answer {
 	answer := Answer{
-		Freshness: Pending, Build: c.newest(), Changed: pathsOf(freshness.Missed(c.hearings[0].facts)),
+		Freshness: Pending, Build: c.newest(), Changed: pathsOf(freshness.Missed(c.toolChecks[0].facts)),
 		LastEdit: c.session.scanner.lastEdit(), session: c.session,
 	}
 	if c.tools[0].preset == nil {

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"marker-watch-mcp/results"
@@ -25,8 +24,7 @@ var ErrExited = errors.New("the command has exited")
 type History struct {
 	builds  *results.Store[*Build]
 	live    *live.Stream
-	changed live.Signal  // a build began or ended, or a watcher did
-	waiting atomic.Int32 // callers who will want the next build's analysis
+	changed live.Signal // a build began or ended, or a watcher did
 
 	mu     sync.Mutex
 	latest *Build
@@ -60,7 +58,9 @@ type OpenBuild struct {
 // NewHistory returns a History that keeps maxResults builds, and beyond those each
 // check's newest. It copies the raw output to logFile, unless that is "".
 func NewHistory(maxResults int, logFile string) *History {
-	return &History{builds: results.NewStore[*Build](maxResults), live: live.NewStream(logFile), newest: map[source]*Build{}}
+	return &History{
+		builds: results.NewStore[*Build](maxResults), live: live.NewStream(logFile), newest: map[source]*Build{},
+	}
 }
 
 // Close closes the log file. The builds can still be read.
@@ -136,8 +136,6 @@ func (h *History) Forget(root, check string) {
 // Await returns the first kept build above a version, waiting for it if need be.
 // It returns ErrExited once over says that none can come.
 func (h *History) Await(ctx context.Context, after int, over func() bool) (*Build, error) {
-	h.waiting.Add(1)
-	defer h.waiting.Add(-1)
 	for {
 		changed, exited := h.changed.Next(), over()
 		if build, found := h.builds.After(after); found {

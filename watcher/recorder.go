@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"marker-watch-mcp/markers"
@@ -39,14 +38,12 @@ type recorded struct {
 // The session's lock is held in all its methods.
 type recorder struct {
 	recorded
-	history      *History
-	origin       origin
-	readingAhead *sync.WaitGroup
+	history *History
+	origin  origin
 	// notify is told of each start, with nil, and of each finished build.
 	notify func(*Build)
 
 	current  *results.Output // the output since the last boundary
-	ahead    *headStart      // on current
 	entry    *OpenBuild
 	previous *Build // takes what comes before the next start
 	attached int
@@ -55,7 +52,6 @@ type recorder struct {
 func (r *recorder) segment() *results.Output {
 	if r.current == nil {
 		r.current = results.NewOutput(markers.NewScreen)
-		r.ahead = &headStart{output: r.current, origin: r.origin}
 	}
 	return r.current
 }
@@ -70,9 +66,6 @@ func (r *recorder) Output(p []byte) {
 	_, _ = r.current.Write(p)
 	if r.previous != nil {
 		r.previous.late.add(p, r.current)
-	}
-	if r.ahead.unread += len(p); r.ahead.unread >= headStartStep && r.history.waiting.Load() > 0 {
-		r.ahead.advance(r.readingAhead)
 	}
 }
 
@@ -103,7 +96,7 @@ func (r *recorder) Finish(span markers.Span) {
 	}
 	build := &Build{
 		Span: span, Output: output, Check: r.origin.check, Label: r.label,
-		origin: r.origin, headStart: r.ahead, first: r.newest == nil && !span.Preset.NoFirstBuild, rerun: answersRerun,
+		origin: r.origin, first: r.newest == nil && !span.Preset.NoFirstBuild, rerun: answersRerun,
 	}
 	if build.first {
 		r.firstTook = span.End.Sub(span.ReadsFrom)

@@ -55,7 +55,7 @@ func (b *Build) compare() (*Review, error) {
 		return b.compared, err
 	}
 	review := &Review{Analysis: analysis}
-	before := b.standingBefore()
+	before := b.faultsBefore()
 	for i, isNew := range diagnostics.Unmatched(analysis.Diagnostics, diagnosticsOf(before.findings)) {
 		review.Findings = append(review.Findings, Finding{Diagnostic: analysis.Diagnostics[i], New: isNew && before.known})
 	}
@@ -79,24 +79,24 @@ func (b *Build) compare() (*Review, error) {
 	return review, nil
 }
 
-// standing is what was known to be wrong when a build began.
-type standing struct {
+// knownFaults are what was known to be wrong when a build began.
+type knownFaults struct {
 	known    bool
 	findings []Finding
 	// unexplained is a failure with no place that a later build could be seen to revisit.
 	unexplained bool
 }
 
-func (b *Build) standingBefore() standing {
+func (b *Build) faultsBefore() knownFaults {
 	previous, found := b.store.Get(b.previous)
 	if !found {
-		return standing{}
+		return knownFaults{}
 	}
 	analysis, err := previous.Analyse()
 	if err != nil {
-		return standing{}
+		return knownFaults{}
 	}
-	before := standing{known: true}
+	before := knownFaults{known: true}
 	for _, diagnostic := range analysis.Diagnostics {
 		finding := Finding{Diagnostic: diagnostic, FromVersion: previous.Version, reported: previous.Start}
 		before.findings = append(before.findings, finding)
@@ -174,10 +174,10 @@ func mentions(line []byte, name string) bool {
 	before = bytes.TrimSuffix(before, []byte("./"))
 	// Only a sign comes first, or a PASS and jest's name for the project.
 	words := bytes.Fields(before)
-	if len(words) > 2 || len(words) == 2 && string(words[0]) != "PASS" || len(before) > 0 && !bytes.HasSuffix(before, []byte(" ")) {
-		return false
-	}
-	return len(after) == 0 || len(after) > 1 && after[0] == ' ' && (after[1] == '(' || after[1] == ' ' || '0' <= after[1] && after[1] <= '9')
+	onlySign := len(words) < 2 || len(words) == 2 && string(words[0]) == "PASS"
+	startsWord := len(before) == 0 || bytes.HasSuffix(before, []byte(" "))
+	timeOrCountFollows := len(after) > 1 && after[0] == ' ' && bytes.ContainsAny(after[1:2], "( 0123456789")
+	return onlySign && startsWord && (len(after) == 0 || timeOrCountFollows)
 }
 
 // asPrinted spells a finding's file as the tool does, from its own folder.

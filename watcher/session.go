@@ -18,14 +18,13 @@ const recentLines = 20
 
 // shared is what all the sessions of one watcher use.
 type shared struct {
-	origin       origin
-	heading      string // names the watcher in live output that it shares
-	quiet        bool
-	rules        *markers.Rules
-	history      *History
-	scanner      *scanner
-	changed      live.Signal // a build began or ended, or the command did
-	readingAhead sync.WaitGroup
+	origin  origin
+	heading string // names the watcher in live output that it shares
+	quiet   bool
+	rules   *markers.Rules
+	history *History
+	scanner *scanner
+	changed live.Signal // a build began or ended, or the command did
 }
 
 // A session is one life of the command.
@@ -100,7 +99,7 @@ func (s *session) newRecorder(label string) markers.Sink {
 	from := s.origin
 	from.label = label
 	s.recorders[label] = &recorder{
-		recorded: recorded{label: label}, history: s.history, origin: from, readingAhead: &s.readingAhead,
+		recorded: recorded{label: label}, history: s.history, origin: from,
 		notify: func(finished *Build) {
 			if s.changed.Fire(); finished != nil && finished.Preset.IgnoresSameBytes {
 				s.scanner.noteContents(finished.Preset.Habits)
@@ -179,7 +178,8 @@ func (s *session) await() {
 	}
 	s.exit = &Exit{Code: ended.Code, Signal: ended.Signal, Error: s.stopReason, Stopped: s.stopReason != ""}
 	if s.stopReason == "" && !s.replaced {
-		s.exit.Error = explainExit(live.LastLines(s.recent.Last(live.RecentBytes), recentLines, live.RecentBytes), duringBuild)
+		last := live.LastLines(s.recent.Last(live.RecentBytes), recentLines, live.RecentBytes)
+		s.exit.Error = explainExit(last, duringBuild)
 		slog.Info("the command exited", "code", ended.Code, "signal", ended.Signal)
 	}
 	if s.silence != nil {

@@ -26,7 +26,8 @@ func childEnvironment(config Config) []string {
 	env, mend := os.Environ(), !config.Markers.Explicit()
 	if mend {
 		env = proc.Without(env, oneShotVariables...)
-		slog.Debug("environment mended", "removed", slices.DeleteFunc(slices.Clone(oneShotVariables), func(name string) bool { return os.Getenv(name) == "" }))
+		isUnset := func(name string) bool { return os.Getenv(name) == "" }
+		slog.Debug("environment mended", "removed", slices.DeleteFunc(slices.Clone(oneShotVariables), isUnset))
 	}
 	if term := os.Getenv("TERM"); !config.NoPTY && (term == "" || term == "dumb" && mend) {
 		env = append(proc.Without(env, "TERM"), "TERM=xterm-256color")

@@ -10,17 +10,17 @@ import (
 	"marker-watch-mcp/watcher/verdict"
 )
 
-// joinTools rules on a command that may hold several tools. A failure of one stands at once; a pass needs all.
-func joinTools(hearings []hearing, rulings []ruling) ruling {
-	if hearings[0].label == "" {
-		return rulings[0]
+// joinTools assesses a command that may hold several tools. A failure of one stands at once; a pass needs all.
+func joinTools(toolChecks []toolCheck, assessments []assessment) assessment {
+	if toolChecks[0].label == "" {
+		return assessments[0]
 	}
-	excuseUnconcerned(hearings, rulings)
-	joined := slices.MinFunc(rulings, func(a, b ruling) int { return urgency(a) - urgency(b) })
+	excuseUnconcerned(toolChecks, assessments)
+	joined := slices.MinFunc(assessments, func(a, b assessment) int { return urgency(a) - urgency(b) })
 	if joined.Action == freshness.Rerun {
-		return rulings[0] // keys that the user named go to all the tools
+		return assessments[0] // keys that the user named go to all the tools
 	}
-	for i, r := range rulings {
+	for i, r := range assessments {
 		switch {
 		case joined.Action == freshness.Wait && r.Action == freshness.Wait && !r.Until.IsZero():
 			if joined.Until.IsZero() || r.Until.Before(joined.Until) {
@@ -29,23 +29,23 @@ func joinTools(hearings []hearing, rulings []ruling) ruling {
 		case isBelieved(joined) && isBelieved(r) && r.builds[0] != joined.builds[0]:
 			joined.builds, joined.Action = slices.Concat(joined.builds, r.builds), max(joined.Action, r.Action)
 		case joined.Action == freshness.Stale && len(joined.builds) == 0 && len(r.builds) == 0:
-			joined.doubt = verdict.Doubt{Reason: verdict.OtherTool, Subject: hearings[i].label}
+			joined.doubt = verdict.Doubt{Reason: verdict.OtherTool, Subject: toolChecks[i].label}
 		}
 	}
 	// Until the tools have had time to start, there may be one that has printed nothing yet.
-	allBegun := hearings[0].startedAt.Add(min(hearings[0].watch.TriggerWindow, defaultTriggerWindow))
-	if joined.outcome == markers.Success && isBelieved(joined) && hearings[0].facts.Now.Before(allBegun) {
+	allBegun := toolChecks[0].startedAt.Add(min(toolChecks[0].watch.TriggerWindow, defaultTriggerWindow))
+	if joined.outcome == markers.Success && isBelieved(joined) && toolChecks[0].facts.Now.Before(allBegun) {
 		joined.Decision = freshness.Decision{Action: freshness.Wait, Until: allBegun}
 	}
 	return joined
 }
 
-func isBelieved(r ruling) bool {
+func isBelieved(r assessment) bool {
 	return r.Action == freshness.Confirmed || r.Action == freshness.Assumed
 }
 
-// urgency is lowest for the ruling that speaks for all.
-func urgency(r ruling) int {
+// urgency is lowest for the assessment that speaks for all.
+func urgency(r assessment) int {
 	return slices.Index([]bool{
 		isBelieved(r) && r.outcome == markers.Failure,
 		r.doubt.NeedsRestart(),
@@ -59,15 +59,15 @@ func urgency(r ruling) int {
 
 // excuseUnconcerned lets a tool's last build stand after edits that it let pass and another tool
 // built. A tool with state knows which files it reads, as each package's tsc does.
-func excuseUnconcerned(hearings []hearing, rulings []ruling) {
+func excuseUnconcerned(toolChecks []toolCheck, assessments []assessment) {
 	var builtFrom time.Time
-	for _, h := range hearings {
+	for _, h := range toolChecks {
 		if h.newest != nil {
 			builtFrom = later(builtFrom, h.newest.Start)
 		}
 	}
-	for i, h := range hearings {
-		r := &rulings[i]
+	for i, h := range toolChecks {
+		r := &assessments[i]
 		if r.doubt.Reason != verdict.NoBuild || h.newest == nil || h.watch.Follows == nil || h.watch.CanRun {
 			continue
 		}
@@ -75,7 +75,7 @@ func excuseUnconcerned(hearings []hearing, rulings []ruling) {
 			return change.Earliest.After(builtFrom) || h.watch.DropsEdits && change.Earliest.Before(h.newest.End)
 		})
 		if review, err := h.newest.Review(); unconcerned && err == nil && !review.Partial {
-			*r = ruling{Decision: freshness.Decision{Action: freshness.Assumed}, builds: r.builds, outcome: review.Outcome}
+			*r = assessment{Decision: freshness.Decision{Action: freshness.Assumed}, builds: r.builds, outcome: review.Outcome}
 		}
 	}
 }

@@ -81,7 +81,6 @@ func (w *Watcher) launch() error {
 
 func (w *Watcher) release() {
 	w.scanner.close()
-	w.readingAhead.Wait()
 	if w.ownsHistory {
 		w.history.Close()
 	}
@@ -154,7 +153,7 @@ func (w *Watcher) Contradict(answer Answer) {
 
 // KeepsState reports whether any of the command's tools is known to keep state between builds.
 func (w *Watcher) KeepsState() bool {
-	return slices.ContainsFunc(w.session.Load().moment().tools, func(t tool) bool {
+	return slices.ContainsFunc(w.session.Load().sessionState().tools, func(t tool) bool {
 		return t.preset != nil && t.preset.Follows != nil
 	})
 }
@@ -174,7 +173,7 @@ func (w *Watcher) Spent() bool { return w.HasExited() || w.session.Load().folder
 // Status returns the present state.
 func (w *Watcher) Status() Status {
 	s := w.session.Load()
-	m := s.moment()
+	m := s.sessionState()
 	summary := w.history.Summary()
 	status := Status{
 		State: Starting, PID: s.child.PID, StartedAt: s.startedAt, Rival: m.unfollowed, Exit: m.exit,

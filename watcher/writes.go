@@ -11,9 +11,9 @@ import (
 	"marker-watch-mcp/watcher/internal/renew"
 )
 
-// buildUnder returns the index of the last build that was going on at a change, or had just
+// buildDuring returns the index of the last build that was going on at a change, or had just
 // ended, or -1. For the open build it returns the number of finished ones.
-func (t tool) buildUnder(change inputs.Change, slack time.Duration) int {
+func (t tool) buildDuring(change inputs.Change, slack time.Duration) int {
 	if t.open != nil && change.Earliest.After(t.open.Start) {
 		return len(t.periods)
 	}
@@ -21,7 +21,8 @@ func (t tool) buildUnder(change inputs.Change, slack time.Duration) int {
 		return p.start.Compare(at)
 	})
 	// File times trail the clock, so a build's first write can seem to come before its start.
-	if next < len(t.periods) && change.LikelyOutput && !filekind.IsSource(change.Path) && change.Latest.After(t.periods[next].start) {
+	isOutput := change.LikelyOutput && !filekind.IsSource(change.Path)
+	if next < len(t.periods) && isOutput && change.Latest.After(t.periods[next].start) {
 		return next
 	}
 	if next > 0 && change.Earliest.Before(t.periods[next-1].end.Add(slack)) {
@@ -40,7 +41,7 @@ func (t tool) withoutOwnWrites(root string, changes []inputs.Change) []inputs.Ch
 	records := map[string]*record{}
 	own := make([]bool, len(changes))
 	for i, change := range slices.Backward(changes) {
-		build := t.buildUnder(change, 0)
+		build := t.buildDuring(change, 0)
 		if build < 0 || change.Kind == inputs.Unreadable {
 			delete(records, change.Path)
 			continue
@@ -78,7 +79,7 @@ func (t tool) toRenew(changes []inputs.Change, dropsEdits bool) (files []renew.F
 	}
 	seen, edited := map[string]bool{}, map[string]bool{}
 	for _, change := range changes {
-		edited[change.Path] = edited[change.Path] || change.IsEdit() && t.buildUnder(change, slack) < 0
+		edited[change.Path] = edited[change.Path] || change.IsEdit() && t.buildDuring(change, slack) < 0
 	}
 	for _, change := range changes {
 		if seen[change.Path] || change.Folded {
@@ -87,15 +88,15 @@ func (t tool) toRenew(changes []inputs.Change, dropsEdits bool) (files []renew.F
 		seen[change.Path] = true
 		last := t.periods[len(t.periods)-1]
 		dropped := dropsEdits && change.Latest.After(last.readsFrom) && change.Earliest.Before(last.end.Add(slack))
-		overtaken := t.lastOvertakenBy(change)
+		overtakenAt := t.lastOvertakenBy(change)
 		switch file := (renew.File{Change: change, BuildEnd: last.end, Edited: edited[change.Path]}); {
 		case dropped && change.Kind == inputs.Removed:
 			removed = change.Path
 		case dropped:
 			files = append(files, file)
 		case renew.IsRenewal(change) && change.Kind != inputs.Added:
-		case !overtaken.IsZero():
-			file.BuildEnd = overtaken
+		case !overtakenAt.IsZero():
+			file.BuildEnd = overtakenAt
 			files = append(files, file)
 		case t.mayBeCached(change):
 			files = append(files, file)
@@ -133,8 +134,8 @@ func (t tool) mayBeCached(change inputs.Change) bool {
 	})
 }
 
-// restless returns a path that has changed three times since a call began, or "".
-func restless(changes []inputs.Change, calledAt time.Time) string {
+// restlessPath returns a path that has changed three times since a call began, or "".
+func restlessPath(changes []inputs.Change, calledAt time.Time) string {
 	counts := map[string]int{}
 	for _, change := range changes {
 		if change.Earliest.After(calledAt) && !renew.IsRenewal(change) {

@@ -39,15 +39,15 @@ func (a asked) answer() Answer {
 
 func (p *Project) ask(ctx context.Context, question Question, now time.Time) (asked, error) {
 	q := request{
-		wish:  wish{calledAt: now, lookAfter: now, paths: question.Paths, unattended: question.unattended},
-		whole: question.Whole || question.Rerun, rerun: question.Rerun, deadline: now.Add(question.Timeout),
+		runRequest: runRequest{calledAt: now, lookAfter: now, paths: question.Paths, unattended: question.unattended},
+		whole:      question.Whole || question.Rerun, rerun: question.Rerun, deadline: now.Add(question.Timeout),
 	}
 	for rounds := 1; ; rounds, q.rerun = rounds+1, false {
 		all, listing, err := p.refresh()
 		if err != nil {
 			return asked{}, err
 		}
-		r := &round{request: q, weigh: func(c *check, result *Result) {
+		r := &round{request: q, applyBaseline: func(c *check, result *Result) {
 			p.offer(c, result)
 			p.conversations.excuse(question.Conversation, p.keyOf(c), result)
 		}}
@@ -67,11 +67,11 @@ func (p *Project) ask(ctx context.Context, question Question, now time.Time) (as
 			continue
 		}
 		// A check that passed early may have been overtaken while the others were awaited.
-		if r.waited.Load() && len(results) > 1 && !slices.ContainsFunc(results, standsAlone) {
+		if r.waited.Load() && len(results) > 1 && !slices.ContainsFunc(results, decidesAnswer) {
 			if q.lookAfter = lastEnd(results, q.lookAfter); rounds < maxRounds {
 				continue
 			}
-			p.giveUpOn(results)
+			p.markPassesStale(results)
 		}
 		return asked{results, listing}, nil
 	}
@@ -80,8 +80,8 @@ func (p *Project) ask(ctx context.Context, question Question, now time.Time) (as
 // maxRounds bounds how often one question goes round the checks, each of which changes another's inputs.
 const maxRounds = 4
 
-// giveUpOn makes stale the passes that never held all at once.
-func (p *Project) giveUpOn(results []Result) {
+// markPassesStale makes stale the passes that never held all at once.
+func (p *Project) markPassesStale(results []Result) {
 	const hint = "The checks never passed all at once, since files kept changing. If they are being edited, call again. " +
 		"If checks rewrite each other's inputs, add those to ignore, or order the checks with needs."
 	p.pool.mu.Lock()
@@ -97,8 +97,8 @@ func (p *Project) giveUpOn(results []Result) {
 	}
 }
 
-// standsAlone reports whether a result settles the answer, whatever the other checks would now say.
-func standsAlone(r Result) bool {
+// decidesAnswer reports whether a result settles the answer, whatever the other checks would now say.
+func decidesAnswer(r Result) bool {
 	return r.Verdict != verdict.Passed && r.Verdict != verdict.Skipped && (r.Verdict != verdict.Failed || r.introduced > 0)
 }
 
@@ -121,7 +121,8 @@ func choose(all []*check, listing *discover.Listing, question Question) ([]*chec
 	var names, wanted []string
 	for _, c := range all {
 		names = append(names, c.spec.Name)
-		if (len(question.Checks) == 0 || slices.Contains(question.Checks, c.spec.Name)) && (c.spec.Eager || !question.OnlyEager) {
+		isNamed := len(question.Checks) == 0 || slices.Contains(question.Checks, c.spec.Name)
+		if isNamed && (c.spec.Eager || !question.OnlyEager) {
 			wanted = slices.Concat(wanted, []string{c.spec.Name}, needsOf(c.spec.Name, listing.Checks))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"marker-watch-mcp/markers"
@@ -21,7 +22,8 @@ type check struct {
 	runner     *runner   // nil without a run
 	watch      *watching // nil without a watcher
 	// derived says that the run is the watcher's own tool, with its watch mode off.
-	derived bool
+	derived     bool
+	hasAnswered atomic.Bool
 }
 
 // watching holds a check's watcher.
@@ -67,7 +69,7 @@ func (w *watching) close(reason string) {
 
 // A request is one asker's question to one check.
 type request struct {
-	wish
+	runRequest
 	whole, rerun bool
 	deadline     time.Time
 	// prepare is called before a run starts. If it returns a result, there is no run.
@@ -77,7 +79,7 @@ type request struct {
 // ask returns the check's result, or Pending when ctx ends.
 func (c *check) ask(ctx context.Context, q request) (result *Result, err error) {
 	if c.runner != nil && (c.watch == nil || q.whole || c.runner.hasRun()) {
-		if result, err = c.runner.settle(ctx, q.wish); result != nil || err != nil {
+		if result, err = c.runner.settle(ctx, q.runRequest); result != nil || err != nil {
 			return result, err
 		}
 	}
@@ -94,8 +96,8 @@ func (c *check) ask(ctx context.Context, q request) (result *Result, err error) 
 	}
 	q.mayStart = true
 	before := c.fallback()
-	if result, err = c.runner.settle(ctx, q.wish); err == nil && result.hasFindings() {
-		c.holdAgainstWatcher(ctx, *result, before)
+	if result, err = c.runner.settle(ctx, q.runRequest); err == nil && result.hasFindings() {
+		c.compareWithWatcher(ctx, *result, before)
 	}
 	return result, err
 }
@@ -124,7 +126,8 @@ func (c *check) askWatcher(ctx context.Context, q request) (*Result, error) {
 		case noBuild && c.watch.start == nil && (c.runner == nil || c.derived):
 			return nil, err
 		case noBuild && c.runner == nil:
-			reason := fmt.Sprintf("Its watch command exited (%s) with no build. A command that ends belongs under run.", w.Status().Exit)
+			reason := fmt.Sprintf("Its watch command exited (%s) with no build. A command that ends belongs under run.",
+				w.Status().Exit)
 			return &Result{Verdict: verdict.Unknown, Reason: reason, Recent: w.Recent(RecentLines, RecentChars)}, nil
 		case noBuild:
 			return nil, nil
@@ -138,13 +141,16 @@ func (c *check) askWatcher(ctx context.Context, q request) (*Result, error) {
 	}
 }
 
-// checkWith lets the watcher finish its first look at the files even if the asker has left, so that the next finds it done.
+// checkWith lets the watcher finish its first look at the files even if the asker has left,
+// so that the next finds it done.
 func (c *check) checkWith(asker context.Context, w *watcher.Watcher, q request) (watcher.Answer, error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(asker))
 	defer cancel()
 	stop := func() bool { return false }
 	defer func() { stop() }()
-	question := watcher.Question{Paths: q.paths, Timeout: time.Until(q.deadline), Rerun: q.rerun && c.runner == nil, Run: c.fallback()}
+	question := watcher.Question{
+		Paths: q.paths, Timeout: time.Until(q.deadline), Rerun: q.rerun && c.runner == nil, Run: c.fallback(),
+	}
 	question.OnWait = sync.OnceFunc(func() {
 		q.onWait()
 		stop = context.AfterFunc(asker, func() {
@@ -192,9 +198,9 @@ func (c *check) resultOf(answer watcher.Answer) (*Result, error) {
 	return result, nil
 }
 
-// holdAgainstWatcher has a watcher with state doubted from now on, if a run has shown it to be
+// compareWithWatcher has a watcher with state doubted from now on, if a run has shown it to be
 // wrong. It asks as it would have before that run.
-func (c *check) holdAgainstWatcher(ctx context.Context, run Result, before *watcher.Fallback) {
+func (c *check) compareWithWatcher(ctx context.Context, run Result, before *watcher.Fallback) {
 	w := c.watch.running()
 	if w == nil || run.Remembered || !w.KeepsState() {
 		return
@@ -217,7 +223,7 @@ func (c *check) holdAgainstWatcher(ctx context.Context, run Result, before *watc
 func (c *check) known(ctx context.Context, wait time.Duration) *Result {
 	if c.runner != nil && c.runner.hasRun() {
 		// A call from before all time is owed whatever the last run found.
-		if result, err := c.runner.settle(ctx, wish{lookAfter: time.Now()}); result != nil && err == nil {
+		if result, err := c.runner.settle(ctx, runRequest{lookAfter: time.Now()}); result != nil && err == nil {
 			return result
 		}
 	}

@@ -52,7 +52,7 @@ func (p *Project) Meet(conversation string, began time.Time) {
 // Begin is Meet, and also starts the checks for a baseline. It does not wait for them.
 func (p *Project) Begin(conversation string) {
 	p.Meet(conversation, time.Now())
-	p.carryOn(Question{Conversation: conversation})
+	p.askInBackground(Question{Conversation: conversation})
 }
 
 func (p *Project) inBackground(work func()) {
@@ -66,8 +66,9 @@ func (p *Project) inBackground(work func()) {
 	}()
 }
 
-// carryOn asks with no asker, so that checks which wait for others start too. Its results stay for the next asker.
-func (p *Project) carryOn(question Question) {
+// askInBackground asks with no asker, so that checks which wait for others start too.
+// Its results stay for the next asker.
+func (p *Project) askInBackground(question Question) {
 	question.Timeout, question.unattended = backgroundWait, true
 	p.inBackground(func() { _, _ = p.ask(p.pool.lifetime, question, time.Now()) })
 }
@@ -81,7 +82,7 @@ func (p *Project) AfterEdit(ctx context.Context, question Question) (answer Answ
 		return answer, false, err
 	}
 	if slices.ContainsFunc(asked.results, func(r Result) bool { return r.Verdict == verdict.Pending }) {
-		p.carryOn(question)
+		p.askInBackground(question)
 	}
 	news := p.conversations.unshown(question.Conversation, p.Root(), asked.results)
 	if len(news) == 0 {
@@ -113,7 +114,8 @@ func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, Pa
 	blamed := slices.ContainsFunc(answer.Results, func(r Result) bool {
 		return r.Verdict == verdict.Failed && r.introduced > 0 || r.Verdict == verdict.Stale && r.Outcome == markers.Failure
 	})
-	return answer, Parting{SendBack: blamed && p.conversations.sendBack(question.Conversation, p.Root(), answer.LastEdit)}, nil
+	sendBack := blamed && p.conversations.sendBack(question.Conversation, p.Root(), answer.LastEdit)
+	return answer, Parting{SendBack: sendBack}, nil
 }
 
 // unchangedSince is false whenever it cannot be sure. It starts nothing.

@@ -106,8 +106,8 @@ type pass struct {
 	assumed    string // why it may not be true, if there is a reason
 }
 
-// take notes the changes that a scan has found.
-func (p *pool) take(from *files, changes []inputs.Change) {
+// noteChanges gives each change to the runs that it came under, or else counts it as an edit.
+func (p *pool) noteChanges(from *files, changes []inputs.Change) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, change := range slices.Backward(changes) {
@@ -126,12 +126,12 @@ func (p *pool) take(from *files, changes []inputs.Change) {
 			}
 		}
 		if !underRun {
-			p.takeEdit(change)
+			p.noteEdit(change)
 		}
 	}
 }
 
-func (p *pool) takeEdit(change inputs.Change) {
+func (p *pool) noteEdit(change inputs.Change) {
 	if p.ledger.NoteEdit(change) {
 		p.outputsEdited = time.Now()
 	}

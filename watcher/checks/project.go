@@ -42,7 +42,7 @@ type Project struct {
 	source        *discover.Project // nil if the command line gave the check
 	given         *watching
 	conversations *conversations
-	isTwin        bool // another project owns the History
+	sharesHistory bool // another project owns the History
 	background    atomic.Int32
 
 	mu      sync.Mutex
@@ -116,7 +116,7 @@ func (p *Project) Close(reason string) {
 		p.given.close(reason)
 	}
 	p.pool.working.Wait()
-	if p.isTwin {
+	if p.sharesHistory {
 		for _, c := range all {
 			p.pool.history.Forget(p.Root(), c.spec.Name)
 		}
@@ -217,7 +217,8 @@ func writersFor(spec discover.Spec, all []discover.Spec) []string {
 	writers, before := needsOf(spec.Name, all), true
 	for _, other := range all {
 		before = before && other.Name != spec.Name
-		if len(spec.Inputs) > 0 && (before || len(other.Inputs) == 0) && !slices.Contains(needsOf(other.Name, all), spec.Name) {
+		comesAfter := slices.Contains(needsOf(other.Name, all), spec.Name)
+		if len(spec.Inputs) > 0 && (before || len(other.Inputs) == 0) && !comesAfter {
 			writers = append(writers, other.Name)
 		}
 	}
@@ -239,7 +240,8 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 		watched := config
 		watched.Command = spec.Watch.Argv
 		c.watch = p.watchLater(watched, true)
-		if derived, env := discover.DeriveRun(spec.Watch.Argv, config.Dir); derived.IsSet() && (!run.IsSet() || spec.Kind != "") {
+		derived, env := discover.DeriveRun(spec.Watch.Argv, config.Dir)
+		if derived.IsSet() && (!run.IsSet() || spec.Kind != "") {
 			if c.derived = true; !run.IsSet() {
 				run, config.Env = derived, slices.Concat(config.Env, env)
 			}
@@ -255,7 +257,7 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 		if err != nil {
 			return nil, err
 		}
-		used[globs] = &files{tree: tree, found: p.pool.take}
+		used[globs] = &files{tree: tree, found: p.pool.noteChanges}
 	}
 	config.Command, c.spec.Run = run.Argv, run
 	c.runner = &runner{

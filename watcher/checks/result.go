@@ -157,6 +157,8 @@ func join(results []Result, leftOut bool) Answer {
 			return cmp.Or(verdict.Compare(a.Verdict, b.Verdict), min(b.introduced, 1)-min(a.introduced, 1))
 		})
 	}
-	answer.HasBaseline = slices.ContainsFunc(results, func(r Result) bool { return r.hasBaseline && r.Verdict == answer.Verdict })
+	answer.HasBaseline = slices.ContainsFunc(results, func(r Result) bool {
+		return r.hasBaseline && r.Verdict == answer.Verdict
+	})
 	return answer
 }

@@ -11,15 +11,19 @@ import (
 	"marker-watch-mcp/watcher/verdict"
 )
 
-// grace is how long, once an answer is due, checks have to say what they already know.
-const grace = 250 * time.Millisecond
+const (
+	// grace is how long, once an answer is due, checks have to say what they already know.
+	grace = 250 * time.Millisecond
+	// firstGrace replaces grace at a caller's time limit if no check has answered yet, since a first scan can take long.
+	firstGrace = 50 * time.Millisecond
+)
 
 // A round asks some checks side by side, each after those that it needs.
 type round struct {
 	request
 	checks []*check
-	// weigh holds a result against the asker's baseline.
-	weigh func(*check, *Result)
+	// applyBaseline compares a result with the asker's baseline.
+	applyBaseline func(*check, *Result)
 	// waited says that some check's result did not come at once, so that an earlier one may be out of date.
 	waited atomic.Bool
 
@@ -29,7 +33,8 @@ type round struct {
 	finished map[string]chan struct{}
 }
 
-// run returns when all have answered, one has failed for a new reason or the time is up. Those that have not answered are Pending.
+// run returns when all have answered, one has failed for a new reason or the time is up.
+// Those that have not answered are Pending.
 func (r *round) run(ctx context.Context) ([]Result, error) {
 	asking, stopWaiting := context.WithDeadline(ctx, r.deadline)
 	defer stopWaiting()
@@ -56,7 +61,7 @@ func (r *round) run(ctx context.Context) ([]Result, error) {
 		case <-answered:
 			left--
 		case <-due:
-			due, over = nil, time.After(grace)
+			due, over = nil, time.After(r.grace())
 		case <-over:
 			left = 0
 		case <-ctx.Done():
@@ -64,6 +69,14 @@ func (r *round) run(ctx context.Context) ([]Result, error) {
 		}
 	}
 	return r.collect()
+}
+
+func (r *round) grace() time.Duration {
+	timedOut := r.deadline.After(r.calledAt) && !time.Now().Before(r.deadline)
+	if timedOut && !slices.ContainsFunc(r.checks, func(c *check) bool { return c.hasAnswered.Load() }) {
+		return firstGrace
+	}
+	return grace
 }
 
 // A reply is a check's result, or why there is none.
@@ -75,7 +88,7 @@ type reply struct {
 // note keeps a reply, and reports whether the others are still worth waiting for.
 func (r *round) note(c *check, from reply) bool {
 	if from.err == nil && from.hasFindings() {
-		r.weigh(c, from.Result)
+		r.applyBaseline(c, from.Result)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -121,6 +134,7 @@ func (r *round) ask(ctx context.Context, c *check) reply {
 		return r.blockedBy(c, &request{})
 	}
 	result, err := c.ask(ctx, q)
+	c.hasAnswered.Store(true)
 	return reply{result, err}
 }
 
@@ -155,7 +169,7 @@ func (r *round) rebuild(ctx context.Context, c *check) {
 		if c.runner != nil && c.runner.keepsFailing() { // what it needs may have been removed from a folder that is no input
 			needed.runner.forgetPasses()
 		}
-		w := r.wish
+		w := r.runRequest
 		w.latest, w.mayStart = true, true
 		result, err := needed.runner.settle(ctx, w)
 		r.note(needed, reply{result, err})

@@ -46,7 +46,7 @@ type runner struct {
 	failedAgain bool
 	lastDigest  uint64
 	stops       int
-	spoilt      int
+	spoiltRuns  int
 	spoiltBy    []string
 	pause       time.Duration
 	err         error // of the last attempt's look at the files
@@ -191,9 +191,9 @@ func (r *runner) conclude(a *attempt, build *watcher.Build) {
 	switch {
 	case build == nil:
 	case len(paths) > 0:
-		r.spoilt, r.spoiltBy = r.spoilt+1, paths
+		r.spoiltRuns, r.spoiltBy = r.spoiltRuns+1, paths
 	case a.overtaken != "":
-		r.spoilt, r.spoiltBy = r.spoilt+1, []string{a.overtaken}
+		r.spoiltRuns, r.spoiltBy = r.spoiltRuns+1, []string{a.overtaken}
 	default:
 		r.accept(build)
 	}
@@ -205,11 +205,12 @@ func (r *runner) accept(build *watcher.Build) {
 		run.assumed = path + " cannot be read, so nothing is remembered, and an edit there during the run would not be seen."
 	} else if len(r.unrenewed) > 0 {
 		path := slices.Min(slices.Collect(maps.Keys(r.unrenewed)))
-		run.assumed = path + " changed under a run, and its time was not renewed: a tool that goes by times may have missed that. Save it again."
+		run.assumed = path + " changed under a run, and its time was not renewed: " +
+			"a tool that goes by times may have missed that. Save it again."
 	}
 	r.failedAgain = build.Run.ExitCode != 0 && r.failed && run.digest == r.lastDigest
 	r.lastDigest = run.digest
-	r.last, r.spoilt = &finished{pass: run}, 0
+	r.last, r.spoiltRuns = &finished{pass: run}, 0
 	r.failed, r.checkedAt = build.Run.ExitCode != 0, time.Now()
 	if r.forget(r.definition, &run.digest); !r.failed && r.files.unreadable == "" {
 		r.remember(run)

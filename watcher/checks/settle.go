@@ -14,8 +14,8 @@ import (
 // errReplaced says that a check's definition changed, or the project was closed, while it was being asked.
 var errReplaced = errors.New("the check no longer exists")
 
-// A wish is what one asker wants of a runner.
-type wish struct {
+// A runRequest is what one asker wants of a runner.
+type runRequest struct {
 	calledAt time.Time
 	// lookAfter is the time after which the files have to have been looked at.
 	lookAfter time.Time
@@ -24,19 +24,19 @@ type wish struct {
 	latest bool
 	// mayStart is false to learn only what is known already.
 	mayStart bool
-	// unattended is a hook's wish that goes on after the hook, while the agent edits.
+	// unattended is a hook's request that goes on after the hook, while the agent edits.
 	unattended bool
 	onWait     func()
 }
 
 // settle returns the result for the files as they are, or Pending when ctx ends. Even then it
-// has started the run. It returns nil only if nothing is known and the wish may start nothing.
-func (r *runner) settle(ctx context.Context, w wish) (*Result, error) {
+// has started the run. It returns nil only if nothing is known and the request may start nothing.
+func (r *runner) settle(ctx context.Context, req runRequest) (*Result, error) {
 	for {
 		var result *Result
 		var awaited *attempt
 		var refusal error
-		err := r.files.at(r.lifetime, w.lookAfter, func() { result, awaited, refusal = r.next(w) })
+		err := r.files.at(r.lifetime, req.lookAfter, func() { result, awaited, refusal = r.next(req) })
 		switch {
 		case err != nil:
 			return nil, err
@@ -47,16 +47,16 @@ func (r *runner) settle(ctx context.Context, w wish) (*Result, error) {
 		case awaited == nil:
 			return result, nil
 		}
-		w.onWait()
-		if !r.await(ctx, awaited, w) {
+		req.onWait()
+		if !r.await(ctx, awaited, req) {
 			return new(r.pending()), nil
 		}
-		w.lookAfter = later(w.lookAfter, awaited.end)
+		req.lookAfter = later(req.lookAfter, awaited.end)
 	}
 }
 
-func (r *runner) await(ctx context.Context, a *attempt, w wish) (done bool) {
-	if !w.unattended {
+func (r *runner) await(ctx context.Context, a *attempt, req runRequest) (done bool) {
+	if !req.unattended {
 		r.mu.Lock()
 		a.addWaiter()
 		r.mu.Unlock()
@@ -75,18 +75,19 @@ func (r *runner) await(ctx context.Context, a *attempt, w wish) (done bool) {
 }
 
 // next returns a result that is known, or else the attempt to wait for.
-func (r *runner) next(w wish) (*Result, *attempt, error) {
+func (r *runner) next(req runRequest) (*Result, *attempt, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if a := r.current; a != nil && !a.stopped && r.stops < maxStops && slices.ContainsFunc(a.changes, r.ledger.SurelyEdited) {
+	mayStop := r.current != nil && !r.current.stopped && r.stops < maxStops
+	if a := r.current; mayStop && slices.ContainsFunc(a.changes, r.ledger.SurelyEdited) {
 		a.stopped, r.stops = true, r.stops+1
 		a.cancel()
 	}
-	switch known := r.known(w); {
+	switch known := r.known(req); {
 	case known != nil:
 		known.lastEdit = r.editedAt()
 		return known, nil, nil
-	case !w.mayStart:
+	case !req.mayStart:
 		return nil, nil, nil
 	case r.current != nil:
 		return nil, r.current, nil
@@ -95,23 +96,23 @@ func (r *runner) next(w wish) (*Result, *attempt, error) {
 	case r.err != nil:
 		defer func() { r.err = nil }()
 		return nil, nil, r.err
-	case r.spoilt >= maxSpoilt, w.unattended && r.spoilt >= maxSpoiltUnattended:
+	case r.spoiltRuns >= maxSpoilt, req.unattended && r.spoiltRuns >= maxSpoiltUnattended:
 		return r.restless(), nil, nil
 	}
 	ctx, cancel := context.WithCancel(r.lifetime)
 	a := &attempt{files: r.files, done: make(chan struct{}), cancel: cancel, queued: true}
 	r.current = a
-	pause, alone := r.pause, r.spoilt >= 2
+	pause, alone := r.pause, r.spoiltRuns >= 2
 	r.working.Go(func() { r.perform(ctx, a, pause, alone) })
 	return nil, a, nil
 }
 
-func (r *runner) known(w wish) *Result {
+func (r *runner) known(req runRequest) *Result {
 	digest := r.digest()
 	if last := r.last; last != nil && last.digest == digest {
 		passed := last.build.Run.ExitCode == 0
 		// A failure goes to those who waited for it, or else to the next asker.
-		if last.build.End.After(w.calledAt) || !passed && !last.delivered && r.files.unreadable == "" {
+		if last.build.End.After(req.calledAt) || !passed && !last.delivered && r.files.unreadable == "" {
 			result := resultOf(last.pass)
 			result.deliver = func() { r.markDelivered(last) }
 			return result
@@ -121,14 +122,19 @@ func (r *runner) known(w wish) *Result {
 	switch {
 	case !found || r.files.unreadable != "":
 		return nil
-	case w.latest && (r.current != nil || r.last == nil || r.last.build != remembered.build || r.outputsEdited.After(r.checkedAt)):
+	case req.latest && !r.hasOutputsOf(remembered):
 		return nil
-	case r.files.changedAside(r.lifetime, w.paths, remembered.build.Start):
+	case r.files.changedAside(r.lifetime, req.paths, remembered.build.Start):
 		return nil
 	}
 	result := resultOf(remembered)
-	result.Remembered = !remembered.build.End.After(w.calledAt)
+	result.Remembered = !remembered.build.End.After(req.calledAt)
 	return result
+}
+
+// hasOutputsOf reports whether what a run built is still as that run left it.
+func (r *runner) hasOutputsOf(run pass) bool {
+	return r.current == nil && r.last != nil && r.last.build == run.build && !r.outputsEdited.After(r.checkedAt)
 }
 
 // lastEdit looks at the files, unless that has been done after a time, and returns editedAt.
@@ -169,11 +175,11 @@ func (r *Result) describeRun() error {
 func (r *runner) restless() *Result {
 	const hint = "%s changed under each of %d runs. If it is being edited, call again. If the check or another " +
 		"program writes it, and it is no source, add it to .gitignore or the check's ignore."
-	result := &Result{Verdict: verdict.Stale, Changed: r.spoiltBy, Hint: fmt.Sprintf(hint, r.spoiltBy[0], r.spoilt)}
+	result := &Result{Verdict: verdict.Stale, Changed: r.spoiltBy, Hint: fmt.Sprintf(hint, r.spoiltBy[0], r.spoiltRuns)}
 	result.deliver = func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.spoilt, r.pause = 0, 0
+		r.spoiltRuns, r.pause = 0, 0
 	}
 	return result
 }

@@ -194,6 +194,6 @@ func (p *Project) twinAt(root string) (*Project, error) {
 	}
 	config.Base.Dir, config.Watcher = root, nil
 	twin, err := newProject(config, root, p.pool, p.conversations)
-	twin.isTwin = true
+	twin.sharesHistory = true
 	return twin, err
 }

@@ -77,7 +77,8 @@ func scriptOf(command []string, dir string) (words []string) {
 	if len(command) < 2 || !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, filepath.Base(command[0])) {
 		return nil
 	}
-	rest := slices.DeleteFunc(slices.Clone(command[1:]), func(word string) bool { return word == "-s" || word == "--silent" })
+	isSilent := func(word string) bool { return word == "-s" || word == "--silent" }
+	rest := slices.DeleteFunc(slices.Clone(command[1:]), isSilent)
 	isNPM := filepath.Base(command[0]) == "npm"
 	if len(rest) > 1 && (rest[0] == "run" || rest[0] == "run-script") {
 		rest = rest[1:]
@@ -97,7 +98,8 @@ func scriptOf(command []string, dir string) (words []string) {
 		arguments = arguments[1:]
 	}
 	// What runs before the script may be part of the check, and npm keeps flags before -- for itself.
-	if words = plainWords(body); words == nil || manifest.Scripts["pre"+name] != "" || isNPM && !dashes && len(arguments) > 0 {
+	npmKeepsFlags := isNPM && !dashes && len(arguments) > 0
+	if words = plainWords(body); words == nil || manifest.Scripts["pre"+name] != "" || npmKeepsFlags {
 		return []string{}
 	}
 	return slices.Concat(words, arguments)

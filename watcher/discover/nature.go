@@ -26,7 +26,8 @@ var natures = []struct {
 	{Serves, "vite $,vite dev,vite serve,vite preview,next $,next dev,next start,nuxt dev,nuxi dev,astro dev,remix dev," +
 		"react-router dev,vitepress dev,wrangler dev,storybook dev,expo start,hugo server,http-server,live-server,serve," +
 		"flask run,uvicorn,rails server,rails s,python manage.py runserver,python -m http.server,python3 -m http.server"},
-	{Ends, "tsc,vue-tsc,jest,mocha,vitest run,vitest --run,node --test,eslint,biome,prettier,vite build,next build,next lint," +
+	{Ends, "tsc,vue-tsc,jest,mocha,vitest run,vitest --run,node --test,eslint,biome,prettier," +
+		"vite build,next build,next lint," +
 		"go test,go build,go vet,golangci-lint,cargo test,cargo check,cargo build,cargo clippy,pytest,python -m pytest," +
 		"python3 -m pytest,mypy,pyright,ruff,ctest,cmake,mvn,mvnw,gradle,gradlew,mix test,phpunit," +
 		"make test,make check,make lint,make build,make all"},
@@ -53,5 +54,6 @@ func NatureOf(command []string, dir string) Nature {
 }
 
 func asksToWatch(word string) bool {
-	return strings.Contains(strings.ToLower(word), "watch") || slices.Contains([]string{"-w", "-t", "-f", "--continuous"}, word)
+	return strings.Contains(strings.ToLower(word), "watch") ||
+		slices.Contains([]string{"-w", "-t", "-f", "--continuous"}, word)
 }

@@ -94,7 +94,8 @@ func parseFile(text []byte) ([]Spec, error) {
 func inOrder(names []string, text []byte) []string {
 	place := map[string]int{}
 	for _, name := range names {
-		header := regexp.MustCompile(`(?m)^\s*\[\s*checks\s*\.\s*["']?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `["']?\s*\]`)
+		quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+		header := regexp.MustCompile(`(?m)^\s*\[\s*checks\s*\.\s*["']?` + quoted + `["']?\s*\]`)
 		if at := header.FindIndex(text); at != nil {
 			place[name] = at[1]
 		}

@@ -7,18 +7,18 @@ import (
 	"marker-watch-mcp/watcher/internal/filekind"
 )
 
-// A standing says when an entry counts.
-type standing uint8
+// A fileClass says when an entry counts as an input.
+type fileClass uint8
 
 const (
-	input standing = iota
+	input fileClass = iota
 	// narrowed and gitIgnored entries count only below a folder that a caller names.
 	narrowed
 	gitIgnored
 	output
 )
 
-// classify sets an entry's standing, and for a folder what counts inside it.
+// classify sets an entry's class, and for a folder what counts inside it.
 func (s *scan) classify(e *entry, path string, rules inherited) {
 	e.search, e.likelyOutput = rules.search, rules.likelyOutput
 	untracked := func() bool { return !rules.repository.tracks(s.ctx, path) }
@@ -26,27 +26,27 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 	namedLikeOutput := isNamedLikeOutput(e, path, s.Dir) && rules.repository.canTell(s.ctx) && untracked()
 	switch {
 	case s.isKnownOutput(e, path, rules):
-		e.standing = output
+		e.class = output
 	case rules.search == forTracked && untracked():
-		e.standing = output
+		e.class = output
 	case isCache(e) && untracked():
-		if e.standing = output; e.isDir && e.name != "node_modules" {
+		if e.class = output; e.isDir && e.name != "node_modules" {
 			e.searchIgnored(path, rules)
 		}
 	case namedLikeOutput && !e.isDir && !s.ForRuns:
-		e.standing = output
+		e.class = output
 	case ignored && untracked():
-		e.standing, e.likelyOutput = gitIgnored, !filekind.IsEnv(e.name)
+		e.class, e.likelyOutput = gitIgnored, !filekind.IsEnv(e.name)
 		switch {
 		case e.isDir && s.ForRuns && rules.search == everything && !e.holdsData && isImported(e, path, s.Dir):
-			e.standing, e.search = input, forCode
+			e.class, e.search = input, forCode
 		case e.isDir:
 			e.searchIgnored(path, rules)
 		case readsIgnored(e, path, rules):
-			e.standing = s.standingOfFile(e.name, path)
+			e.class = s.classOfFile(e.name, path)
 		}
 	case e.isDir:
-		e.standing, e.likelyOutput = input, e.likelyOutput || namedLikeOutput
+		e.class, e.likelyOutput = input, e.likelyOutput || namedLikeOutput
 		if slices.Contains(toolFolders, e.name) {
 			e.search = forTracked
 		}
@@ -55,16 +55,16 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 			e.search = forSources
 		}
 	case rules.search == forSources && !filekind.IsSource(e.name):
-		e.standing = narrowed
+		e.class = narrowed
 	default:
-		e.standing = s.standingOfFile(e.name, path)
+		e.class = s.classOfFile(e.name, path)
 		e.likelyOutput = e.likelyOutput || hasAnySuffix(e.name, outputSuffixes) && untracked()
 	}
 }
 
 func (e *entry) searchIgnored(path string, rules inherited) {
 	if search := searchOfIgnored(e, path, rules); search != everything && !e.holdsData {
-		e.standing, e.search, e.likelyOutput = input, search, true
+		e.class, e.search, e.likelyOutput = input, search, true
 	}
 }
 
@@ -79,7 +79,7 @@ func (s *scan) isKnownOutput(e *entry, path string, rules inherited) bool {
 		(slices.Contains(rules.emitted, path) || isEmittedBesideSource(e) || s.isEmittedAside(e, path))
 }
 
-func (s *scan) standingOfFile(name, path string) standing {
+func (s *scan) classOfFile(name, path string) fileClass {
 	if len(s.include) > 0 && !matchesAny(s.include, path) || len(s.include) == 0 && !s.toolReads(name, path) {
 		return narrowed
 	}
@@ -89,7 +89,12 @@ func (s *scan) standingOfFile(name, path string) standing {
 func (s *scan) toolReads(name, path string) bool {
 	only := s.tool.Only
 	return len(only) == 0 || filekind.Matches(only, strings.ToLower(name)) || filekind.Matches(only, name) ||
-		slices.ContainsFunc(only, func(folder string) bool {
-			return strings.HasSuffix(folder, "/") && strings.Contains(strings.TrimPrefix(path, s.Dir), "/"+folder)
-		})
+		s.isInToolsFolder(path)
+}
+
+// isInToolsFolder reports whether a path lies in a folder of which the tool reads every file, such as testdata.
+func (s *scan) isInToolsFolder(path string) bool {
+	return slices.ContainsFunc(s.tool.Only, func(folder string) bool {
+		return strings.HasSuffix(folder, "/") && strings.Contains(strings.TrimPrefix(path, s.Dir), "/"+folder)
+	})
 }

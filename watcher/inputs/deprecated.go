@@ -18,7 +18,8 @@ func IsModule(path string) bool { return filekind.IsJavaScript(path) || filekind
 func isUnitTest(path string) bool {
 	folders, name := filepath.Split("/" + path)
 	isNamedSo := strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
-	return isNamedSo && IsModule(name) && !slices.ContainsFunc([]string{"e2e", "cypress", "playwright"}, func(browser string) bool {
+	browserFolders := []string{"e2e", "cypress", "playwright"}
+	return isNamedSo && IsModule(name) && !slices.ContainsFunc(browserFolders, func(browser string) bool {
 		return strings.Contains(name, browser) || strings.Contains(folders, browser)
 	})
 }
@@ -53,7 +54,8 @@ func (t *Tree) Importer(ctx context.Context, removals []Change) (importer, remov
 		}
 		for _, module := range importsOf(e.parent.path(), readSmallFile(e.path(), e.stamp)) {
 			for _, removal := range byName[filepath.Base(module)] {
-				if e.stamp.changed <= removal.Latest.UnixNano() && strings.HasSuffix(moduleName(filepath.Join(t.Dir, removal.Path)), module) {
+				unchangedSince := e.stamp.changed <= removal.Latest.UnixNano()
+				if unchangedSince && strings.HasSuffix(moduleName(filepath.Join(t.Dir, removal.Path)), module) {
 					importer, removed = t.relative(e.path()), removal.Path
 					return true
 				}
@@ -61,14 +63,15 @@ func (t *Tree) Importer(ctx context.Context, removals []Change) (importer, remov
 		}
 		return false
 	}
-	search(t.root, scope{wanted: t.home, reach: t.home.reach})
+	search(t.root, scope{wanted: t.home, mode: t.home.mode})
 	return importer, removed, ctx.Err()
 }
 
 // importsOf returns how the names of the modules that a file in dir imports end.
 func importsOf(dir string, source []byte) (modules []string) {
 	for line := range bytes.Lines(source) {
-		if !bytes.Contains(line, []byte("from")) && !bytes.Contains(line, []byte("import")) && !bytes.Contains(line, []byte("require")) {
+		has := func(word string) bool { return bytes.Contains(line, []byte(word)) }
+		if !has("from") && !has("import") && !has("require") {
 			continue
 		}
 		for _, match := range importPattern().FindAllSubmatch(line, -1) {

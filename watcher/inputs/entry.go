@@ -30,14 +30,16 @@ type entry struct {
 	listedInode uint64
 	// unchangedIn is the last scan for which prefetch found the stamp to hold.
 	unchangedIn uint32
-	standing    standing
+	class       fileClass
 	search      search
 	// likelyOutput marks what git ignores, or is named like output, and counts all the same.
 	likelyOutput   bool
 	declaresGlobal bool
 	// markedAsCache and holdsData are why a folder turned out not to count.
 	markedAsCache, holdsData bool
-	isDir                    bool
+	isDir, isLink            bool
+	// isAlias marks a link to a folder that is scanned under another path.
+	isAlias bool
 	// racy says that it was seen so soon after a write that another could leave the same stamp.
 	racy bool
 	// compiled marks an untracked executable, which is taken for a build's output.

@@ -105,8 +105,8 @@ type Query struct {
 // A Tree is the files as last seen. It is safe for concurrent use.
 type Tree struct {
 	Options
-	include, ignore []string // absolute globs
-	home            *focus   // what is scanned when a Query names no paths
+	include, ignore []string     // absolute globs
+	home            *scanTargets // what is scanned when a Query names no paths
 	limit           int
 
 	mu      sync.Mutex
@@ -117,7 +117,7 @@ type Tree struct {
 	emittedAside map[string][]string
 	// generation counts changes to the rules, so that each folder knows when to apply them again.
 	generation int
-	beyond     map[string]reach // the paths outside Dir that are in home
+	outside    map[string]scanMode // the paths outside Dir that are in home
 
 	scans uint32
 	// newest is the latest time of any input or its folder, at the first scan of them all.
@@ -130,7 +130,7 @@ type Tree struct {
 
 // New checks the options. It looks at no files yet.
 func New(options Options) (*Tree, error) {
-	t := &Tree{Options: options, home: &focus{}, limit: maxEntries, generation: 1, beyond: map[string]reach{}}
+	t := &Tree{Options: options, home: &scanTargets{}, limit: maxEntries, generation: 1, outside: map[string]scanMode{}}
 	t.forget()
 	var err error
 	if t.include, err = t.globs(options.Include); err != nil {
@@ -160,7 +160,9 @@ func (t *Tree) forget() {
 func (t *Tree) Scan(ctx context.Context, query Query) ([]Change, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !slices.Equal(query.Only, t.tool.Only) || !slices.Equal(query.Outputs, t.tool.Outputs) || query.TypeScriptOutputs != t.tool.TypeScriptOutputs {
+	sameTool := slices.Equal(query.Only, t.tool.Only) && slices.Equal(query.Outputs, t.tool.Outputs) &&
+		query.TypeScriptOutputs == t.tool.TypeScriptOutputs
+	if !sameTool {
 		t.tool = Query{Only: query.Only, Outputs: query.Outputs, TypeScriptOutputs: query.TypeScriptOutputs}
 		t.generation++
 	}
@@ -182,13 +184,13 @@ type reading struct {
 	budget int64
 }
 
-func (t *Tree) scanPaths(ctx context.Context, paths []string, read reading) (*scan, *focus, error) {
+func (t *Tree) scanPaths(ctx context.Context, paths []string, read reading) (*scan, *scanTargets, error) {
 	if len(t.include) == 0 {
-		if err := t.reachBeyond(); err != nil {
+		if err := t.addOutsidePaths(); err != nil {
 			return nil, nil, err
 		}
 	}
-	wanted, namesAll := t.focusOn(paths)
+	wanted, namesAll := t.targetsFor(paths)
 	s, err := t.walk(ctx, wanted, read)
 	if err == nil && s.outdated {
 		s, err = t.walk(ctx, wanted, read)
@@ -204,14 +206,18 @@ func (t *Tree) scanPaths(ctx context.Context, paths []string, read reading) (*sc
 	return s, wanted, err
 }
 
-func (t *Tree) walk(ctx context.Context, wanted *focus, read reading) (*scan, error) {
+func (t *Tree) walk(ctx context.Context, wanted *scanTargets, read reading) (*scan, error) {
 	t.scans++
-	s := &scan{Tree: t, ctx: ctx, began: time.Now().UnixNano(), toNote: read.files, budget: read.budget}
+	s := &scan{Tree: t, ctx: ctx, began: time.Now().UnixNano(), filesToRead: read.files, budget: read.budget}
+	s.scanned = make(map[folderID]scannedFolder, len(t.folders))
 	whole := wanted == t.home
 	if whole {
 		t.prefetch()
 	}
-	err := s.visit(unix.AT_FDCWD, t.root, scope{wanted: wanted, reach: wanted.reach, home: t.home})
+	err := s.visit(unix.AT_FDCWD, t.root, scope{wanted: wanted, mode: wanted.mode, home: t.home})
+	if err == nil {
+		err = s.visitLinks()
+	}
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		from := t.journal.from

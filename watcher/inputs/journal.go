@@ -54,10 +54,12 @@ func (j *journal) sort() {
 }
 
 func (j *journal) removed(path string) bool {
-	return slices.ContainsFunc(j.events, func(e event) bool { return e.kind == Removed && paths.Contains(path, e.entry.path()) })
+	return slices.ContainsFunc(j.events, func(e event) bool {
+		return e.kind == Removed && paths.Contains(path, e.entry.path())
+	})
 }
 
-func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
+func (s *scan) report(wanted *scanTargets, since time.Time) (changes []Change) {
 	from := int64(0)
 	if !since.IsZero() {
 		from = since.UnixNano()
@@ -90,20 +92,20 @@ func (s *scan) report(wanted *focus, since time.Time) (changes []Change) {
 }
 
 // concerns reports whether an event's path counts, by the rules as they are now.
-func (s *scan) concerns(wanted *focus, e event) bool {
+func (s *scan) concerns(wanted *scanTargets, e event) bool {
 	in, counts := scopeOf(e.entry, wanted)
 	switch {
-	case !counts || in.reach == passing, e.entry.isDir && e.entry.search == forTracked:
+	case !counts || in.mode == passThrough, e.entry.isDir && e.entry.search == forTracked:
 		return false
-	case e.entry.isDir && e.kind != Removed && in.reach == byRules && len(s.include) > 0:
+	case e.entry.isDir && e.kind != Removed && in.mode == byRules && len(s.include) > 0:
 		return matchesAny(s.include, e.entry.path())
 	}
 	return !e.entry.compiled || in.wanted != nil
 }
 
-func scopeOf(e *entry, wanted *focus) (scope, bool) {
+func scopeOf(e *entry, wanted *scanTargets) (scope, bool) {
 	if e.parent == nil {
-		return scope{wanted: wanted, reach: wanted.reach}, true
+		return scope{wanted: wanted, mode: wanted.mode}, true
 	}
 	in, counts := scopeOf(e.parent, wanted)
 	if !counts {

@@ -43,12 +43,14 @@ func (s *scan) relist(fd int, e *entry, in scope, found []fs.DirEntry) {
 	}
 	children, kept := make([]*entry, len(found)), 0
 	for i, item := range found {
+		isLink := item.Type() == fs.ModeSymlink
 		if children[i] = e.find(item.Name()); children[i] != nil {
+			children[i].isLink = isLink
 			kept++
 			continue
 		}
-		children[i] = &entry{name: item.Name(), parent: e, seen: e.listedAt, isDir: item.IsDir()}
-		if item.Type() == fs.ModeSymlink {
+		children[i] = &entry{name: item.Name(), parent: e, seen: e.listedAt, isDir: item.IsDir(), isLink: isLink}
+		if isLink {
 			target, _ := stampAt(fd, item.Name())
 			children[i].isDir = target.isDir()
 		}
@@ -106,7 +108,7 @@ func (s *scan) explainsChange(fd int, e *entry) (explained bool) {
 		// A file that is deleted and made again can get its old inode, so any output will do,
 		// except those that are written all the time.
 		busy := child.name == ".git" || strings.HasSuffix(child.name, ".log") || slices.Contains(s.Own, child.path())
-		if now.changed >= e.stamp.changed-now.lag() && (replaced || !busy && child.standing != narrowed) {
+		if now.changed >= e.stamp.changed-now.lag() && (replaced || !busy && child.class != narrowed) {
 			explained = true
 		}
 		child.listedInode = now.inode

@@ -127,7 +127,7 @@ func (s *scan) combine(e *entry, path string, in scope) inherited {
 		case file.name != ".gitignore":
 			config := readTypeScriptConfig(path, file.text)
 			emitted, sum.included = append(emitted, config.emitted(path)...), slices.Concat(sum.included, config.included(path))
-		case sum.repository != nil || paths.Contains(s.Dir, path) || in.reach != passing:
+		case sum.repository != nil || paths.Contains(s.Dir, path) || in.mode != passThrough:
 			sum.addIgnores(path, file.text)
 		}
 	}

@@ -18,7 +18,7 @@ type scan struct {
 	*Tree
 	ctx            context.Context
 	began          int64
-	toNote         int
+	filesToRead    int
 	budget         int64 // bytes that it may still read
 	entries, files int
 	buffer         []byte
@@ -29,27 +29,30 @@ type scan struct {
 	latest      int64    // the newest time seen
 	unreadable  string
 	outdated    bool // it found a rule for folders that it may have passed already
+	scanned     map[folderID]scannedFolder
+	links       []link
 }
 
 // A scope is what an entry inherits from the folders above it.
 type scope struct {
-	wanted, home *focus
-	reach        reach
+	wanted, home *scanTargets
+	mode         scanMode
 	// arrived is when the nearest new folder above came, and absentAt when it was last known not to be there.
 	arrived, absentAt int64
-	place             uint64
+	pathHash          uint64
+	belowLink         bool
 	inherited
 }
 
 // enter returns the scope of a folder's entry, and whether the entry is to be looked at.
 func (in scope) enter(e *entry) (scope, bool) {
 	in.wanted, in.home = in.wanted.child(e.name), in.home.child(e.name)
-	in.place = placeOf(in.place, e.name)
+	in.pathHash = hashPath(in.pathHash, e.name)
 	if in.wanted != nil {
-		in.reach = max(in.reach, in.wanted.reach)
+		in.mode = max(in.mode, in.wanted.mode)
 		return in, true
 	}
-	return in, in.reach == byRules && e.standing == input || in.reach == named && e.standing != output
+	return in, in.mode == byRules && e.class == input || in.mode == named && e.class != output
 }
 
 func (s *scan) visit(fd int, e *entry, in scope) error {
@@ -70,9 +73,11 @@ func (s *scan) visit(fd int, e *entry, in scope) error {
 			s.remove(e, above, in.arrived)
 			e.seen = s.began
 		}
-		e.stamp, e.folder, e.sum, e.isDir, e.parent.applied = stamp{}, nil, 0, now.isDir(), 0
+		e.stamp, e.folder, e.sum = stamp{}, nil, 0
+		e.isDir, e.parent.applied = now.isDir(), 0
 	}
-	if in.reach != passing {
+	e.isAlias = false
+	if in.mode != passThrough {
 		s.latest = max(s.latest, now.changed+now.lag())
 	}
 	switch {
@@ -82,10 +87,10 @@ func (s *scan) visit(fd int, e *entry, in scope) error {
 		return s.visitSearched(fd, e, now, in)
 	}
 	s.files++
-	if now != e.stamp || e.racy || s.toNote > 0 && e.sum == 0 {
+	if now != e.stamp || e.racy || s.filesToRead > 0 && e.sum == 0 {
 		s.compare(fd, e, now, in)
 	}
-	e.seen, s.sum = s.began, s.sum+e.term(in.place)
+	e.seen, s.sum = s.began, s.sum+e.digestTerm(in.pathHash)
 	return nil
 }
 
@@ -102,7 +107,7 @@ func (s *scan) visitSearched(parent int, e *entry, now stamp, in scope) error {
 	if !errors.Is(err, errHoldsData) {
 		return err
 	}
-	e.holdsData, e.standing, e.folder = true, gitIgnored, nil
+	e.holdsData, e.class, e.folder = true, gitIgnored, nil
 	s.sum, s.entries, s.listed = sum, s.ignoredFrom, s.listed[:listed]
 	return nil
 }
@@ -120,8 +125,8 @@ func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
 	e.stamp, e.seen, in.arrived = now, s.began, max(in.arrived, e.arrived)
 	fd := unix.AT_FDCWD
 	switch {
-	case in.reach == passing:
-		e.makeWay(in.wanted)
+	case in.mode == passThrough:
+		e.addWantedChildren(in.wanted)
 	case in.wanted == nil && e.loops():
 		return nil
 	default:
@@ -143,10 +148,13 @@ func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
 			return fmt.Errorf("list %s: %w", s.relative(e.path()), err)
 		}
 		s.listed = append(s.listed, e)
+		s.noteScanned(e, in)
 	}
 	s.applyRules(fd, e, &in)
 	for _, child := range e.children {
-		if below, counts := in.enter(child); counts {
+		if below, counts := in.enter(child); counts && s.mayBeAlias(child, below) {
+			s.links = append(s.links, link{child, below})
+		} else if counts {
 			if err := s.visit(fd, child, below); err != nil {
 				return err
 			}
@@ -160,12 +168,12 @@ func (s *scan) turnsOutACache(fd int, e *entry, in scope) bool {
 	if e.listing == e.stamp || in.wanted != nil || !isMarkedAsCache(fd) || in.repository.tracks(s.ctx, e.path()) {
 		return false
 	}
-	e.markedAsCache, e.standing, e.folder = true, output, nil
+	e.markedAsCache, e.class, e.folder = true, output, nil
 	return true
 }
 
-// makeWay gives a folder that is only passed through the entries that lead on, without listing it.
-func (e *entry) makeWay(wanted *focus) {
+// addWantedChildren gives a folder that is only passed through the entries that lead on, without listing it.
+func (e *entry) addWantedChildren(wanted *scanTargets) {
 	// Paths that were asked for and never found must not pile up.
 	if e.listedAt == 0 {
 		e.children = slices.DeleteFunc(e.children, func(child *entry) bool { return child.seen == 0 })
@@ -195,8 +203,8 @@ func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
 	racy := now.isRegular() && (now.racyAt(s.began) || now.racyAt(time.Now().UnixNano()))
 	var sum uint64
 	global := e.declaresGlobal
-	if racy || s.toNote > 0 || e.seen != 0 || in.arrived != 0 {
-		s.toNote--
+	if racy || s.filesToRead > 0 || e.seen != 0 || in.arrived != 0 {
+		s.filesToRead--
 		sum = s.sumOf(fd, e, now)
 	}
 	if now != before && !s.ForRuns {
@@ -239,14 +247,14 @@ func (s *scan) remove(e *entry, above stamp, arrived int64) {
 	if at+above.lag() < e.seen {
 		at = time.Now().UnixNano()
 	}
-	withFolder := e.isDir
+	withFolder := e.isDir && !e.isAlias
 	var note func(e *entry)
 	note = func(e *entry) {
 		if e.folder != nil {
 			for _, child := range e.children {
 				note(child)
 			}
-		} else if e.seen != 0 && !e.isDir {
+		} else if e.seen != 0 && (!e.isDir || e.isAlias) {
 			gone := event{entry: e, kind: Removed, sameAt: e.seen, withFolder: withFolder, global: e.declaresGlobal}
 			s.journal.add(gone, at, above.lag())
 		}
@@ -255,9 +263,9 @@ func (s *scan) remove(e *entry, above stamp, arrived int64) {
 }
 
 // foundAllNamed reports whether each named path exists, or is known to have been removed.
-func (s *scan) foundAllNamed(wanted *focus) bool {
-	var found func(f *focus, e *entry, path string) bool
-	found = func(f *focus, e *entry, path string) bool {
+func (s *scan) foundAllNamed(wanted *scanTargets) bool {
+	var found func(f *scanTargets, e *entry, path string) bool
+	found = func(f *scanTargets, e *entry, path string) bool {
 		if e == nil || e.stamp == (stamp{}) {
 			return len(f.children) == 0 && s.journal.removed(path)
 		}

@@ -54,8 +54,8 @@ func (t *Tree) Digest(without []string) uint64 {
 	defer t.mu.Unlock()
 	digest := t.digest
 	for _, path := range without {
-		if e, place := t.lookUp(path); e != nil {
-			digest -= e.term(place)
+		if e, pathHash := t.lookUp(path); e != nil {
+			digest -= e.digestTerm(pathHash)
 		}
 	}
 	return digest
@@ -69,30 +69,30 @@ func (t *Tree) Has(path string) bool {
 	return e != nil
 }
 
-func (t *Tree) lookUp(path string) (e *entry, place uint64) {
+func (t *Tree) lookUp(path string) (e *entry, pathHash uint64) {
 	e = t.root
 	for name := range strings.SplitSeq(t.absolute(path)[1:], "/") {
-		if e, place = e.find(name), placeOf(place, name); e == nil {
+		if e, pathHash = e.find(name), hashPath(pathHash, name); e == nil {
 			return nil, 0
 		}
 	}
-	if e.isDir || e.seen != t.lastWhole || e.stamp == (stamp{}) {
+	if e.isDir && !e.isAlias || e.seen != t.lastWhole || e.stamp == (stamp{}) {
 		return nil, 0
 	}
-	return e, place
+	return e, pathHash
 }
 
-// placeOf stands for the path of an entry, given its folder's.
-func placeOf(folder uint64, name string) uint64 {
+// hashPath stands for the path of an entry, given its folder's.
+func hashPath(folder uint64, name string) uint64 {
 	return maphash.Comparable(sumSeed, [2]uint64{folder, maphash.String(sumSeed, name)})
 }
 
-// term is a file's part of the digest. Terms add up, so their order does not matter.
-func (e *entry) term(place uint64) uint64 {
+// digestTerm is a file's part of the digest. Terms add up, so their order does not matter.
+func (e *entry) digestTerm(pathHash uint64) uint64 {
 	if e.sum == 0 {
-		return maphash.Comparable(sumSeed, [2]uint64{place, maphash.Comparable(sumSeed, e.stamp)})
+		return maphash.Comparable(sumSeed, [2]uint64{pathHash, maphash.Comparable(sumSeed, e.stamp)})
 	}
-	return maphash.Comparable(sumSeed, [3]uint64{place, e.sum, uint64(e.stamp.mode & 0o111)})
+	return maphash.Comparable(sumSeed, [3]uint64{pathHash, e.sum, uint64(e.stamp.mode & 0o111)})
 }
 
 // ChangedAside reports whether anything at or below the paths that is no input, such as an ignored

@@ -133,7 +133,8 @@ func (s *scan) noteEmittedAside(folder string, emitted []string) {
 func (s *scan) isEmittedAside(e *entry, path string) bool {
 	for _, outputs := range s.emittedAside {
 		if slices.ContainsFunc(outputs, func(emitted string) bool { return paths.Contains(emitted, path) }) {
-			return !e.isDir && (strings.Contains(e.name, ".d.") || !hasAnySuffix(e.name, []string{".ts", ".tsx", ".mts", ".cts"}))
+			isSource := hasAnySuffix(e.name, []string{".ts", ".tsx", ".mts", ".cts"}) && !strings.Contains(e.name, ".d.")
+			return !e.isDir && !isSource
 		}
 	}
 	return false
@@ -161,6 +162,6 @@ func shadowsAnother(e *entry) bool {
 	stem := strings.TrimSuffix(e.name, filepath.Ext(e.name))
 	return slices.ContainsFunc([]string{"", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".json"}, func(extension string) bool {
 		other := e.parent.find(stem + extension)
-		return other != nil && other != e && other.standing == input
+		return other != nil && other != e && other.class == input
 	})
 }

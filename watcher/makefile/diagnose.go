@@ -38,7 +38,9 @@ func diagnose(stdout, stderr *results.Output, dirs []string, passed bool) (diagn
 		both.Warnings += report.Warnings
 		both.Failed = both.Failed || report.Failed
 	}
-	slices.SortStableFunc(both.Diagnostics, func(a, b diagnostics.Diagnostic) int { return errorsFirst(a) - errorsFirst(b) })
+	slices.SortStableFunc(both.Diagnostics, func(a, b diagnostics.Diagnostic) int {
+		return errorsFirst(a) - errorsFirst(b)
+	})
 	return both, nil
 }
 

@@ -93,10 +93,12 @@ func (g Guard) additional(text string) (options, assignments []string, err error
 	splitter := &shellwords.Parser{}
 	words, err := splitter.Parse(text)
 	if err != nil {
-		return nil, nil, refusef("additional_args %.200q has an open quote or a bare bracket: quote the value, or put it in variables", text)
+		return nil, nil, refusef("additional_args %.200q has an open quote or a bare bracket: "+
+			"quote the value, or put it in variables", text)
 	}
 	if splitter.Position >= 0 {
-		return nil, nil, refusef("additional_args %.200q holds a shell operator, and there is no shell: a value with one must be quoted, and needs --allow-shell-values", text)
+		return nil, nil, refusef("additional_args %.200q holds a shell operator, and there is no shell: "+
+			"a value with one must be quoted, and needs --allow-shell-values", text)
 	}
 	for ; len(words) > 0; words = words[1:] {
 		word := words[0]
@@ -119,7 +121,8 @@ func (g Guard) additional(text string) (options, assignments []string, err error
 }
 
 var longSwitches = map[string]string{
-	"--keep-going": "-k", "--always-make": "-B", "--silent": "-s", "--quiet": "-s", "--dry-run": "-n", "--just-print": "-n",
+	"--keep-going": "-k", "--always-make": "-B", "--silent": "-s", "--quiet": "-s",
+	"--dry-run": "-n", "--just-print": "-n",
 }
 
 // option returns an accepted option in a form that can take no following word as its value.
@@ -150,13 +153,15 @@ func (g Guard) assignment(name, value string) (string, error) {
 	case len(g.AllowedVariables) == 0 && reservedName.MatchString(name):
 		return "", refusef("variable %.200s may have a meaning to make or a shell: name it in --allowed-variables", name)
 	case len(g.AllowedVariables) > 0 && !slices.Contains(g.AllowedVariables, name):
-		return "", refusef("variable %.200s is not among --allowed-variables (%s)", name, strings.Join(g.AllowedVariables, ", "))
+		return "", refusef("variable %.200s is not among --allowed-variables (%s)",
+			name, strings.Join(g.AllowedVariables, ", "))
 	case strings.Contains(value, "\x00"):
 		return "", refusef("variable %.200s holds a NUL, which no program can be given", name)
 	}
 	for _, r := range value {
 		if !g.AllowShellValues && !isPlain(r) {
-			return "", refusef("variable %.200s holds %q. Values are letters, digits, spaces and %s, unless the server is started with --allow-shell-values",
+			return "", refusef("variable %.200s holds %q. Values are letters, digits, spaces and %s, "+
+				"unless the server is started with --allow-shell-values",
 				name, r, trim(plainPunctuation))
 		}
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 // defaultSuffixes are those for which make takes `.c.o:` as a suffix rule.
-const defaultSuffixes = ".out .a .ln .o .c .cc .C .cpp .p .f .F .m .r .y .l .ym .yl .s .S .mod .sym .def .h .info .dvi .tex .texinfo .texi .txinfo .w .ch .web .sh .elc .el"
+const defaultSuffixes = ".out .a .ln .o .c .cc .C .cpp .p .f .F .m .r .y .l .ym .yl .s .S .mod .sym " +
+	".def .h .info .dvi .tex .texinfo .texi .txinfo .w .ch .web .sh .elc .el"
 
 // A rule is one line's `targets: prerequisites ## text`.
 type rule struct {
@@ -22,7 +23,9 @@ func parseRule(line string) (parsed rule, found bool) {
 	if prerequisites == "" {
 		return rule{}, false
 	}
-	parsed = rule{targets: strings.TrimSuffix(trim(targets), "&"), prerequisites: strings.TrimLeft(prerequisites, ":"), comment: rest}
+	parsed = rule{
+		targets: strings.TrimSuffix(trim(targets), "&"), prerequisites: strings.TrimLeft(prerequisites, ":"), comment: rest,
+	}
 	if strings.HasPrefix(rest, ";") {
 		parsed.comment = commentAfterRecipe(rest)
 	}

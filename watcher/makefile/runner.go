@@ -94,7 +94,9 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		return nil, ErrBusy
 	}
 	e := newExecution(request.Target, shellLine(argv), r.config.Dirs)
-	e.isDry = slices.ContainsFunc(arguments, func(word string) bool { return word[0] == '-' && strings.Contains(word, "n") })
+	e.isDry = slices.ContainsFunc(arguments, func(word string) bool {
+		return word[0] == '-' && strings.Contains(word, "n")
+	})
 	if r.folder != "" {
 		_, latest := r.executions.Range()
 		e.OutputFile = e.file.create(r.folder, latest+1, request.Target)
@@ -132,7 +134,9 @@ func (r *Runner) Get(id int) (*Execution, bool) { return r.executions.Get(id) }
 // Previous returns the latest kept run of the same target that began before this one.
 // Dry runs and real ones do not count for each other.
 func (r *Runner) Previous(later *Execution) (*Execution, bool) {
-	return r.executions.Before(later.ID, func(e *Execution) bool { return e.Target == later.Target && e.isDry == later.isDry })
+	return r.executions.Before(later.ID, func(e *Execution) bool {
+		return e.Target == later.Target && e.isDry == later.isDry
+	})
 }
 
 // Range returns the oldest kept id and the latest; both are 0 before any run.

@@ -133,7 +133,8 @@ func (v *variables) reference(text string, at int) string {
 // definitions returns those that make up a value: an assignment, then its additions.
 func (v *variables) definitions(name string, at int) (found []definition) {
 	history := v.history[name]
-	for _, d := range slices.Backward(history[:sort.Search(len(history), func(i int) bool { return history[i].at >= at })]) {
+	earlier := history[:sort.Search(len(history), func(i int) bool { return history[i].at >= at })]
+	for _, d := range slices.Backward(earlier) {
 		if !v.spend(0) {
 			return []definition{{text: unknown}}
 		}
@@ -180,5 +181,6 @@ func (v *variables) value(name string, at int) string {
 
 // isBuiltIn reports whether make itself gives the variable a value.
 func isBuiltIn(name string) bool {
-	return strings.HasPrefix(name, "MAKE") || slices.Contains([]string{"CC", "CXX", "CPP", "AR", "AS", "LD", "RM", ".FEATURES"}, name)
+	return strings.HasPrefix(name, "MAKE") ||
+		slices.Contains([]string{"CC", "CXX", "CPP", "AR", "AS", "LD", "RM", ".FEATURES"}, name)
 }

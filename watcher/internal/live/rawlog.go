@@ -18,7 +18,8 @@ type rawLog struct {
 func openLog(path string) *rawLog {
 	l := &rawLog{path: path, fd: -1}
 	if path != "" {
-		const flags = syscall.O_WRONLY | syscall.O_CREAT | syscall.O_TRUNC | syscall.O_APPEND | syscall.O_NONBLOCK | syscall.O_CLOEXEC
+		const flags = syscall.O_WRONLY | syscall.O_CREAT | syscall.O_TRUNC | syscall.O_APPEND |
+			syscall.O_NONBLOCK | syscall.O_CLOEXEC
 		fd, err := syscall.Open(path, flags, 0o666)
 		if err != nil {
 			l.report(err)

@@ -11,8 +11,8 @@ import (
 // emptyRestart is how long a start line may stand alone before we take it that nothing runs.
 const emptyRestart = 3 * time.Second
 
-// A moment is a session's state, copied so that it can be judged without the lock.
-type moment struct {
+// A sessionState is a session's state, copied so that it can be judged without the lock.
+type sessionState struct {
 	now     time.Time
 	tools   []tool // at least one
 	changed <-chan struct{}
@@ -33,10 +33,10 @@ type tool struct {
 	overlapping bool
 }
 
-func (s *session) moment() moment {
+func (s *session) sessionState() sessionState {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m := moment{
+	m := sessionState{
 		now: time.Now(), changed: s.changed.Next(), restarting: s.replaced,
 		contradicted: s.contradicted, lastOutput: s.lastOutput,
 	}
@@ -63,7 +63,7 @@ func (r recorded) isBuilding(now time.Time) bool {
 }
 
 // newest returns the last build of any tool, or nil.
-func (m moment) newest() (newest *Build) {
+func (m sessionState) newest() (newest *Build) {
 	for _, t := range m.tools {
 		if t.newest != nil && (newest == nil || t.newest.Version > newest.Version) {
 			newest = t.newest
@@ -72,12 +72,12 @@ func (m moment) newest() (newest *Build) {
 	return newest
 }
 
-func (m moment) running() bool {
+func (m sessionState) running() bool {
 	return slices.ContainsFunc(m.tools, func(t tool) bool { return t.running })
 }
 
-// overtaken reports whether a build has begun or ended since.
-func (m moment) overtaken() bool {
+// isOutdated reports whether a build has begun or ended since.
+func (m sessionState) isOutdated() bool {
 	select {
 	case <-m.changed:
 		return true

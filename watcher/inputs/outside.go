@@ -13,8 +13,8 @@ import (
 	"marker-watch-mcp/watcher/paths"
 )
 
-// maxBeyond bounds the packages and files outside the project's folder that count as inputs.
-const maxBeyond = 2000
+// maxOutside bounds the packages and files outside the project's folder that count as inputs.
+const maxOutside = 2000
 
 var (
 	// projectFiles are what tools look for, in their folder and then above it.
@@ -26,32 +26,32 @@ var (
 // upwardPath finds "../core" in a manifest: a go.mod's replace, a path dependency, a tsconfig's reference.
 var upwardPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\.\./)+[^\s"'*,<>]*`) })
 
-// A reacher finds what a check reads outside its folder.
-type reacher struct {
+// An outsideFinder finds what a check reads outside its folder.
+type outsideFinder struct {
 	dir   string
-	found map[string]reach
+	found map[string]scanMode
 }
 
-// reachBeyond adds those paths to the ones that are scanned. None is ever taken away
-// again, so that its removal is seen.
-func (t *Tree) reachBeyond() error {
-	r := reacher{dir: t.Dir, found: map[string]reach{}}
+// addOutsidePaths has the scan cover what a check reads outside its folder. No such path is
+// ever dropped, so that its removal is seen.
+func (t *Tree) addOutsidePaths() error {
+	r := outsideFinder{dir: t.Dir, found: map[string]scanMode{}}
 	r.follow(t.Dir)
 	for path, how := range r.found {
-		if t.beyond[path] < how && !matchesAny(t.ignore, path) {
-			t.beyond[path] = how
+		if t.outside[path] < how && !matchesAny(t.ignore, path) {
+			t.outside[path] = how
 			t.home.add(path, how)
 			t.generation++
 		}
 	}
-	if len(t.beyond) > maxBeyond {
-		return t.tooLarge(maxBeyond, "linked packages and files around")
+	if len(t.outside) > maxOutside {
+		return t.tooLarge(maxOutside, "linked packages and files around")
 	}
 	return nil
 }
 
 // follow takes in the projects above a package's folder, and the packages that it uses.
-func (r *reacher) follow(dir string) {
+func (r *outsideFinder) follow(dir string) {
 	entries, _ := os.ReadDir(dir)
 	r.followLinks(filepath.Join(dir, "node_modules"))
 	r.followManifests(dir, entries)
@@ -87,7 +87,7 @@ func holdsAny(entries []fs.DirEntry, names []string) bool {
 }
 
 // followLinks takes in linked packages whole, since what is imported may be their ignored dist folder.
-func (r *reacher) followLinks(modules string) {
+func (r *outsideFinder) followLinks(modules string) {
 	entries, _ := os.ReadDir(modules)
 	for _, entry := range entries {
 		path := filepath.Join(modules, entry.Name())
@@ -103,7 +103,7 @@ func (r *reacher) followLinks(modules string) {
 	}
 }
 
-func (r *reacher) followManifests(dir string, entries []fs.DirEntry) {
+func (r *outsideFinder) followManifests(dir string, entries []fs.DirEntry) {
 	for _, entry := range entries {
 		if name := entry.Name(); slices.Contains(projectFiles, name) || isTypeScriptConfig(name) {
 			for _, path := range upwardPath().FindAll(readIfSmall(filepath.Join(dir, name)), -1) {
@@ -113,18 +113,18 @@ func (r *reacher) followManifests(dir string, entries []fs.DirEntry) {
 	}
 }
 
-func (r *reacher) addPackage(path string, how reach) {
+func (r *outsideFinder) addPackage(path string, how scanMode) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil || paths.Contains(path, r.dir) || strings.Contains(path+"/", "/node_modules/") || !mayBeProject(path) {
 		return
 	}
-	if isNew := r.found[path] == passing; r.add(path, how) && isNew {
+	if isNew := r.found[path] == passThrough; r.add(path, how) && isNew {
 		r.follow(path)
 	}
 }
 
-func (r *reacher) add(path string, how reach) (added bool) {
-	if paths.Contains(r.dir, path) || len(r.found) > maxBeyond {
+func (r *outsideFinder) add(path string, how scanMode) (added bool) {
+	if paths.Contains(r.dir, path) || len(r.found) > maxOutside {
 		return false
 	}
 	r.found[path] = max(r.found[path], how)
