@@ -3,12 +3,15 @@ run:
   build-tags: [clients]
 linters:
   default: standard
-  enable: [errorlint, gocritic, misspell, nolintlint, unconvert, unparam]
+  enable: [errorlint, gocritic, lll, misspell, nolintlint, unconvert, unparam]
   settings:
     misspell:
       mode: restricted
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A table of cases reads best with one case on a line.
+      - {path: _test\.go, linters: [lll]}
 formatters:
   enable: [gofmt]
 issues:

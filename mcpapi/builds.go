@@ -17,14 +17,20 @@ import (
 
 func (s *Server) buildTools() []server.ServerTool {
 	return []server.ServerTool{
-		tool.New("get_build_status", "What the checks are doing, and the latest build's version. Never waits, and runs nothing.", tool.Reads, s.status),
-		tool.New("get_build", "A finished build with its outcome, diagnostics and output. It may predate your edits: check_build knows.", tool.Reads, s.getBuild),
-		tool.New("debug_get_live_output", "The last raw output, in or out of builds. Use it when no build appears.", tool.Reads, s.liveOutput),
+		tool.New("get_build_status",
+			"What the checks are doing, and the latest build's version. Never waits, and runs nothing.",
+			tool.Reads, s.status),
+		tool.New("get_build",
+			"A finished build with its outcome, diagnostics and output. It may predate your edits: check_build knows.",
+			tool.Reads, s.getBuild),
+		tool.New("debug_get_live_output", "The last raw output, in or out of builds. Use it when no build appears.",
+			tool.Reads, s.liveOutput),
 	}
 }
 
 func (s *Server) restartTool() server.ServerTool {
-	return tool.New("restart_command", "Stop the watcher and start it again, for every client. Versions keep counting.", tool.Controls,
+	return tool.New("restart_command",
+		"Stop the watcher and start it again, for every client. Versions keep counting.", tool.Controls,
 		func(ctx context.Context, none struct{}) (StatusReply, error) {
 			if err := s.project.Restart(); err != nil {
 				return StatusReply{}, err

@@ -28,7 +28,7 @@ const EventBegin, EventEdit, EventStop = "begin", "edit", "stop"
 // CheckArguments are the arguments of check_build.
 type CheckArguments struct {
 	Checks    []string `json:"checks,omitempty" help:"Names of the checks to ask. Default: all"`
-	Paths     []string `json:"paths" help:"Only these files or folders count as a watcher's inputs. Default: the whole project"`
+	Paths     []string `json:"paths" help:"Only these files or folders count as a watcher's inputs. Default: all"`
 	TimeoutMs *int     `json:"timeoutMs" min:"0" max:"3600000" help:"Default 45000"`
 	Rerun     bool     `json:"rerun" help:"Run everything again, as after installing a package"`
 	Dir       string   `json:"dir,omitempty" help:"The folder that you work in, if that may be another git worktree"`
@@ -49,9 +49,11 @@ func (s *Server) checkTool() server.ServerTool {
 		effect = tool.Checks
 	}
 	// Some clients drop a server's instructions, so the description says all that they do.
-	offered := tool.New("check_build", "Call this after edits and before you finish, instead of running the build, linter or tests yourself: "+
-		"do the files on disk pass now? Only verdict passed is a pass. failed: mend the diagnostics, except preexisting ones, and call again. "+
-		"pending: call again. stale or unknown: see hint and tail. In a git worktree, give dir.", effect, s.check)
+	offered := tool.New("check_build",
+		"Call this after edits and before you finish, instead of running the build, linter or tests yourself: "+
+			"do the files on disk pass now? Only verdict passed is a pass. failed: mend the diagnostics, "+
+			"except preexisting ones, and call again. "+
+			"pending: call again. stale or unknown: see hint and tail. In a git worktree, give dir.", effect, s.check)
 	// Claude Code otherwise hides the tool behind a search.
 	offered.Tool.Meta = mcp.NewMetaFromMap(tool.Fields(struct {
 		AlwaysLoad bool `json:"anthropic/alwaysLoad"`
@@ -62,7 +64,8 @@ func (s *Server) checkTool() server.ServerTool {
 // check picks the project, asks it, and fits the answer into a reply.
 func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply CheckReply, err error) {
 	if len(arguments.Paths) > maxPaths {
-		return reply, tool.Faultf(tool.InvalidArgument, "paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
+		return reply, tool.Faultf(tool.InvalidArgument,
+			"paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
 	}
 	called, several, dir := time.Now(), s.trees.AreSeveral(), arguments.Dir
 	if dir == "" && several {
@@ -94,7 +97,9 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 	return reply, err
 }
 
-func ask(ctx context.Context, project *checks.Project, question checks.Question, event string) (checks.Answer, *HookAdvice, error) {
+func ask(
+	ctx context.Context, project *checks.Project, question checks.Question, event string,
+) (checks.Answer, *HookAdvice, error) {
 	switch event {
 	case EventBegin:
 		project.Begin(question.Conversation)

@@ -200,11 +200,14 @@ func (r *CheckReply) explain(worst checks.Result) (err error) {
 	case r.Verdict == Unknown && r.HasLateOutput && worst.Errors > 0:
 		r.addHint("Errors came after the build's end line: get_build has them as lateOutput.")
 	case r.Verdict == Unknown && worst.Errors == 0:
-		r.addHint("The build shows no sure success: add --run, run it through `marker-watch-mcp mark`, or set --success-pattern.")
+		r.addHint("The build shows no sure success: " +
+			"add --run, run it through `marker-watch-mcp mark`, or set --success-pattern.")
 	default:
 		r.addHint(fmt.Sprintf("More: get_output with version %d and start_line = outputLine.", r.Version))
 	}
-	placed := slices.ContainsFunc(worst.Findings, func(f watcher.Finding) bool { return f.Severity == diagnostics.Error && f.File != "" })
+	placed := slices.ContainsFunc(worst.Findings, func(f watcher.Finding) bool {
+		return f.Severity == diagnostics.Error && f.File != ""
+	})
 	if r.Verdict == Passed || placed && r.Verdict == Failed {
 		return nil
 	}

@@ -21,8 +21,11 @@ const (
 func (s *Server) outputTools() []server.ServerTool {
 	return []server.ServerTool{
 		tool.New("get_output", "Lines of a build's or make run's clean text, counted from 0.", tool.Reads, s.getOutput),
-		tool.New("search_output", "Find lines in a build's or make run's text, in any letter case.", tool.Reads, s.searchOutput),
-		tool.New("diff_output", "What changed since the previous build, or run of that target. Ignores clock times and durations.", tool.Reads, s.diffOutput),
+		tool.New("search_output", "Find lines in a build's or make run's text, in any letter case.",
+			tool.Reads, s.searchOutput),
+		tool.New("diff_output",
+			"What changed since the previous build, or run of that target. Ignores clock times and durations.",
+			tool.Reads, s.diffOutput),
 	}
 }
 
@@ -61,7 +64,8 @@ func continueAt(call string, next results.Position) continuation {
 func (s *Server) getOutput(ctx context.Context, arguments pageArguments) (pageReply, error) {
 	end := *cmp.Or(arguments.EndLine, new(arguments.StartLine+pageLines))
 	if end < arguments.StartLine {
-		return pageReply{}, tool.Faultf(tool.InvalidArgument, "end_line %d is before start_line %d.", end, arguments.StartLine)
+		return pageReply{}, tool.Faultf(tool.InvalidArgument,
+			"end_line %d is before start_line %d.", end, arguments.StartLine)
 	}
 	from, err := s.openForReply(ctx, arguments.sourceArguments)
 	if err != nil {
@@ -69,8 +73,11 @@ func (s *Server) getOutput(ctx context.Context, arguments pageArguments) (pageRe
 	}
 	total := from.text.Lines()
 	start, end := min(arguments.StartLine, total), min(end, total)
-	content, next, err := from.text.Page(results.Position{Line: start, Byte: arguments.StartByte}, end, s.capped(maxPageChars))
-	reply := pageReply{sourceReply: from.sourceReply, Content: content, StartLine: start, EndLine: next.Line, TotalLines: total}
+	position := results.Position{Line: start, Byte: arguments.StartByte}
+	content, next, err := from.text.Page(position, end, s.capped(maxPageChars))
+	reply := pageReply{
+		sourceReply: from.sourceReply, Content: content, StartLine: start, EndLine: next.Line, TotalLines: total,
+	}
 	if next.Line < end {
 		reply.continuation = continueAt("get_output", next)
 	} else if end < total {
@@ -112,7 +119,10 @@ func (s *Server) searchOutput(ctx context.Context, arguments searchArguments) (s
 	}
 	// Short lines cost more in field names than in text, so bound the JSON as well.
 	matches = matches[:max(min(1, len(matches)), len(fitList(matches, s.capped(maxPageChars))))]
-	reply := searchReply{sourceReply: from.sourceReply, TotalMatches: total, TotalLines: from.text.Lines(), Matches: append([]results.Match{}, matches...)}
+	reply := searchReply{
+		sourceReply: from.sourceReply, TotalMatches: total, TotalLines: from.text.Lines(),
+		Matches: append([]results.Match{}, matches...),
+	}
 	if len(matches) > 0 && len(matches) < total {
 		reply.continuation = continueAt("search_output", results.Position{Line: matches[len(matches)-1].Number + 1})
 	}
@@ -154,7 +164,8 @@ func (s *Server) diffOutput(ctx context.Context, arguments diffArguments) (diffR
 	}
 	if diff.Unread > 0 {
 		reply.Truncated = true
-		reply.Note = strings.TrimSpace(fmt.Sprintf("%s Lines from %d on were not compared: read them with get_output.", reply.Note, diff.Unread))
+		reply.Note = strings.TrimSpace(
+			fmt.Sprintf("%s Lines from %d on were not compared: read them with get_output.", reply.Note, diff.Unread))
 	}
 	return reply, err
 }

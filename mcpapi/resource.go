@@ -44,14 +44,16 @@ func (s *Server) offerLatestBuild(lifetime context.Context, hooks *server.Hooks)
 		mcp.WithResourceDescription("The latest finished build, as get_build gives it in text."))
 	s.MCP.AddResource(resource, func(ctx context.Context, _ mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 		reply, err := s.getBuild(ctx, getBuildArguments{formatArgument: formatArgument{"text"}})
-		return []mcp.ResourceContents{mcp.TextResourceContents{URI: latestBuildURI, MIMEType: resource.MIMEType, Text: string(tool.Encode(reply))}}, err
+		text := mcp.TextResourceContents{URI: latestBuildURI, MIMEType: resource.MIMEType, Text: string(tool.Encode(reply))}
+		return []mcp.ResourceContents{text}, err
 	})
 	hooks.AddAfterSubscribe(func(ctx context.Context, _ any, request *mcp.SubscribeRequest, _ *mcp.EmptyResult) {
 		if session := server.ClientSessionFromContext(ctx); session != nil && request.Params.URI == latestBuildURI {
 			subscription, cancel := context.WithCancel(lifetime)
 			s.updates.replace(session, cancel)
 			s.onEachBuild(subscription, func() {
-				_ = s.MCP.SendNotificationToSpecificClient(session.SessionID(), mcp.MethodNotificationResourceUpdated, tool.Fields(updatedParams{URI: latestBuildURI}).AdditionalFields)
+				params := tool.Fields(updatedParams{URI: latestBuildURI}).AdditionalFields
+				_ = s.MCP.SendNotificationToSpecificClient(session.SessionID(), mcp.MethodNotificationResourceUpdated, params)
 			})
 		}
 	})

@@ -32,9 +32,11 @@ type MakeConfig struct {
 
 func (s *Server) makeTools() []server.ServerTool {
 	return []server.ServerTool{
-		tool.New("list_available_targets", "The Makefile's targets that can be run, with their tools' names.", tool.Reads, s.listTargets),
+		tool.New("list_available_targets", "The Makefile's targets that can be run, with their tools' names.",
+			tool.Reads, s.listTargets),
 		tool.New("run_target", "Run any target that list_available_targets names.", tool.Runs, s.runTarget),
-		tool.New("await_execution", "Go on waiting for a run that answered `running`, or cancel it.", tool.Controls, s.awaitExecution),
+		tool.New("await_execution", "Go on waiting for a run that answered `running`, or cancel it.",
+			tool.Controls, s.awaitExecution),
 	}
 }
 
@@ -172,7 +174,8 @@ func (s *Server) describeRun(ctx context.Context, execution *makefile.Execution)
 		StdoutTotalChars: execution.Stdout.Chars(), StderrTotalChars: execution.Stderr.Chars(),
 	}
 	if state.Status == "running" {
-		reply.Note = strings.TrimSpace(fmt.Sprintf("Still running: call await_execution with execution_id %d. %s", execution.ID, state.Trouble))
+		reply.Note = strings.TrimSpace(
+			fmt.Sprintf("Still running: call await_execution with execution_id %d. %s", execution.ID, state.Trouble))
 	} else {
 		report, err := execution.Diagnostics()
 		if err != nil {
@@ -191,9 +194,11 @@ func (s *Server) describeRun(ctx context.Context, execution *makefile.Execution)
 		room = max(1, room-results.CountChars([]byte(stderr.text)))
 	}
 	stdout, err := s.tailOf(execution.Stdout, room)
-	reply.StdoutTail, reply.StdoutTotalLines, reply.StderrTail, reply.StderrTotalLines = stdout.text, stdout.lines, stderr.text, stderr.lines
+	reply.StdoutTail, reply.StdoutTotalLines = stdout.text, stdout.lines
+	reply.StderrTail, reply.StderrTotalLines = stderr.text, stderr.lines
 	if stdout.cut || stderr.cut {
-		reply.TruncationNote = fmt.Sprintf("Only the end is shown. For the rest call get_output or search_output with execution_id %d and a stream.", execution.ID)
+		reply.TruncationNote = fmt.Sprintf("Only the end is shown. For the rest "+
+			"call get_output or search_output with execution_id %d and a stream.", execution.ID)
 	}
 	if loss := execution.Stdout.Loss() + execution.Stderr.Loss(); loss != "" {
 		reply.TruncationNote = strings.TrimSpace(reply.TruncationNote + " Not kept: " + loss)

@@ -104,9 +104,12 @@ func (s *Server) fixedTools() []server.ServerTool {
 func (s *Server) instructions() string {
 	var text []string
 	if s.project != nil {
-		text = append(text, "After your edits, call check_build instead of running the project's build, linter or tests yourself: "+
-			"it answers for the files on disk now. Only `passed` is a pass. On `failed`, mend the diagnostics that are not `preexisting` and call it again; "+
-			"on `pending`, call it again; on `stale`, follow the hint. A build from get_build or await_build may predate your last edit.")
+		text = append(text, "After your edits, call check_build "+
+			"instead of running the project's build, linter or tests yourself: "+
+			"it answers for the files on disk now. Only `passed` is a pass. "+
+			"On `failed`, mend the diagnostics that are not `preexisting` and call it again; "+
+			"on `pending`, call it again; on `stale`, follow the hint. "+
+			"A build from get_build or await_build may predate your last edit.")
 	}
 	if s.config.Make != nil {
 		text = append(text, "Makefile targets are tools: list_available_targets names them and run_target runs any of them. "+

@@ -68,7 +68,8 @@ func (s *Server) open(choice sourceArguments) (from source, err error) {
 			output = from.execution.Stderr
 		}
 	case choice.Stream == "stderr" && choice.Version == nil && s.config.Make != nil:
-		return from, tool.Faultf(tool.InvalidArgument, "stream needs an execution_id. A build has one stream: leave stream out to read it.")
+		return from, tool.Faultf(tool.InvalidArgument,
+			"stream needs an execution_id. A build has one stream: leave stream out to read it.")
 	default:
 		if output, err = s.openBuild(choice, &from.sourceReply); err != nil {
 			return from, err
@@ -105,7 +106,8 @@ func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results
 		}
 		latest, found := history.Before(summary.LatestVersion+1, "", choice.Check)
 		if !found {
-			return nil, tool.Faultf(tool.InvalidArgument, "No check %.80q has run yet. check_build runs and names them.", choice.Check)
+			return nil, tool.Faultf(tool.InvalidArgument,
+				"No check %.80q has run yet. check_build runs and names them.", choice.Check)
 		}
 		which.Version = latest.Version
 	}
@@ -130,7 +132,8 @@ func (s *Server) openEarlier(later source, against *int) (source, error) {
 			}
 			previous, found := history.Before(cmp.Or(later.Version, math.MaxInt), root, later.Check)
 			if !found {
-				const refusal = "Build %d has no previous build to compare with, or that is no longer kept. Read it with get_output."
+				const refusal = "Build %d has no previous build to compare with, or that is no longer kept. " +
+					"Read it with get_output."
 				return source{}, tool.Faultf(tool.InvalidArgument, refusal, later.Version)
 			}
 			against = &previous.Version
@@ -140,7 +143,8 @@ func (s *Server) openEarlier(later source, against *int) (source, error) {
 	if against == nil {
 		previous, found := s.config.Make.Runner.Previous(later.execution)
 		if !found {
-			return source{}, tool.Faultf(tool.InvalidArgument, "No earlier run of %s is kept. Run it again, or give against.", later.execution.Target)
+			return source{}, tool.Faultf(tool.InvalidArgument,
+				"No earlier run of %s is kept. Run it again, or give against.", later.execution.Target)
 		}
 		against = &previous.ID
 	}
@@ -150,7 +154,8 @@ func (s *Server) openEarlier(later source, against *int) (source, error) {
 // findExecution returns a run; the latest if id is nil.
 func (s *Server) findExecution(id *int) (*makefile.Execution, error) {
 	if s.config.Make == nil {
-		return nil, tool.Faultf(tool.InvalidArgument, "This server has no make tools, so it has no execution_id. Give version.")
+		return nil, tool.Faultf(tool.InvalidArgument,
+			"This server has no make tools, so it has no execution_id. Give version.")
 	}
 	oldest, latest := s.config.Make.Runner.Range()
 	wanted := *cmp.Or(id, &latest)
@@ -160,5 +165,6 @@ func (s *Server) findExecution(id *int) (*makefile.Execution, error) {
 	case latest == 0:
 		return nil, tool.Faultf(tool.InvalidArgument, "No target has been run yet. Call run_target first.")
 	}
-	return nil, tool.Faultf(tool.InvalidArgument, "execution_id %d is unknown or no longer kept. The oldest kept is %d, the latest %d.", wanted, oldest, latest)
+	return nil, tool.Faultf(tool.InvalidArgument,
+		"execution_id %d is unknown or no longer kept. The oldest kept is %d, the latest %d.", wanted, oldest, latest)
 }

@@ -59,7 +59,9 @@ type BuildSummary struct {
 
 // overallStatus is the status of the command line's watcher, or its like for a project without one.
 func (s *Server) overallStatus() watcher.Status {
-	status := watcher.Status{State: watcher.Idle, PID: os.Getpid(), StartedAt: s.startedAt, AwaitedMarker: "the end of a run"}
+	status := watcher.Status{
+		State: watcher.Idle, PID: os.Getpid(), StartedAt: s.startedAt, AwaitedMarker: "the end of a run",
+	}
 	if w := s.project.Watcher(); w != nil {
 		status = w.Status()
 	}

@@ -98,7 +98,8 @@ func (s *Server) readingOf(file *makefile.File) reading {
 	exposed := s.config.Make.Selection.Exposed(file)
 	// Hidden targets keep their claim to a name, so that it never passes to another target.
 	var claimants []string
-	for _, target := range slices.Concat(exposed, slices.DeleteFunc(slices.Clone(file.Targets), func(t makefile.Target) bool { return !t.Hidden })) {
+	hidden := slices.DeleteFunc(slices.Clone(file.Targets), func(t makefile.Target) bool { return !t.Hidden })
+	for _, target := range slices.Concat(exposed, hidden) {
 		claimants = append(claimants, target.Name)
 	}
 	names := toolNames(s.config.Make.ToolPrefix, claimants)

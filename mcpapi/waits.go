@@ -15,9 +15,13 @@ import (
 
 func (s *Server) waitTools() []server.ServerTool {
 	return []server.ServerTool{
-		tool.New("await_build", "Wait for the first build above a version. It may have begun before your last edit: prefer check_build.", tool.Reads, s.awaitBuild),
-		tool.New("start_build_wait", "Wait for a build in the background. Collect it with get_build_wait.", tool.Reads, s.startWait),
-		tool.New("get_build_wait", "A background wait's status, and its build once completed. Never waits.", tool.Reads, s.getWait),
+		tool.New("await_build",
+			"Wait for the first build above a version. It may have begun before your last edit: prefer check_build.",
+			tool.Reads, s.awaitBuild),
+		tool.New("start_build_wait", "Wait for a build in the background. Collect it with get_build_wait.",
+			tool.Reads, s.startWait),
+		tool.New("get_build_wait", "A background wait's status, and its build once completed. Never waits.",
+			tool.Reads, s.getWait),
 	}
 }
 
@@ -68,7 +72,8 @@ func (s *Server) await(ctx context.Context, after int, timeout time.Duration) (*
 		next = "Call again, or run `marker-watch-mcp doctor` on the command to find its markers."
 	}
 	return nil, timeoutFault{
-		Fault:        tool.Faultf(tool.Timeout, "No build above version %d within %d ms; not yet seen: %s. %s", after, timeout.Milliseconds(), status.AwaitedMarker, next),
+		Fault: tool.Faultf(tool.Timeout, "No build above version %d within %d ms; not yet seen: %s. %s",
+			after, timeout.Milliseconds(), status.AwaitedMarker, next),
 		AfterVersion: after, LatestCompletedVersion: status.LatestVersion, State: status.State,
 		AwaitedMarker: status.AwaitedMarker, RecentOutput: s.recent(),
 	}
@@ -122,7 +127,8 @@ func (s *Server) getWait(ctx context.Context, arguments getWaitArguments) (waitR
 	wait, found := s.waits.Get(arguments.ID)
 	switch {
 	case !found:
-		return waitReply{}, tool.Faultf(tool.InvalidArgument, "Wait %.80q is unknown or has expired. Start one with start_build_wait.", arguments.ID)
+		return waitReply{}, tool.Faultf(tool.InvalidArgument,
+			"Wait %.80q is unknown or has expired. Start one with start_build_wait.", arguments.ID)
 	case wait.err != nil:
 		return waitReply{}, wait.err
 	}

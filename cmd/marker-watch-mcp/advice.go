@@ -21,7 +21,8 @@ func adviceFor(nature discover.Nature, line *options.Line) string {
 		advice = fmt.Sprintf("`%s` runs once and ends, so it is no watcher. Give it with --run:\n  %s --run %s\n",
 			command, setUp, quoteWords([]string{command}))
 	case discover.Serves:
-		advice = fmt.Sprintf("`%s` is a dev server, which prints no builds that can be followed. Give a command that checks and ends:\n"+
+		advice = fmt.Sprintf("`%s` is a dev server, which prints no builds that can be followed. "+
+			"Give a command that checks and ends:\n"+
 			"  %s --run 'COMMAND'\n", command, setUp)
 	default:
 		return ""
@@ -35,7 +36,8 @@ func adviceFor(nature discover.Nature, line *options.Line) string {
 		for _, spec := range listing.Checks {
 			names = append(names, spec.Name)
 		}
-		advice += fmt.Sprintf("Or give no command, to have the project's checks (%s):\n  %s\n", strings.Join(names, ", "), setUp)
+		advice += fmt.Sprintf("Or give no command, to have the project's checks (%s):\n  %s\n",
+			strings.Join(names, ", "), setUp)
 	}
 	return printable(advice)
 }
@@ -55,8 +57,10 @@ var (
 	showsAddress = lazyPattern(`(?i)https?://(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])|\b(listening|serving) (on|at)\b`)
 	// A marker is only suggested from a line that reads like one. A test's name can hold the same words.
 	readsAsStart = lazyPattern(`(?i)^\W*([\d:. apm]+\W+)?(re)?(compil|build|start|bundl|chang)`)
-	readsAsEnd   = lazyPattern(`(?i)^\W*([\d:. apm]+\W+)?(\w+ )?(done|finished|built|compiled|complete|waiting|watching)\b`)
-	readsAsTest  = lazyPattern(`(?i)^\s|[✓✔√✗✘✕×●▶]|^(not )?ok\b|^(---|===)|\b(pass|fail|test|spec|should)|\(\d[\d.]* ?m?s\)$`)
+	readsAsEnd   = lazyPattern(`(?i)^\W*([\d:. apm]+\W+)?(\w+ )?` +
+		`(done|finished|built|compiled|complete|waiting|watching)\b`)
+	readsAsTest = lazyPattern(`(?i)^\s|[✓✔√✗✘✕×●▶]|^(not )?ok\b|^(---|===)|` +
+		`\b(pass|fail|test|spec|should)|\(\d[\d.]* ?m?s\)$`)
 )
 
 // suggestMarkers returns flags that would make a build of the lines, or "".

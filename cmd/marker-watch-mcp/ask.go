@@ -45,7 +45,10 @@ func status(line *options.Line) error {
 		if err != nil {
 			return usageError(err)
 		}
-		all = append(all, daemonStatus{nameOf(d.Info), d.Dir, d.Command, d.PID, d.Goroutines, d.URL, d.TokenFile, reply, describeCommand(d.Info)})
+		all = append(all, daemonStatus{
+			Name: nameOf(d.Info), Dir: d.Dir, Command: d.Command, DaemonPID: d.PID, Goroutines: d.Goroutines,
+			URL: d.URL, TokenFile: d.TokenFile, StatusReply: reply, checked: describeCommand(d.Info),
+		})
 	}
 	if line.JSON {
 		return errors.Join(unreached, printJSON(struct {
@@ -67,11 +70,13 @@ func (s daemonStatus) describe(colours palette) string {
 		state += " by " + s.Signal
 	}
 	if build := s.LatestVersion; build != nil {
-		state += fmt.Sprintf("; build %d %s in %d ms", build.Version, colours.word(cmp.Or(string(build.Outcome), "finished")), build.DurationMs)
+		state += fmt.Sprintf("; build %d %s in %d ms",
+			build.Version, colours.word(cmp.Or(string(build.Outcome), "finished")), build.DurationMs)
 	}
 	lines := []string{
 		s.Name + ": " + state, s.checked,
-		fmt.Sprintf("in %s; preset %s; pid %d, daemon %d", s.Dir, cmp.Or(s.Preset, "not yet known"), s.PID, s.DaemonPID), s.Error, s.Warning,
+		fmt.Sprintf("in %s; preset %s; pid %d, daemon %d", s.Dir, cmp.Or(s.Preset, "not yet known"), s.PID, s.DaemonPID),
+		s.Error, s.Warning,
 	}
 	if len(s.Command) == 0 {
 		lines[2] = fmt.Sprintf("in %s; daemon %d", s.Dir, s.DaemonPID)

@@ -45,7 +45,8 @@ func attach(ctx context.Context, line *options.Line) error {
 		client.Close()
 		return attach(ctx, line)
 	} else if difference != "" {
-		return fmt.Errorf("the shared watcher here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
+		return fmt.Errorf("the shared watcher here has %s; end it with `%s`, or use another --name",
+			difference, stopCommand(line.Name))
 	}
 	// Reconnecting is how a person asks for a dead watcher to run again.
 	if wasRunning && client.Abandoned && len(line.Watcher.Command) > 0 {
@@ -61,7 +62,8 @@ func givesWay(daemon share.Info, line *options.Line) bool {
 	if !daemon.Provisional || !line.HasCommand() && !line.UsesProjectFiles() {
 		return false
 	}
-	return differences(line, daemon) != "" || !line.HasCommand() && daemon.Settings["run"] != "" && hasChecks(line, daemon.Dir)
+	return differences(line, daemon) != "" ||
+		!line.HasCommand() && daemon.Settings["run"] != "" && hasChecks(line, daemon.Dir)
 }
 
 func dial(line *options.Line, action share.Action) (*share.Client, error) {
@@ -76,7 +78,8 @@ func dial(line *options.Line, action share.Action) (*share.Client, error) {
 func startAndDial(ctx context.Context, line *options.Line, action share.Action) (client *share.Client, err error) {
 	// In a sandbox this fails with the remedy, where a start would fail obscurely.
 	client, err = dial(line, action)
-	for deadline := time.Now().Add(attachWait); errors.Is(err, share.ErrNoDaemon) && ctx.Err() == nil && time.Now().Before(deadline); {
+	deadline := time.Now().Add(attachWait)
+	for errors.Is(err, share.ErrNoDaemon) && ctx.Err() == nil && time.Now().Before(deadline) {
 		if err := startDaemon(line, action == share.Visit); err != nil {
 			return nil, err
 		}
@@ -148,7 +151,8 @@ func noDaemon(dir, name string) error {
 	if name != "" {
 		dir += " with --name " + name
 	}
-	return fmt.Errorf("%w for %s; start one with `%s watch -- COMMAND`, or `--share -- COMMAND` in a client", share.ErrNoDaemon, dir, program)
+	return fmt.Errorf("%w for %s; start one with `%s watch -- COMMAND`, or `--share -- COMMAND` in a client",
+		share.ErrNoDaemon, dir, program)
 }
 
 // describeCommand says in a few words what a daemon checks.

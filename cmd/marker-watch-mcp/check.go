@@ -102,7 +102,8 @@ func startIfNeeded(line *options.Line) error {
 		if givesWay(daemon.Info, line) && (!daemon.Busy || line.Run == "") {
 			err = daemon.Stop()
 		} else if difference := differences(line, daemon.Info); difference != "" {
-			err = fmt.Errorf("the daemon here has %s; end it with `%s`, or use another --name", difference, stopCommand(line.Name))
+			err = fmt.Errorf("the daemon here has %s; end it with `%s`, or use another --name",
+				difference, stopCommand(line.Name))
 		} else {
 			return nil
 		}
@@ -112,7 +113,9 @@ func startIfNeeded(line *options.Line) error {
 	}
 	_, missing := os.Lstat(filepath.Join(root, discover.FileName))
 	// A daemon that only a question started, under another name, is no choice of the user's over the found checks.
-	chosen := slices.ContainsFunc(running, func(daemon *share.Client) bool { return !daemon.Provisional || daemon.Settings["run"] == "" })
+	chosen := slices.ContainsFunc(running, func(daemon *share.Client) bool {
+		return !daemon.Provisional || daemon.Settings["run"] == ""
+	})
 	switch othersRun := chosen && rooted < 0 || unreached != nil; {
 	case othersRun && missing != nil && line.Run == "":
 		return nil
@@ -132,7 +135,9 @@ func startIfNeeded(line *options.Line) error {
 }
 
 // checkAll asks the daemons of the working directory, of the paths, and of the other directories.
-func checkAll(line *options.Line, onProgress func(string), questionFor func(share.Info) mcpapi.CheckArguments, others ...string) ([]checked, error) {
+func checkAll(
+	line *options.Line, onProgress func(string), questionFor func(share.Info) mcpapi.CheckArguments, others ...string,
+) ([]checked, error) {
 	here, err := realDir(line)
 	if err != nil {
 		return nil, err
@@ -151,7 +156,9 @@ func checkAll(line *options.Line, onProgress func(string), questionFor func(shar
 	if unclaimed != "" {
 		return nil, nobodyToAsk(line, cmp.Or(unreached, noDaemon(unclaimed, line.Name)))
 	}
-	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool { return len(paths) > 0 && len(shares[daemon]) == 0 })
+	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool {
+		return len(paths) > 0 && len(shares[daemon]) == 0
+	})
 	answers := each(daemons, func(daemon *share.Client) checked {
 		question := questionFor(daemon.Info)
 		question.Dir = daemon.Dir
@@ -169,7 +176,8 @@ func checkAll(line *options.Line, onProgress func(string), questionFor func(shar
 	})
 	if unreached != nil {
 		answers = append(answers, checked{
-			CheckReply: mcpapi.CheckReply{Verdict: mcpapi.Unknown}, Fault: &share.Fault{Code: "NO_DAEMON", Message: unreached.Error()}, label: "another watcher",
+			CheckReply: mcpapi.CheckReply{Verdict: mcpapi.Unknown},
+			Fault:      &share.Fault{Code: "NO_DAEMON", Message: unreached.Error()}, label: "another watcher",
 		})
 	}
 	return answers, nil

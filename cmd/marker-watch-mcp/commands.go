@@ -25,23 +25,33 @@ func commands() []command {
 	}
 	server := form(options.Servers, options.MakefileThenCommand)
 	return []command{
-		{name: "serve", words: "[MAKEFILE] [flags] [-- COMMAND]", does: "Serve MCP on stdio (the default)", form: server, run: serve},
-		{name: "check", words: "[flags] [PATH...]", does: "Say whether the files pass. Exits 0 passed, 1 failed, 2 no checks, 3 no verdict",
+		{name: "serve", words: "[MAKEFILE] [flags] [-- COMMAND]", does: "Serve MCP on stdio (the default)",
+			form: server, run: serve},
+		{name: "check", words: "[flags] [PATH...]",
+			does: "Say whether the files pass. Exits 0 passed, 1 failed, 2 no checks, 3 no verdict",
 			form: form(options.Clients|options.Check, options.Plain), hasArguments: true, run: check},
 		{name: "checks", words: "[flags]", does: "List the project's checks, and where each came from",
 			form: form(options.Servers|options.Checks, options.MakefileThenCommand), run: showChecks},
-		{name: "watch", words: "[flags] -- COMMAND", does: "Run the shared watcher in this terminal", form: server, run: watch},
-		{name: "status", words: "[flags]", does: "Show the daemons and their checks", form: form(options.Clients|options.Status, options.Plain), run: status},
-		{name: "tail", words: "[-f] [flags]", does: "Print their latest output", form: form(options.Clients|options.Tail, options.Plain), run: tail},
+		{name: "watch", words: "[flags] -- COMMAND", does: "Run the shared watcher in this terminal",
+			form: server, run: watch},
+		{name: "status", words: "[flags]", does: "Show the daemons and their checks",
+			form: form(options.Clients|options.Status, options.Plain), run: status},
+		{name: "tail", words: "[-f] [flags]", does: "Print their latest output",
+			form: form(options.Clients|options.Tail, options.Plain), run: tail},
 		{name: "stop", words: "[flags]", does: "End them", form: form(options.Clients, options.Plain), run: stop},
 		{name: "init", words: "--client CLIENT [flags] [-- COMMAND]", does: "Add the server to a client's project file",
 			form: form(options.Servers|options.Init, options.MakefileThenCommand), run: initClient},
-		{name: "doctor", words: "[flags] [-- COMMAND]", does: "Show what would be checked, or which builds are found in a watcher's output",
+		{name: "doctor", words: "[flags] [-- COMMAND]",
+			does: "Show what would be checked, or which builds are found in a watcher's output",
 			form: form(options.Servers|options.Doctor, options.MakefileThenCommand), run: doctor},
-		{name: "mark", words: "-- COMMAND", does: "Run a command once between markers, with its exit code", form: form(0, options.OnlyCommand), run: mark},
-		{name: "preview", words: "[MAKEFILE] [flags]", does: "Show a Makefile's targets by category", form: form(options.Servers|options.Preview, options.OnlyMakefile), run: preview},
-		{name: "list", words: "[MAKEFILE] [flags]", does: "Print the names of the targets on offer", form: form(options.Servers, options.OnlyMakefile), run: listTargets},
-		{name: "completion", words: "bash|zsh|fish", does: "Print a shell completion script", hasArguments: true, run: completion},
+		{name: "mark", words: "-- COMMAND", does: "Run a command once between markers, with its exit code",
+			form: form(0, options.OnlyCommand), run: mark},
+		{name: "preview", words: "[MAKEFILE] [flags]", does: "Show a Makefile's targets by category",
+			form: form(options.Servers|options.Preview, options.OnlyMakefile), run: preview},
+		{name: "list", words: "[MAKEFILE] [flags]", does: "Print the names of the targets on offer",
+			form: form(options.Servers, options.OnlyMakefile), run: listTargets},
+		{name: "completion", words: "bash|zsh|fish",
+			does: "Print a shell completion script", hasArguments: true, run: completion},
 		{name: detachCommand, form: server, run: detach},
 		{name: daemonCommand, form: server, run: runDaemon},
 	}
@@ -54,13 +64,17 @@ const examples = `   marker-watch-mcp check                          do the file
    marker-watch-mcp -- npx tsc --watch             serve one watcher
    marker-watch-mcp ./Makefile                     serve a Makefile's targets`
 
-const helpEnd = `{{if .VisibleCommands}}
+const commandsTemplate = `
 COMMANDS:{{range .VisibleCommands}}
    {{.Name}}{{"\t"}}{{.Usage}}{{end}}
-{{end}}{{range .VisibleFlagCategories}}{{if .Name}}
-{{.Name}}:{{range .Flags}}
-   {{.}}{{end}}
-{{end}}{{end}}`
+`
+
+func mainHelp(words, flags string) string {
+	return program + ": tells coding agents whether the files on disk pass the project's checks\n\n" +
+		"USAGE:\n   " + program + " [COMMAND] " + words + "\n\nEXAMPLES:\n" + examples + "\n" + commandsTemplate + flags +
+		"\nEach flag also reads " + options.VariablePrefix + "<FLAG>. " +
+		"--help after a command shows its flags; --version shows the version.\n"
+}
 
 func run(argv []string) error {
 	all := commands()
@@ -76,11 +90,10 @@ func run(argv []string) error {
 		return usageError(err)
 	}
 	cli.VersionPrinter = func(*cli.Context) { fmt.Println(program, version) }
+	flagHelp := options.Help(line.Flags())
 	app := &cli.App{
-		Name: program, Version: version, HideHelpCommand: true, OnUsageError: explainUsage, ExitErrHandler: func(*cli.Context, error) {},
-		CustomAppHelpTemplate: program + ": tells coding agents whether the files on disk pass the project's checks\n\n" +
-			"USAGE:\n   " + program + " [COMMAND] " + all[0].words + "\n\nEXAMPLES:\n" + examples + "\n" + helpEnd +
-			"\nEach flag also reads " + options.VariablePrefix + "<FLAG>. --help after a command shows its flags; --version shows the version.\n",
+		Name: program, Version: version, HideHelpCommand: true, CustomAppHelpTemplate: mainHelp(all[0].words, flagHelp),
+		OnUsageError: explainUsage, ExitErrHandler: func(*cli.Context, error) {},
 		Action: all[0].action(line),
 	}
 	var flags []cli.Flag
@@ -89,8 +102,9 @@ func run(argv []string) error {
 	}
 	for _, c := range all {
 		sub := &cli.Command{
-			Name: c.name, Usage: c.does, Hidden: c.does == "", HideHelpCommand: true, OnUsageError: explainUsage, Action: c.action(line),
-			CustomHelpTemplate: fmt.Sprintf("%s %s %s\n\n%s.\n%s", program, c.name, c.words, c.does, helpEnd),
+			Name: c.name, Usage: c.does, Hidden: c.does == "", HideHelpCommand: true,
+			OnUsageError: explainUsage, Action: c.action(line),
+			CustomHelpTemplate: fmt.Sprintf("%s %s %s\n\n%s.\n%s", program, c.name, c.words, c.does, flagHelp),
 		}
 		if app.Commands = append(app.Commands, sub); c.name == line.Subcommand {
 			sub.Flags = flags
@@ -119,5 +133,6 @@ func (c command) action(line *options.Line) cli.ActionFunc {
 }
 
 func explainUsage(_ *cli.Context, err error, _ bool) error {
-	return usageError(errors.New(strings.Replace(err.Error(), "flag provided but not defined: -", "unknown flag --", 1) + "; see --help"))
+	message := strings.Replace(err.Error(), "flag provided but not defined: -", "unknown flag --", 1)
+	return usageError(errors.New(message + "; see --help"))
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -28,7 +29,8 @@ const (
 // self returns a command that runs this program, with the same server settings, in a session of its own.
 func self(subcommand string, line *options.Line) (*exec.Cmd, error) {
 	path, err := os.Executable()
-	command := exec.Command(path, append(append(append([]string{subcommand}, line.ServerFlags()...), "--"), line.Watcher.Command...)...)
+	arguments := slices.Concat([]string{subcommand}, line.ServerFlags(), []string{"--"}, line.Watcher.Command)
+	command := exec.Command(path, arguments...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return command, err
 }
@@ -91,7 +93,10 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 	if err := s.start(line); err != nil {
 		return err
 	}
-	info := share.Info{Version: version, PID: os.Getpid(), Dir: dir, Name: line.Name, Command: line.Watcher.Command, Settings: map[string]string{}}
+	info := share.Info{
+		Version: version, PID: os.Getpid(), Dir: dir, Name: line.Name,
+		Command: line.Watcher.Command, Settings: map[string]string{},
+	}
 	info.Provisional = provisional
 	for _, f := range line.Flags() {
 		if f.Sharing != options.Private {

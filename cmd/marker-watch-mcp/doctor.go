@@ -78,7 +78,8 @@ func doctor(line *options.Line) error {
 		defer fmt.Print("\n" + advice)
 	}
 	if status.Rival != "" {
-		fmt.Printf("\n%s prints here too, and is not followed. Give each tool a check of its own, or have a task runner label their lines.\n", status.Rival)
+		fmt.Printf("\n%s prints here too, and is not followed. "+
+			"Give each tool a check of its own, or have a task runner label their lines.\n", status.Rival)
 	}
 	if seen > 0 {
 		return nil
@@ -105,7 +106,8 @@ func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) er
 	}
 	colours := paletteFor(os.Stdout)
 	fmt.Printf("\nBuild %d, preset %s, %d ms\n  start:   %s\n  end:     %s\n  outcome: %s (errors: %d, warnings: %d)\n",
-		build.Version, build.Preset.Name, build.End.Sub(build.Start).Milliseconds(), cmp.Or(printable(build.StartLine), "(no start line)"), printable(build.EndLine),
+		build.Version, build.Preset.Name, build.End.Sub(build.Start).Milliseconds(),
+		cmp.Or(printable(build.StartLine), "(no start line)"), printable(build.EndLine),
 		colours.word(string(analysis.Outcome)), analysis.Errors, analysis.Warnings)
 	for _, diagnostic := range analysis.Diagnostics[:min(len(analysis.Diagnostics), doctorDiagnostics)] {
 		fmt.Println("    " + describeDiagnostic(diagnostic, colours))
@@ -115,7 +117,8 @@ func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) er
 	}
 	answer, err := w.Check(ctx, watcher.Question{})
 	if err == nil && len(answer.Changed) > 0 {
-		fmt.Printf("  Changed since it began: %s. If the build writes that, add --ignore.\n", printable(strings.Join(answer.Changed[:min(5, len(answer.Changed))], ", ")))
+		fmt.Printf("  Changed since it began: %s. If the build writes that, add --ignore.\n",
+			printable(strings.Join(answer.Changed[:min(5, len(answer.Changed))], ", ")))
 	} else if err != nil && ctx.Err() == nil {
 		fmt.Printf("  check_build would fail: %v\n", err)
 	}
@@ -133,12 +136,15 @@ func explainNoBuild(status watcher.Status, recent string, nature discover.Nature
 	case nature == discover.Serves:
 		return
 	case status.State == watcher.Running:
-		fmt.Printf("A build began (preset %s) and has not ended. If it is slow, raise --wait; if it is over, name its last line with --end-marker.\n", status.Preset)
+		fmt.Printf("A build began (preset %s) and has not ended. "+
+			"If it is slow, raise --wait; if it is over, name its last line with --end-marker.\n", status.Preset)
 		return
 	case status.Preset != "":
-		fmt.Printf("The preset is %s. Some watchers build only after an edit: make one while doctor runs, or check the markers.\n", status.Preset)
+		fmt.Printf("The preset is %s. Some watchers build only after an edit: "+
+			"make one while doctor runs, or check the markers.\n", status.Preset)
 	}
-	fmt.Printf("What to try:\n  - Have the watcher run the build as `%s mark -- COMMAND`, which adds markers and an exit code.\n", program)
+	fmt.Printf("What to try:\n  - Have the watcher run the build as "+
+		"`%s mark -- COMMAND`, which adds markers and an exit code.\n", program)
 	if flags := suggestMarkers(strings.Split(recent, "\n")); flags != "" {
 		fmt.Printf("  - Name the lines yourself, such as: %s\n", flags)
 	}

@@ -76,7 +76,8 @@ func makePortable(line *options.Line) {
 	}
 }
 
-// startIn returns the flag that leads from anywhere in the checkout to the current folder. Outside a checkout it is nil.
+// startIn returns the flag that leads from anywhere in the checkout to the current folder.
+// Outside a checkout it is nil.
 func startIn() []string {
 	here, _ := realDir(&options.Line{})
 	top := share.Checkout(here)

@@ -33,7 +33,8 @@ func nameOf(daemon share.Info) string { return cmp.Or(daemon.Name, share.Default
 
 // labelOf tells a daemon from the others: by its name, and by its directory unless they all run in one that holds here.
 func labelOf(daemon *share.Client, all []*share.Client, here string) string {
-	if paths.Contains(daemon.Dir, here) && !slices.ContainsFunc(all, func(other *share.Client) bool { return other.Dir != daemon.Dir }) {
+	isElsewhere := func(other *share.Client) bool { return other.Dir != daemon.Dir }
+	if paths.Contains(daemon.Dir, here) && !slices.ContainsFunc(all, isElsewhere) {
 		return nameOf(daemon.Info)
 	}
 	dir, _ := filepath.Rel(here, daemon.Dir)

@@ -81,7 +81,8 @@ func noChecks(line *options.Line, root string) string {
 
 // noChecksBriefly is the remedy in one line, which is all that a client's log may show.
 func noChecksBriefly() string {
-	return fmt.Sprintf("name checks in %s (%s), or give one with --run", discover.FileName, strings.ReplaceAll(discover.Sample, "\n", " / "))
+	return fmt.Sprintf("name checks in %s (%s), or give one with --run",
+		discover.FileName, strings.ReplaceAll(discover.Sample, "\n", " / "))
 }
 
 type listedCheck struct {

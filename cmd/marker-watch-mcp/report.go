@@ -19,7 +19,8 @@ func describeAll(answers []checked, here string, colours palette) string {
 	var text strings.Builder
 	for _, answer := range answers {
 		fromHere := func(path string) string {
-			if relative, err := filepath.Rel(here, filepath.Join(answer.Dir, path)); err == nil && path != "" && !filepath.IsAbs(path) {
+			relative, err := filepath.Rel(here, filepath.Join(answer.Dir, path))
+			if err == nil && path != "" && !filepath.IsAbs(path) {
 				return relative
 			}
 			return path
@@ -101,10 +102,12 @@ func describeRows(text io.Writer, rows []mcpapi.CheckRow, colours palette) {
 		}
 		padding := strings.Repeat(" ", len(mcpapi.Unknown)-len(row.Verdict))
 		command := strings.Join(strings.Fields(row.Command), " ")
-		fmt.Fprintf(text, "  %-*s  %s%s  %s\n", width, printable(row.Name), colours.word(string(row.Verdict)), padding, printable(command+note))
+		fmt.Fprintf(text, "  %-*s  %s%s  %s\n",
+			width, printable(row.Name), colours.word(string(row.Verdict)), padding, printable(command+note))
 	}
 	if slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Verdict == mcpapi.Skipped }) &&
 		!slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Verdict == mcpapi.Failed }) {
-		fmt.Fprintf(text, "The daemon keeps the environment that it started with: after changing PATH, run `%s stop`.\n", program)
+		fmt.Fprintf(text, "The daemon keeps the environment that it started with: "+
+			"after changing PATH, run `%s stop`.\n", program)
 	}
 }

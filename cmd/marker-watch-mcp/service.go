@@ -102,7 +102,8 @@ func (s *service) startMake(line *options.Line, withChecks bool) (*mcpapi.MakeCo
 	needed := line.Makefile != "" || !withChecks
 	switch {
 	case line.NoMake && !withChecks:
-		return nil, usageError(errors.New("nothing to serve: with --no-make, give a command after --, or " + noChecksBriefly()))
+		return nil, usageError(
+			errors.New("nothing to serve: with --no-make, give a command after --, or " + noChecksBriefly()))
 	case line.NoMake, !needed && !watchesMake && line.HasCommand():
 		return nil, nil
 	}
@@ -171,7 +172,8 @@ func (s *service) listen(line *options.Line) (err error) {
 
 func (s *service) serveHTTP(hold func() (release func())) {
 	s.http.Start(s.api.MCP, s.token, hold)
-	fmt.Fprintf(&logs, "%s: listening on %s with the bearer token in %s\n", program, s.http.URL(), cmp.Or(s.tokenFile, options.TokenVariable))
+	fmt.Fprintf(&logs, "%s: listening on %s with the bearer token in %s\n",
+		program, s.http.URL(), cmp.Or(s.tokenFile, options.TokenVariable))
 }
 
 // stopWork ends the watcher and the runs. Calls that wait for them then answer.

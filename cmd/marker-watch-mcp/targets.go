@@ -99,7 +99,8 @@ func preview(line *options.Line) error {
 	all := previewed{Targets: []previewedTarget{}, Hidden: []string{}, Undocumented: []string{}}
 	exposed := map[string]bool{}
 	for _, target := range config.Selection.Exposed(config.File) {
-		all.Targets, exposed[target.Name] = append(all.Targets, previewedTarget{target.Name, target.Description, target.Category}), true
+		all.Targets = append(all.Targets, previewedTarget{target.Name, target.Description, target.Category})
+		exposed[target.Name] = true
 	}
 	for _, target := range config.File.Targets {
 		if target.Hidden {
@@ -119,7 +120,8 @@ func preview(line *options.Line) error {
 
 func (all previewed) print(path string) error {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "%s: %d on offer, %d hidden, %d undocumented\n", path, len(all.Targets), len(all.Hidden), len(all.Undocumented))
+	fmt.Fprintf(out, "%s: %d on offer, %d hidden, %d undocumented\n",
+		path, len(all.Targets), len(all.Hidden), len(all.Undocumented))
 	order := map[string]int{"": -1}
 	for i, target := range all.Targets {
 		order[target.Category] = cmp.Or(order[target.Category], i+1)

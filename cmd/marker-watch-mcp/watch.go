@@ -54,7 +54,8 @@ func watch(line *options.Line) error {
 		return nil
 	})
 	if errors.Is(err, share.ErrRunning) {
-		return fmt.Errorf("%w here; see it with `%s tail -f`, end it with `%s`, or use another --name", err, program, stopCommand(line.Name))
+		return fmt.Errorf("%w here; see it with `%s tail -f`, end it with `%s`, or use another --name",
+			err, program, stopCommand(line.Name))
 	} else if err != nil {
 		return err
 	}

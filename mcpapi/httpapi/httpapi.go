@@ -73,7 +73,8 @@ func Loopback(address string) (string, error) {
 		host = "127.0.0.1"
 	}
 	if !isLoopback(host) {
-		return "", fmt.Errorf("%q is not a loopback address; these tools run commands, so only 127.0.0.1, ::1 and localhost are served", host)
+		return "", fmt.Errorf("%q is not a loopback address; these tools run commands, "+
+			"so only 127.0.0.1, ::1 and localhost are served", host)
 	}
 	return net.JoinHostPort(host, port), nil
 }
@@ -119,7 +120,8 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Host must be a loopback address", http.StatusForbidden)
 	case err != nil || r.Header.Get("Origin") != "" && !isLoopback(origin.Hostname()):
 		http.Error(w, "Origin must be a loopback address", http.StatusForbidden)
-	case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.token)) != 1:
+	case !strings.EqualFold(scheme, "Bearer"),
+		subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.token)) != 1:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, "send the server's token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
 	default:

@@ -96,7 +96,8 @@ func (s *session) forwardNotifications(ctx context.Context) {
 func (s *session) notify(notification mcp.JSONRPCNotification) {
 	switch notification.Method {
 	case mcp.MethodNotificationSubscriptionsAcknowledged:
-		if filter, _ := notification.Params.AdditionalFields["notifications"].(mcp.SubscriptionFilter); filter.ToolsListChanged {
+		filter, _ := notification.Params.AdditionalFields["notifications"].(mcp.SubscriptionFilter)
+		if filter.ToolsListChanged {
 			id := mcp.NewRequestId(notification.Params.Meta[mcp.MetaKeySubscriptionID])
 			s.toolListeners.Store(id.String(), notification.Params)
 		}

@@ -42,7 +42,9 @@ func report(ctx context.Context, describe func() string, atBothEnds bool) (stop 
 	say := func() {
 		if message := describe(); message != said || time.Since(saidAt) >= heartbeat {
 			count, said, saidAt = count+1, message, time.Now()
-			Notify(ctx, "notifications/progress", mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: message})
+			Notify(ctx, "notifications/progress", mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: float64(count), Message: message,
+			})
 		}
 	}
 	next := time.NewTimer(slowAfter)

@@ -48,7 +48,8 @@ func parametersOf(arguments reflect.Type) parameters {
 			kind = field.Type.Elem().Kind()
 		}
 		p := property{
-			Type: jsonTypes[kind], Description: field.Tag.Get("help"), field: field.Index, unlisted: field.Tag.Get("unlisted") != "",
+			Type: jsonTypes[kind], Description: field.Tag.Get("help"),
+			field: field.Index, unlisted: field.Tag.Get("unlisted") != "",
 			Enum:    strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }),
 			Minimum: bound(field.Tag.Get("min")), Maximum: bound(field.Tag.Get("max")),
 		}

@@ -29,7 +29,9 @@ const (
 )
 
 // New returns a tool whose arguments are the fields of Arguments. See schema.go for their tags.
-func New[Arguments, Reply any](name, description string, effect Effect, handle func(context.Context, Arguments) (Reply, error)) server.ServerTool {
+func New[Arguments, Reply any](
+	name, description string, effect Effect, handle func(context.Context, Arguments) (Reply, error),
+) server.ServerTool {
 	parameters := parametersOf(reflect.TypeFor[Arguments]())
 	return server.ServerTool{
 		Tool: mcp.Tool{

@@ -136,7 +136,8 @@ func (c Client) AddServer(entry Entry) (Edit, error) {
 		return document.text, document.err
 	})
 	if len(replaced) > 0 && !slices.Equal(replaced, entry.Args) {
-		result.Notes = append(result.Notes, fmt.Sprintf("this replaces the arguments %q of %s; to have two watchers, give each a --name", replaced, entry.Name))
+		result.Notes = append(result.Notes, fmt.Sprintf(
+			"this replaces the arguments %q of %s; to have two watchers, give each a --name", replaced, entry.Name))
 	}
 	return result, err
 }

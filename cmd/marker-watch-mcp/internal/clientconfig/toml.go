@@ -34,7 +34,8 @@ func setTOMLServer(text, key string, entry Entry) (changed string, oldArgs []str
 	if present.Command != entry.Command {
 		text = setTOMLValue(text, table, "command", entry.Command)
 	}
-	if now, err := readTOMLServer(text, entry.Name); err != nil || now.Command != entry.Command || !slices.Equal(now.Args, entry.Args) {
+	now, err := readTOMLServer(text, entry.Name)
+	if err != nil || now.Command != entry.Command || !slices.Equal(now.Args, entry.Args) {
 		return "", nil, fmt.Errorf("%s is written inline; write each server as a [%[1]s.NAME] table", key)
 	}
 	return text, present.Args, nil

@@ -27,7 +27,8 @@ func Size() *watcher.Size {
 var modes = [...][2]string{
 	{"\x1b[?1049h", "\x1b[?1049l"}, {"\x1b[?25l", "\x1b[?25h"}, // other screen, no cursor
 	{"\x1b[?2004h", "\x1b[?2004l"}, {"\x1b[?1h", "\x1b[?1l"}, {"\x1b[?1004h", "\x1b[?1004l"}, // paste, arrows, focus
-	{"\x1b[?1000h", "\x1b[?1000l"}, {"\x1b[?1002h", "\x1b[?1002l"}, {"\x1b[?1003h", "\x1b[?1003l"}, {"\x1b[?1006h", "\x1b[?1006l"}, // mouse
+	{"\x1b[?1000h", "\x1b[?1000l"}, {"\x1b[?1002h", "\x1b[?1002l"}, // mouse
+	{"\x1b[?1003h", "\x1b[?1003l"}, {"\x1b[?1006h", "\x1b[?1006l"}, // mouse
 }
 
 // A Terminal writes to stdout, and puts the terminal back as it was. The zero value is ready.
@@ -51,7 +52,8 @@ func (t *Terminal) TakeKeys(raw bool) bool {
 	if err != nil {
 		return true
 	}
-	if foreground, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP); err == nil && int(int32(foreground)) != unix.Getpgrp() {
+	foreground, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP)
+	if err == nil && int(int32(foreground)) != unix.Getpgrp() {
 		return false
 	}
 	if raw {

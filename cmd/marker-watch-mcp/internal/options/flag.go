@@ -19,13 +19,16 @@ const (
 type Flag struct {
 	Name, Alias string
 	// Takes names the value in the help. It is empty for a flag that needs none.
-	Takes                  string
-	Help, Section, Default string
-	Value                  flag.Value
-	Sharing                Sharing
+	Takes         string
+	Help, Default string
+	Value         flag.Value
+	Sharing       Sharing
 	// Typed are the values on the command line or else in the environment, as they were written.
 	Typed []string
 
+	section string
+	// isCommon puts the flag among the few that the help shows first.
+	isCommon    bool
 	takes       Takes
 	words       words
 	oldVariable string
@@ -47,12 +50,6 @@ func (f *Flag) Names() []string { return []string{f.Name} }
 
 // IsSet reports whether the command line or the environment gave a value.
 func (f *Flag) IsSet() bool { return f.given }
-
-// IsVisible puts the flag in the help.
-func (f *Flag) IsVisible() bool { return true }
-
-// GetCategory is the heading that the help shows it under.
-func (f *Flag) GetCategory() string { return f.Section }
 
 // String is the flag's line in the help.
 func (f *Flag) String() string {

@@ -70,7 +70,8 @@ func Split(argv []string, forms map[string]Form) (*Line, error) {
 			continue
 		case first && isSubcommand && word != "":
 			l.Subcommand, l.form = word, form
-		case l.form.Words == OnlyMakefile && !l.has("makefile"), l.form.Words == MakefileThenCommand && !l.has("makefile") && isMakefile(word):
+		case l.form.Words == OnlyMakefile && !l.has("makefile"),
+			l.form.Words == MakefileThenCommand && !l.has("makefile") && isMakefile(word):
 			l.flags = append(l.flags, "--makefile="+word)
 		case runsCommand:
 			l.Watcher.Command, rest = argv, nil
@@ -103,7 +104,10 @@ func (l *Line) takeFlag(word string, rest []string) ([]string, error) {
 	}
 	l.flags = append(l.flags, "--"+f.Name+"="+value)
 	takesMore := !joined && (f.words == several || f.words == beforeDashes && slices.Contains(rest, "--"))
-	for ; takesMore && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") && (f.words != several || !isNamedLikeMakefile(rest[0])); rest = rest[1:] {
+	isValue := func(word string) bool {
+		return !strings.HasPrefix(word, "-") && (f.words != several || !isNamedLikeMakefile(word))
+	}
+	for ; takesMore && len(rest) > 0 && isValue(rest[0]); rest = rest[1:] {
 		l.flags = append(l.flags, "--"+f.Name+"="+rest[0])
 	}
 	return rest, nil
@@ -172,7 +176,8 @@ func (l *Line) Resolve() error {
 	case len(l.Watcher.Command) > 0:
 	case l.program != "":
 		var arguments []*string
-		if json.Unmarshal([]byte(cmp.Or(l.arguments, "[]")), &arguments) != nil || arguments == nil || slices.Contains(arguments, nil) {
+		err := json.Unmarshal([]byte(cmp.Or(l.arguments, "[]")), &arguments)
+		if err != nil || arguments == nil || slices.Contains(arguments, nil) {
 			return fmt.Errorf(`--args takes a JSON array of strings, such as ["run","dev"], not %.100q`, l.arguments)
 		}
 		l.Watcher.Command = []string{l.program}
