@@ -61,20 +61,20 @@ func urgency(r assessment) int {
 // built. A tool with state knows which files it reads, as each package's tsc does.
 func excuseUnconcerned(toolChecks []toolCheck, assessments []assessment) {
 	var builtFrom time.Time
-	for _, h := range toolChecks {
-		if h.newest != nil {
-			builtFrom = later(builtFrom, h.newest.Start)
+	for _, t := range toolChecks {
+		if t.newest != nil {
+			builtFrom = later(builtFrom, t.newest.Start)
 		}
 	}
-	for i, h := range toolChecks {
+	for i, t := range toolChecks {
 		r := &assessments[i]
-		if r.doubt.Reason != verdict.NoBuild || h.newest == nil || h.watch.Follows == nil || h.watch.CanRun {
+		if r.doubt.Reason != verdict.NoBuild || t.newest == nil || t.watch.Follows == nil || t.watch.CanRun {
 			continue
 		}
 		unconcerned := !slices.ContainsFunc(r.Missed, func(change inputs.Change) bool {
-			return change.Earliest.After(builtFrom) || h.watch.DropsEdits && change.Earliest.Before(h.newest.End)
+			return change.Earliest.After(builtFrom) || t.watch.DropsEdits && change.Earliest.Before(t.newest.End)
 		})
-		if review, err := h.newest.Review(); unconcerned && err == nil && !review.Partial {
+		if review, err := t.newest.Review(); unconcerned && err == nil && !review.Partial {
 			*r = assessment{Decision: freshness.Decision{Action: freshness.Assumed}, builds: r.builds, outcome: review.Outcome}
 		}
 	}

@@ -123,3 +123,24 @@ func FuzzExcerpt(f *testing.F) {
 		}
 	})
 }
+
+func FuzzPatterns(f *testing.F) {
+	f.Add(`^(?P<file>\S+) at (?P<line>\d+)(?:/(?P<column>\d+))? (?P<severity>\w+): (?P<message>.*)`, "a.x at 3 warn: no\nweb:lint: b.x at 99999999999999999999 E: é")
+	f.Add(`(?P<test>.*)(?P<code>)`, "\n\xff\r\n")
+	f.Fuzz(func(t *testing.T, expression, output string) {
+		pattern, err := regexp.Compile(expression)
+		if err != nil {
+			return
+		}
+		finder := NewFinder("/project")
+		finder.Use([]*regexp.Regexp{pattern})
+		for line := range strings.Lines(output) {
+			finder.Line([]byte(line))
+		}
+		for _, d := range finder.Report(false).Diagnostics {
+			if d.Line < 0 || d.Column < 0 || len(d.Message) > 2*maxMessageBytes || len(d.File) > 2*maxPathBytes {
+				t.Errorf("out of bounds: %+v", d)
+			}
+		}
+	})
+}

@@ -40,7 +40,7 @@ func (a asked) answer() Answer {
 func (p *Project) ask(ctx context.Context, question Question, now time.Time) (asked, error) {
 	q := request{
 		runRequest: runRequest{calledAt: now, lookAfter: now, paths: question.Paths, unattended: question.unattended},
-		whole:      question.Whole || question.Rerun, rerun: question.Rerun, deadline: now.Add(question.Timeout),
+		needsRun:   question.NeedsRun || question.Rerun, rerun: question.Rerun, deadline: now.Add(question.Timeout),
 	}
 	for rounds := 1; ; rounds, q.rerun = rounds+1, false {
 		all, listing, err := p.refresh()
@@ -48,7 +48,7 @@ func (p *Project) ask(ctx context.Context, question Question, now time.Time) (as
 			return asked{}, err
 		}
 		r := &round{request: q, applyBaseline: func(c *check, result *Result) {
-			p.offer(c, result)
+			p.offerAsBaseline(c, result)
 			p.conversations.excuse(question.Conversation, p.keyOf(c), result)
 		}}
 		if r.checks, err = choose(all, listing, question); err != nil {
@@ -56,7 +56,7 @@ func (p *Project) ask(ctx context.Context, question Question, now time.Time) (as
 		}
 		for _, c := range r.checks {
 			if q.rerun && c.runner != nil {
-				c.runner.forgetPasses()
+				c.runner.rerun()
 			}
 		}
 		results, err := r.run(ctx)

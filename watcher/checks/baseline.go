@@ -19,8 +19,7 @@ type baseline struct {
 
 func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
 
-// isWhole reports whether a result can be a baseline.
-func (r Result) isWhole() bool {
+func (r Result) canBeBaseline() bool {
 	return r.hasFindings() && !r.Partial && (r.Verdict == verdict.Passed || r.Verdict == verdict.Failed)
 }
 

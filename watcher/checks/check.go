@@ -70,23 +70,25 @@ func (w *watching) close(reason string) {
 // A request is one asker's question to one check.
 type request struct {
 	runRequest
-	whole, rerun bool
-	deadline     time.Time
+	needsRun, rerun bool
+	deadline        time.Time
 	// prepare is called before a run starts. If it returns a result, there is no run.
 	prepare func() *Result
 }
 
 // ask returns the check's result, or Pending when ctx ends.
 func (c *check) ask(ctx context.Context, q request) (result *Result, err error) {
-	if c.runner != nil && (c.watch == nil || q.whole || c.runner.hasRun()) {
+	mayBeKnown := c.runner != nil && (c.watch == nil || q.needsRun || c.runner.hasRun())
+	if mayBeKnown {
 		if result, err = c.runner.settle(ctx, q.runRequest); result != nil || err != nil {
 			return result, err
 		}
 	}
+	takesWatchersWord := c.runner == nil || !q.needsRun
 	// A watcher without state builds where the run will, so it has to be done, and its edits renewed, first.
-	if w := c.watch.running(); c.watch != nil && (c.runner == nil || !q.whole || w != nil && !w.KeepsState()) {
+	if w := c.watch.running(); c.watch != nil && (takesWatchersWord || w != nil && !w.KeepsState()) {
 		result, err = c.askWatcher(ctx, q)
-		if err != nil || result != nil && (c.runner == nil || !q.whole || result.Verdict == verdict.Pending) {
+		if err != nil || result != nil && (takesWatchersWord || result.Verdict == verdict.Pending) {
 			return result, err
 		}
 		q.lookAfter = time.Now()
@@ -118,7 +120,8 @@ func (c *check) askWatcher(ctx context.Context, q request) (*Result, error) {
 		answer, err := c.checkWith(ctx, w, q)
 		noBuild := errors.Is(err, watcher.ErrExited)
 		// A command that ends with no build is no watcher, and gets another chance only if there is no run.
-		dead := exitedBefore && (!noBuild || c.runner == nil) && c.watch.start != nil || answer.Doubt.Reason == verdict.Exited
+		worthRestarting := c.watch.start != nil && (!noBuild || c.runner == nil)
+		dead := exitedBefore && worthRestarting || answer.Doubt.Reason == verdict.Exited
 		if c.watch.mayRestart && !restarted && (answer.Doubt.NeedsRestart() || dead) && w.RestartAfter(answer) == nil {
 			continue
 		}
@@ -137,7 +140,11 @@ func (c *check) askWatcher(ctx context.Context, q request) (*Result, error) {
 		case err != nil:
 			return nil, err
 		}
-		return c.resultOf(answer)
+		result, err := c.resultOf(answer)
+		if result != nil && result.Verdict == verdict.Passed && c.runner != nil && len(q.paths) > 0 {
+			result.Partial = true // a whole run would also see the changes outside those paths
+		}
+		return result, err
 	}
 }
 
@@ -166,7 +173,7 @@ func (c *check) fallback() *watcher.Fallback {
 	if c.runner == nil {
 		return nil
 	}
-	checkedAt, _ := c.runner.lastRun()
+	checkedAt, _ := c.runner.lastOutcome()
 	return &watcher.Fallback{CheckedAt: checkedAt, SameTool: c.derived}
 }
 
@@ -183,7 +190,7 @@ func (c *check) resultOf(answer watcher.Answer) (*Result, error) {
 	result.Verdict = verdict.Of(result.Outcome, answer.Doubt)
 	switch {
 	case c.runner != nil:
-		if _, failed := c.runner.lastRun(); !verdict.StandsWithoutRun(result.Verdict, failed) {
+		if _, failed := c.runner.lastOutcome(); !verdict.StandsWithoutRun(result.Verdict, failed) {
 			return nil, nil
 		}
 	case result.Verdict == verdict.Stale || answer.Build == nil:
@@ -222,7 +229,7 @@ func (c *check) compareWithWatcher(ctx context.Context, run Result, before *watc
 // It waits up to the given time for a watcher's build.
 func (c *check) known(ctx context.Context, wait time.Duration) *Result {
 	if c.runner != nil && c.runner.hasRun() {
-		// A call from before all time is owed whatever the last run found.
+		// With no calledAt the last run counts, even if it is a failure that an asker has had.
 		if result, err := c.runner.settle(ctx, runRequest{lookAfter: time.Now()}); result != nil && err == nil {
 			return result
 		}

@@ -34,12 +34,12 @@ func (p *Project) Meet(conversation string, began time.Time) {
 	looked := make(chan struct{})
 	go func() {
 		for _, c := range all {
-			p.offer(c, c.known(p.pool.lifetime, 0))
+			p.offerAsBaseline(c, c.known(p.pool.lifetime, 0))
 		}
 		close(looked)
 		for _, c := range all {
 			if c.watch.running() != nil && p.conversations.lacksBaseline(conversation, p.keyOf(c)) {
-				p.inBackground(func() { p.offer(c, c.known(p.pool.lifetime, noticeWait)) })
+				p.inBackground(func() { p.offerAsBaseline(c, c.known(p.pool.lifetime, noticeWait)) })
 			}
 		}
 	}()
@@ -105,7 +105,7 @@ func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, Pa
 	if began := p.conversations.began(question.Conversation); !began.IsZero() && p.unchangedSince(ctx, began, now) {
 		return Answer{Verdict: verdict.Unknown}, Parting{Unchanged: true}, nil
 	}
-	question.Whole = true
+	question.NeedsRun = true
 	asked, err := p.ask(ctx, question, now)
 	if err != nil {
 		return Answer{}, Parting{}, err

@@ -38,7 +38,7 @@ type pool struct {
 	ledger     *writes.Ledger
 	attempts   []*attempt // that have begun, oldest first
 	firstStart time.Time
-	passes     []pass // the most recently used last
+	passes     []soundRun // the most recently used last
 	// toRenew are the files whose time the next run must not find as it is, and unrenewed those for which that failed.
 	toRenew   map[string]renew.File
 	unrenewed map[string]bool
@@ -64,6 +64,8 @@ type attempt struct {
 	awaited []interval
 	// stopped says that a newer run was wanted.
 	stopped bool
+	// discarded says that its result is not wanted, even if it ended before it could be stopped.
+	discarded bool
 }
 
 // An interval's end is zero while it lasts.
@@ -98,8 +100,8 @@ func (a *attempt) overlaps(other *attempt) bool {
 	return other != a && other.start.Before(a.end) && (other.end.IsZero() || other.end.After(a.start))
 }
 
-// A pass is a run that is remembered.
-type pass struct {
+// A soundRun is a run during which no input changed. It may have failed.
+type soundRun struct {
 	definition string
 	digest     uint64
 	build      *watcher.Build
@@ -189,15 +191,15 @@ func (p *pool) begin(a *attempt) {
 	p.attempts, p.firstStart = append(p.attempts, a), cmp.Or(p.firstStart, a.start)
 }
 
-func (p *pool) remember(newest pass) {
+func (p *pool) remember(newest soundRun) {
 	if len(p.passes) == maxPasses {
 		p.passes = slices.Delete(p.passes, 0, 1)
 	}
 	p.passes = append(p.passes, newest)
 }
 
-func (p *pool) recall(definition string, digest uint64) (found pass, known bool) {
-	at := slices.IndexFunc(p.passes, func(old pass) bool { return old.digest == digest && old.definition == definition })
+func (p *pool) recall(definition string, digest uint64) (found soundRun, known bool) {
+	at := slices.IndexFunc(p.passes, func(old soundRun) bool { return old.digest == digest && old.definition == definition })
 	if at < 0 {
 		return found, false
 	}
@@ -208,7 +210,7 @@ func (p *pool) recall(definition string, digest uint64) (found pass, known bool)
 
 // forget drops a check's passes: those for one digest, or with nil all.
 func (p *pool) forget(definition string, digest *uint64) {
-	p.passes = slices.DeleteFunc(p.passes, func(old pass) bool {
+	p.passes = slices.DeleteFunc(p.passes, func(old soundRun) bool {
 		return old.definition == definition && (digest == nil || old.digest == *digest)
 	})
 }

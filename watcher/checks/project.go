@@ -226,8 +226,8 @@ func writersFor(spec discover.Spec, all []discover.Spec) []string {
 }
 
 func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used map[string]*files) (*check, error) {
-	needs := writersFor(spec, listing.Checks)
-	c := &check{spec: spec, definition: definitionOf(spec, needs), watch: p.given}
+	writers := writersFor(spec, listing.Checks)
+	c := &check{spec: spec, definition: definitionOf(spec, writers), watch: p.given}
 	config := p.configFor(spec)
 	globs := fmt.Sprintf("%q %q", config.Inputs, config.Ignore)
 	if at := slices.IndexFunc(p.checks, func(old *check) bool { return old.definition == c.definition }); at >= 0 {
@@ -263,11 +263,11 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 	c.runner = &runner{
 		pool: p.pool, name: spec.Name, definition: c.definition, config: config, files: used[globs],
 		timeout: cmp.Or(spec.Timeout, discover.DefaultTimeout),
-		reads:   func(writer string) bool { return slices.Contains(needs, writer) },
-		ended: func(run pass, edited time.Time) {
+		reads:   func(writer string) bool { return slices.Contains(writers, writer) },
+		ended: func(run soundRun, edited time.Time) {
 			if result := resultOf(run); result.describeRun() == nil {
 				result.lastEdit = edited
-				p.offer(c, result)
+				p.offerAsBaseline(c, result)
 			}
 		},
 	}
@@ -291,9 +291,9 @@ func (p *Project) configFor(spec discover.Spec) watcher.Config {
 
 func (p *Project) keyOf(c *check) checkKey { return checkKey{p.Root(), c.spec.Name} }
 
-// offer gives a result, if there is one, to the conversations that began with the files as it saw them.
-func (p *Project) offer(c *check, result *Result) {
-	if result != nil && result.isWhole() {
+// offerAsBaseline gives a result, if there is one, to the conversations that began with the files as it saw them.
+func (p *Project) offerAsBaseline(c *check, result *Result) {
+	if result != nil && result.canBeBaseline() {
 		p.conversations.offer(p.keyOf(c), *result)
 	}
 }

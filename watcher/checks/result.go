@@ -23,8 +23,8 @@ type Question struct {
 	// Paths, if given, are a watcher's only inputs. A run checks everything.
 	Paths   []string
 	Timeout time.Duration
-	// Whole takes no watcher's word where there is a run. Rerun takes no remembered pass either.
-	Whole, Rerun bool
+	// NeedsRun takes no watcher's word where there is a run. Rerun takes no remembered pass either.
+	NeedsRun, Rerun bool
 	// Conversation names the asker. Findings are new or fixed against the last answer that it got.
 	Conversation string
 

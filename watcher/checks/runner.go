@@ -33,12 +33,12 @@ type runner struct {
 	reads func(writer string) bool
 
 	// ended is given each sound run, and when its files were last edited.
-	ended func(pass, time.Time)
+	ended func(soundRun, time.Time)
 
 	current *attempt // nil while there is none
 	// previous is an attempt of the check's earlier definition, which has to end first.
 	previous *attempt
-	last     *finished // the last sound run; nil if one has been spoilt since
+	last     *latestRun // the last sound run; nil if one has been spoilt since
 	// failed says that the last sound run did, and checkedAt is when it ended.
 	failed    bool
 	checkedAt time.Time
@@ -51,11 +51,13 @@ type runner struct {
 	pause       time.Duration
 	err         error // of the last attempt's look at the files
 	closed      bool
+	// rerunning lasts from a caller's rerun to the next sound run.
+	rerunning bool
 }
 
-// finished is a run during which no input changed.
-type finished struct {
-	pass
+// A latestRun is a check's newest sound run, and whether an asker has had its result.
+type latestRun struct {
+	soundRun
 	delivered bool
 }
 
@@ -122,7 +124,7 @@ func (r *runner) perform(ctx context.Context, a *attempt, pause time.Duration, a
 	last, edited := r.last, r.editedAt()
 	r.mu.Unlock()
 	if last != nil {
-		r.ended(last.pass, edited)
+		r.ended(last.soundRun, edited)
 	}
 }
 
@@ -189,7 +191,7 @@ func (r *runner) conclude(a *attempt, build *watcher.Build) {
 		}
 	}
 	switch {
-	case build == nil:
+	case build == nil, a.discarded:
 	case len(paths) > 0:
 		r.spoiltRuns, r.spoiltBy = r.spoiltRuns+1, paths
 	case a.overtaken != "":
@@ -200,7 +202,7 @@ func (r *runner) conclude(a *attempt, build *watcher.Build) {
 }
 
 func (r *runner) accept(build *watcher.Build) {
-	run := pass{definition: r.definition, digest: r.digest(), build: build}
+	run := soundRun{definition: r.definition, digest: r.digest(), build: build}
 	if path := r.files.unreadable; path != "" {
 		run.assumed = path + " cannot be read, so nothing is remembered, and an edit there during the run would not be seen."
 	} else if len(r.unrenewed) > 0 {
@@ -209,8 +211,8 @@ func (r *runner) accept(build *watcher.Build) {
 			"a tool that goes by times may have missed that. Save it again."
 	}
 	r.failedAgain = build.Run.ExitCode != 0 && r.failed && run.digest == r.lastDigest
-	r.lastDigest = run.digest
-	r.last, r.spoiltRuns = &finished{pass: run}, 0
+	r.lastDigest, r.rerunning = run.digest, false
+	r.last, r.spoiltRuns = &latestRun{soundRun: run}, 0
 	r.failed, r.checkedAt = build.Run.ExitCode != 0, time.Now()
 	if r.forget(r.definition, &run.digest); !r.failed && r.files.unreadable == "" {
 		r.remember(run)

@@ -113,7 +113,7 @@ func (r *runner) known(req runRequest) *Result {
 		passed := last.build.Run.ExitCode == 0
 		// A failure goes to those who waited for it, or else to the next asker.
 		if last.build.End.After(req.calledAt) || !passed && !last.delivered && r.files.unreadable == "" {
-			result := resultOf(last.pass)
+			result := resultOf(last.soundRun)
 			result.deliver = func() { r.markDelivered(last) }
 			return result
 		}
@@ -133,7 +133,7 @@ func (r *runner) known(req runRequest) *Result {
 }
 
 // hasOutputsOf reports whether what a run built is still as that run left it.
-func (r *runner) hasOutputsOf(run pass) bool {
+func (r *runner) hasOutputsOf(run soundRun) bool {
 	return r.current == nil && r.last != nil && r.last.build == run.build && !r.outputsEdited.After(r.checkedAt)
 }
 
@@ -147,13 +147,13 @@ func (r *runner) lastEdit(lookAfter time.Time) (edited time.Time, err error) {
 	return edited, err
 }
 
-func (r *runner) markDelivered(last *finished) {
+func (r *runner) markDelivered(last *latestRun) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last.delivered = true
 }
 
-func resultOf(run pass) *Result {
+func resultOf(run soundRun) *Result {
 	result := &Result{Build: run.build, Freshness: watcher.Confirmed, Reason: run.build.Run.Trouble}
 	if run.assumed != "" {
 		result.Freshness, result.Hint = watcher.Assumed, run.assumed
@@ -198,6 +198,19 @@ func (r *runner) pending() Result {
 	return result
 }
 
+// rerun makes the next asker run the check anew. A run that is under way may have read what has since been
+// installed, so it is stopped, unless it is a rerun itself: else a caller who repeats the call would get no answer.
+func (r *runner) rerun() {
+	r.mu.Lock()
+	if a := r.current; a != nil && !a.concluded && !a.queued && !r.rerunning {
+		a.stopped, a.discarded = true, true
+		a.cancel()
+	}
+	r.rerunning = true
+	r.mu.Unlock()
+	r.forgetPasses()
+}
+
 // forgetPasses makes the next asker run the check, or join the run that is under way.
 func (r *runner) forgetPasses() {
 	r.mu.Lock()
@@ -219,15 +232,15 @@ func (r *runner) close() *attempt {
 	return r.current
 }
 
-// lastRun says when the last sound run ended, and whether it failed.
-func (r *runner) lastRun() (ended time.Time, failed bool) {
+// lastOutcome says when the last sound run ended, and whether it failed.
+func (r *runner) lastOutcome() (ended time.Time, failed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.checkedAt, r.failed
 }
 
 func (r *runner) hasRun() bool {
-	ended, _ := r.lastRun()
+	ended, _ := r.lastOutcome()
 	return !ended.IsZero()
 }
 

@@ -395,3 +395,34 @@ func TestAServerThatEndsStillRenewsAnEditUnderItsRun(t *testing.T) {
 	p.run("stop")
 	equal(t, "the time is later", must(os.Stat(p.path("main.c"))).ModTime().After(saved), true)
 }
+
+func TestARerunTakesNoRunThatBeganBeforeIt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "node_modules/state", "good")
+	g := p.gate()
+	a := p.connect("--run", countRun("c")+"grep -q good node_modules/state || exit 1; "+passGate)
+	g.close()
+	a.call("check_build", `"timeoutMs":0`)
+	g.awaitRun()
+	p.write("node_modules/state", "bad")
+	equal(t, "verdict", a.call("check_build", `"rerun":true`).Verdict, "failed")
+
+	p.write("node_modules/state", "good")
+	a.call("check_build", `"rerun":true,"timeoutMs":0`)
+	g.awaitRun()
+	equal(t, "a repeated rerun", a.call("check_build", `"rerun":true,"timeoutMs":0`).Verdict, "pending")
+	g.open()
+	a.verdict("passed")
+	equal(t, "runs", p.runs("c"), 3)
+}
+
+func TestAWatchersPassOfSomePathsIsPartial(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "src/a.c", "good", "src/b.c", "good")
+	pastTheClocks()
+	a := p.connect("--run", readsCode, "--trigger-window", "50ms", "--", "sh", "-c", "echo @@build:start@@; echo @@build:end@@ exit=0; cat")
+	a.verdict("passed")
+	p.write("src/a.c", "bad")
+	contains(t, a.call("check_build", `"paths":["src/b.c"]`).text, `"verdict":"passed"`, `"partial":true`)
+	a.verdict("failed")
+}

@@ -55,7 +55,7 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 			if rank == 0 && offered.name != "" {
 				continue
 			}
-			whole := &candidate{entry: offered, trace: f.trace(dir, offered.line), dir: dir, rank: rank}
+			whole := &candidate{entry: offered, trace: f.trace(dir, offered), dir: dir, rank: rank}
 			candidates = append(candidates, whole.options(isNarrow)...)
 			for _, w := range whole.works {
 				if w.dir != dir && w.kind != types && e.members != nil {
@@ -162,7 +162,7 @@ func (c *candidate) parts() (parts []*candidate) {
 		}
 		part.source, _ = filepath.Rel(w.dir, c.dir)
 		part.source += "/" + c.source
-		if part.trace = c.finder.trace(w.dir, part.line); part.isSafe() && len(part.works) > 0 {
+		if part.trace = c.finder.trace(w.dir, part.entry); part.isSafe() && len(part.works) > 0 {
 			parts = append(parts, part)
 		}
 	}

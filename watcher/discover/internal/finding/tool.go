@@ -199,7 +199,11 @@ func (t *trace) checkProducts(w *work) {
 }
 
 func (t *trace) writes(dir, path string) {
-	if !t.mayWrite(resolve(dir, path)) {
+	switch {
+	case t.mayWrite(resolve(dir, path)):
+	case t.isUsual: // to drop it would make a whole pass of the other checks
+		t.require("it writes " + path + ", which git does not ignore: add that to .gitignore")
+	default:
 		t.refuse("it writes %s, which git does not ignore", path)
 	}
 }

@@ -22,6 +22,8 @@ const (
 type trace struct {
 	*finder
 	works []work
+	// isUsual marks an ecosystem's usual command, after which there is nothing else to try.
+	isUsual bool
 	// refusal is the first cause for which the entry cannot be taken. Tracing goes on
 	// after it, since a command inside the entry may still serve.
 	refusal  string
@@ -46,9 +48,9 @@ type trace struct {
 	nesting, taken int
 }
 
-func (f *finder) trace(dir, line string) *trace {
-	t := &trace{finder: f, patterns: map[string]bool{}}
-	t.shell(call{dir: dir}, line)
+func (f *finder) trace(dir string, e entry) *trace {
+	t := &trace{finder: f, patterns: map[string]bool{}, isUsual: e.name == ""}
+	t.shell(call{dir: dir}, e.line)
 	return t
 }
 

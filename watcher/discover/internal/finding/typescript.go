@@ -244,7 +244,7 @@ func usualTypeScript(f *finder, dir string) (entries []entry) {
 	}
 	projects := f.withReferences(filepath.Join(dir, "tsconfig.json"))
 	if len(projects) > 1 {
-		if line := tsc + " -b"; f.trace(dir, line).isSafe() {
+		if line := tsc + " -b"; f.trace(dir, entry{name: "references", line: line}).isSafe() {
 			return []entry{{line: line, source: "tsconfig.json: references"}}
 		}
 	}

@@ -29,8 +29,8 @@ const (
 	idleLooks, idlePause = 4, 15 * time.Millisecond
 )
 
-// A check is one call of Check.
-type check struct {
+// An inquiry is one call of Check, with the facts that it has gathered.
+type inquiry struct {
 	call
 	session *session
 	sessionState
@@ -45,7 +45,7 @@ type check struct {
 // Check waits until it can say whether the newest build is true of the files on
 // disk. It returns ErrExited if the command exited without any build.
 func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) {
-	c := &check{call: call{Question: question, settings: w.settings, calledAt: time.Now()}}
+	c := &inquiry{call: call{Question: question, settings: w.settings, calledAt: time.Now()}}
 	deadline := c.calledAt.Add(question.Timeout)
 	w.session.Load().child.Drain() // takes in what has been printed and not read yet
 	for lookAfter := c.calledAt; ; {
@@ -90,7 +90,7 @@ func (w *Watcher) Check(ctx context.Context, question Question) (Answer, error) 
 
 // gather brings the facts up to date. The files are looked at after the builds are
 // chosen and after they have ended, so no edit can fall between the two.
-func (c *check) gather(ctx context.Context, s *session, lookAfter time.Time) (err error) {
+func (c *inquiry) gather(ctx context.Context, s *session, lookAfter time.Time) (err error) {
 	first, previous := c.session != s, c.newest()
 	c.session, c.startedAt, c.sessionState = s, s.startedAt, s.sessionState()
 	newest := c.newest()
@@ -120,7 +120,7 @@ func (c *check) gather(ctx context.Context, s *session, lookAfter time.Time) (er
 	return nil
 }
 
-func (c *check) lookAtFiles(
+func (c *inquiry) lookAtFiles(
 	ctx context.Context, habits []markers.Habits, commands [][]string, after time.Time,
 ) ([]inputs.Change, error) {
 	query := queryFor(habits, commands, c.session.origin.realDir())
@@ -141,9 +141,9 @@ func (c *check) lookAtFiles(
 }
 
 // countsEveryFile is true where the check's run may read more than the watcher's tool does.
-func (c *check) countsEveryFile() bool { return c.Run != nil && !c.Run.SameTool }
+func (c *inquiry) countsEveryFile() bool { return c.Run != nil && !c.Run.SameTool }
 
-func (c *check) changesFor(habits markers.Habits) []inputs.Change {
+func (c *inquiry) changesFor(habits markers.Habits) []inputs.Change {
 	changes := slices.Clone(c.changes)
 	if habits.SkipsProse && len(c.Paths) == 0 && len(c.settings.Inputs) == 0 && !c.countsEveryFile() {
 		changes = slices.DeleteFunc(changes, func(change inputs.Change) bool { return filekind.IsProse(change.Path) })
@@ -158,7 +158,7 @@ func (c *check) changesFor(habits markers.Habits) []inputs.Change {
 }
 
 // renewFiles renews the files that a tool without state may have missed, and reports whether to look again.
-func (c *check) renewFiles(ctx context.Context) bool {
+func (c *inquiry) renewFiles(ctx context.Context) bool {
 	var files []renew.File
 	var removed string
 	var deafUntil time.Time
@@ -198,12 +198,12 @@ func (c *check) renewFiles(ctx context.Context) bool {
 	return true
 }
 
-func (c *check) mayRenew() bool {
+func (c *inquiry) mayRenew() bool {
 	return c.exit == nil && !c.settings.NoTouch && !c.Passive && c.renewals < maxRenewals
 }
 
-// decide assesses each tool, and then on the command as a whole.
-func (c *check) decide() (r assessment, err error) {
+// decide assesses each tool, and then the whole command.
+func (c *inquiry) decide() (r assessment, err error) {
 	assessments := make([]assessment, len(c.toolChecks))
 	for i, h := range c.toolChecks {
 		if assessments[i], err = h.assess(); err != nil {
@@ -232,7 +232,7 @@ func (c *check) decide() (r assessment, err error) {
 }
 
 // mayStillWork reports whether a first build whose end line can come early has yet to be seen idle.
-func (c *check) mayStillWork(builds []*Build) bool {
+func (c *inquiry) mayStillWork(builds []*Build) bool {
 	early := slices.ContainsFunc(builds, func(b *Build) bool { return b.first && b.Preset.EndsEarly })
 	if !early || c.session.seenIdle.Load() {
 		return false
@@ -245,7 +245,7 @@ func (c *check) mayStillWork(builds []*Build) bool {
 }
 
 // doubtIfStalled turns a wait that would not end into doubt.
-func (c *check) doubtIfStalled(wait assessment) assessment {
+func (c *inquiry) doubtIfStalled(wait assessment) assessment {
 	doubted := func(reason verdict.Reason, subject string) assessment {
 		h := c.toolChecks[0]
 		missed := freshness.Decision{Missed: freshness.Missed(h.facts)}
@@ -273,7 +273,7 @@ func (c *check) doubtIfStalled(wait assessment) assessment {
 	return wait
 }
 
-func (c *check) answer(r assessment) Answer {
+func (c *inquiry) answer(r assessment) Answer {
 	answer := Answer{Freshness: Confirmed, Doubt: r.doubt, LastEdit: c.session.scanner.lastEdit(), session: c.session}
 	if len(r.builds) > 0 {
 		answer.Build, answer.Others = r.builds[0], r.builds[1:]
@@ -295,7 +295,7 @@ func (c *check) answer(r assessment) Answer {
 	return answer
 }
 
-func (c *check) pending() Answer {
+func (c *inquiry) pending() Answer {
 	answer := Answer{
 		Freshness: Pending, Build: c.newest(), Changed: pathsOf(freshness.Missed(c.toolChecks[0].facts)),
 		LastEdit: c.session.scanner.lastEdit(), session: c.session,
