@@ -113,3 +113,17 @@ func TestWithoutWatch(t *testing.T) {
 		}
 	}
 }
+
+func TestOneToolTooManyIsFlagged(t *testing.T) {
+	rules, err := Compile(Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := rules.NewSplitter(func(string) Sink { return &feed{t: t} }, epoch)
+	for tools := 1; tools <= maxTools+1; tools++ {
+		s.Write(fmt.Appendf(nil, "[tool%d] %s", tools, startLine), epoch)
+		if s.Crowded() != (tools > maxTools) {
+			t.Fatalf("with %d tools, crowded is %v", tools, s.Crowded())
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -152,6 +153,26 @@ func TestARunIsDerivedOnlyFromAPlainWatcher(t *testing.T) {
 		run, _ := DeriveRun(strings.Fields(watch), dir)
 		if nature := NatureOf(strings.Fields(watch), dir); run.Line != c.run || nature != c.nature {
 			t.Errorf("%s: got %q and %d, want %+v", watch, run.Line, nature, c)
+		}
+	}
+}
+
+func TestAFileJustPastALimitIsRefused(t *testing.T) {
+	checks := func(count int) (text string) {
+		for n := range count {
+			text += fmt.Sprintf("[checks.c%d]\nrun = 'x'\n", n)
+		}
+		return text
+	}
+	patterns := func(count int) string {
+		return checks(1) + "patterns = [" + strings.Repeat("'(?P<file>.+)',", count) + "]"
+	}
+	for limit, write := range map[int]func(int) string{maxChecks: checks, maxPatterns: patterns} {
+		if _, err := parseFile([]byte(write(limit))); err != nil {
+			t.Errorf("at %d: %v", limit, err)
+		}
+		if _, err := parseFile([]byte(write(limit + 1))); err == nil || !strings.Contains(err.Error(), fmt.Sprint(limit)) {
+			t.Errorf("past %d: %v", limit, err)
 		}
 	}
 }

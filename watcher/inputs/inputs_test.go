@@ -272,3 +272,25 @@ func TestImporter(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLinkedPackageTooManyIsRefused(t *testing.T) {
+	p := newProject(t, fmt.Sprintf(`w package.json; mkdir node_modules ../all; cd ../all; seq %d | xargs mkdir
+		ln -s "$PWD"/* "$OLDPWD/node_modules"`, maxOutside), Options{})
+	p.scan(Query{})
+	p.sh("mkdir ../more; ln -s ../../more node_modules")
+	if _, err := p.tree.Scan(t.Context(), Query{}); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnIgnoredFolderPastTheLimitIsData(t *testing.T) {
+	p := newProject(t, fmt.Sprintf("w a gen/a.go; echo gen > .gitignore; cd gen; seq %d | xargs touch", maxIgnoredEntries-1), Options{})
+	p.scan(Query{})
+	for _, step := range [][2]string{{"w a gen/a.go", "M:a M:gen/a.go"}, {"w a gen/a.go gen/more", "M:a"}} {
+		since := pastTheLag()
+		p.sh(step[0])
+		if got := describe(p.scan(Query{Since: since})); got != step[1] {
+			t.Errorf("%s: got %q", step[0], got)
+		}
+	}
+}

@@ -75,3 +75,14 @@ func TestOutputsAreInputsOnlyOfTheChecksThatComeAfter(t *testing.T) {
 }
 
 func always(inputs.Change) bool { return true }
+
+func TestAFullLedgerKeepsTheTimeOfTheLastEdit(t *testing.T) {
+	ledger, edited := NewLedger(t.TempDir()), time.Now()
+	ledger.NoteEdit(inputs.Change{Path: "a.c", Latest: edited})
+	for n := range maxRecords {
+		ledger.record(fmt.Sprint(n))
+	}
+	if len(ledger.records) > maxRecords || ledger.LastEdit().Before(edited) {
+		t.Errorf("%d records, last edit at %v", len(ledger.records), ledger.LastEdit())
+	}
+}
