@@ -199,7 +199,9 @@ func (p *pool) remember(newest soundRun) {
 }
 
 func (p *pool) recall(definition string, digest uint64) (found soundRun, known bool) {
-	at := slices.IndexFunc(p.passes, func(old soundRun) bool { return old.digest == digest && old.definition == definition })
+	at := slices.IndexFunc(p.passes, func(old soundRun) bool {
+		return old.digest == digest && old.definition == definition
+	})
 	if at < 0 {
 		return found, false
 	}
