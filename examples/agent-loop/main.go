@@ -40,8 +40,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 
-	fmt.Println("Starting: marker-watch-mcp -- make watch")
-	agent, err := client.NewStdioMCPClient(server, nil, "--cwd", project, "--", "make", "watch")
+	// The watcher compares contents, so a renewed file time does not wake it. A run settles that doubt.
+	fmt.Println("Starting: marker-watch-mcp --run 'make check' -- make watch")
+	agent, err := client.NewStdioMCPClient(server, nil, "--cwd", project, "--run", "make check", "--", "make", "watch")
 	if err != nil {
 		return err
 	}
