@@ -40,9 +40,8 @@ func run(ctx context.Context) error {
 		return err
 	}
 
-	// The watcher compares contents, so a renewed file time does not wake it. A run settles that doubt.
-	fmt.Println("Starting: marker-watch-mcp --run 'make check' -- make watch")
-	agent, err := client.NewStdioMCPClient(server, nil, "--cwd", project, "--run", "make check", "--", "make", "watch")
+	fmt.Println("Starting: marker-watch-mcp -- make watch")
+	agent, err := client.NewStdioMCPClient(server, nil, "--cwd", project, "--", "make", "watch")
 	if err != nil {
 		return err
 	}

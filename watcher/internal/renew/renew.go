@@ -99,9 +99,11 @@ func Files(ctx context.Context, dir string, files []File) error {
 	return errors.Join(failures...)
 }
 
-// countsSeconds reports whether a tool may have noted the file's time in whole seconds.
+// countsSeconds reports whether a tool may have noted the file's time in whole seconds. An edit that
+// came after the build, and only bears an earlier time, must not wait: its own build would come first.
 func countsSeconds(f File) bool {
-	return filekind.IsCachedBySecond(f.Path) || f.SameSize && f.SameSecond || f.ModTime.Nanosecond() == 0
+	looksTheSame := f.SameSize && f.SameSecond && !f.Earliest.After(f.BuildEnd)
+	return filekind.IsCachedBySecond(f.Path) || looksTheSame || f.ModTime.Nanosecond() == 0
 }
 
 // Folder renews the nearest folder above a removed file, which is all that can wake a watcher to a removal.

@@ -40,3 +40,24 @@ func TestASourceEndsUpNewerThanWhatMayBeItsProduct(t *testing.T) {
 		t.Errorf("before %+v, after %+v", files, after)
 	}
 }
+
+func TestWhichRenewalsWaitForANewSecond(t *testing.T) {
+	end := time.Unix(1000, 5e8)
+	for _, c := range []struct {
+		path           string
+		afterEnd       time.Duration
+		sameSize, want bool
+	}{
+		{"main.go", -time.Millisecond, true, true},
+		{"main.go", -time.Millisecond, false, false},
+		{"main.go", time.Millisecond, true, false},
+		{"calc.py", time.Millisecond, true, true},
+	} {
+		change := inputs.Change{
+			Path: c.path, Earliest: end.Add(c.afterEnd), ModTime: end.Add(-time.Millisecond), SameSize: c.sameSize, SameSecond: true,
+		}
+		if got := countsSeconds(File{Change: change, BuildEnd: end}); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
