@@ -23,7 +23,7 @@ func usualMix(f *finder, dir string) []entry {
 	if f.Exists(dir, ".formatter.exs") {
 		entries = append(entries, entry{line: "mix format --check-formatted", source: ".formatter.exs"})
 	}
-	if strings.Contains(f.text(dir, "mix.exs"), "{:credo,") {
+	if strings.Contains(f.mixProject(dir), "{:credo,") {
 		entries = append(entries, entry{line: "mix credo", source: "mix.exs: credo"})
 	}
 	if f.holds(dir, func(name string) bool { return strings.HasSuffix(name, "_test.exs") }) {
@@ -32,10 +32,15 @@ func usualMix(f *finder, dir string) []entry {
 	return entries
 }
 
+// mixProject returns mix.exs without its lines of comment, in which `mix new` shows sample dependencies.
+func (f *finder) mixProject(dir string) string {
+	return regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(f.text(dir, "mix.exs"), "")
+}
+
 // inspectMix refuses a task that an alias replaces, as Phoenix's test does to create a database.
 // mix.exs is a program, so it is searched and not parsed.
 func inspectMix(t *trace, w *work) {
-	text := t.text(w.dir, "mix.exs")
+	text := t.mixProject(w.dir)
 	_, aliases, _ := strings.Cut(text, "aliases")
 	if regexp.MustCompile(`[\s\[,]"?` + w.args[1] + `"?:\s*(\[\s*)?["&]`).MatchString(aliases) {
 		t.refuse("an alias replaces mix %s", w.args[1])
