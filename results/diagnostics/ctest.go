@@ -46,6 +46,23 @@ func (t ctestCase) attach(c *collection, found *finding) {
 	}
 }
 
+// readCtestCommand reads what follows the number in the first line of a test under ctest -V.
+func (f *Finder) readCtestCommand(rest string) bool {
+	if !strings.HasPrefix(rest, ": Test command: ") {
+		return false
+	}
+	f.verboseTestFrom = f.linesRead + 1
+	return true
+}
+
+// withoutTestNumber takes off the "1: " that ctest -V puts before a test's output.
+func withoutTestNumber(text string) string {
+	if _, rest, numbered := cutNumber(text); numbered && strings.HasPrefix(rest, ": ") {
+		return rest[len(": "):]
+	}
+	return text
+}
+
 var (
 	ctestResult   = pattern(`^\d+/\d+ Test +#\d+: (.+?) \.*(?:\*\*\*)? *(\S.*?) +[\d.]+ sec$`)
 	ctestProgress = pattern(`^Start +\d+: |^\d+% tests passed`)
@@ -70,6 +87,9 @@ func (f *Finder) readCtestLine(l line) bool {
 	f.ctest = ctestCase{}
 	if m != nil && m[2] != "Passed" && !containsAny(m[2], "Skipped", "Disabled") {
 		f.ctest = ctestCase{m[1], m[2], f.linesRead, l.number}
+		if f.verboseTestFrom > 0 && f.last.at >= f.verboseTestFrom && f.last.grade <= likely {
+			f.found.markExplained(f.scope, m[1]) // its output came before this line
+		}
 	}
 	return true
 }

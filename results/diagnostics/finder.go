@@ -49,6 +49,7 @@ type Finder struct {
 	js                jsContext
 	rustTests         rustTests
 	ctest             ctestCase
+	verboseTestFrom   int // under ctest -V, linesRead at the newest test's first line of output
 	goBuildFailed     bool
 	listedFile        string // the heading of a linter's list
 	inUnformattedList bool   // under a formatter's heading for the files that it would change
@@ -142,6 +143,9 @@ func (f *Finder) read(text string, number int) {
 	f.level = noLevel
 	if text != "" && text[0] == '[' {
 		f.level, rest = cutLevel(text)
+	}
+	if f.verboseTestFrom > 0 {
+		rest = withoutTestNumber(rest)
 	}
 	l := newLine(rest, number)
 	if l.text != "" && !f.found.failed {

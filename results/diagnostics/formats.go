@@ -49,6 +49,8 @@ func formats() []formatGroup {
 		{(*Finder).readVitestList, []string{"❯ ", "× "}},
 		{(*Finder).readNodeTest, []string{"✖ ", "⚠ "}},
 		{(*Finder).readTAP, []string{"not ok ", "TAP version "}},
+		{(*Finder).readBunBanner, []string{"bun test v", "Ran "}},
+		{(*Finder).readBunFailure, []string{"^", "(fail) ", "✗ ", "# Unhandled error"}},
 		{(*Finder).readStack, []string{"at "}},
 		{(*Finder).readNodeExit, []string{"Node.js v"}},
 
@@ -84,7 +86,7 @@ func formats() []formatGroup {
 func (f *Finder) readNumbered(l line) bool {
 	switch _, rest, _ := cutNumber(l.text); {
 	case strings.HasPrefix(rest, ":"):
-		return f.readListedProblem(l)
+		return f.readCtestCommand(rest) || f.readListedProblem(l)
 	case strings.HasPrefix(rest, ">"): // MSBuild numbers its nodes
 		return f.readColonLine(l.with(rest[1:]))
 	case strings.HasPrefix(rest, "%"):
@@ -134,6 +136,7 @@ var indexedFormats = sync.OnceValue(func() *formatIndex {
 		index.addStarts(group.read, group.starts)
 	}
 	index.addEndings((*Finder).readCtestLine, []string{" sec"})
+	index.addEndings((*Finder).readBunFile, []string{":"})
 	for _, heading := range testHeadings {
 		read := heading.reader()
 		index.addStarts(read, alternatives(heading.starts))

@@ -4,9 +4,10 @@ import "strings"
 
 // jsContext is what earlier lines of JavaScript tools say about later ones.
 type jsContext struct {
-	failedFile string // the test file whose failures jest is listing
+	failedFile string // the test file whose failures jest or bun is listing
 	listedFile string // the test file whose tests vitest is listing
 	tap        bool
+	inBunTest  bool
 	crashed    bool // node has died of an error that it printed
 	viteFailed bool
 	// Under these headings Next lists its errors or its warnings, and prettier its files.

@@ -105,7 +105,7 @@ func TestRecordingsPointAtRealFiles(t *testing.T) {
 			"app/[id]/my page.test.js:1 app/(shop)/cart/page.test.js:2"},
 		{"gradle-test", []string{cartTest}, cartTest + ":5 " + cartTest + ":4"},
 		{"maven-test", []string{cartTest, "src/test/java/other/CartTest.java"}, cartTest + ":5 " + cartTest + ":4"},
-		{"written-unity", []string{"tests/print.c"}, "tests/print.c:52"},
+		{"unity", []string{"tests/print.c"}, "tests/print.c:3 tests/print.c:4"},
 		{"cargo-doctest-merged", []string{"src/lib.rs=/// ```\n/// let a = 1;\n/// assert_eq!(f(), a);\n/// ```"},
 			"src/lib.rs:3"},
 		{"cargo-doctest", []string{"src/lib.rs=/// ```\n/// assert_eq!(1, 2);\n/// assert_eq!(1, 1);\n/// ```"},
