@@ -23,6 +23,8 @@ const (
 var hints = map[verdict.Reason]string{
 	verdict.Restless: "%s keeps changing, so no build covers it. " +
 		"If it is no source, add it to .gitignore or --ignore.",
+	verdict.NeverEnds: "The watcher keeps beginning its build again, and ends none. " +
+		"If the build writes a file, have the watcher ignore it; or add --run.",
 	verdict.Unreadable: "%s cannot be read, so a change there would not be seen. " +
 		"Mend its permissions, or add it to .gitignore.",
 	verdict.Exited: "The watcher has exited, so nothing builds these files. " +

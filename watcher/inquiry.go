@@ -16,13 +16,6 @@ import (
 )
 
 const (
-	// stallPoll is how often a waiting call looks whether the watcher still works.
-	stallPoll = time.Second
-	// A run takes over from a watcher that has shown no build after unrecognisedWait, or printed
-	// nothing within a build for silenceWait, if it is idle; if it is busy, after six times as long.
-	unrecognisedWait, silenceWait = 5 * time.Second, 20 * time.Second
-	// restlessWait is how long a call waits for a file that keeps changing.
-	restlessWait = 3 * time.Second
 	// maxRenewals bounds how often one call renews files' times.
 	maxRenewals = 3
 	// A tool whose end line comes early is done once it has been idle at idleLooks looks, idlePause apart.
@@ -34,7 +27,9 @@ type inquiry struct {
 	call
 	session *session
 	sessionState
-	changes    []inputs.Change
+	changes []inputs.Change
+	// rewritten is a file that keeps changing, even if it is the builds that write it.
+	rewritten  string
 	toolChecks []toolCheck
 	renewals   int
 	// unrenewed says that a file needed a new time, and could not be given one.
@@ -100,7 +95,8 @@ func (c *inquiry) gather(ctx context.Context, s *session, lookAfter time.Time) (
 		habits = append(habits, habitsOf(t, commands, c.settings))
 	}
 	stillBuilding := !first && c.running() && newest == previous && (newest == nil || !newest.End.After(c.calledAt))
-	if !stillBuilding { // otherwise nothing on disk could change the decision to wait
+	// Under a build that is going to end, nothing on disk could change the decision to wait.
+	if restarts, _ := c.restarts(); !stillBuilding || restarts >= someRestarts {
 		if newest != nil {
 			lookAfter = later(lookAfter, newest.End)
 		}
@@ -129,6 +125,7 @@ func (c *inquiry) lookAtFiles(
 		query.Only = nil
 	}
 	changes, err := c.session.scanner.changes(ctx, query, after)
+	c.rewritten = restlessFile(changes, c.calledAt)
 	for _, t := range c.tools {
 		changes = t.withoutOwnWrites(c.session.origin.root, changes)
 	}
@@ -242,35 +239,6 @@ func (c *inquiry) mayStillWork(builds []*Build) bool {
 	}
 	c.session.seenIdle.Store(c.idle >= idleLooks)
 	return true
-}
-
-// doubtIfStalled turns a wait that would not end into doubt.
-func (c *inquiry) doubtIfStalled(wait assessment) assessment {
-	doubted := func(reason verdict.Reason, subject string) assessment {
-		h := c.toolChecks[0]
-		missed := freshness.Decision{Missed: freshness.Missed(h.facts)}
-		return h.doubted(missed, verdict.Doubt{Reason: reason, Subject: subject})
-	}
-	if path := restlessPath(c.changes, c.calledAt); path != "" && c.now.Sub(c.calledAt) > restlessWait {
-		return doubted(verdict.Restless, path)
-	}
-	// A call with a short limit looks when its time is up, or a caller that polls would never learn of a stall.
-	if c.now.Sub(c.calledAt) < min(stallPoll, c.Timeout) || c.restarting {
-		return wait
-	}
-	activity, quiet, patience := c.session.child.Activity(), c.now.Sub(c.startedAt), unrecognisedWait
-	if c.running() {
-		quiet, patience = c.now.Sub(c.lastOutput), max(silenceWait, 2*c.tools[0].firstTook)
-	} else if c.newest() != nil {
-		quiet = 0
-	}
-	switch {
-	case activity.Suspended:
-		return doubted(verdict.Suspended, "")
-	case c.Run != nil && (quiet > patience && !activity.Busy || quiet > 6*patience):
-		return doubted(verdict.Silent, "")
-	}
-	return wait
 }
 
 func (c *inquiry) answer(r assessment) Answer {

@@ -134,19 +134,6 @@ func (t tool) mayBeCached(change inputs.Change) bool {
 	})
 }
 
-// restlessPath returns a path that has changed three times since a call began, or "".
-func restlessPath(changes []inputs.Change, calledAt time.Time) string {
-	counts := map[string]int{}
-	for _, change := range changes {
-		if change.Earliest.After(calledAt) && !renew.IsRenewal(change) {
-			if counts[change.Path]++; counts[change.Path] == 3 {
-				return change.Path
-			}
-		}
-	}
-	return ""
-}
-
 func pathsOf(changes []inputs.Change) (paths []string) {
 	listed := map[string]bool{}
 	for _, change := range changes {

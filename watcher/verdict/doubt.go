@@ -21,6 +21,8 @@ const (
 	NoBuild
 	// Restless is a file that changes faster than builds end.
 	Restless
+	// NeverEnds is a watcher that keeps beginning its build again.
+	NeverEnds
 	// Unreadable is a path that could not be looked at.
 	Unreadable
 	// Exited, Suspended and Silent are watchers from which no build comes.

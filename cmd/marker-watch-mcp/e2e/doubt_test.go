@@ -241,6 +241,23 @@ func TestAFileThatKeepsChangingIsNamed(t *testing.T) {
 	contains(t, a.verdict("stale").Hint, "logs/app.log")
 }
 
+func TestAWatcherThatKeepsBeginningAgainGetsAnAnswer(t *testing.T) {
+	t.Parallel()
+	const scratch = "touch scratch.txt; sleep 0.1; rm scratch.txt"
+	for name, c := range map[string]struct{ build, flags, want, shows string }{
+		"a scratch file": {scratch, "", "stale", "scratch.txt keeps changing"},
+		"no file":        {"sleep 0.1", "", "stale", "ends none"},
+		"a run":          {"sleep 0.1", "--run false", "failed", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			watcher := "while :; do echo @@build:start@@; " + c.build + "; done"
+			a := newProject(t, "a.c", "").connect(append(words(c.flags), "--", "sh", "-c", watcher)...)
+			contains(t, a.verdict(c.want).text, c.shows)
+		})
+	}
+}
+
 func TestAWarningIsNewToWhoeverHasNotSeenIt(t *testing.T) {
 	_, a, w := checkedProject(t)
 	a.verdict("passed")
