@@ -114,6 +114,8 @@ type Follows struct {
 	// NewFiles and Removals are set if the tool notices new and deleted sources. No tool is trusted to notice a
 	// deleted folder.
 	NewFiles, Removals bool
+	// LosesReplaced says that the tool can stop noticing a file once that has been removed and made again, as git does.
+	LosesReplaced bool
 	// RunsCode is set for a test runner. Tests can read any file, and read it anew each time.
 	RunsCode bool
 	// SelectsByGit says that a partial run picks tests by what is uncommitted, not by what has changed.

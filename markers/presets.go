@@ -70,7 +70,7 @@ var presets = []*Preset{
 			IgnoresSameBytes: true, FollowUp: 500 * ms, ListsLate: time.Second,
 			Follows: &Follows{
 				Sources: append([]string{"*.json"}, modules...), Configuration: append([]string{"tsconfig*.json"}, modules...),
-				NewFiles: true, Removals: true,
+				NewFiles: true, Removals: true, LosesReplaced: true,
 			},
 		},
 		lines: []linePattern{

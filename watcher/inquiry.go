@@ -171,7 +171,16 @@ func (c *inquiry) renewFiles(ctx context.Context) bool {
 	s := c.session
 	files = renew.Needed(s.origin.root, files)
 	c.unrenewed = len(files) > 0
-	if len(files) == 0 && removed == "" || c.running() || !c.mayRenew() {
+	// A watcher that never rests has no time between builds. A file is safe to renew under one that
+	// began after its edit.
+	earlier := slices.DeleteFunc(slices.Clone(files), func(f renew.File) bool {
+		return c.buildsSince(later(f.Latest, c.calledAt)) < someRestarts
+	})
+	hurries := len(earlier) > 0
+	if hurries {
+		files, removed = earlier, ""
+	}
+	if len(files) == 0 && removed == "" || c.running() && !hurries || !c.mayRenew() {
 		return false
 	}
 	s.renewing.Lock()
@@ -179,10 +188,12 @@ func (c *inquiry) renewFiles(ctx context.Context) bool {
 	if s.renewedAt.After(c.now) {
 		return true // another caller has, since we looked
 	}
-	select {
-	case <-time.After(time.Until(deafUntil)):
-	case <-c.changed:
-		return true
+	if !hurries {
+		select {
+		case <-time.After(time.Until(deafUntil)):
+		case <-c.changed:
+			return true
+		}
 	}
 	err := renew.Files(ctx, s.origin.root, files)
 	if removed != "" {

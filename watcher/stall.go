@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -18,8 +19,8 @@ const (
 	unrecognisedWait, silenceWait = 5 * time.Second, 20 * time.Second
 	// restlessWait is how long a call waits for a file that keeps changing.
 	restlessWait = 3 * time.Second
-	// After someRestarts of a build, a call looks every restartPoll for a scratch file that causes
-	// them. After maxRestarts it gives up without one.
+	// After someRestarts of a build, a call looks for a scratch file that causes them, at first every
+	// restartPoll. After maxRestarts it gives up without one.
 	someRestarts, maxRestarts, restartPoll = 2, 5, 50 * time.Millisecond
 )
 
@@ -40,7 +41,7 @@ func (c *inquiry) doubtIfStalled(wait assessment) assessment {
 		case long && restarts >= maxRestarts:
 			return doubted(verdict.NeverEnds, "")
 		}
-		wait.Until = c.now.Add(restartPoll)
+		wait.Until = c.now.Add(max(restartPoll, c.now.Sub(last)/4))
 	}
 	// A call with a short limit looks when its time is up, or a caller that polls would never learn of a stall.
 	if c.now.Sub(c.calledAt) < min(stallPoll, c.Timeout) || c.restarting {
@@ -69,14 +70,20 @@ func (c *inquiry) restarts() (most int, last time.Time) {
 		if t.newest != nil {
 			since = later(since, t.newest.End)
 		}
-		first, _ := slices.BinarySearchFunc(t.periods, since, func(p period, at time.Time) int {
-			return p.start.Compare(at)
-		})
-		if left := t.periods[first:]; len(left) > most && !t.overlapping {
+		if left := t.periods[t.buildsBefore(since):]; len(left) > most && !t.overlapping {
 			most, last = len(left), left[len(left)-1].end
 		}
 	}
 	return most, last
+}
+
+// buildsSince counts the builds that every tool has begun and left since a time.
+func (c *inquiry) buildsSince(at time.Time) int {
+	fewest := math.MaxInt
+	for _, t := range c.tools {
+		fewest = min(fewest, (len(t.periods)-t.buildsBefore(at))/max(1, len(t.steps)))
+	}
+	return fewest
 }
 
 // restlessFile is restlessPath without the folders in which files came and went.

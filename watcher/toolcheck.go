@@ -34,6 +34,12 @@ func newToolCheck(t tool, habits markers.Habits, changes []inputs.Change, m sess
 		Habits: habits, Changes: changes, CheckedAt: call.startedAt, CanRun: call.Run != nil,
 		Exited: m.exit != nil, Contradicted: m.contradicted,
 	}
+	for _, build := range t.periods {
+		h.watch.Starts = append(h.watch.Starts, build.start)
+	}
+	if t.open != nil {
+		h.watch.Starts = append(h.watch.Starts, t.open.Start)
+	}
 	if call.Run != nil && call.Run.CheckedAt.After(call.startedAt) {
 		h.watch.CheckedAt = call.Run.CheckedAt
 	}
@@ -145,9 +151,6 @@ func (t toolCheck) readBuilds() (p buildFacts, err error) {
 	if !p.Partial {
 		p.wholeAt, p.Flipped = b.ReadsFrom, t.watch.CanRun && t.flipped(b)
 		return p, nil
-	}
-	for _, build := range t.periods {
-		p.Starts = append(p.Starts, build.start)
 	}
 	for partial := true; partial && b.ReadsFrom.After(t.watch.CheckedAt); {
 		var kept bool

@@ -11,15 +11,19 @@ import (
 	"marker-watch-mcp/watcher/internal/renew"
 )
 
+// buildsBefore counts the tool's past builds that began before a time.
+func (t tool) buildsBefore(at time.Time) int {
+	count, _ := slices.BinarySearchFunc(t.periods, at, func(p period, at time.Time) int { return p.start.Compare(at) })
+	return count
+}
+
 // buildDuring returns the index of the last build that was going on at a change, or had just
 // ended, or -1. For the open build it returns the number of finished ones.
 func (t tool) buildDuring(change inputs.Change, slack time.Duration) int {
 	if t.open != nil && change.Earliest.After(t.open.Start) {
 		return len(t.periods)
 	}
-	next, _ := slices.BinarySearchFunc(t.periods, change.Earliest, func(p period, at time.Time) int {
-		return p.start.Compare(at)
-	})
+	next := t.buildsBefore(change.Earliest)
 	// File times trail the clock, so a build's first write can seem to come before its start.
 	isOutput := change.LikelyOutput && !filekind.IsSource(change.Path)
 	if next < len(t.periods) && isOutput && change.Latest.After(t.periods[next].start) {

@@ -62,6 +62,8 @@ type Change struct {
 	ModTime time.Time
 	// SameSize says that the file's size did not change, and SameSecond that the second of its ModTime did not.
 	SameSize, SameSecond bool
+	// Replaced says that the file may have been removed and made again, and not only written to.
+	Replaced bool
 	// Shadows says that a new module has the name of another beside it, so that imports may now mean this one.
 	Shadows bool
 	// Global says that the file had a `declare global`, whose removal tsc's watch mode misses.

@@ -20,6 +20,7 @@ type event struct {
 	kind                                     Kind
 	earliest, latest, sameAt                 int64
 	modified                                 int64
+	replaced                                 bool
 	withFolder, sameSize, sameSecond, global bool
 }
 
@@ -72,7 +73,7 @@ func (s *scan) report(wanted *scanTargets, since time.Time) (changes []Change) {
 			Ignored:      e.entry.search == forCode && e.entry.likelyOutput,
 			LikelyOutput: e.entry.likelyOutput, WithFolder: e.withFolder, Folded: e == s.journal.folded,
 			ModTime: time.Unix(0, e.modified), SameSize: e.sameSize, SameSecond: e.sameSecond,
-			Global: e.global, Shadows: e.kind == Added && shadowsAnother(e.entry),
+			Replaced: e.replaced, Global: e.global, Shadows: e.kind == Added && shadowsAnother(e.entry),
 		}
 		if change.NewTest = e.kind == Added && isUnitTest(change.Path); e.entry.parent.folder != nil {
 			change.Tracked = e.entry.parent.passed.repository.tracks(s.ctx, path)

@@ -222,6 +222,8 @@ func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
 		s.journal.add(event{
 			entry: e, kind: kind, sameAt: max(e.seen, in.absentAt), withFolder: first && e.seen == 0 && in.arrived != 0,
 			global: global, modified: now.modified, sameSize: !first && now.size == before.size,
+			// A new file often gets the old one's inode, so its folder's time has to tell.
+			replaced:   !now.sameFile(before) || e.parent.stamp.changed+now.lag() >= e.seen,
 			sameSecond: now.modified/int64(time.Second) == before.modified/int64(time.Second),
 		}, s.timeOf(e, now, in.arrived), now.lag())
 	}

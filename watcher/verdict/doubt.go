@@ -68,6 +68,8 @@ type Watch struct {
 	Changes []inputs.Change
 	// CheckedAt is when the files were last as a check of everything saw them.
 	CheckedAt time.Time
+	// Starts are when its builds began, oldest first.
+	Starts []time.Time
 	// CanRun says that there is a run to settle doubt, so none need be lived with.
 	CanRun bool
 
@@ -83,6 +85,9 @@ func OfWatcher(w Watch) Doubt {
 		return Doubt{Reason: Exited}
 	case w.Contradicted:
 		return Doubt{Reason: Contradicted}
+	}
+	if path := w.mayBeLost(); path != "" {
+		return Doubt{OutOfDate, path}
 	}
 	var doubt Doubt
 	for _, change := range w.Changes {
@@ -146,8 +151,6 @@ func lists(follows *markers.Follows, change inputs.Change) bool {
 type Build struct {
 	Outcome markers.Outcome
 	Partial bool
-	// Starts are when the watcher's builds began, oldest first.
-	Starts []time.Time
 	// FailedBefore says that a build since the last check of everything did not pass, and
 	// Unaccounted that no later build is known to have revisited such a failure.
 	FailedBefore, Unaccounted bool
@@ -173,7 +176,7 @@ func OfBuild(w Watch, b Build) Doubt {
 	case w.CanRun && (b.FailedBefore || w.Follows != nil && w.Follows.SelectsByGit):
 		return Doubt{Reason: PartialPass}
 	case w.Follows != nil && w.Follows.RunsCode && !w.Follows.SelectsByGit && (w.CanRun || w.RerunKeys != ""):
-		if path := w.editedBesideAnother(b.Starts); path != "" {
+		if path := w.editedBesideAnother(); path != "" {
 			return Doubt{PartialPass, path}
 		}
 	}
@@ -182,11 +185,11 @@ func OfBuild(w Watch, b Build) Doubt {
 
 // editedBesideAnother returns a file that shared its partial build with another. A build
 // shows that the tool follows one of the edits before it, and a test may read the other unseen.
-func (w Watch) editedBesideAnother(starts []time.Time) string {
+func (w Watch) editedBesideAnother() string {
 	edited := map[int]string{}
 	for _, change := range w.Changes {
 		if change.IsEdit() && change.Latest.After(w.CheckedAt) {
-			next, _ := slices.BinarySearchFunc(starts, change.Earliest, time.Time.Compare)
+			next := w.buildAfter(change)
 			if other, found := edited[next]; found && other != change.Path {
 				return other
 			}
@@ -194,4 +197,37 @@ func (w Watch) editedBesideAnother(starts []time.Time) string {
 		}
 	}
 	return ""
+}
+
+// mayBeLost returns a file that the tool may have stopped noticing, and whose edit shared its build
+// with another's. That build may be the other's alone.
+func (w Watch) mayBeLost() string {
+	if !w.CanRun || w.Follows == nil || !w.Follows.LosesReplaced {
+		return ""
+	}
+	replaced, build := map[string]bool{}, -1
+	var first, suspect string
+	var shared bool
+	for _, change := range slices.Backward(w.Changes) {
+		replaced[change.Path] = replaced[change.Path] || change.Replaced
+		if !lists(w.Follows, change) {
+			continue
+		}
+		if next := w.buildAfter(change); next != build {
+			build, first, suspect, shared = next, change.Path, "", false
+		}
+		if shared = shared || change.Path != first; replaced[change.Path] && change.Kind != inputs.Added {
+			suspect = change.Path
+		}
+		if shared && suspect != "" && change.Latest.After(w.CheckedAt) {
+			return suspect
+		}
+	}
+	return ""
+}
+
+// buildAfter counts the builds that began before a change.
+func (w Watch) buildAfter(change inputs.Change) int {
+	next, _ := slices.BinarySearchFunc(w.Starts, change.Earliest, time.Time.Compare)
+	return next
 }

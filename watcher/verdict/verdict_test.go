@@ -108,8 +108,34 @@ func TestAToolWithStateIsBelievedOnlyForWhatItsPresetLists(t *testing.T) {
 	}
 }
 
+func TestAnEditThatTscMayHaveLostIsDoubted(t *testing.T) {
+	edit := func(path string, second int) inputs.Change { return change(inputs.Modified, path, second) }
+	replaced := func(c inputs.Change) inputs.Change { c.Replaced = true; return c }
+	checkedOut := replaced(change(inputs.Rewritten, "a.ts", 2))
+	for name, c := range map[string]struct {
+		changes   []inputs.Change
+		checkedAt int
+		want      Reason
+	}{
+		"written in place, together":  {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 14)}, 0, NoDoubt},
+		"replaced, then beside one":   {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 14), checkedOut}, 0, OutOfDate},
+		"replaced together":           {[]inputs.Change{replaced(edit("b.ts", 15)), edit("a.ts", 14)}, 0, OutOfDate},
+		"replaced, then by itself":    {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 5), checkedOut}, 0, NoDoubt},
+		"replaced, and others edited": {[]inputs.Change{edit("b.ts", 15), edit("c.ts", 14), checkedOut}, 0, NoDoubt},
+		"no build, a run, another":    {[]inputs.Change{edit("b.ts", 18), edit("a.ts", 11), checkedOut}, 15, OutOfDate},
+		"settled by a run":            {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 14), checkedOut}, 16, NoDoubt},
+	} {
+		w := Watch{Habits: habitsOf(t, "tsc"), Changes: c.changes, CheckedAt: at(c.checkedAt), Starts: starts, CanRun: true}
+		if got := OfWatcher(w); got.Reason != c.want {
+			t.Errorf("%s: got %+v, want %d", name, got, c.want)
+		}
+	}
+}
+
+var starts = []time.Time{at(0), at(10), at(20)}
+
 func TestDoubtAboutABuild(t *testing.T) {
-	pass := Build{Outcome: markers.Success, Partial: true, Starts: []time.Time{at(0), at(10), at(20)}}
+	pass := Build{Outcome: markers.Success, Partial: true}
 	with := func(change func(*Build)) Build {
 		b := pass
 		change(&b)
@@ -136,7 +162,7 @@ func TestDoubtAboutABuild(t *testing.T) {
 		"a second start, without":       {"markers", false, nil, Build{Outcome: markers.Success, Interrupts: true}, NoDoubt},
 		"no outcome":                    {"markers", true, nil, Build{Outcome: markers.Unknown}, NoOutcome},
 	} {
-		if got := OfBuild(Watch{Habits: habitsOf(t, c.preset), CanRun: c.canRun, Changes: c.changes}, c.build); got.Reason != c.want {
+		if got := OfBuild(Watch{Starts: starts, Habits: habitsOf(t, c.preset), CanRun: c.canRun, Changes: c.changes}, c.build); got.Reason != c.want {
 			t.Errorf("%s: got %+v, want %d", name, got, c.want)
 		}
 	}

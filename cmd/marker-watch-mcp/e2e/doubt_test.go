@@ -258,6 +258,40 @@ func TestAWatcherThatKeepsBeginningAgainGetsAnAnswer(t *testing.T) {
 	}
 }
 
+// tsc's own race is too rare to wait for, so the watcher here is as deaf to a.ts as tsc then is.
+func TestABuildDoesNotCoverAFileThatTscMayHaveLost(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "src/a.ts", "good", "src/b.ts", "good")
+	a, w := p.withPuppet("--run", "grep -q good src/a.ts")
+	w.print(tscBuild)
+	a.verdict("passed")
+	p.sh("rm src/a.ts; printf good >src/a.ts")
+	a.verdict("passed")
+	p.write("src/a.ts", "bad")
+	p.write("src/b.ts", "good again")
+	pastTheClocks()
+	w.print("File change detected. Starting incremental compilation...\nFound 0 errors. Watching for file changes.\n")
+	a.verdict("failed")
+}
+
+func TestAFileIsRenewedUnderAWatcherThatNeverRests(t *testing.T) {
+	t.Parallel()
+	// A build that sees the word makes the edit, and then a product that is newer.
+	p := newProject(t, ".gitignore", "out\n", "a.c", "good\n", "Makefile", "out: a.c\n\t@grep -q good a.c && touch out\n", "watch.sh", `
+		while :; do
+			echo '[Running: make]'
+			make -s && end='was successful' || end='exited with 2'
+			if rm "$E2E/word" 2>/dev/null; then sleep 0.05; echo bad >a.c; sleep 0.05; touch out; fi
+			sleep 0.05; echo "[Command $end]"
+		done`)
+	p.sh("git init -q; git add .")
+	a := p.connect("--", "sh", "watch.sh")
+	a.verdict("passed")
+	p.sh(`touch "$E2E/word"`)
+	eventually(t, "the edit", func() bool { return p.read("a.c") == "bad\n" })
+	a.verdict("failed")
+}
+
 func TestAWarningIsNewToWhoeverHasNotSeenIt(t *testing.T) {
 	_, a, w := checkedProject(t)
 	a.verdict("passed")
