@@ -78,12 +78,18 @@ func killAtRandom(t *testing.T, scene killScene, seed uint64) {
 	clients := scene(p, seed%2 == 1)
 	<-time.After(time.Duration(random.IntN(1<<(3+random.IntN(6)))) * time.Millisecond)
 	// Any one process: a client, the server, a keeper, a watcher, a run or a child.
+	ways := []string{"SIGKILL", "SIGTERM", "stdin EOF"}
 	if victims := p.processes(random.IntN(3) > 0); len(victims) > 0 {
-		_ = syscall.Kill(victims[random.IntN(len(victims))], syscall.SIGKILL)
+		victim := victims[random.IntN(len(victims))]
+		// A server and its keeper clean up after each other, so one of the two has to be left.
+		if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", victim)); strings.HasPrefix(string(name), "marker-watch-keeper") {
+			ways = ways[1:]
+		}
+		_ = syscall.Kill(victim, syscall.SIGKILL)
 	}
 	<-time.After(time.Duration(random.IntN(50)) * time.Millisecond)
 	for _, w := range clients {
-		endings[[]string{"SIGKILL", "SIGTERM", "stdin EOF"}[random.IntN(3)]](w)
+		endings[ways[random.IntN(len(ways))]](w)
 	}
 	p.awaitNothingLeft()
 	eventually(t, "the daemon's files are gone", func() bool {

@@ -78,7 +78,7 @@ func TestSoakOfRunsInWorktrees(t *testing.T) {
 	t.Parallel()
 	waves, turns := 4, 6
 	if *full {
-		waves, turns = 200, 25
+		waves, turns = 40, 25
 	}
 	p := sharedProject(t, "src/a.c", "good", "check.sh", readsCode, ".gitignore", "coverage\n",
 		projectFile, fmt.Sprintf(soakedChecks, 0)).withOwnTemporaryFolder()

@@ -172,7 +172,7 @@ func TestLostKeeperLeavesNothingAndIsReplaced(t *testing.T) {
 		if exit := child.Wait(); exit.Signal != "SIGKILL" {
 			t.Errorf("%v: exit %v", sent, exit)
 		}
-		<-first.gone
+		s.listening.Wait()
 		assertGone(t, pids)
 		if next, _ := startShell(t, s, Merged, "exit 4"); next.Wait().Code != 4 {
 			t.Errorf("%v: the next child did not run", sent)

@@ -21,6 +21,8 @@ type Supervisor struct {
 	jobs   uint64
 	doomed [][]string
 	closed bool
+	// listening counts the keepers that live, or whose children are still being stopped.
+	listening sync.WaitGroup
 }
 
 // link is the server's side of one keeper.
@@ -28,7 +30,6 @@ type link struct {
 	wire *wire
 	pid  int
 	tag  string
-	gone chan struct{}
 
 	mu      sync.Mutex
 	waiting map[uint64]*job // nil once the keeper has died
@@ -46,7 +47,7 @@ func (s *Supervisor) connect() (*link, error) {
 	if s.link != nil && s.link.alive() {
 		return s.link, nil
 	}
-	link, err := startKeeper()
+	link, err := s.startKeeper()
 	if err != nil {
 		return nil, fmt.Errorf("start the clean-up process: %w", err)
 	}
@@ -57,7 +58,7 @@ func (s *Supervisor) connect() (*link, error) {
 	return link, nil
 }
 
-func startKeeper() (*link, error) {
+func (s *Supervisor) startKeeper() (*link, error) {
 	if os.Args[0] == keeperName {
 		return nil, errors.New("this program did not call Keep first")
 	}
@@ -70,7 +71,7 @@ func startKeeper() (*link, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	l := &link{tag: rand.Text() + ".", gone: make(chan struct{}), waiting: map[uint64]*job{}}
+	l := &link{tag: rand.Text() + ".", waiting: map[uint64]*job{}}
 	if l.wire, err = newWire(ours); err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func startKeeper() (*link, error) {
 		return nil, err
 	}
 	l.pid = keeper.Process.Pid
-	go l.listen(keeper)
+	s.listening.Go(func() { l.listen(keeper) })
 	shrinkWhenSettled()
 	return l, nil
 }
@@ -106,7 +107,6 @@ func socketPair() (a, b *os.File, err error) {
 
 // listen passes on the keeper's reports. If the keeper is killed, it does its clean-up.
 func (l *link) listen(keeper *exec.Cmd) {
-	defer close(l.gone)
 	for {
 		var r report
 		if l.wire.decoder.Decode(&r) != nil {
@@ -215,8 +215,8 @@ func (s *Supervisor) Close() {
 	s.mu.Unlock()
 	if l != nil {
 		_ = l.wire.conn.CloseWrite()
-		<-l.gone
 	}
+	s.listening.Wait()
 	for _, paths := range doomed { // the keeper may have been killed
 		removeIfOurs(paths)
 	}
