@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"bytes"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -61,45 +60,4 @@ func explainExit(recent string, duringBuild bool) string {
 		return "the command exited during a build"
 	}
 	return ""
-}
-
-// queries are what programs ask a terminal and then wait for, with our answers.
-var queries = [][2]string{
-	{"\x1b[6n", "\x1b[1;1R"},  // cursor position
-	{"\x1b[c", "\x1b[?1;2c"},  // device attributes
-	{"\x1b[0c", "\x1b[?1;2c"}, // the same
-}
-
-// maxAnswers bounds the answers to one read, which would otherwise fill the child's input.
-const maxAnswers = 16
-
-// A queryAnswerer finds queries in a stream, however it is split.
-type queryAnswerer struct{ recent [3]byte }
-
-func (q *queryAnswerer) answer(p []byte) (answers []byte) {
-	var joined [2 * len(q.recent)]byte
-	seam := append(append(joined[:0], q.recent[:]...), p[:min(len(p), len(q.recent))]...)
-	for _, query := range queries {
-		count := 0
-		if at := bytes.LastIndex(seam, []byte(query[0])); at >= 0 && at < len(q.recent) && at+len(query[0]) > len(q.recent) {
-			count++
-		}
-		// Colours make ESC common, so look for what follows it.
-		for rest := p; count < maxAnswers; {
-			at := bytes.Index(rest, []byte(query[0][1:]))
-			if at < 0 {
-				break
-			}
-			if at > 0 && rest[at-1] == query[0][0] {
-				count++
-			}
-			rest = rest[at+1:]
-		}
-		answers = append(answers, bytes.Repeat([]byte(query[1]), count)...)
-	}
-	if len(p) < len(q.recent) {
-		p = seam
-	}
-	copy(q.recent[:], p[len(p)-len(q.recent):])
-	return answers
 }
