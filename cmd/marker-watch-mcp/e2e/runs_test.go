@@ -194,9 +194,10 @@ func TestARunIsStoppedWhenANewerIsWanted(t *testing.T) {
 func TestAFileThatNeverRestsIsNamed(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "src/a.c", "0")
-	a := p.connect("--run", "sleep 0.1")
+	// Once the writer has begun, a run lasts until its next write, however busy the machine is.
+	a := p.connect("--run", `was=$(cat src/a.c); while [ $was != 0 ] && [ $(cat src/a.c) = $was ]; do sleep 0.01; done`)
 	a.verdict("passed")
-	writer := p.command("sh", "-c", "while :; do date +%N >src/a.c; sleep 0.02; done")
+	writer := p.command("sh", "-c", "while :; do printf 1 >>src/a.c; sleep 0.02; done")
 	p.ok(writer.Start())
 	defer func() { _, _ = writer.Process.Kill(), writer.Wait() }()
 	eventually(t, "a write", func() bool { return p.read("src/a.c") != "0" })

@@ -43,8 +43,8 @@ type record struct {
 // A tally counts the runs of one check under which a path changed.
 type tally struct {
 	runs int
-	// inARow counts those since the last that left it alone, and altering those of them that changed its bytes.
-	inARow, altering int
+	// inARow counts those since the last that left it alone. Of them, altering changed its bytes and rewriting did not.
+	inARow, altering, rewriting int
 }
 
 // NewLedger returns an empty Ledger for a project.
@@ -190,6 +190,8 @@ func (l *Ledger) Learn(run Run) (doubtful []Doubtful) {
 			counted[r], t.runs, t.inARow = true, t.runs+1, t.inARow+1
 			if alters {
 				t.altering++
+			} else {
+				t.rewriting++
 			}
 		}
 		return r, *t
@@ -221,7 +223,7 @@ func (l *Ledger) Learn(run Run) (doubtful []Doubtful) {
 	}
 	for _, r := range l.records {
 		if t := r.tallies[run.Check]; t != nil && !counted[r] {
-			t.inARow, t.altering = 0, 0
+			t.inARow, t.altering, t.rewriting = 0, 0, 0
 		}
 	}
 	return doubtful
@@ -236,8 +238,8 @@ func (l *Ledger) weigh(r *record, t tally, change inputs.Change, run Run) bool {
 		r.writer = run.Check
 	}
 	switch {
-	case !change.IsEdit():
-		return r.own || r.most(func(t tally) int { return t.inARow }) >= 2
+	case !change.IsEdit(): // a single rewrite may be an edit that was undone
+		return r.own || r.most(func(t tally) int { return t.rewriting }) >= 2
 	case r.source:
 		// Another check may have read the source before its writer changed it.
 		return r.own && r.writer == run.Check

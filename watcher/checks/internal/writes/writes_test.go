@@ -30,6 +30,8 @@ func TestWhichRunsAreSpoilt(t *testing.T) {
 		"A:gen.go | W:gen.go | M:gen.go":                                 "x..",
 		"A:new.go | M:new.go | ":                                         "xx.",
 		"W:a.go* | W:a.go* | M:a.go* | W:a.go*":                          "x.x.",
+		"M:a.go* | W:a.go* | W:a.go*":                                    "xx.",
+		"edit M:a.go | M:a.go | M:a.go | W:a.go":                         "xxx",
 		"W:a.go* | | W:a.go*":                                            "x.x",
 		"M:a.go* | | M:a.go* | | M:a.go* | | M:a.go*":                    "x.x.x.x",
 		"M:stamp* | M:stamp* | M:stamp* | M:stamp* | M:stamp*":           "xxx..",
