@@ -11,11 +11,15 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 )
 
-// monorepo has a watcher that passes at its top, and one that fails in web.
+// monorepo has a watcher that passes at its top, and one that fails in web. It holds a worktree of its own, tree,
+// where both pass, and one of another repository, foreign.
 func monorepo(t *testing.T) *project {
-	p := sharedProject(t, ".git/HEAD", "", "api/a.c", "", "web/b.c", "", "tree/.git", "gitdir: elsewhere/worktrees/tree")
+	p := sharedProject(t, "api/a.c", "", "web/b.c", "")
+	p.sh("git init -q;" + commitAll + "; git worktree add -q --detach tree")
+	p.write("web/broken.c", "")
+	p.write("foreign/.git", "gitdir: elsewhere/worktrees/foreign")
 	pastTheClocks()
-	for dir, check := range map[string]string{".": "true", "web": "false"} {
+	for dir, check := range map[string]string{".": "true", "web": "test ! -e broken.c"} {
 		p.in(dir).connect("--share", "--", "sh", "-c", "marker-watch-mcp mark -- "+check+"; cat").build(1)
 	}
 	return p
@@ -29,7 +33,8 @@ func TestCheckCoversTheDaemonsOfACheckout(t *testing.T) {
 		dir, line string
 		code      int
 	}{
-		{".", "check", 1}, {"api", "check", 1}, {"web", "check", 1}, {"tree", "check", 2},
+		{".", "check", 1}, {"api", "check", 1}, {"web", "check", 1}, {"foreign", "check", 2},
+		{"tree", "check", 0},
 		{".", "check api/a.c", 0}, {"api", "check ../web/b.c", 1}, {"..", "check project/web", 1}, {".", "check ../elsewhere.c", 2},
 	} {
 		equal(t, c.line+" in "+c.dir, p.in(c.dir).run(strings.Fields(c.line)...).code, c.code)
@@ -39,9 +44,11 @@ func TestCheckCoversTheDaemonsOfACheckout(t *testing.T) {
 func TestTheHookStaysWithTheSessionsProject(t *testing.T) {
 	t.Parallel()
 	p := monorepo(t)
-	for dir, want := range map[string]int{"..": 2, "tree": 0} {
+	for dir, want := range map[string]int{"..": 2, "foreign": 2, "tree": 0} {
 		command := p.with("CLAUDE_PROJECT_DIR="+p.dir).command(binary, "check", "--hook", "claude")
-		command.Stdin = strings.NewReader(fmt.Sprintf(`{"cwd":%q,"hook_event_name":"Stop"}`, p.path(dir)))
+		// Each has a conversation of its own, since one is sent back only once for the same files.
+		const stop = `{"session_id":%q,"cwd":%q,"hook_event_name":"Stop"}`
+		command.Stdin = strings.NewReader(fmt.Sprintf(stop, dir, p.path(dir)))
 		equal(t, "the agent is in "+dir, p.finish(command).code, want)
 	}
 }
