@@ -29,7 +29,9 @@ var (
 var (
 	modules = []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.vue", "*.svelte"}
 
-	followedByTests = &Follows{Sources: modules, Setup: []string{"vite*", "*[gG]lobal*[sS]etup*"}, RunsCode: true}
+	followedByTests = &Follows{
+		Sources: modules, Setup: []string{"vite*", "*[gG]lobal*[sS]etup*"}, RunsCode: true, LosesReplaced: true,
+	}
 	// A bundler follows whatever is imported, be it code, style or image.
 	followedByBundlers = &Follows{
 		Sources: []string{"*"}, Setup: []string{"webpack*", "rollup*", "vite.*", "esbuild*", "build.*js"},

@@ -108,7 +108,7 @@ func TestAToolWithStateIsBelievedOnlyForWhatItsPresetLists(t *testing.T) {
 	}
 }
 
-func TestAnEditThatTscMayHaveLostIsDoubted(t *testing.T) {
+func TestAnEditThatTheToolMayHaveLostIsDoubted(t *testing.T) {
 	edit := func(path string, second int) inputs.Change { return change(inputs.Modified, path, second) }
 	replaced := func(c inputs.Change) inputs.Change { c.Replaced = true; return c }
 	checkedOut := replaced(change(inputs.Rewritten, "a.ts", 2))
@@ -125,9 +125,11 @@ func TestAnEditThatTscMayHaveLostIsDoubted(t *testing.T) {
 		"no build, a run, another":    {[]inputs.Change{edit("b.ts", 18), edit("a.ts", 11), checkedOut}, 15, OutOfDate},
 		"settled by a run":            {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 14), checkedOut}, 16, NoDoubt},
 	} {
-		w := Watch{Habits: habitsOf(t, "tsc"), Changes: c.changes, CheckedAt: at(c.checkedAt), Starts: starts, CanRun: true}
-		if got := OfWatcher(w); got.Reason != c.want {
-			t.Errorf("%s: got %+v, want %d", name, got, c.want)
+		for _, tool := range []string{"tsc", "vitest"} {
+			w := Watch{Habits: habitsOf(t, tool), Changes: c.changes, CheckedAt: at(c.checkedAt), Starts: starts, CanRun: true}
+			if got := OfWatcher(w); got.Reason != c.want {
+				t.Errorf("%s, %s: got %+v, want %d", tool, name, got, c.want)
+			}
 		}
 	}
 }
