@@ -24,12 +24,14 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 	untracked := func() bool { return !rules.repository.tracks(s.ctx, path) }
 	ignored := rules.search == forIncluded || rules.ignored(path, e.isDir)
 	namedLikeOutput := isNamedLikeOutput(e, path, s.Dir) && rules.repository.canTell(s.ctx) && untracked()
+	// No watcher wakes for an agent's notes, so they would only make its verdict stale.
+	onlyTracked := isToolFolder(e) && !s.ForRuns
 	switch {
 	case s.isKnownOutput(e, path, rules):
 		e.class = output
 	case rules.search == forTracked && untracked():
 		e.class = output
-	case isCache(e) && untracked():
+	case (isCache(e) || onlyTracked) && untracked():
 		if e.class = output; e.isDir && e.name != "node_modules" {
 			e.searchIgnored(path, rules)
 		}
@@ -47,7 +49,7 @@ func (s *scan) classify(e *entry, path string, rules inherited) {
 		}
 	case e.isDir:
 		e.class, e.likelyOutput = input, e.likelyOutput || namedLikeOutput
-		if slices.Contains(toolFolders, e.name) {
+		if onlyTracked {
 			e.search = forTracked
 		}
 		// Outside a checkout nothing else tells a watcher's output from an edit.

@@ -37,7 +37,7 @@ func searchOfIgnored(e *entry, path string, rules inherited) search {
 	switch {
 	case slices.ContainsFunc(rules.included, func(glob string) bool { return paths.Contains(path, literalPrefix(glob)) }):
 		return max(forIncluded, rules.search)
-	case isCache(e) || slices.Contains(rules.emitted, path):
+	case isCache(e) || isToolFolder(e) || slices.Contains(rules.emitted, path):
 		return everything
 	case rules.search == forCode:
 		return forCode

@@ -174,6 +174,27 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestARunCountsNewFilesInAnAgentsFolder(t *testing.T) {
+	for name, setUp := range map[string]string{
+		"with no repository":  "w a",
+		"in a checkout":       "w a; commit .",
+		"beside tracked ones": "w a .claude/settings.json; commit .",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, setUp+"; echo .cursor > .gitignore", Options{ForRuns: true})
+			if _, err := p.tree.Look(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			p.sh("w .claude/hooks/a.py .vscode/tasks.json .claude/settings.local.json .claude/worktrees/b/a .cursor/c.py")
+			seen, err := p.tree.Look(t.Context())
+			added := slices.DeleteFunc(seen.Changes, func(change Change) bool { return change.Kind != Added })
+			if got, want := describe(added), "A:.claude/hooks/a.py A:.vscode/tasks.json"; err != nil || got != want {
+				t.Errorf("got %q, %v; want %q", got, err, want)
+			}
+		})
+	}
+}
+
 func TestAChangeLiesWithinItsBounds(t *testing.T) {
 	p := newProject(t, "w a", Options{})
 	for i := range 300 { // the same size, and mostly within one tick of the file clock

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"marker-watch-mcp/watcher/internal/filekind"
 )
 
 // Tools, editors and agents write these wherever they are, and no build reads them as source.
@@ -16,14 +18,18 @@ var (
 		".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv", ".gradle", "CMakeFiles", ".zig-cache",
 		".dart_tool", ".direnv", ".terraform",
 	}
-	// Editors and agents keep shared settings in these, and beside them their own state.
-	toolFolders   = []string{".idea", ".vscode", ".claude", ".codex", ".cursor", ".gemini"}
 	cacheSuffixes = []string{
 		".tsbuildinfo", ".pyc", ".o", ".class", ".gcda", ".gcno", ".dSYM", ".egg-info", ".eslintcache",
 		".stylelintcache", ".coverage", ".DS_Store", ".bacon-locations", "build-errors.log", ".swp", ".swo", ".swx", "~",
 	}
 	// cacheSigns are the files with which tools mark a folder as theirs, whatever it is called.
 	cacheSigns = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
+)
+
+// Editors and agents keep settings and scripts in toolFolders, which linters read, and beside them their own toolState.
+var (
+	toolFolders = []string{".idea", ".vscode", ".claude", ".codex", ".cursor", ".gemini"}
+	toolState   = []string{"worktrees", "*.local.json", "*.lock", "workspace.xml"}
 )
 
 // These are likely to be output at the top of a project, but not further down, as in src/build.
@@ -36,9 +42,11 @@ var (
 )
 
 func isCache(e *entry) bool {
-	return slices.Contains(cacheFolders, e.name) || slices.Contains(toolFolders, e.name) ||
-		hasAnySuffix(e.name, cacheSuffixes) || strings.HasPrefix(e.name, ".#")
+	return slices.Contains(cacheFolders, e.name) || hasAnySuffix(e.name, cacheSuffixes) ||
+		strings.HasPrefix(e.name, ".#") || isToolFolder(e.parent) && filekind.Matches(toolState, e.name)
 }
+
+func isToolFolder(e *entry) bool { return slices.Contains(toolFolders, e.name) }
 
 // isMarkedAsCache is false for a build that CMake made among its sources.
 func isMarkedAsCache(fd int) bool {
