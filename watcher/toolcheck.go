@@ -146,8 +146,8 @@ func (t toolCheck) readBuilds() (p buildFacts, err error) {
 	}
 	p.Outcome, p.Partial, p.Interrupts = review.Outcome, review.Partial, b.Interrupts
 	p.Unaccounted = !t.watch.CanRun && (review.unexplained || slices.ContainsFunc(review.Carried, isError))
-	inMissingFile := func(f Finding) bool { return isError(f) && f.File != "" && !b.hasFile(f.File) }
-	p.BlamesMissingFile = t.watch.CanRun && t.watch.Follows != nil && slices.ContainsFunc(review.Findings, inMissingFile)
+	inNoFile := func(f Finding) bool { return isError(f) && (f.File == "" && f.Test == "" || !b.hasFile(f.File)) }
+	p.BlamesNoFile = t.watch.CanRun && t.watch.Follows != nil && slices.ContainsFunc(review.Findings, inNoFile)
 	if !p.Partial {
 		p.wholeAt, p.Flipped = b.ReadsFrom, t.watch.CanRun && t.flipped(b)
 		return p, nil

@@ -156,8 +156,8 @@ type Build struct {
 	FailedBefore, Unaccounted bool
 	// Interrupts says that it began before another had ended.
 	Interrupts bool
-	// BlamesMissingFile says that it has an error in a file that is gone, as one that came and went between two looks is.
-	BlamesMissingFile bool
+	// BlamesNoFile says that it has an error in no file on disk, as when one came and went between two looks.
+	BlamesNoFile bool
 	// Flipped says that the build before it failed, and that no file has changed since that one began.
 	Flipped bool
 }
@@ -167,7 +167,7 @@ func OfBuild(w Watch, b Build) Doubt {
 	switch {
 	case w.CanRun && b.Interrupts:
 		return Doubt{Reason: Overlap}
-	case w.CanRun && (b.Outcome == markers.Unknown || b.BlamesMissingFile || b.Flipped && b.Outcome == markers.Success):
+	case w.CanRun && (b.Outcome == markers.Unknown || b.BlamesNoFile || b.Flipped && b.Outcome == markers.Success):
 		return Doubt{Reason: NoOutcome}
 	case !b.Partial || b.Outcome == markers.Failure:
 		return Doubt{}

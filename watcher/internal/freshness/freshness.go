@@ -132,11 +132,18 @@ func (f Facts) assess() Decision {
 // save before then can put it off.
 func (f Facts) listedBy() (listed time.Time) {
 	for _, change := range slices.Backward(f.Changes) {
-		if f.ListsLate > 0 && (change.Kind == inputs.Added || change.Kind == inputs.Removed || change.Latest.Before(listed)) {
+		if f.ListsLate > 0 && (f.altersListing(change) || change.Latest.Before(listed)) {
 			listed = change.Latest.Add(f.ListsLate)
 		}
 	}
 	return listed
+}
+
+// altersListing reports whether a file came or went. A move that was undone counts too, if the
+// build may have listed the files in between.
+func (f Facts) altersListing(change inputs.Change) bool {
+	undone := change.Kind == inputs.Shuffled || change.Kind == inputs.Rewritten && change.Replaced
+	return change.Kind == inputs.Added || change.Kind == inputs.Removed || undone && change.SameAt.Before(f.Build.End)
 }
 
 // weigh says what one change makes of the build, and how long a further build may take to show.

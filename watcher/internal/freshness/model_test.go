@@ -184,3 +184,26 @@ func TestASilentToolIsGivenTimeForAWholeFurtherBuild(t *testing.T) {
 		t.Errorf("%+v", decision)
 	}
 }
+
+// The build follows an edit at 1,100 ms. Something came back, or went again, just before that.
+func TestAToolThatListsLateIsGivenTimeToSeeAMoveUndone(t *testing.T) {
+	for name, c := range map[string]struct {
+		undone inputs.Change
+		want   Action
+	}{
+		"a folder":            {inputs.Change{Kind: inputs.Shuffled}, Wait},
+		"a file":              {inputs.Change{Kind: inputs.Rewritten, Replaced: true}, Wait},
+		"a file only written": {inputs.Change{Kind: inputs.Rewritten}, Confirmed},
+	} {
+		c.undone.SameAt, c.undone.Earliest, c.undone.Latest = instant(0), instant(990), instant(1000)
+		decision := Decide(Facts{
+			Tool:    Tool{Window: 2 * time.Second, FollowUp: 500 * time.Millisecond, ListsLate: time.Second},
+			Now:     instant(1400),
+			Build:   &Build{ReadsFrom: instant(1345), Start: instant(1350), End: instant(1400), StartKnown: true},
+			Changes: []inputs.Change{{Earliest: instant(1090), Latest: instant(1100)}, c.undone},
+		})
+		if decision.Action != c.want || c.want == Wait && !decision.Until.Equal(instant(2600)) {
+			t.Errorf("%s: %+v", name, decision)
+		}
+	}
+}
