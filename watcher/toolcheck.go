@@ -35,7 +35,7 @@ func newToolCheck(t tool, habits markers.Habits, changes []inputs.Change, m sess
 		Exited: m.exit != nil, Contradicted: m.contradicted,
 	}
 	for _, build := range t.periods {
-		h.watch.Starts = append(h.watch.Starts, build.start)
+		h.watch.Starts, h.watch.Ends = append(h.watch.Starts, build.start), append(h.watch.Ends, build.end)
 	}
 	if t.open != nil {
 		h.watch.Starts = append(h.watch.Starts, t.open.Start)

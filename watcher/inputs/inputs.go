@@ -63,6 +63,7 @@ type Change struct {
 	// SameSize says that the file's size did not change, and SameSecond that the second of its ModTime did not.
 	SameSize, SameSecond bool
 	// Replaced says that the file may have been removed and made again, and not only written to.
+	// For a Shuffled folder, it says that the folder itself may have been moved away and back.
 	Replaced bool
 	// Shadows says that a new module has the name of another beside it, so that imports may now mean this one.
 	Shadows bool

@@ -195,6 +195,19 @@ func TestARunCountsNewFilesInAnAgentsFolder(t *testing.T) {
 	}
 }
 
+func TestAFolderThatWasAwayIsToldFromOneWithAScratchFile(t *testing.T) {
+	for edit, moved := range map[string]bool{"mv src lib; mv lib src": true, "w src/b; rm src/b": false} {
+		p := newProject(t, "w src/a", Options{})
+		pastTheLag()
+		p.scan(Query{})
+		since := pastTheLag()
+		p.sh(edit)
+		if changes := p.scan(Query{Since: since}); describe(changes) != "S:src" || changes[0].Replaced != moved {
+			t.Errorf("%s: got %+v", edit, changes)
+		}
+	}
+}
+
 func TestAChangeLiesWithinItsBounds(t *testing.T) {
 	p := newProject(t, "w a", Options{})
 	for i := range 300 { // the same size, and mostly within one tick of the file clock

@@ -71,7 +71,9 @@ func (s *scan) relist(fd int, e *entry, in scope, found []fs.DirEntry) {
 		s.explainsChange(fd, e) // notes the inodes
 		s.journal.add(event{entry: e, kind: Unseen}, e.stamp.changed, e.stamp.lag())
 	case changed && !s.explainsChange(fd, e) && kept == len(before) && (kept == len(children) || e.listedAt == 0):
-		s.journal.add(event{entry: e, kind: Shuffled, sameAt: e.listedAt}, e.stamp.changed, e.stamp.lag())
+		// What comes and goes inside a folder changes its mtime. A move of the folder itself does not.
+		moved := e.listing.modified == e.stamp.modified
+		s.journal.add(event{entry: e, kind: Shuffled, sameAt: e.listedAt, replaced: moved}, e.stamp.changed, e.stamp.lag())
 	}
 	e.listing, e.racy = e.stamp, e.stamp.racyAt(s.began) || after.racyAt(time.Now().UnixNano())
 }

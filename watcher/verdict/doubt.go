@@ -68,8 +68,8 @@ type Watch struct {
 	Changes []inputs.Change
 	// CheckedAt is when the files were last as a check of everything saw them.
 	CheckedAt time.Time
-	// Starts are when its builds began, oldest first.
-	Starts []time.Time
+	// Starts and Ends are the times of its builds, oldest first. One that is under way has no end.
+	Starts, Ends []time.Time
 	// CanRun says that there is a run to settle doubt, so none need be lived with.
 	CanRun bool
 
@@ -111,6 +111,8 @@ func (w Watch) reasonFor(change inputs.Change) Reason {
 		return NotFollowed
 	case w.CanRun && w.ListsLate > 0 && change.Kind != inputs.Modified && change.IsEdit() && lists(w.Follows, change):
 		return NotFollowed // it will be, but no line says when
+	case w.CanRun && w.ListsLate > 0 && change.Replaced && !change.IsEdit() && w.builtWhileAway(change):
+		return NotFollowed
 	case w.Follows == nil, !change.IsEdit(), lists(w.Follows, change):
 		return NoDoubt
 	case change.Folded, change.Kind == inputs.Unseen:
@@ -123,6 +125,12 @@ func (w Watch) reasonFor(change inputs.Change) Reason {
 		return NotFollowed // tests read their data anew
 	}
 	return OutOfDate
+}
+
+// builtWhileAway reports whether a build may have found a file or folder gone that is now back.
+func (w Watch) builtWhileAway(undone inputs.Change) bool {
+	endedBefore, _ := slices.BinarySearchFunc(w.Ends, undone.SameAt, time.Time.Compare)
+	return endedBefore < len(w.Starts) && w.Starts[endedBefore].Before(undone.Latest.Add(w.ListsLate))
 }
 
 func isSetup(follows *markers.Follows, name string) bool {

@@ -112,6 +112,7 @@ func TestAnEditThatTheToolMayHaveLostIsDoubted(t *testing.T) {
 	edit := func(path string, second int) inputs.Change { return change(inputs.Modified, path, second) }
 	replaced := func(c inputs.Change) inputs.Change { c.Replaced = true; return c }
 	checkedOut := replaced(change(inputs.Rewritten, "a.ts", 2))
+	checkedOut.SameAt = at(1) // between two builds
 	for name, c := range map[string]struct {
 		changes   []inputs.Change
 		checkedAt int
@@ -126,10 +127,37 @@ func TestAnEditThatTheToolMayHaveLostIsDoubted(t *testing.T) {
 		"settled by a run":            {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 14), checkedOut}, 16, NoDoubt},
 	} {
 		for _, tool := range []string{"tsc", "vitest"} {
-			w := Watch{Habits: habitsOf(t, tool), Changes: c.changes, CheckedAt: at(c.checkedAt), Starts: starts, CanRun: true}
+			w := Watch{Habits: habitsOf(t, tool), Changes: c.changes, CheckedAt: at(c.checkedAt), CanRun: true}
+			w.Starts, w.Ends = starts, starts
 			if got := OfWatcher(w); got.Reason != c.want {
 				t.Errorf("%s, %s: got %+v, want %d", tool, name, got, c.want)
 			}
+		}
+	}
+}
+
+func TestAMoveThatWasUndoneIsDoubtedIfABuildMayHaveSeenIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind           inputs.Kind
+		moved          bool
+		seenAt, backAt int
+		want           Reason
+	}{
+		"a build in between":      {inputs.Rewritten, true, 5, 15, NotFollowed},
+		"a folder, under a build": {inputs.Shuffled, true, 11, 12, NotFollowed},
+		"a build just after":      {inputs.Shuffled, true, 15, 20, NotFollowed},
+		"a build under way":       {inputs.Rewritten, true, 21, 22, NotFollowed},
+		"between builds":          {inputs.Rewritten, true, 14, 15, NoDoubt},
+		"a scratch file":          {inputs.Shuffled, false, 5, 15, NoDoubt},
+	} {
+		undone := change(c.kind, "src/a.ts", c.backAt)
+		undone.SameAt, undone.Replaced = at(c.seenAt), c.moved
+		w := Watch{
+			Habits: habitsOf(t, "tsc"), Changes: []inputs.Change{undone}, CanRun: true,
+			Starts: starts, Ends: []time.Time{at(3), at(13)},
+		}
+		if got := OfWatcher(w); got.Reason != c.want {
+			t.Errorf("%s: got %+v, want %d", name, got, c.want)
 		}
 	}
 }

@@ -156,7 +156,7 @@ func (e *editor) mend() {
 const commitAll = "git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm work"
 
 func (e *editor) change(onlySources bool) {
-	source, good, kind := e.sources[e.random.IntN(len(e.sources))], e.random.IntN(3) > 0, e.random.IntN(14)
+	source, good, kind := e.sources[e.random.IntN(len(e.sources))], e.random.IntN(3) > 0, e.random.IntN(16)
 	if onlySources {
 		kind %= 2
 	}
@@ -185,6 +185,8 @@ func (e *editor) change(onlySources bool) {
 		e.do("git -c user.name=test -c user.email=test@example.invalid stash -q -u")
 	case 13:
 		e.do("git stash pop -q || { git reset -q --hard; git stash drop -q; }")
+	case 14, 15: // the pause lets the watcher build in between
+		e.do(fmt.Sprintf(`mv %s "$E2E/away" && sleep %.2f && mv "$E2E/away" %[1]s`, []string{source.path, "extra"}[kind-14], e.random.Float64()))
 	}
 }
 

@@ -142,8 +142,10 @@ func (f Facts) listedBy() (listed time.Time) {
 // altersListing reports whether a file came or went. A move that was undone counts too, if the
 // build may have listed the files in between.
 func (f Facts) altersListing(change inputs.Change) bool {
-	undone := change.Kind == inputs.Shuffled || change.Kind == inputs.Rewritten && change.Replaced
-	return change.Kind == inputs.Added || change.Kind == inputs.Removed || undone && change.SameAt.Before(f.Build.End)
+	if change.IsEdit() {
+		return change.Kind == inputs.Added || change.Kind == inputs.Removed
+	}
+	return change.Replaced && change.SameAt.Before(f.Build.End)
 }
 
 // weigh says what one change makes of the build, and how long a further build may take to show.

@@ -185,13 +185,14 @@ func TestASilentToolIsGivenTimeForAWholeFurtherBuild(t *testing.T) {
 	}
 }
 
-// The build follows an edit at 1,100 ms. Something came back, or went again, just before that.
+// The build follows an edit at 1,100 ms. Something came back just before that.
 func TestAToolThatListsLateIsGivenTimeToSeeAMoveUndone(t *testing.T) {
 	for name, c := range map[string]struct {
 		undone inputs.Change
 		want   Action
 	}{
-		"a folder":            {inputs.Change{Kind: inputs.Shuffled}, Wait},
+		"a folder":            {inputs.Change{Kind: inputs.Shuffled, Replaced: true}, Wait},
+		"a scratch file":      {inputs.Change{Kind: inputs.Shuffled}, Confirmed},
 		"a file":              {inputs.Change{Kind: inputs.Rewritten, Replaced: true}, Wait},
 		"a file only written": {inputs.Change{Kind: inputs.Rewritten}, Confirmed},
 	} {
