@@ -111,7 +111,7 @@ func (w Watch) reasonFor(change inputs.Change) Reason {
 		return NotFollowed
 	case w.CanRun && w.ListsLate > 0 && change.Kind != inputs.Modified && change.IsEdit() && lists(w.Follows, change):
 		return NotFollowed // it will be, but no line says when
-	case w.CanRun && w.ListsLate > 0 && change.Replaced && !change.IsEdit() && w.builtWhileAway(change):
+	case w.CanRun && !change.IsEdit() && w.builtWhileAway(change):
 		return NotFollowed
 	case w.Follows == nil, !change.IsEdit(), lists(w.Follows, change):
 		return NoDoubt
@@ -127,10 +127,17 @@ func (w Watch) reasonFor(change inputs.Change) Reason {
 	return OutOfDate
 }
 
-// builtWhileAway reports whether a build may have found a file or folder gone that is now back.
-func (w Watch) builtWhileAway(undone inputs.Change) bool {
-	endedBefore, _ := slices.BinarySearchFunc(w.Ends, undone.SameAt, time.Time.Compare)
-	return endedBefore < len(w.Starts) && w.Starts[endedBefore].Before(undone.Latest.Add(w.ListsLate))
+// builtWhileAway reports whether a tool that lists files late may have found one gone that is now back.
+func (w Watch) builtWhileAway(change inputs.Change) bool {
+	if w.ListsLate == 0 || !change.Replaced || !change.Latest.After(w.CheckedAt) {
+		return false
+	}
+	back := change.Latest
+	if !change.IsEdit() { // an edit has a build of its own, which would always count
+		back = back.Add(w.ListsLate)
+	}
+	endedBefore, _ := slices.BinarySearchFunc(w.Ends, change.SameAt, time.Time.Compare)
+	return endedBefore < len(w.Starts) && w.Starts[endedBefore].Before(back)
 }
 
 func isSetup(follows *markers.Follows, name string) bool {
@@ -177,6 +184,8 @@ func OfBuild(w Watch, b Build) Doubt {
 		return Doubt{Reason: Overlap}
 	case w.CanRun && (b.Outcome == markers.Unknown || b.BlamesNoFile || b.Flipped && b.Outcome == markers.Success):
 		return Doubt{Reason: NoOutcome}
+	case w.CanRun && b.Outcome == markers.Failure && slices.ContainsFunc(w.Changes, w.builtWhileAway):
+		return Doubt{Reason: NoOutcome} // it can go on missing a file that was removed and written anew
 	case !b.Partial || b.Outcome == markers.Failure:
 		return Doubt{}
 	case w.MissesDependents, b.Unaccounted:

@@ -172,6 +172,9 @@ func TestDoubtAboutABuild(t *testing.T) {
 		return b
 	}
 	apart := []inputs.Change{change(inputs.Modified, "a.js", 15), change(inputs.Modified, "b.js", 5)}
+	writtenAnew := func(seenAt int) []inputs.Change {
+		return []inputs.Change{{Path: "a.ts", Replaced: true, SameAt: at(seenAt), Earliest: at(15), Latest: at(15)}}
+	}
 	together := []inputs.Change{change(inputs.Modified, "a.js", 15), change(inputs.Modified, "b.js", 14)}
 	for name, c := range map[string]struct {
 		preset  string
@@ -190,9 +193,11 @@ func TestDoubtAboutABuild(t *testing.T) {
 		"a tool that misses dependents": {"gotestsum", false, nil, pass, PartialPass},
 		"a second start, with a run":    {"markers", true, nil, Build{Outcome: markers.Success, Interrupts: true}, Overlap},
 		"a second start, without":       {"markers", false, nil, Build{Outcome: markers.Success, Interrupts: true}, NoDoubt},
+		"a file was away under a build": {"tsc", true, writtenAnew(5), Build{Outcome: markers.Failure}, NoOutcome},
+		"a file was saved by renaming":  {"tsc", true, writtenAnew(14), Build{Outcome: markers.Failure}, NoDoubt},
 		"no outcome":                    {"markers", true, nil, Build{Outcome: markers.Unknown}, NoOutcome},
 	} {
-		if got := OfBuild(Watch{Starts: starts, Habits: habitsOf(t, c.preset), CanRun: c.canRun, Changes: c.changes}, c.build); got.Reason != c.want {
+		if got := OfBuild(Watch{Starts: starts, Ends: starts, Habits: habitsOf(t, c.preset), CanRun: c.canRun, Changes: c.changes}, c.build); got.Reason != c.want {
 			t.Errorf("%s: got %+v, want %d", name, got, c.want)
 		}
 	}
