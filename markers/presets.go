@@ -65,7 +65,8 @@ var vitestLines = []linePattern{
 // differ too much has an entry for each, side by side.
 var presets = []*Preset{
 	{
-		Name: "tsc", readAhead: 5 * ms,
+		// It reads the changed files before its start line. An edit's own build comes no sooner than 250 ms after it.
+		Name: "tsc", readAhead: 200 * ms,
 		Habits: Habits{
 			Inputs:          []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.json", "*.vue"},
 			EmitsTypeScript: true, OutputFlags: []string{"--outDir", "--outFile", "--declarationDir"},

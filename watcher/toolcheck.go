@@ -35,7 +35,8 @@ func newToolCheck(t tool, habits markers.Habits, changes []inputs.Change, m sess
 		Exited: m.exit != nil, Contradicted: m.contradicted,
 	}
 	for _, build := range t.periods {
-		h.watch.Starts, h.watch.Ends = append(h.watch.Starts, build.start), append(h.watch.Ends, build.end)
+		h.watch.Starts = append(h.watch.Starts, build.start)
+		h.watch.Periods = append(h.watch.Periods, verdict.Period{From: build.readsFrom, To: build.end})
 	}
 	if t.open != nil {
 		h.watch.Starts = append(h.watch.Starts, t.open.Start)

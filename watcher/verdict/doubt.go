@@ -68,13 +68,18 @@ type Watch struct {
 	Changes []inputs.Change
 	// CheckedAt is when the files were last as a check of everything saw them.
 	CheckedAt time.Time
-	// Starts and Ends are the times of its builds, oldest first. One that is under way has no end.
-	Starts, Ends []time.Time
+	// Starts are when its builds began, oldest first.
+	Starts []time.Time
+	// Periods are when its finished builds may have read files, oldest first.
+	Periods []Period
 	// CanRun says that there is a run to settle doubt, so none need be lived with.
 	CanRun bool
 
 	Exited, FolderReplaced, Contradicted bool
 }
+
+// A Period is a stretch of time.
+type Period struct{ From, To time.Time }
 
 // OfWatcher returns the doubt that no further build of its own accord would end.
 func OfWatcher(w Watch) Doubt {
@@ -136,8 +141,9 @@ func (w Watch) builtWhileAway(change inputs.Change) bool {
 	if !change.IsEdit() { // an edit has a build of its own, which would always count
 		back = back.Add(w.ListsLate)
 	}
-	endedBefore, _ := slices.BinarySearchFunc(w.Ends, change.SameAt, time.Time.Compare)
-	return endedBefore < len(w.Starts) && w.Starts[endedBefore].Before(back)
+	byEnd := func(p Period, at time.Time) int { return p.To.Compare(at) }
+	next, _ := slices.BinarySearchFunc(w.Periods, change.SameAt, byEnd)
+	return next < len(w.Periods) && w.Periods[next].From.Before(back)
 }
 
 func isSetup(follows *markers.Follows, name string) bool {

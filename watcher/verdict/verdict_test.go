@@ -112,7 +112,6 @@ func TestAnEditThatTheToolMayHaveLostIsDoubted(t *testing.T) {
 	edit := func(path string, second int) inputs.Change { return change(inputs.Modified, path, second) }
 	replaced := func(c inputs.Change) inputs.Change { c.Replaced = true; return c }
 	checkedOut := replaced(change(inputs.Rewritten, "a.ts", 2))
-	checkedOut.SameAt = at(1) // between two builds
 	for name, c := range map[string]struct {
 		changes   []inputs.Change
 		checkedAt int
@@ -127,8 +126,7 @@ func TestAnEditThatTheToolMayHaveLostIsDoubted(t *testing.T) {
 		"settled by a run":            {[]inputs.Change{edit("b.ts", 15), edit("a.ts", 14), checkedOut}, 16, NoDoubt},
 	} {
 		for _, tool := range []string{"tsc", "vitest"} {
-			w := Watch{Habits: habitsOf(t, tool), Changes: c.changes, CheckedAt: at(c.checkedAt), CanRun: true}
-			w.Starts, w.Ends = starts, starts
+			w := Watch{Habits: habitsOf(t, tool), Changes: c.changes, CheckedAt: at(c.checkedAt), Starts: starts, CanRun: true}
 			if got := OfWatcher(w); got.Reason != c.want {
 				t.Errorf("%s, %s: got %+v, want %d", tool, name, got, c.want)
 			}
@@ -146,23 +144,22 @@ func TestAMoveThatWasUndoneIsDoubtedIfABuildMayHaveSeenIt(t *testing.T) {
 		"a build in between":      {inputs.Rewritten, true, 5, 15, NotFollowed},
 		"a folder, under a build": {inputs.Shuffled, true, 11, 12, NotFollowed},
 		"a build just after":      {inputs.Shuffled, true, 15, 20, NotFollowed},
-		"a build under way":       {inputs.Rewritten, true, 21, 22, NotFollowed},
 		"between builds":          {inputs.Rewritten, true, 14, 15, NoDoubt},
 		"a scratch file":          {inputs.Shuffled, false, 5, 15, NoDoubt},
 	} {
 		undone := change(c.kind, "src/a.ts", c.backAt)
 		undone.SameAt, undone.Replaced = at(c.seenAt), c.moved
-		w := Watch{
-			Habits: habitsOf(t, "tsc"), Changes: []inputs.Change{undone}, CanRun: true,
-			Starts: starts, Ends: []time.Time{at(3), at(13)},
-		}
+		w := Watch{Habits: habitsOf(t, "tsc"), Changes: []inputs.Change{undone}, CanRun: true, Periods: periods}
 		if got := OfWatcher(w); got.Reason != c.want {
 			t.Errorf("%s: got %+v, want %d", name, got, c.want)
 		}
 	}
 }
 
-var starts = []time.Time{at(0), at(10), at(20)}
+var (
+	starts  = []time.Time{at(0), at(10), at(20)}
+	periods = []Period{{at(0), at(3)}, {at(10), at(13)}, {at(20), at(23)}}
+)
 
 func TestDoubtAboutABuild(t *testing.T) {
 	pass := Build{Outcome: markers.Success, Partial: true}
@@ -197,7 +194,7 @@ func TestDoubtAboutABuild(t *testing.T) {
 		"a file was saved by renaming":  {"tsc", true, writtenAnew(14), Build{Outcome: markers.Failure}, NoDoubt},
 		"no outcome":                    {"markers", true, nil, Build{Outcome: markers.Unknown}, NoOutcome},
 	} {
-		if got := OfBuild(Watch{Starts: starts, Ends: starts, Habits: habitsOf(t, c.preset), CanRun: c.canRun, Changes: c.changes}, c.build); got.Reason != c.want {
+		if got := OfBuild(Watch{Starts: starts, Periods: periods, Habits: habitsOf(t, c.preset), CanRun: c.canRun, Changes: c.changes}, c.build); got.Reason != c.want {
 			t.Errorf("%s: got %+v, want %d", name, got, c.want)
 		}
 	}

@@ -274,6 +274,24 @@ func TestABuildDoesNotCoverAFileThatTscMayHaveLost(t *testing.T) {
 	a.verdict("failed")
 }
 
+// An edit's own build begins 250 ms after it, so one that begins at once may have read the files before.
+func TestABuildOfTscThatBeginsJustAfterAnEditIsNotConfirmed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "a.ts", "")
+	a, w := p.withPuppet()
+	w.print(tscBuild)
+	a.verdict("passed")
+	p.write("a.ts", "edited")
+	edited := time.Now()
+	pastTheClocks()
+	w.print("File change detected. Starting incremental compilation...\nFound 0 errors. Watching for file changes.\n")
+	a.build(2)
+	beganAtOnce := time.Since(edited) < 150*time.Millisecond // a busy machine may hold the line up
+	if r := a.verdict("passed"); beganAtOnce && r.Freshness != "assumed" {
+		t.Errorf("got %s", r.text)
+	}
+}
+
 func TestAnErrorThatIsInNoFileIsSettledByARun(t *testing.T) {
 	t.Parallel()
 	for printed, want := range map[string]string{
