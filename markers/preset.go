@@ -116,6 +116,8 @@ type Follows struct {
 	NewFiles, Removals bool
 	// LosesReplaced says that the tool can stop noticing a file once that has been removed and made again, as git does.
 	LosesReplaced bool
+	// NotFoundCodes mark its errors for a missing module, which it can go on giving once the file is back.
+	NotFoundCodes []string
 	// RunsCode is set for a test runner. Tests can read any file, and read it anew each time.
 	RunsCode bool
 	// SelectsByGit says that a partial run picks tests by what is uncommitted, not by what has changed.

@@ -73,7 +73,7 @@ var presets = []*Preset{
 			IgnoresSameBytes: true, FollowUp: 500 * ms, ListsLate: time.Second,
 			Follows: &Follows{
 				Sources: append([]string{"*.json"}, modules...), Configuration: append([]string{"tsconfig*.json"}, modules...),
-				NewFiles: true, Removals: true, LosesReplaced: true,
+				NewFiles: true, Removals: true, LosesReplaced: true, NotFoundCodes: []string{"TS2307", "TS2792"},
 			},
 		},
 		lines: []linePattern{

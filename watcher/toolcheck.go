@@ -147,8 +147,9 @@ func (t toolCheck) readBuilds() (p buildFacts, err error) {
 	}
 	p.Outcome, p.Partial, p.Interrupts = review.Outcome, review.Partial, b.Interrupts
 	p.Unaccounted = !t.watch.CanRun && (review.unexplained || slices.ContainsFunc(review.Carried, isError))
-	inNoFile := func(f Finding) bool { return isError(f) && (f.File == "" && f.Test == "" || !b.hasFile(f.File)) }
-	p.BlamesNoFile = t.watch.CanRun && t.watch.Follows != nil && slices.ContainsFunc(review.Findings, inNoFile)
+	if t.watch.CanRun && t.watch.Follows != nil {
+		p.BlamesMissingFile = slices.ContainsFunc(review.Findings, t.blamesMissingFile)
+	}
 	if !p.Partial {
 		p.wholeAt, p.Flipped = b.ReadsFrom, t.watch.CanRun && t.flipped(b)
 		return p, nil
@@ -169,6 +170,12 @@ func (t toolCheck) readBuilds() (p buildFacts, err error) {
 		p.FailedBefore = p.FailedBefore || analysis.Outcome != markers.Success && b.End.After(t.watch.CheckedAt)
 	}
 	return p, nil
+}
+
+func (t toolCheck) blamesMissingFile(f Finding) bool {
+	hasNoPlace := f.File == "" && f.Test == ""
+	notFound := slices.Contains(t.watch.Follows.NotFoundCodes, f.Code)
+	return isError(f) && (hasNoPlace || notFound || !t.newest.hasFile(f.File))
 }
 
 func (t toolCheck) flipped(b *Build) bool {

@@ -177,8 +177,8 @@ type Build struct {
 	FailedBefore, Unaccounted bool
 	// Interrupts says that it began before another had ended.
 	Interrupts bool
-	// BlamesNoFile says that it has an error in no file on disk, as when one came and went between two looks.
-	BlamesNoFile bool
+	// BlamesMissingFile says that it has an error that a file could cause by coming or going between two looks.
+	BlamesMissingFile bool
 	// Flipped says that the build before it failed, and that no file has changed since that one began.
 	Flipped bool
 }
@@ -188,7 +188,7 @@ func OfBuild(w Watch, b Build) Doubt {
 	switch {
 	case w.CanRun && b.Interrupts:
 		return Doubt{Reason: Overlap}
-	case w.CanRun && (b.Outcome == markers.Unknown || b.BlamesNoFile || b.Flipped && b.Outcome == markers.Success):
+	case w.CanRun && (b.Outcome == markers.Unknown || b.BlamesMissingFile || b.Flipped && b.Outcome == markers.Success):
 		return Doubt{Reason: NoOutcome}
 	case w.CanRun && b.Outcome == markers.Failure && slices.ContainsFunc(w.Changes, w.builtWhileAway):
 		return Doubt{Reason: NoOutcome} // it can go on missing a file that was removed and written anew

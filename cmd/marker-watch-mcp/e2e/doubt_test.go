@@ -292,12 +292,13 @@ func TestABuildOfTscThatBeginsJustAfterAnEditIsNotConfirmed(t *testing.T) {
 	}
 }
 
-func TestAnErrorThatIsInNoFileIsSettledByARun(t *testing.T) {
+func TestAnErrorAboutAMissingFileIsSettledByARun(t *testing.T) {
 	t.Parallel()
 	for printed, want := range map[string]string{
-		"error TS6053: File '/project/moved/b.ts' not found.":  "passed",
-		"moved/b.ts(1,1): error TS2304: Cannot find name 'b'.": "passed",
-		"src/a.ts(1,1): error TS2304: Cannot find name 'a'.":   "failed",
+		"error TS6053: File '/project/moved/b.ts' not found.":    "passed",
+		"moved/b.ts(1,1): error TS2304: Cannot find name 'b'.":   "passed",
+		"src/a.ts(1,1): error TS2307: Cannot find module './b'.": "passed",
+		"src/a.ts(1,1): error TS2304: Cannot find name 'a'.":     "failed",
 	} {
 		a, w := newProject(t, "src/a.ts", "").withPuppet("--run", "true")
 		w.print("Starting compilation in watch mode...\n" + printed + "\nFound 1 error. Watching for file changes.\n")
