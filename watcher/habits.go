@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
-	"marker-watch-mcp/watcher/paths"
 )
 
 const (
@@ -41,7 +41,7 @@ func queryFor(all []markers.Habits, commands [][]string, dir string) (query inpu
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(dir, path)
 			}
-			if clean := filepath.Clean(path); clean != dir && paths.Contains(dir, clean) {
+			if clean := filepath.Clean(path); clean != dir && disk.Contains(dir, clean) {
 				query.Outputs = append(query.Outputs, path)
 			}
 		}

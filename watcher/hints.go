@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
-	"marker-watch-mcp/watcher/paths"
 	"marker-watch-mcp/watcher/verdict"
 )
 
@@ -133,7 +133,7 @@ func commonPath(changes []inputs.Change) string {
 		return changed[0]
 	}
 	for folder := filepath.Dir(changed[0]); folder != "." && filepath.IsLocal(folder); folder = filepath.Dir(folder) {
-		if !slices.ContainsFunc(changed, func(path string) bool { return !paths.Contains(folder, path) }) {
+		if !slices.ContainsFunc(changed, func(path string) bool { return !disk.Contains(folder, path) }) {
 			return folder
 		}
 	}

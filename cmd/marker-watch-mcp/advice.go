@@ -9,6 +9,7 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // adviceFor says what a command that is no watcher is, and what works instead. It is empty for any other.
@@ -31,7 +32,7 @@ func adviceFor(nature discover.Nature, line *options.Line) string {
 	if !line.Given("cwd") {
 		dir = discover.Root(dir)
 	}
-	if listing, err := (&discover.Project{Root: dir}).List(); err == nil && len(listing.Checks) > 0 {
+	if listing, err := (&discover.Project{Root: dir}).List(environ.Current()); err == nil && len(listing.Checks) > 0 {
 		var names []string
 		for _, spec := range listing.Checks {
 			names = append(names, spec.Name)

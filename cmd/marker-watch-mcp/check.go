@@ -15,7 +15,7 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/verdict"
 )
 
@@ -189,11 +189,11 @@ type askedPath struct{ given, resolved string }
 // partFor returns what a daemon can speak for, or "". With --inputs that may be any path.
 func (p askedPath) partFor(daemon *share.Client) string {
 	switch {
-	case paths.Contains(daemon.Dir, p.given):
+	case disk.Contains(daemon.Dir, p.given):
 		return p.given
-	case paths.Contains(p.resolved, daemon.Dir):
+	case disk.Contains(p.resolved, daemon.Dir):
 		return daemon.Dir
-	case paths.Contains(daemon.Dir, p.resolved), daemon.Settings["inputs"] != "":
+	case disk.Contains(daemon.Dir, p.resolved), daemon.Settings["inputs"] != "":
 		return p.resolved
 	}
 	return ""

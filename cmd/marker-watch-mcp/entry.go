@@ -16,7 +16,7 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher/discover"
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // launcher returns the words that run this program in every clone, and what the user has to do for that, if anything.
@@ -53,7 +53,7 @@ func makePortable(line *options.Line) {
 			return path
 		}
 		resolved := withoutSymlinks(filepath.Clean(path))
-		if fromHere, err := filepath.Rel(here, resolved); err == nil && paths.Contains(top, resolved) {
+		if fromHere, err := filepath.Rel(here, resolved); err == nil && disk.Contains(top, resolved) {
 			return fromHere
 		}
 		return path
@@ -70,7 +70,7 @@ func makePortable(line *options.Line) {
 	if command := line.Watcher.Command; len(command) > 0 && filepath.IsAbs(command[0]) {
 		// The program itself may be a symlink that leads out, as a virtual environment's python does.
 		resolved := filepath.Join(withoutSymlinks(filepath.Dir(command[0])), filepath.Base(command[0]))
-		if fromDir, err := filepath.Rel(dir, resolved); err == nil && paths.Contains(top, resolved) {
+		if fromDir, err := filepath.Rel(dir, resolved); err == nil && disk.Contains(top, resolved) {
 			command[0] = "./" + fromDir
 		}
 	}

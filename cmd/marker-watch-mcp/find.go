@@ -9,7 +9,7 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi/share"
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // findDaemons connects to the daemons of here, the real working directory, and of the others given,
@@ -34,7 +34,7 @@ func nameOf(daemon share.Info) string { return cmp.Or(daemon.Name, share.Default
 // labelOf tells a daemon from the others: by its name, and by its directory unless they all run in one that holds here.
 func labelOf(daemon *share.Client, all []*share.Client, here string) string {
 	isElsewhere := func(other *share.Client) bool { return other.Dir != daemon.Dir }
-	if paths.Contains(daemon.Dir, here) && !slices.ContainsFunc(all, isElsewhere) {
+	if disk.Contains(daemon.Dir, here) && !slices.ContainsFunc(all, isElsewhere) {
 		return nameOf(daemon.Info)
 	}
 	dir, _ := filepath.Rel(here, daemon.Dir)

@@ -9,7 +9,7 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher/discover"
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // placeHook points the line at the agent's folder or, given --cwd, at that folder in the agent's worktree.
@@ -54,7 +54,7 @@ func isInProject(line *options.Line, event hooks.Event) bool {
 	if home := checkoutOf(project); home != "" {
 		return isOneRepository(home, checkoutOf(event.Dir))
 	}
-	return paths.Contains(withoutSymlinks(project), withoutSymlinks(event.Dir))
+	return disk.Contains(withoutSymlinks(project), withoutSymlinks(event.Dir))
 }
 
 func checkoutOf(dir string) string {

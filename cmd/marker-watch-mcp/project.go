@@ -12,6 +12,7 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // realDir returns the working directory without symlinks.
@@ -36,7 +37,7 @@ func rootOf(line *options.Line) (string, error) {
 func listChecks(line *options.Line, root string) (*discover.Listing, error) {
 	switch {
 	case line.UsesProjectFiles():
-		return (&discover.Project{Root: root}).List()
+		return (&discover.Project{Root: root}).List(environ.Current())
 	case !line.HasCommand():
 		return &discover.Listing{}, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"marker-watch-mcp/mcpapi/internal/tool"
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // refuseIfIgnored returns a fault for a call that an earlier release's daemon would misread.
@@ -42,5 +42,5 @@ func (daemon Info) covers(dir string) bool {
 	if checkout := Checkout(daemon.Dir); checkout != "" {
 		return err == nil && Checkout(dir) == checkout
 	}
-	return err == nil && paths.Contains(daemon.Dir, dir)
+	return err == nil && disk.Contains(daemon.Dir, dir)
 }

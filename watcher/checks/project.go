@@ -13,6 +13,7 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks/internal/writes"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/renew"
 )
@@ -175,7 +176,7 @@ func (p *Project) refresh() ([]*check, *discover.Listing, error) {
 
 func (p *Project) list() (*discover.Listing, error) {
 	if p.source != nil {
-		return p.source.List()
+		return p.source.List(environ.Current())
 	}
 	spec := discover.Spec{Name: p.config.Name, Run: p.config.Run, Eager: p.given != nil}
 	if p.given != nil {

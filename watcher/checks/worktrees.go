@@ -12,8 +12,8 @@ import (
 
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/internal/git"
-	"marker-watch-mcp/watcher/paths"
 )
 
 const (
@@ -72,7 +72,7 @@ func (w *Worktrees) RootFor(dir string) (string, error) {
 	}
 	dir = spellings[len(spellings)-1]
 	switch checkout := discover.Checkout(dir); {
-	case checkout == w.checkout && (checkout != "" || paths.Contains(w.home.Root(), dir)):
+	case checkout == w.checkout && (checkout != "" || disk.Contains(w.home.Root(), dir)):
 		return w.home.Root(), nil
 	case w.repository == "" || discover.Repository(checkout) != w.repository:
 		return "", fmt.Errorf("%q %w, %s", dir, ErrElsewhere, w.home.Root())

@@ -1,8 +1,9 @@
 package discover
 
 import (
-	"marker-watch-mcp/watcher/discover/internal/disk"
 	"marker-watch-mcp/watcher/discover/internal/finding"
+	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // Found is what a project's manifests show.
@@ -16,8 +17,8 @@ type Found struct {
 
 // Find returns the checks of the project at root, an absolute path without symbolic links.
 // It runs nothing, downloads nothing and writes nothing.
-func Find(root string) *Found {
-	result := finding.Find(root)
+func Find(root string, env environ.Env) *Found {
+	result := finding.Find(root, env)
 	found := &Found{Problems: result.Problems, seen: result.Seen}
 	for _, check := range result.Checks {
 		spec := Spec{
@@ -34,4 +35,4 @@ func Find(root string) *Found {
 
 // Changed reports whether Find could now give another result: something that it read, listed or
 // looked for, installed programs included, is different. It is cheap, and safe for concurrent use.
-func (f *Found) Changed() bool { return f.seen != nil && f.seen.Changed() }
+func (f *Found) Changed(env environ.Env) bool { return f.seen != nil && f.seen.Changed(env) }

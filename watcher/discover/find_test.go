@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/environ"
 )
 
 func putFile(t *testing.T, root, name, text string) {
@@ -41,7 +42,7 @@ func TestFindDescribesChecks(t *testing.T) {
 		Name: "test", Kind: "test", Source: "package.json: scripts.test", Run: discover.Shell("npm test"),
 		Reason: "mocha is not installed: run `npm install`",
 	}}
-	if got := discover.Find(typeScriptProject(t)); !reflect.DeepEqual(got.Checks, want) || got.Problems != nil {
+	if got := discover.Find(typeScriptProject(t), environ.Current()); !reflect.DeepEqual(got.Checks, want) || got.Problems != nil {
 		t.Errorf("got %+v and %q, want %+v", got.Checks, got.Problems, want)
 	}
 }
@@ -50,11 +51,11 @@ func TestFindNamesTheCauseOfAProblem(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"scripts\": }":  "package.json: line 2: invalid character",
 		`{"scripts": 1}`:     "package.json: the value Scripts has the wrong type",
-		"\xff\xfe{\x00}\x00": "package.json: it is binary or UTF-16",
+		"{\x00}\x00": "package.json: it is not text",
 	} {
 		root := typeScriptProject(t)
 		putFile(t, root, "package.json", text)
-		got := discover.Find(root).Problems
+		got := discover.Find(root, environ.Current()).Problems
 		if len(got) != 1 || !strings.HasPrefix(strings.ToLower(got[0]), strings.ToLower(want)) {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
@@ -75,11 +76,11 @@ func TestFoundChanged(t *testing.T) {
 		{"more.mk", "lint:", true},
 	} {
 		root := typeScriptProject(t)
-		found := discover.Find(root)
-		if found.Changed() {
+		found := discover.Find(root, environ.Current())
+		if found.Changed(environ.Current()) {
 			t.Fatal("changed before any edit")
 		}
-		if putFile(t, root, c.name, c.text); found.Changed() != c.want {
+		if putFile(t, root, c.name, c.text); found.Changed(environ.Current()) != c.want {
 			t.Errorf("after writing %q to %s, Changed is not %v", c.text, c.name, c.want)
 		}
 	}

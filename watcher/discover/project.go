@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // Root returns the project's root for a folder without symlinks: the nearest folder at or
@@ -50,6 +52,14 @@ type Listing struct {
 	FromFile bool
 	// Problems name the manifests that could not be read, and whose checks are therefore missing.
 	Problems []string
+	// NotChecked names the project's steps that build, lint or test, and are no check.
+	NotChecked []NotChecked
+}
+
+// A NotChecked is a step that was left out. Why gives the cause, and what the user can do.
+type NotChecked struct {
+	What string `json:"what"`
+	Why  string `json:"why,omitempty"`
 }
 
 // A Project lists the checks of one root, and reads again only what has changed. It is safe for concurrent use.
@@ -62,9 +72,9 @@ type Project struct {
 	listing *Listing
 }
 
-// List returns the checks as the files have them now; the same pointer for as long as those
+// List returns the checks as the files have them now, for an asker's environment; the same pointer for as long as those
 // are the same. The error is a *FileError.
-func (p *Project) List() (*Listing, error) {
+func (p *Project) List(env environ.Env) (*Listing, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	text, err := readFile(p.Root)
@@ -77,8 +87,8 @@ func (p *Project) List() (*Listing, error) {
 			return nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
 		}
 		p.text, p.found, p.listing = text, nil, &Listing{Checks: checks, FromFile: true}
-	case text == nil && (p.found == nil || p.found.Changed()):
-		p.text, p.found = nil, Find(p.Root)
+	case text == nil && (p.found == nil || p.found.Changed(env)):
+		p.text, p.found = nil, Find(p.Root, env)
 		if listing := (&Listing{Checks: p.found.Checks, Problems: p.found.Problems}); !reflect.DeepEqual(listing, p.listing) {
 			p.listing = listing
 		}

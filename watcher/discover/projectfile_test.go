@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher/environ"
 )
 
 func TestTheFirstFormat(t *testing.T) {
@@ -99,7 +100,7 @@ func TestWhatIsSavedIsReadBackAndNeverOverwritten(t *testing.T) {
 		t.Error("a second save was not refused")
 	}
 	saved[0].Source, saved[1].Source, saved[1].Reason = FileName, FileName, ""
-	if listing, err := (&Project{Root: root}).List(); err != nil || !reflect.DeepEqual(listing.Checks, saved) {
+	if listing, err := (&Project{Root: root}).List(environ.Current()); err != nil || !reflect.DeepEqual(listing.Checks, saved) {
 		t.Errorf("%v: %+v", err, listing)
 	}
 }

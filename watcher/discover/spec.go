@@ -44,6 +44,10 @@ type Spec struct {
 	Kind string
 	// Source says where the check came from, such as "package.json: scripts.test".
 	Source string
+	// Programs are those that Run is known to start, each by its name on PATH or by its full path.
+	Programs []string
+	// Uncached is Run with the flags that turn off its tools' caches of results, if it takes any.
+	Uncached Command
 	// Reason, if set, says why the check is skipped, such as a program that is not installed.
 	Reason string
 }

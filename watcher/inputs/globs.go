@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 const globCharacters = `*?[]{}\`
@@ -33,7 +33,7 @@ func (t *Tree) globs(patterns []string) (globs []string, err error) {
 			globs = append(globs, quoteGlob(t.absolute(pattern)))
 		case !doublestar.ValidatePattern(pattern):
 			return nil, fmt.Errorf("%q is not a valid glob", pattern)
-		case filepath.IsAbs(pattern) && paths.Contains(t.Dir, t.absolute(pattern)):
+		case filepath.IsAbs(pattern) && disk.Contains(t.Dir, t.absolute(pattern)):
 			globs = append(globs, filepath.Join(quoteGlob(t.Dir), t.relative(t.absolute(pattern))))
 		case filepath.IsAbs(pattern) && filepath.Dir(literalPrefix(pattern)) != "/":
 			globs = append(globs, filepath.Clean(pattern))

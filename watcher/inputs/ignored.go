@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/internal/filekind"
-	"marker-watch-mcp/watcher/paths"
 )
 
 // maxIgnoredEntries bounds an ignored folder that is searched for sources. A larger one holds data.
@@ -35,7 +35,7 @@ const (
 // searchOfIgnored says whether checks may read something in an ignored folder; everything means no.
 func searchOfIgnored(e *entry, path string, rules inherited) search {
 	switch {
-	case slices.ContainsFunc(rules.included, func(glob string) bool { return paths.Contains(path, literalPrefix(glob)) }):
+	case slices.ContainsFunc(rules.included, func(glob string) bool { return disk.Contains(path, literalPrefix(glob)) }):
 		return max(forIncluded, rules.search)
 	case isCache(e) || isToolFolder(e) || slices.Contains(rules.emitted, path):
 		return everything
@@ -54,7 +54,7 @@ func searchOfIgnored(e *entry, path string, rules inherited) search {
 // reachesInto reports whether a tsconfig's glob can match below a folder. Its stars match no hidden folder.
 func reachesInto(glob, folder string) bool {
 	prefix := literalPrefix(glob)
-	return strings.Contains(glob, "**") && paths.Contains(prefix, folder) && !strings.Contains(folder[len(prefix):], "/.")
+	return strings.Contains(glob, "**") && disk.Contains(prefix, folder) && !strings.Contains(folder[len(prefix):], "/.")
 }
 
 // isImported reports whether a folder holds what other packages import of a workspace package, as dist often does.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 const (
@@ -56,7 +56,7 @@ func (j *journal) sort() {
 
 func (j *journal) removed(path string) bool {
 	return slices.ContainsFunc(j.events, func(e event) bool {
-		return e.kind == Removed && paths.Contains(path, e.entry.path())
+		return e.kind == Removed && disk.Contains(path, e.entry.path())
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/internal/filekind"
-	"marker-watch-mcp/watcher/paths"
 )
 
 // maxOutside bounds the packages and files outside the project's folder that count as inputs.
@@ -79,7 +79,7 @@ func (r *outsideFinder) follow(dir string) {
 // mayBeProject is false for the folders that hold all sorts of projects.
 func mayBeProject(dir string) bool {
 	home, _ := os.UserHomeDir()
-	return filepath.Dir(dir) != "/" && dir != os.TempDir() && (home == "" || !paths.Contains(dir, home))
+	return filepath.Dir(dir) != "/" && dir != os.TempDir() && (home == "" || !disk.Contains(dir, home))
 }
 
 func holdsAny(entries []fs.DirEntry, names []string) bool {
@@ -115,7 +115,7 @@ func (r *outsideFinder) followManifests(dir string, entries []fs.DirEntry) {
 
 func (r *outsideFinder) addPackage(path string, how scanMode) {
 	path, err := filepath.EvalSymlinks(path)
-	if err != nil || paths.Contains(path, r.dir) || strings.Contains(path+"/", "/node_modules/") || !mayBeProject(path) {
+	if err != nil || disk.Contains(path, r.dir) || strings.Contains(path+"/", "/node_modules/") || !mayBeProject(path) {
 		return
 	}
 	if isNew := r.found[path] == passThrough; r.add(path, how) && isNew {
@@ -124,7 +124,7 @@ func (r *outsideFinder) addPackage(path string, how scanMode) {
 }
 
 func (r *outsideFinder) add(path string, how scanMode) (added bool) {
-	if paths.Contains(r.dir, path) || len(r.found) > maxOutside {
+	if disk.Contains(r.dir, path) || len(r.found) > maxOutside {
 		return false
 	}
 	r.found[path] = max(r.found[path], how)

@@ -9,7 +9,7 @@ import (
 	"github.com/git-pkgs/gitignore"
 	"golang.org/x/sys/unix"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // rules are what one folder says of the entries below it.
@@ -99,7 +99,7 @@ func (s *scan) ruleFileNames(fd int, e *entry) (names []string) {
 			names = append(names, name)
 		}
 	}
-	if fd != unix.AT_FDCWD || paths.Contains(s.Dir, e.path()) {
+	if fd != unix.AT_FDCWD || disk.Contains(s.Dir, e.path()) {
 		names = append(names, typeScriptConfigs(e)...)
 	}
 	return names
@@ -127,7 +127,7 @@ func (s *scan) combine(e *entry, path string, in scope) inherited {
 		case file.name != ".gitignore":
 			config := readTypeScriptConfig(path, file.text)
 			emitted, sum.included = append(emitted, config.emitted(path)...), slices.Concat(sum.included, config.included(path))
-		case sum.repository != nil || paths.Contains(s.Dir, path) || in.mode != passThrough:
+		case sum.repository != nil || disk.Contains(s.Dir, path) || in.mode != passThrough:
 			sum.addIgnores(path, file.text)
 		}
 	}

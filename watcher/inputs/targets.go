@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // A scanMode says which of a folder's entries are looked at.
@@ -76,7 +76,7 @@ func (t *Tree) absolute(path string) string {
 		return filepath.Join(t.Dir, path)
 	}
 	path = filepath.Clean(path)
-	for above := path; above != "/" && !paths.Contains(t.Dir, path); above = filepath.Dir(above) {
+	for above := path; above != "/" && !disk.Contains(t.Dir, path); above = filepath.Dir(above) {
 		if resolved, err := filepath.EvalSymlinks(above); err == nil && resolved == t.Dir {
 			return filepath.Join(t.Dir, path[len(above):])
 		}

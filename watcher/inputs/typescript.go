@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 func typeScriptConfigs(e *entry) []string {
@@ -51,7 +51,7 @@ func (o typeScriptConfig) emitted(folder string) []string {
 	if o.OutFile != "" {
 		outputs = append(outputs, strings.TrimSuffix(o.OutFile, ".js")+".d.ts")
 	}
-	return slices.DeleteFunc(outputs, func(path string) bool { return path == "" || paths.Contains(path, folder) })
+	return slices.DeleteFunc(outputs, func(path string) bool { return path == "" || disk.Contains(path, folder) })
 }
 
 // included returns globs for the files that are compiled.
@@ -118,7 +118,7 @@ func (o *typeScriptConfig) fillFrom(text []byte, folder, configDir string, bases
 
 // noteEmittedAside keeps the paths outside a folder, which its entries cannot inherit.
 func (s *scan) noteEmittedAside(folder string, emitted []string) {
-	aside := slices.DeleteFunc(emitted, func(path string) bool { return paths.Contains(folder, path) })
+	aside := slices.DeleteFunc(emitted, func(path string) bool { return disk.Contains(folder, path) })
 	if slices.Equal(aside, s.emittedAside[folder]) {
 		return
 	}
@@ -132,7 +132,7 @@ func (s *scan) noteEmittedAside(folder string, emitted []string) {
 // isEmittedAside spares TypeScript sources, as the tsconfig may not be the one in use.
 func (s *scan) isEmittedAside(e *entry, path string) bool {
 	for _, outputs := range s.emittedAside {
-		if slices.ContainsFunc(outputs, func(emitted string) bool { return paths.Contains(emitted, path) }) {
+		if slices.ContainsFunc(outputs, func(emitted string) bool { return disk.Contains(emitted, path) }) {
 			isSource := hasAnySuffix(e.name, []string{".ts", ".tsx", ".mts", ".cts"}) && !strings.Contains(e.name, ".d.")
 			return !e.isDir && !isSource
 		}

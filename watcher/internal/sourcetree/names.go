@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // isCalled reports whether a tool could mean a folder by a name: the end of its path, its
@@ -84,7 +84,7 @@ func (t *Tree) goModule(folder string) (top, module string) {
 // goFolder returns where an import path of the command's own module lies, or "".
 func (t *Tree) goFolder(importPath string) string {
 	top, module := t.goModule(t.dir)
-	if module == "" || !paths.Contains(module, importPath) {
+	if module == "" || !disk.Contains(module, importPath) {
 		return ""
 	}
 	return top + strings.TrimPrefix(importPath, module)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 const (
@@ -120,7 +120,7 @@ func (t *Tree) search(file string, names []string) []string {
 	if t.IsFile(plain) {
 		return []string{plain}
 	}
-	isElsewhere := func(candidate string) bool { return !paths.Contains(t.dir, candidate) }
+	isElsewhere := func(candidate string) bool { return !disk.Contains(t.dir, candidate) }
 	if near := slices.DeleteFunc(slices.Clone(candidates), isElsewhere); len(near) > 0 {
 		return near
 	}
@@ -132,7 +132,7 @@ func (t *Tree) search(file string, names []string) []string {
 func (t *Tree) fromAbove(file string) string {
 	for folder := t.dir; folder != "/" && folder != "."; {
 		folder = path.Dir(folder)
-		if joined := path.Join(folder, file); paths.Contains(t.root, joined) && t.IsFile(joined) {
+		if joined := path.Join(folder, file); disk.Contains(t.root, joined) && t.IsFile(joined) {
 			return joined
 		}
 	}
@@ -147,7 +147,7 @@ func (t *Tree) ownedBy(name string, candidates []string, file, suffix string) (o
 	nearest := 0
 	for _, candidate := range candidates[:min(len(candidates), maxCandidates)] {
 		folder := strings.TrimSuffix(candidate, "/"+suffix)
-		for distance := 0; paths.Contains(t.root, folder) && folder != "/"; distance, folder = distance+1, path.Dir(folder) {
+		for distance := 0; disk.Contains(t.root, folder) && folder != "/"; distance, folder = distance+1, path.Dir(folder) {
 			if !t.isCalled(folder, name) {
 				continue
 			}

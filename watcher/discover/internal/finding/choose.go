@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // An entry is a command that may be a check.
@@ -173,7 +173,7 @@ func (c *candidate) parts() (parts []*candidate) {
 // A workspace's package is left to its own entries.
 func (c *candidate) lends(w work) bool {
 	members := w.tool.ecosystem.members
-	return paths.Contains(c.root, w.dir) && !c.isBeside(w.dir) &&
+	return disk.Contains(c.root, w.dir) && !c.isBeside(w.dir) &&
 		(members == nil || !slices.Contains(members(c.finder, c.dir), w.dir))
 }
 
@@ -225,10 +225,10 @@ func (f *finder) isDone(w work, isStandIn, isMember bool) bool {
 		case sameFolder:
 			// A folder has one test run for each language, but may have several linters.
 			return sameTool || sameJob && w.kind == test
-		case isStandIn && (isMember && paths.Contains(done.dir, w.dir) || paths.Contains(w.dir, done.dir)):
+		case isStandIn && (isMember && disk.Contains(done.dir, w.dir) || disk.Contains(w.dir, done.dir)):
 			return sameTool || sameJob && w.kind == test
 		}
 		// A linter or a test runner also covers the folders below it. A type checker covers what it is told to.
-		return sameTool && w.kind != types && (paths.Contains(done.dir, w.dir) || paths.Contains(w.dir, done.dir))
+		return sameTool && w.kind != types && (disk.Contains(done.dir, w.dir) || disk.Contains(w.dir, done.dir))
 	})
 }

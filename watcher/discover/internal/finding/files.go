@@ -14,7 +14,7 @@ import (
 	"github.com/git-pkgs/gitignore"
 	"github.com/pelletier/go-toml/v2"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // maxSearched bounds the folders that one search for a file lists.
@@ -78,7 +78,7 @@ func (f *finder) settings(dir string, names ...string) string {
 // upwards yields dir and the folders above it, as far as the top of the checkout.
 func (f *finder) upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for at := dir; yield(at) && at != f.top && paths.Contains(f.top, at); {
+		for at := dir; yield(at) && at != f.top && disk.Contains(f.top, at); {
 			at = filepath.Dir(at)
 		}
 	}
@@ -207,7 +207,7 @@ type ignoreRules struct {
 
 // isIgnored reports whether git ignores the path, as a folder if it is one or has no extension.
 func (f *finder) isIgnored(path string) bool {
-	if path == f.top || !paths.Contains(f.top, path) {
+	if path == f.top || !disk.Contains(f.top, path) {
 		return false
 	}
 	rules := &f.ignores

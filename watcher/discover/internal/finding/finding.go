@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/disk"
+	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // The kinds of check.
@@ -93,8 +94,8 @@ type finder struct {
 }
 
 // Find returns the checks of the project at root, an absolute path.
-func Find(root string) Result {
-	f := &finder{View: disk.New(), root: root, top: root, ecosystems: ecosystems(), parsed: map[memoKey]any{}}
+func Find(root string, env environ.Env) Result {
+	f := &finder{View: disk.NewView(env), root: root, top: root, ecosystems: ecosystems(), parsed: map[memoKey]any{}}
 	home, _ := os.UserHomeDir()
 	if resolved, err := filepath.EvalSymlinks(home); err == nil {
 		home = resolved

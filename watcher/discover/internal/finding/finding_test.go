@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // usualPrograms are on a case's PATH unless it has a PATH section. They are empty files, and never run.
@@ -119,7 +121,7 @@ func TestFixtures(t *testing.T) {
 		for _, f := range readFixtures(t, path) {
 			for saved, save := range savers {
 				t.Run(filepath.Base(path)+"/"+f.title+"/"+saved, func(t *testing.T) {
-					result := Find(f.create(t, save))
+					result := Find(f.create(t, save), environ.Current())
 					if got, want := describe(result), strings.TrimSpace(f.sections["want"]); strings.TrimSpace(got) != want {
 						t.Errorf("got:\n%swant:\n%s\nproblems: %q", got, want, result.Problems)
 					}
@@ -142,7 +144,7 @@ func TestHomeAndPlainFoldersHaveNoChecks(t *testing.T) {
 	}
 	write(t, home+"/.git/HEAD", "")
 	for dir, want := range map[string]int{home: 0, home + "/code": 0, home + "/code/a": 2} {
-		if got := Find(dir).Checks; len(got) != want {
+		if got := Find(dir, environ.Current()).Checks; len(got) != want {
 			t.Errorf("%s has %v, want %d checks", dir, got, want)
 		}
 	}
@@ -161,7 +163,7 @@ func TestUnsafeScripts(t *testing.T) {
 		t.Run(script, func(t *testing.T) {
 			root := isolate(t, usualPrograms)
 			write(t, root+"/package.json", fmt.Sprintf(`{"scripts": {"test": %q}}`, script))
-			if got := describe(Find(root)); got != "" {
+			if got := describe(Find(root, environ.Current())); got != "" {
 				t.Errorf("found:\n%s", got)
 			}
 		})
@@ -190,7 +192,7 @@ func FuzzManifests(f *testing.F) {
 		write(t, path, text)
 		defer os.Remove(path)
 		seen := map[string]bool{}
-		for _, check := range Find(root).Checks {
+		for _, check := range Find(root, environ.Current()).Checks {
 			if seen[check.Name] || check.Name != plainName(check.Name) || mentions(check.Run, computed+" \x00") {
 				t.Errorf("bad check %+v", check)
 			}
@@ -235,18 +237,18 @@ func BenchmarkFind(b *testing.B) {
 		write(b, dir+"/package.json", fmt.Sprintf(`{"name": "p%d", "dependencies": {"p%d": "*"}, "scripts":
 			{"lint": "eslint .", "test": "vitest run", "typecheck": "tsc --noEmit", "build": "tsup"}}`, i, i+1))
 	}
-	result := Find(root)
+	result := Find(root, environ.Current())
 	if len(result.Checks) != 6 {
 		b.Fatalf("found:\n%s", describe(result))
 	}
 	b.Run("Find", func(b *testing.B) {
 		for b.Loop() {
-			Find(root)
+			Find(root, environ.Current())
 		}
 	})
 	b.Run("Changed", func(b *testing.B) {
 		for b.Loop() {
-			result.Seen.Changed()
+			result.Seen.Changed(environ.Current())
 		}
 	})
 }

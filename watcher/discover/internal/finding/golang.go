@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 func golang() *ecosystem {
@@ -54,7 +54,7 @@ func usualGo(f *finder, dir string) []entry {
 	if modules := parse(f, filepath.Join(dir, "go.work"), decodeGoWork); modules != nil {
 		source, packages = "go.work", ""
 		for _, module := range *modules {
-			if path := resolve(dir, module); paths.Contains(dir, path) {
+			if path := resolve(dir, module); disk.Contains(dir, path) {
 				packages += " " + quote("."+path[len(dir):]+"/...")
 			}
 		}
@@ -114,7 +114,7 @@ func (t *trace) leavesModulesOut(w *work) bool {
 	patterns := slices.DeleteFunc(slices.Clone(w.args), func(arg string) bool { return !strings.HasSuffix(arg, "/...") })
 	return modules != nil && len(patterns) == 1 && slices.ContainsFunc(*modules, func(module string) bool {
 		path := resolve(w.dir, module)
-		return path != w.dir && paths.Contains(w.dir, path)
+		return path != w.dir && disk.Contains(w.dir, path)
 	})
 }
 

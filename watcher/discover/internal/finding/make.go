@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/makefile"
-	"marker-watch-mcp/watcher/paths"
 )
 
 var makefileNames = []string{"GNUmakefile", "makefile", "Makefile"}
@@ -78,7 +78,7 @@ func followMake(t *trace, c call) {
 	t.onlyFlags("make", c.args, "-C -s --silent --no-print-directory -j -k -B")
 	c.dir = resolve(c.dir, flagValue(c.args, "-C"))
 	recipes := t.makefileAt(c.dir)
-	if recipes == nil || !paths.Contains(t.top, c.dir) {
+	if recipes == nil || !disk.Contains(t.top, c.dir) {
 		t.refuse("there is no Makefile to follow")
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // pythonManager returns "uv", "poetry" or "".
@@ -70,7 +70,7 @@ func locatePythonTool(f *finder, c call) location {
 		found.missing = notInstalled
 	}
 	// A bare name would miss the project's environment, unless that is the active one.
-	isActive := installed != "" && active != "" && paths.Contains(active, installed)
+	isActive := installed != "" && active != "" && disk.Contains(active, installed)
 	if c.via == "" && found.command != program && found.missing == "" && !isActive {
 		found.missing = program + " is in the project's environment, which is not active"
 	}

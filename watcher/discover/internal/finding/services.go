@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // maxWorkflows bounds the CI files that are read.
@@ -24,7 +24,7 @@ func (c *candidate) usesService() bool {
 	return c.ciTestsNeedService() || slices.ContainsFunc(c.works, func(w work) bool {
 		e := w.tool.ecosystem
 		isServed := slices.ContainsFunc(c.servedTests, func(s servedTests) bool {
-			return s.ecosystem.runsTasks && paths.Contains(s.dir, w.dir) || s.ecosystem == e && s.dir == w.dir
+			return s.ecosystem.runsTasks && disk.Contains(s.dir, w.dir) || s.ecosystem == e && s.dir == w.dir
 		})
 		return w.kind == test && (isServed || e.needsService != nil && e.needsService(c.finder, w.dir))
 	})

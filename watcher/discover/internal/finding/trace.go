@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 const (
@@ -93,7 +93,7 @@ func (t *trace) run(c call) {
 	program := c.args[0]
 	known := t.toolFor(c.args)
 	switch path := resolve(c.dir, program); {
-	case !paths.Contains(t.top, c.dir):
+	case !disk.Contains(t.top, c.dir):
 		t.refuse("it leaves the project")
 	case inList(servicePrograms, filepath.Base(program)) || hasAny(c.args[1:], "migrate db:migrate ecto.create"):
 		t.needsService = true
@@ -121,7 +121,7 @@ func isInstalledPath(program string) bool {
 // script follows a shell script of the project's.
 func (t *trace) script(c call, givenToShell bool) {
 	path := resolve(c.dir, c.args[0])
-	if !paths.Contains(t.top, path) {
+	if !disk.Contains(t.top, path) {
 		t.refuse("%s is outside the project", c.args[0])
 		return
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 const (
@@ -135,7 +135,7 @@ func (p *typeScriptProject) buildInfoPath() string {
 
 // emitsSafely reports whether the project's output has a folder of its own that git ignores.
 func (f *finder) emitsSafely(p *typeScriptProject) bool {
-	return p.outDir != "" && !paths.Contains(p.outDir, p.path) && f.mayWrite(p.outDir) &&
+	return p.outDir != "" && !disk.Contains(p.outDir, p.path) && f.mayWrite(p.outDir) &&
 		(p.declarationDir == "" || f.mayWrite(p.declarationDir))
 }
 

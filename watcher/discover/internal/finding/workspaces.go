@@ -11,7 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
-	"marker-watch-mcp/watcher/paths"
+	"marker-watch-mcp/watcher/disk"
 )
 
 // maxMemberFolders bounds the folders that one workspace glob looks at.
@@ -60,7 +60,7 @@ func (f *finder) expandMembers(dir string, globs []string, manifest string) (mem
 		glob = filepath.Clean(glob)
 		base, _ := doublestar.SplitPattern(glob)
 		queue := []string{filepath.Join(dir, base)}
-		for i := 0; i < len(queue) && paths.Contains(dir, queue[i]); i++ {
+		for i := 0; i < len(queue) && disk.Contains(dir, queue[i]); i++ {
 			if i == maxMemberFolders {
 				f.problem(filepath.Join(dir, manifest), fmt.Errorf("%s spans more than %d folders", glob, i))
 				break

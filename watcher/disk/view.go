@@ -1,10 +1,7 @@
-// Package disk reads a project's files, and remembers what it saw in order to tell
-// cheaply whether reading again could give another result. Paths are absolute.
 package disk
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,24 +9,21 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"marker-watch-mcp/watcher/environ"
 )
 
-const (
-	// maxFileBytes bounds one file; no manifest comes near it.
-	maxFileBytes = 4 << 20
-	// clockTick is the coarsest step of a file system's clock. A file that changed less
-	// than that ago can change again and keep its times.
-	clockTick = 2 * time.Second
-)
+// maxFileBytes bounds one file; no manifest comes near it.
+const maxFileBytes = 4 << 20
 
-// A View is the files as they were when first asked for. Only Changed is safe for concurrent use.
+// A View is the files and variables as they were when first asked for. Its paths are absolute.
+// Only Changed is safe for concurrent use.
 type View struct {
 	// kinds holds the paths that were looked at. Those in absent were not: their folder's
 	// kind or listing shows that they are missing, and will show when they appear.
 	kinds     map[string]kind
 	absent    map[string]bool
 	contents  map[string]*content
+	env       environ.Env
 	variables map[string]string
 	others    []func() bool
 	mu        sync.Mutex
@@ -46,21 +40,17 @@ const (
 
 // A content is a file's text, or a folder's names, each ended by a NUL.
 type content struct {
-	stamp stamp
+	stamp Stamp
 	// settled says that the stamp was old enough to be trusted alone.
 	settled bool
 	text    string
 	err     error
 }
 
-type stamp struct {
-	inode                   uint64
-	size, modified, changed int64
-}
-
-// New returns a view that has seen nothing yet.
-func New() *View {
+// NewView returns a view that has seen nothing yet, for someone who has an environment.
+func NewView(env environ.Env) *View {
 	return &View{
+		env:   env,
 		kinds: map[string]kind{}, absent: map[string]bool{},
 		contents: map[string]*content{}, variables: map[string]string{},
 	}
@@ -109,7 +99,7 @@ func (v *View) IsProgram(parts ...string) bool { return v.kind(parts) == executa
 
 // Getenv returns an environment variable.
 func (v *View) Getenv(name string) string {
-	v.variables[name] = os.Getenv(name)
+	v.variables[name] = v.env.Get(name)
 	return v.variables[name]
 }
 
@@ -130,9 +120,9 @@ func (v *View) Read(parts ...string) (string, error) {
 	}
 	text, err := v.load(parts)
 	if strings.Contains(text, "\x00") {
-		return "", errors.New("it is binary or UTF-16: save it as UTF-8")
+		return "", errors.New("it is not text: save it as UTF-8")
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), err
+	return strings.ReplaceAll(text, "\r\n", "\n"), err
 }
 
 // List returns the sorted names in a folder. Those of folders, though not of links to them, end in a slash.
@@ -155,29 +145,14 @@ func (v *View) load(parts []string) (string, error) {
 	return v.contents[path].text, v.contents[path].err
 }
 
-func stampOf(path string) (stamp, uint32) {
-	var info unix.Stat_t
-	if unix.Stat(path, &info) != nil {
-		return stamp{}, 0
-	}
-	format := uint32(info.Mode & unix.S_IFMT) //nolint:unconvert // Mode is a uint16 on macOS
-	return stamp{info.Ino, info.Size, info.Mtim.Nano(), info.Ctim.Nano()}, format
-}
-
 func load(path string) *content {
 	now := time.Now()
-	current, format := stampOf(path)
-	loaded := &content{stamp: current, settled: now.UnixNano()-current.changed > int64(clockTick)}
-	switch {
-	case format == unix.S_IFDIR:
+	stamp, _ := StampOf(path)
+	loaded := &content{stamp: stamp, settled: stamp.IsSettled(now)}
+	if stamp.IsFolder() {
 		loaded.text, loaded.err = names(path)
-	case format != unix.S_IFREG:
-		loaded.err = errors.New("it is not a regular file")
-	case current.size > maxFileBytes:
-		loaded.err = fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
-	default:
-		text, err := os.ReadFile(path)
-		loaded.text, loaded.err = string(text), errors.Unwrap(err)
+	} else {
+		loaded.text, loaded.err = ReadText(path, maxFileBytes)
 	}
 	return loaded
 }
@@ -186,7 +161,8 @@ func names(path string) (string, error) {
 	entries, err := os.ReadDir(path)
 	var text strings.Builder
 	for _, entry := range entries {
-		if text.WriteString(entry.Name()); entry.IsDir() {
+		text.WriteString(entry.Name())
+		if entry.IsDir() {
 			text.WriteByte('/')
 		}
 		text.WriteByte(0)
@@ -199,11 +175,11 @@ func (v *View) Track(changed func() bool) { v.others = append(v.others, changed)
 
 // Changed reports whether anything that was read, listed or looked for is different now.
 // It reads a file again only if its times have moved or are too recent to trust.
-func (v *View) Changed() bool {
+func (v *View) Changed(env environ.Env) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for name, value := range v.variables {
-		if os.Getenv(name) != value {
+		if env.Get(name) != value {
 			return true
 		}
 	}
@@ -213,7 +189,7 @@ func (v *View) Changed() bool {
 		}
 	}
 	for path, seen := range v.contents {
-		if current, _ := stampOf(path); current == seen.stamp && seen.settled {
+		if current, _ := StampOf(path); current == seen.stamp && seen.settled {
 			continue
 		}
 		again := load(path)
