@@ -24,6 +24,7 @@ func Find(root string, env environ.Env) *Found {
 		spec := Spec{
 			Name: check.Name, Kind: check.Kind, Run: Shell(check.Run), Dir: check.Dir, Needs: check.Needs,
 			Eager: check.Kind != "test", Env: check.Env, Source: check.Source, Reason: check.Reason,
+			Programs: check.Programs,
 		}
 		if check.Watch != "" {
 			spec.Watch = Shell(check.Watch)
@@ -31,6 +32,12 @@ func Find(root string, env environ.Env) *Found {
 		found.Checks = append(found.Checks, spec)
 	}
 	return found
+}
+
+// ProgramsOf returns the programs that a command is known to start in dir, an absolute path: its own, and those
+// behind sh -c, package scripts, task runners and `uv run`. Each is a name on PATH, or a full path.
+func ProgramsOf(command Command, dir string, env environ.Env) []string {
+	return finding.NewReader(dir, env).Programs(dir, command.Line)
 }
 
 // Changed reports whether Find could now give another result: something that it read, listed or

@@ -35,23 +35,25 @@ func typeScriptProject(t *testing.T) (root string) {
 }
 
 func TestFindDescribesChecks(t *testing.T) {
+	root := typeScriptProject(t)
 	want := []discover.Spec{{
 		Name: "types", Kind: "types", Eager: true, Source: "package.json: scripts.types",
 		Run: discover.Shell("npm run types"), Watch: discover.Shell("npx --no-install tsc --noEmit --watch"),
+		Programs: []string{"npm", root + "/node_modules/.bin/tsc"},
 	}, {
 		Name: "test", Kind: "test", Source: "package.json: scripts.test", Run: discover.Shell("npm test"),
-		Reason: "mocha is not installed: run `npm install`",
+		Reason: "mocha is not installed: run `npm install`", Programs: []string{"npm", "mocha"},
 	}}
-	if got := discover.Find(typeScriptProject(t), environ.Current()); !reflect.DeepEqual(got.Checks, want) || got.Problems != nil {
+	if got := discover.Find(root, environ.Current()); !reflect.DeepEqual(got.Checks, want) || got.Problems != nil {
 		t.Errorf("got %+v and %q, want %+v", got.Checks, got.Problems, want)
 	}
 }
 
 func TestFindNamesTheCauseOfAProblem(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n\"scripts\": }":  "package.json: line 2: invalid character",
-		`{"scripts": 1}`:     "package.json: the value Scripts has the wrong type",
-		"{\x00}\x00": "package.json: it is not text",
+		"{\n\"scripts\": }": "package.json: line 2: invalid character",
+		`{"scripts": 1}`:    "package.json: the value Scripts has the wrong type",
+		"{\x00}\x00":        "package.json: it is not text",
 	} {
 		root := typeScriptProject(t)
 		putFile(t, root, "package.json", text)

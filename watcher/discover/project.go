@@ -86,6 +86,9 @@ func (p *Project) List(env environ.Env) (*Listing, error) {
 		if err != nil {
 			return nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
 		}
+		for i, spec := range checks {
+			checks[i].Programs = ProgramsOf(spec.Run, filepath.Join(p.Root, spec.Dir), env)
+		}
 		p.text, p.found, p.listing = text, nil, &Listing{Checks: checks, FromFile: true}
 	case text == nil && (p.found == nil || p.found.Changed(env)):
 		p.text, p.found = nil, Find(p.Root, env)

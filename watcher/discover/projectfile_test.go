@@ -90,7 +90,7 @@ func FuzzParseFile(f *testing.F) {
 func TestWhatIsSavedIsReadBackAndNeverOverwritten(t *testing.T) {
 	root := t.TempDir()
 	saved := []Spec{
-		{Name: "z/é:types", Run: Shell("tsc -p 'a \"b\"'\n"), Watch: Shell(`tsc -w \x`), Dir: "a b", Eager: true, Env: []string{"A=$x=1"}, Source: "x\n[y]"},
+		{Name: "z/é:types", Run: Shell("tsc -p 'a \"b\"'\n"), Watch: Shell(`tsc -w \x`), Dir: "a b", Programs: []string{"tsc"}, Eager: true, Env: []string{"A=$x=1"}, Source: "x\n[y]"},
 		{Name: "a", Run: Shell("true"), Needs: []string{"z/é:types"}, Reason: "not installed"},
 	}
 	if _, err := Save(root, saved); err != nil {

@@ -7,7 +7,6 @@ package finding
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ const (
 // A Check is one command that was found. Dir is from the root, and "" for the root itself.
 type Check struct {
 	Name, Kind, Run, Watch, Dir, Source, Reason string
-	Needs, Env                                  []string
+	Needs, Env, Programs                        []string
 }
 
 // A Result is what the manifests show.
@@ -77,6 +76,7 @@ func ecosystems() []*ecosystem {
 type finder struct {
 	*disk.View
 	root string
+	home string
 	// top is the top of the checkout, or the root if there is no checkout.
 	top        string
 	inCheckout bool
@@ -93,23 +93,43 @@ type finder struct {
 	servedTests []servedTests
 }
 
-// Find returns the checks of the project at root, an absolute path.
-func Find(root string, env environ.Env) Result {
+func newFinder(root string, env environ.Env) *finder {
 	f := &finder{View: disk.NewView(env), root: root, top: root, ecosystems: ecosystems(), parsed: map[memoKey]any{}}
-	home, _ := os.UserHomeDir()
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved
-	}
-	if root == home {
-		return Result{Seen: f.View}
+	f.home = f.Getenv("HOME")
+	if resolved, err := filepath.EvalSymlinks(f.home); err == nil {
+		f.home = resolved
 	}
 	// A home folder under git, for its dot files, does not make one project of all below it.
-	for dir := root; !f.inCheckout && dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if f.inCheckout = f.Exists(dir, ".git"); f.inCheckout {
+	for dir := root; dir != f.home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if f.Exists(dir, ".git") {
+			f.inCheckout = true
 			f.top = dir
+			break
 		}
 	}
 	f.indexTools()
+	return f
+}
+
+// A Reader answers questions about commands that a user has named.
+type Reader struct {
+	finder *finder
+	// Seen holds what was read for the answers.
+	Seen *disk.View
+}
+
+// NewReader returns a Reader for the project at root, an absolute path.
+func NewReader(root string, env environ.Env) *Reader {
+	f := newFinder(root, env)
+	return &Reader{finder: f, Seen: f.View}
+}
+
+// Find returns the checks of the project at root, an absolute path.
+func Find(root string, env environ.Env) Result {
+	f := newFinder(root, env)
+	if root == f.home {
+		return Result{Seen: f.View}
+	}
 	f.search(root, f.ecosystems, maxDepth)
 	if len(f.chosen) > maxChecks {
 		f.chosen = f.chosen[:maxChecks]

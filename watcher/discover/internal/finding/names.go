@@ -19,7 +19,7 @@ func (f *finder) checks() []Check {
 	lastUser := map[string]string{}
 	for _, c := range f.chosen {
 		check := Check{
-			Name: f.nameOf(c, taken), Kind: c.kind(), Run: c.prepare + c.line, Env: c.env,
+			Name: f.nameOf(c, taken), Kind: c.kind(), Run: c.prepare + c.line, Env: c.env, Programs: c.programs,
 			Source: c.sourceFromRoot(), Reason: cmp.Or(c.trace.missing, c.entry.missing),
 		}
 		if c.dir != f.root {

@@ -135,7 +135,7 @@ func followPackageManager(t *trace, c call) {
 	default:
 		dirs, several := t.selectedPackages(c, flags)
 		for _, dir := range dirs {
-			inner := call{dir: dir, args: rest, env: c.env, via: "npx"}
+			inner := call{dir: dir, args: rest, env: c.env, via: "npx", findsPackages: true}
 			switch {
 			case verb == "exec":
 				t.run(inner)
@@ -188,7 +188,9 @@ func (t *trace) runScript(c call, name string, arguments []string) bool {
 	if len(arguments) > 0 && arguments[0] == "--" {
 		arguments = arguments[1:]
 	}
-	c.args, c.via = nil, ""
+	c.args = nil
+	c.via = ""
+	c.findsPackages = true
 	t.shell(c, strings.Join(manifest.Scripts["pre"+name], " "))
 	t.shell(c, strings.Join(manifest.Scripts[name], " ")+t.spell(arguments))
 	t.shell(c, strings.Join(manifest.Scripts["post"+name], " "))
@@ -203,5 +205,6 @@ func followNpx(t *trace, c call) {
 	flags, rest := cutFlags(c.args[1:], "")
 	t.onlyFlags(c.args[0], flags, "--no-install --no --offline --bun")
 	c.via = "npx"
+	c.findsPackages = true
 	t.run(c.with(rest))
 }

@@ -2,8 +2,8 @@ package finding
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -21,22 +21,40 @@ func (f *finder) pythonManager(dir string) string {
 	return ""
 }
 
-// inPoetryCache reports whether an environment that Poetry keeps for a project of this name has the program.
-func (f *finder) inPoetryCache(dir, program string) bool {
+// virtualenvWith returns the project's environment that has the program, or "".
+func (f *finder) virtualenvWith(dir, program string) string {
+	if at := f.nearest(dir, ".venv/bin/"+program); at != "" {
+		return filepath.Join(at, ".venv")
+	}
+	return f.poetryEnvWith(dir, program)
+}
+
+// poetryEnvWith returns an environment that Poetry keeps for a project of this name and that has the program, or "".
+func (f *finder) poetryEnvWith(dir, program string) string {
 	type named struct{ Name string }
 	manifest := parse(f, filepath.Join(dir, "pyproject.toml"), fromTOML[struct {
 		Project named
 		Tool    struct{ Poetry named }
 	}])
 	if manifest == nil {
-		return false
+		return ""
 	}
 	name := strings.Join(wordsOf(strings.ToLower(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name))), "-")
-	cache, _ := os.UserCacheDir()
-	cache = cmp.Or(f.Getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(cache, "pypoetry/virtualenvs"))
-	return slices.ContainsFunc(f.List(cache), func(env string) bool {
-		return strings.HasPrefix(env, name+"-") && f.IsProgram(cache, env, "bin", program)
-	})
+	cache := cmp.Or(f.Getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(f.userCache(), "pypoetry/virtualenvs"))
+	for _, env := range f.List(cache) {
+		if strings.HasPrefix(env, name+"-") && f.IsProgram(cache, env, "bin", program) {
+			return filepath.Join(cache, env)
+		}
+	}
+	return ""
+}
+
+// userCache is os.UserCacheDir for the asker.
+func (f *finder) userCache() string {
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(f.home, "Library/Caches")
+	}
+	return cmp.Or(f.Getenv("XDG_CACHE_HOME"), filepath.Join(f.home, ".cache"))
 }
 
 func locatePythonTool(f *finder, c call) location {
@@ -60,7 +78,7 @@ func locatePythonTool(f *finder, c call) location {
 	case installed != "":
 		path, _ := filepath.Rel(c.dir, installed)
 		found.command = quote(path)
-	case manager == "poetry" && f.inPoetryCache(c.dir, program):
+	case manager == "poetry" && f.poetryEnvWith(c.dir, program) != "":
 		found.command = "poetry run " + program
 	case c.via == "uv" || manager == "uv" && !pathServes:
 		found.command, found.missing = "uv run --no-sync "+program, notInstalled

@@ -55,6 +55,8 @@ type call struct {
 	env []string
 	// via names the runner that finds the program, such as "npx" or "uv", or is "" for PATH alone.
 	via string
+	// findsPackages says that node_modules/.bin comes first on PATH, as it does in a package script.
+	findsPackages bool
 }
 
 func (c call) with(args []string) call {

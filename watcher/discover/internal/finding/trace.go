@@ -43,6 +43,8 @@ type trace struct {
 	compiled []string
 	// inherited holds the values that the entry takes from the environment.
 	inherited []string
+	// programs holds those that the entry starts.
+	programs []string
 	// patterns holds the words that the shell would expand as globs.
 	patterns       map[string]bool
 	nesting, taken int
@@ -90,6 +92,7 @@ func (t *trace) run(c call) {
 	}
 	t.nesting++
 	defer func() { t.nesting-- }()
+	t.starts(c)
 	program := c.args[0]
 	known := t.toolFor(c.args)
 	switch path := resolve(c.dir, program); {
