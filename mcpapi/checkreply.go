@@ -19,8 +19,11 @@ import (
 
 // The parts of a reply add up to less than the 8,000 bytes past which clients cut it.
 const (
-	// findingsBytes is shared with the rows, which take up to rowsBytes of it.
-	findingsBytes, rowsBytes  = 4500, 3000
+	// findingsBytes is shared with the rows and the steps that were not checked.
+	findingsBytes             = 5200
+	rowsBytes                 = 2500
+	notCheckedBytes           = 1700
+	whyChars                  = 300
 	newWarningsBytes          = 800
 	changedFilesBytes         = 1000
 	hintChars                 = 400
@@ -60,6 +63,9 @@ type CheckReply struct {
 	Checks        []CheckRow        `json:"checks,omitempty"`
 	OmittedChecks int               `json:"omittedChecks,omitempty"`
 	Hint          string            `json:"hint,omitempty"`
+	// NotChecked names the steps that were left out, as far as they fit.
+	NotChecked        []discover.NotChecked `json:"notChecked,omitempty"`
+	OmittedNotChecked int                   `json:"omittedNotChecked,omitempty"`
 	// IntroducedCount is nil without a baseline.
 	IntroducedCount *int `json:"introducedCount,omitempty"`
 	// HasNoChecks says that the project has none.
@@ -97,6 +103,8 @@ func replyTo(answer checks.Answer, project *checks.Project, called time.Time) (r
 		r.Checks = fitRows(answer.Results)
 		r.OmittedChecks = len(answer.Results) - len(r.Checks)
 	}
+	r.NotChecked = fitNotChecked(answer.NotChecked)
+	r.OmittedNotChecked = len(answer.NotChecked) - len(r.NotChecked)
 	r.addHint(strings.Join(answer.Problems, " "))
 	r.addHint(worst.Hint)
 	if worst.Build != nil {
@@ -150,6 +158,16 @@ func fitRows(all []checks.Result) []CheckRow {
 	return fitList(rows, rowsBytes)
 }
 
+func fitNotChecked(all []discover.NotChecked) []discover.NotChecked {
+	var cut []discover.NotChecked
+	for _, step := range all {
+		step.What = results.FirstChars(step.What, commandChars)
+		step.Why = results.FirstChars(step.Why, whyChars)
+		cut = append(cut, step)
+	}
+	return fitList(cut, notCheckedBytes)
+}
+
 func (r *CheckReply) describePending(answer checks.Answer, history watcher.Summary, called time.Time) {
 	shown := answer.Worst
 	if at := slices.IndexFunc(answer.Results, func(result checks.Result) bool { return !result.Since.IsZero() }); at >= 0 {
@@ -169,7 +187,7 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 		r.IntroducedCount = &answer.Introduced
 	}
 	r.HasLateOutput = answer.Worst.Build.Late() != ""
-	findings, room := slices.Clone(answer.Findings), findingsBytes-len(tool.Encode(r.Checks))
+	findings, room := slices.Clone(answer.Findings), findingsBytes-len(tool.Encode(r.Checks))-len(tool.Encode(r.NotChecked))
 	if answer.Verdict == verdict.Passed {
 		// Warnings that the asker has been told of are only counted, so that a pass stays small.
 		findings = slices.DeleteFunc(findings, func(f watcher.Finding) bool { return !f.New && !answer.FirstLook })

@@ -39,6 +39,7 @@ func describeAll(answers []checked, here string, colours palette) string {
 			fmt.Fprintln(&text, printable(answer.Tail))
 		}
 		describeRows(&text, answer.Checks, colours)
+		describeNotChecked(&text, answer.CheckReply)
 		if len(answers) > 1 || answer.label != share.DefaultName {
 			text.WriteString(answer.label + ": ")
 		}
@@ -80,6 +81,15 @@ func (c checked) summary() string {
 		summary += "\n" + c.Hint
 	}
 	return summary
+}
+
+func describeNotChecked(text io.Writer, reply mcpapi.CheckReply) {
+	for _, step := range reply.NotChecked {
+		fmt.Fprintln(text, printable(strings.TrimSuffix("  not checked: "+step.What+": "+step.Why, ": ")))
+	}
+	if reply.OmittedNotChecked > 0 {
+		fmt.Fprintf(text, "  not checked: %d more, which `%s checks` lists\n", reply.OmittedNotChecked, program)
+	}
 }
 
 func describeRows(text io.Writer, rows []mcpapi.CheckRow, colours palette) {

@@ -32,7 +32,9 @@ type asked struct {
 }
 
 func (a asked) answer() Answer {
-	answer := join(a.results, len(a.results) < len(a.listing.Checks) || len(a.listing.Problems) > 0)
+	leftOut := len(a.results) < len(a.listing.Checks) || len(a.listing.Problems) > 0 || len(a.listing.NotChecked) > 0
+	answer := join(a.results, leftOut)
+	answer.NotChecked = a.listing.NotChecked
 	answer.Problems, answer.HasNoChecks = a.listing.Problems, len(a.listing.Checks) == 0
 	return answer
 }

@@ -8,6 +8,7 @@ import (
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/verdict"
 )
 
@@ -124,6 +125,8 @@ type Answer struct {
 	FirstLook bool
 	// Problems name the manifests that could not be read.
 	Problems []string
+	// NotChecked names the steps that were left out.
+	NotChecked []discover.NotChecked
 }
 
 func join(results []Result, leftOut bool) Answer {
