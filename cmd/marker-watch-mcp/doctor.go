@@ -29,11 +29,11 @@ func doctor(line *options.Line) error {
 	if len(line.Watcher.Command) == 0 {
 		return examineProject(line)
 	}
-	putSelfOnPath()
 	takeToken()
 	ctx, cancel := untilSignalled()
 	defer cancel()
 	var processes watcher.Processes
+	offerMark(&processes)
 	defer processes.Close()
 	w, err := startWatcher(&processes, line.Watcher)
 	if err != nil {

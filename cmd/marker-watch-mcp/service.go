@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -34,6 +33,7 @@ type service struct {
 
 // start leaves running whatever it got to, so close the service even after an error.
 func (s *service) start(line *options.Line) error {
+	offerMark(&s.processes)
 	config := mcpapi.Config{Version: version, AllowRestart: line.AllowRestart, MaxOutputChars: line.MaxOutputChars}
 	root, err := rootOf(line)
 	if err != nil {
@@ -62,7 +62,6 @@ func (s *service) start(line *options.Line) error {
 }
 
 func (s *service) startProject(line *options.Line, base watcher.Config) (err error) {
-	putSelfOnPath()
 	config := checks.Config{
 		Base: base, Processes: &s.processes, Jobs: line.Jobs, Run: runOf(line), AllowRestart: line.AllowRestart,
 		Name: cmp.Or(line.Name, share.DefaultName),
@@ -80,12 +79,10 @@ func (s *service) startProject(line *options.Line, base watcher.Config) (err err
 
 const noShell = "no shell is used, so give each argument as a word of its own"
 
-// putSelfOnPath lets a command use `mark`, though clients start us by a full path.
-func putSelfOnPath() {
-	if _, missing := exec.LookPath(program); missing != nil && os.Getenv("PATH") != "" {
-		if path, err := os.Executable(); err == nil {
-			_ = os.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Dir(path))
-		}
+// offerMark lets a command use `mark`, though clients start us by a full path.
+func offerMark(processes *watcher.Processes) {
+	if path, err := os.Executable(); err == nil {
+		processes.Helper = filepath.Join(filepath.Dir(path), program)
 	}
 }
 

@@ -10,9 +10,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // ErrNotFound is returned by Start for a program that does not exist.
@@ -48,9 +52,12 @@ type Exit struct {
 type Child struct {
 	PID int
 
-	tree    tree
-	reports <-chan report
-	input   *os.File
+	tree      tree
+	reports   <-chan report
+	interrupt func()
+	// endedUnasked says that the child itself has ended, and that nobody had interrupted it.
+	endedUnasked atomic.Bool
+	input        *os.File
 	// slave stays open here, as some systems discard unread output at its last close.
 	slave *os.File
 	pumps []*pump
@@ -59,16 +66,16 @@ type Child struct {
 
 // Start starts a child. Its error is one line that names the cause.
 func (s *Supervisor) Start(spec Spec) (*Child, error) {
-	path, err := findCommand(spec)
+	env := s.withHelper(spec.Env, spec.Dir).With("PWD=" + spec.Dir)
+	path, err := findCommand(spec.Argv[0], env, spec.Dir)
 	if err != nil {
 		return nil, err
 	}
 	var ends plumbing
-	child := &Child{}
+	var child *Child
 	if err = ends.open(spec); err == nil {
-		env := With(spec.Env, "PWD="+spec.Dir)
 		r := request{Path: path, Dir: spec.Dir, Argv: spec.Argv, Env: env, Terminal: spec.Streams == Terminal}
-		child.PID, child.tree, child.reports, err = s.spawn(r, ends.child)
+		child, err = s.spawn(r, ends.descriptors())
 	}
 	if err != nil {
 		closeFiles(slices.Concat(ends.child, ends.outputs, []*os.File{ends.input})...)
@@ -77,7 +84,8 @@ func (s *Supervisor) Start(spec Spec) (*Child, error) {
 		}
 		return nil, fmt.Errorf("cannot start %q: %w", spec.Argv[0], err)
 	}
-	if child.input = ends.input; spec.Streams == Terminal {
+	child.input = ends.input
+	if spec.Streams == Terminal {
 		child.slave = ends.child[0]
 	} else {
 		closeFiles(ends.child...)
@@ -88,17 +96,26 @@ func (s *Supervisor) Start(spec Spec) (*Child, error) {
 	return child, nil
 }
 
+func (s *Supervisor) withHelper(env environ.Env, dir string) environ.Env {
+	if s.Helper == "" || env.Get("PATH") == "" {
+		return env
+	}
+	if _, err := findCommand(filepath.Base(s.Helper), env, dir); err == nil {
+		return env
+	}
+	return env.With("PATH=" + env.Get("PATH") + ":" + filepath.Dir(s.Helper))
+}
+
 // findCommand looks in the child's own PATH, which a check's variables may have changed.
-func findCommand(spec Spec) (string, error) {
-	name := spec.Argv[0]
+func findCommand(name string, env environ.Env, dir string) (string, error) {
 	inDir := func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
 		}
-		return filepath.Join(spec.Dir, path)
+		return filepath.Join(dir, path)
 	}
 	if !strings.Contains(name, "/") {
-		for _, folder := range filepath.SplitList(valueOf(spec.Env, "PATH")) {
+		for _, folder := range filepath.SplitList(env.Get("PATH")) {
 			if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil && folder != "" {
 				return path, nil
 			}
@@ -113,15 +130,6 @@ func findCommand(spec Spec) (string, error) {
 		return "", fmt.Errorf("command %q %w", name, ErrNotFound)
 	}
 	return "", fmt.Errorf("cannot start %q: %w", name, errors.Unwrap(err))
-}
-
-func valueOf(env []string, name string) string {
-	for _, variable := range env {
-		if value, found := strings.CutPrefix(variable, name+"="); found {
-			return value
-		}
-	}
-	return ""
 }
 
 // With returns the environment with further variables, each NAME=value, in place of any of the same name.
@@ -145,6 +153,7 @@ func Without(env []string, names ...string) []string {
 // Output of processes that it left behind goes on being delivered. Call it once.
 func (c *Child) Wait() Exit {
 	ended, reported := <-c.reports
+	c.endedUnasked.Store(reported && !ended.Interrupted)
 	c.Drain()
 	switch {
 	case !reported:
@@ -162,11 +171,18 @@ func (c *Child) Drain() {
 	}
 }
 
-// Stop ends the whole tree, delivers its last output and closes the streams.
+// Stop ends the whole tree, delivers its last output and closes the streams. A child that has
+// ended by itself has nothing more to tidy up, so what it left behind gets SIGTERM at once.
 func (c *Child) Stop() {
 	c.stop.Do(func() {
 		own := c.tree
-		own.stop()
+		terminateAt := time.Now()
+		if !c.endedUnasked.Load() {
+			own.members() // while each still has its parent
+			c.interrupt()
+			terminateAt = time.Now().Add(interruptGrace)
+		}
+		own.stop(terminateAt)
 		c.Drain()
 		for _, p := range c.pumps {
 			p.close()

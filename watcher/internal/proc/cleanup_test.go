@@ -104,8 +104,36 @@ func TestStopEndsItsOwnTreeOnly(t *testing.T) {
 	})
 }
 
-func TestStopLetsAChildTidyUp(t *testing.T) {
-	child, output := startShell(t, newSupervisor(t), Merged, `trap 'sleep 0.1 && echo tidied; exit 5' TERM; `+linger+` & wait`)
+func TestStopWaitsForEveryProcessThatTidiesUp(t *testing.T) {
+	t.Parallel()
+	const tidies = `trap 'sleep 1.5 && echo tidied; exit' INT; echo $$; while :; do sleep 0.05; done`
+	s := newSupervisor(t)
+	output := newRecording()
+	spec := shellSpec(t.TempDir(), NoInput, `sh -c "$1"; true`, output.receive)
+	spec.Argv = append(spec.Argv, "sh", tidies)
+	child := start(t, s, spec)
+	output.pids(t, 1)
+	child.Stop()
+	if !strings.Contains(output.String(), "tidied") {
+		t.Errorf("output %q", output)
+	}
+}
+
+func TestWhatAnEndedChildLeftIsNotWaitedFor(t *testing.T) {
+	child, output := startShell(t, newSupervisor(t), NoInput, "sleep 300 & echo $!")
+	child.Wait()
+	left := output.pids(t, 1)
+	began := time.Now()
+	child.Stop()
+	assertGone(t, left)
+	if took := time.Since(began); took >= interruptGrace {
+		t.Errorf("it took %v", took)
+	}
+}
+
+func TestAChildThatIgnoresTheInterruptGetsSIGTERM(t *testing.T) {
+	t.Parallel()
+	child, output := startShell(t, newSupervisor(t), Merged, `trap '' INT; trap 'sleep 0.1 && echo tidied; exit 5' TERM; `+linger+` & wait`)
 	output.pids(t, 1)
 	child.Stop()
 	if exit := child.Wait(); exit.Code != 5 || !strings.Contains(output.String(), "tidied") {
@@ -118,7 +146,7 @@ func TestStopReachesASuspendedChild(t *testing.T) {
 	if err := syscall.Kill(output.pids(t, 1)[0], syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
-	if child.Stop(); child.Wait().Signal != "SIGTERM" {
+	if child.Stop(); child.Wait().Signal != "SIGINT" {
 		t.Error("it had no chance to end by itself")
 	}
 }
@@ -136,6 +164,7 @@ func TestCloseEndsWhatFinishedChildrenLeft(t *testing.T) {
 }
 
 func TestKilledServerLeavesNothing(t *testing.T) {
+	t.Parallel()
 	socket, output := filepath.Join(t.TempDir(), "socket"), newRecording()
 	if err := os.WriteFile(socket, nil, 0o600); err != nil {
 		t.Fatal(err)
@@ -162,6 +191,7 @@ func TestKilledServerLeavesNothing(t *testing.T) {
 }
 
 func TestLostKeeperLeavesNothingAndIsReplaced(t *testing.T) {
+	t.Parallel()
 	for _, sent := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		s := newSupervisor(t)
 		child, output := startShell(t, s, Merged, unruly)

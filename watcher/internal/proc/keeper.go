@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -9,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,13 +36,14 @@ func Keep() bool {
 	}
 	// The parent-death signal follows the thread that forked.
 	runtime.LockOSThread()
-	k := &keeper{wire: socket, jobs: map[int]uint64{}, spawned: make(chan struct{}, 1)}
+	k := &keeper{wire: socket, jobs: map[int]*keptJob{}, spawned: make(chan struct{}, 1)}
 	k.all = &tree{scope: adoptOrphans(), wholeScope: true, tag: os.Args[1]}
 	// Handled signals, unlike ignored ones, are back to their defaults in a child.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	go func() {
 		<-signals
+		k.signalled.Store(true)
 		_ = socket.conn.CloseRead()
 	}()
 	go k.reap()
@@ -53,9 +57,22 @@ type keeper struct {
 	wire    *wire
 	spawned chan struct{}
 	mu      sync.Mutex
-	jobs    map[int]uint64 // by pid
+	jobs    map[int]*keptJob // by pid, until it ends
 	all     *tree
 	doomed  [][]string
+	// interrupted holds the jobs that are within their interruptGrace, and graceEnds is when the last one's ends.
+	interrupted []*keptJob
+	graceEnds   time.Time
+	// signalled says that the keeper was told to end, while the server may live on.
+	signalled atomic.Bool
+}
+
+type keptJob struct {
+	id uint64
+	// outputs are the reading ends of the job's streams. If only the server had them, its
+	// death would kill the job with SIGPIPE or SIGHUP, before the job could tidy up.
+	outputs        []*os.File
+	wasInterrupted bool
 }
 
 func (k *keeper) serve() {
@@ -64,37 +81,73 @@ func (k *keeper) serve() {
 		if err != nil {
 			return
 		}
-		if len(r.Remove) == 0 {
-			k.spawn(r, descriptors)
-		} else {
+		switch {
+		case r.Interrupt:
+			k.interrupt(func(job *keptJob) bool { return job.id == r.Job })
+		case len(r.Remove) > 0:
 			k.doomed = append(k.doomed, r.Remove)
+		default:
+			k.spawn(r, descriptors)
 		}
 	}
 }
 
 func (k *keeper) spawn(r request, descriptors []int) {
 	attributes := &syscall.ProcAttr{Dir: r.Dir, Env: r.Env, Sys: childAttributes()}
-	attributes.Sys.Setsid, attributes.Sys.Setctty = true, r.Terminal
-	for _, descriptor := range descriptors {
+	attributes.Sys.Setsid = true
+	attributes.Sys.Setctty = r.Terminal
+	streams := descriptors[:min(streamCount, len(descriptors))]
+	for _, descriptor := range streams {
 		attributes.Files = append(attributes.Files, uintptr(descriptor))
+	}
+	job := &keptJob{id: r.Job}
+	for _, descriptor := range descriptors[len(streams):] {
+		job.outputs = append(job.outputs, os.NewFile(uintptr(descriptor), "output"))
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	started := report{Job: r.Job}
 	pid, err := syscall.ForkExec(r.Path, r.Argv, attributes)
-	for _, descriptor := range descriptors {
+	for _, descriptor := range streams {
 		_ = syscall.Close(descriptor)
 	}
 	if err == nil {
-		started.PID, k.jobs[pid] = pid, r.Job
-	} else if !errors.As(err, &started.Errno) {
-		started.Errno = syscall.EINVAL
+		started.PID = pid
+		k.jobs[pid] = job
+	} else {
+		closeFiles(job.outputs...)
+		errno, _ := errors.AsType[syscall.Errno](err)
+		started.Errno = cmp.Or(errno, syscall.EINVAL)
 	}
 	_ = k.wire.encoder.Encode(started)
 	select {
 	case k.spawned <- struct{}{}:
 	default:
 	}
+}
+
+// interrupt sends SIGINT to those of the chosen jobs that run and have had none.
+func (k *keeper) interrupt(isChosen func(*keptJob) bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for pid, job := range k.jobs {
+		if job.wasInterrupted || !isChosen(job) {
+			continue
+		}
+		job.wasInterrupted = true
+		k.interrupted = append(k.interrupted, job)
+		k.graceEnds = time.Now().Add(interruptGrace)
+		time.AfterFunc(interruptGrace+terminateGrace, func() { k.release(job) })
+		interruptGroup(pid)
+	}
+}
+
+// release lets go of an interrupted job's streams, once its time is up.
+func (k *keeper) release(job *keptJob) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.interrupted = slices.DeleteFunc(k.interrupted, func(other *keptJob) bool { return other == job })
+	closeFiles(job.outputs...)
 }
 
 // reap collects jobs and adopted orphans for as long as the process lives.
@@ -118,7 +171,10 @@ func (k *keeper) ended(pid int, status syscall.WaitStatus) {
 		return
 	}
 	delete(k.jobs, pid)
-	_ = k.wire.encoder.Encode(report{Job: job, Ended: true, Status: status})
+	if !job.wasInterrupted {
+		closeFiles(job.outputs...)
+	}
+	_ = k.wire.encoder.Encode(report{Job: job.id, Ended: true, Status: status, Interrupted: job.wasInterrupted})
 	if k.all.scope == 0 {
 		// With no subreaper, note what it left behind while its session id is still ours.
 		k.all.sessions = []int{pid}
@@ -134,7 +190,12 @@ func (k *keeper) cleanUp() {
 		everything.sessions = append(everything.sessions, pid)
 	}
 	k.mu.Unlock()
-	everything.stop()
+	everything.members() // while each still has its parent
+	k.interrupt(func(*keptJob) bool { return true })
+	if !k.signalled.Load() {
+		k.discardOutput()
+	}
+	everything.stop(k.graceEnds)
 	// In a container there may be no init to collect those that reap has not got to.
 	for pid := 1; pid > 0; {
 		var status syscall.WaitStatus
@@ -143,6 +204,17 @@ func (k *keeper) cleanUp() {
 	}
 	for _, paths := range k.doomed {
 		removeIfOurs(paths)
+	}
+}
+
+// discardOutput reads in the server's place, so that a full pipe keeps no job from tidying up.
+func (k *keeper) discardOutput() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, job := range k.interrupted {
+		for _, output := range job.outputs {
+			go io.Copy(io.Discard, output) //nolint:errcheck // it ends with the keeper
+		}
 	}
 }
 

@@ -89,6 +89,18 @@ func (p *plumbing) openTerminal(spec Spec) error {
 	return err
 }
 
+// descriptors returns what the keeper gets: the child's ends, and then the reading ends of its outputs.
+func (p *plumbing) descriptors() (all []int) {
+	for _, file := range p.child {
+		all = append(all, int(file.Fd())) // Fd makes the file blocking, as a child expects
+	}
+	for _, file := range p.outputs {
+		raw, _ := file.SyscallConn() // fails only for a nil file
+		_ = raw.Control(func(fd uintptr) { all = append(all, int(fd)) })
+	}
+	return all
+}
+
 func setSize(terminal *os.File, columns, rows int) (err error) {
 	raw, err := terminal.SyscallConn()
 	if err != nil {

@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
+	"time"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // ErrClosed is returned by Start once the server is shutting down.
@@ -16,6 +20,9 @@ var ErrClosed = errors.New("the server is shutting down")
 // A Supervisor starts children through a keeper, which it starts on first use and
 // again if it dies. The zero value is ready. Close it when done.
 type Supervisor struct {
+	// Helper, if set, is the path of a program that every child finds on its PATH, unless that has another of the name.
+	Helper string
+
 	mu     sync.Mutex
 	link   *link
 	jobs   uint64
@@ -128,17 +135,29 @@ func (l *link) listen(keeper *exec.Cmd) {
 	l.mu.Unlock()
 	_ = l.wire.conn.Close()
 	if keeper.Wait() != nil {
-		everything := tree{tag: l.tag}
-		for _, j := range orphaned {
-			if j.pid != 0 {
-				everything.sessions = append(everything.sessions, j.pid)
-			}
-		}
-		everything.stop()
+		l.stopOrphans(orphaned)
 	}
 	for _, j := range orphaned {
 		close(j.reports)
 	}
+}
+
+// stopOrphans stops the jobs of a keeper that was killed.
+func (l *link) stopOrphans(jobs map[uint64]*job) {
+	everything := tree{tag: l.tag}
+	for _, j := range jobs {
+		if j.pid != 0 {
+			everything.sessions = append(everything.sessions, j.pid)
+		}
+	}
+	for _, p := range everything.members() {
+		group, _ := syscall.Getpgid(p.pid)
+		wasInterrupted := hasDeathSignal && p.pid == group
+		if slices.Contains(everything.sessions, group) && !wasInterrupted {
+			_ = syscall.Kill(p.pid, syscall.SIGINT)
+		}
+	}
+	everything.stop(time.Now().Add(interruptGrace))
 }
 
 func (l *link) alive() bool {
@@ -147,42 +166,52 @@ func (l *link) alive() bool {
 	return l.waiting != nil
 }
 
-// spawn has the keeper start a process, and returns its pid, tree and further reports.
-func (s *Supervisor) spawn(r request, files []*os.File) (int, tree, <-chan report, error) {
-	l, j, tag, err := s.send(r, files)
+// spawn has the keeper start a process. The Child has no streams yet.
+func (s *Supervisor) spawn(r request, descriptors []int) (*Child, error) {
+	l, j, err := s.send(r, descriptors)
 	if err != nil {
-		return 0, tree{}, nil, err
+		return nil, err
 	}
 	started, alive := <-j.reports
 	switch {
 	case !alive:
-		return 0, tree{}, nil, errors.New("the clean-up process died")
+		return nil, errors.New("the clean-up process died")
 	case started.PID == 0:
-		return 0, tree{}, nil, started.Errno
+		return nil, started.Errno
 	}
-	own := tree{sessions: []int{started.PID}, tag: tag}
+	child := &Child{PID: started.PID, reports: j.reports}
+	child.tree = tree{sessions: []int{started.PID}, tag: l.tagOf(started.Job)}
 	if hasSubreaper {
-		own.scope = l.pid
+		child.tree.scope = l.pid
 	}
-	return started.PID, own, j.reports, nil
+	child.interrupt = func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		// If the keeper has died, listen interrupts its jobs.
+		_ = l.wire.sendRequest(request{Job: started.Job, Interrupt: true}, nil)
+	}
+	return child, nil
 }
 
-func (s *Supervisor) send(r request, files []*os.File) (l *link, j *job, tag string, err error) {
+func (l *link) tagOf(job uint64) string { return fmt.Sprintf("%s%d.", l.tag, job) }
+
+func (s *Supervisor) send(r request, descriptors []int) (*link, *job, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l, err = s.connect(); err != nil {
-		return nil, nil, "", err
+	l, err := s.connect()
+	if err != nil {
+		return nil, nil, err
 	}
 	s.jobs++
-	tag = fmt.Sprintf("%s%d.", l.tag, s.jobs)
-	r.Job, r.Env = s.jobs, With(r.Env, tagVariable+"="+tag)
-	j = &job{reports: make(chan report, 2)}
+	r.Job = s.jobs
+	r.Env = environ.Env(r.Env).With(tagVariable + "=" + l.tagOf(r.Job))
+	j := &job{reports: make(chan report, 2)}
 	l.mu.Lock()
 	if l.waiting != nil {
 		l.waiting[r.Job] = j
 	}
 	l.mu.Unlock()
-	return l, j, tag, l.wire.sendRequest(r, files)
+	return l, j, l.wire.sendRequest(r, descriptors)
 }
 
 // Prepare starts the keeper now, so that the first child need not wait for it.

@@ -12,6 +12,7 @@ import (
 const (
 	getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 	hasSubreaper           = false
+	hasDeathSignal         = false
 	stoppedState           = 4 // SSTOP
 	zombieState            = 5 // SZOMB
 )

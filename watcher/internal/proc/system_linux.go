@@ -15,6 +15,7 @@ import (
 const (
 	getTermios, setTermios = unix.TCGETS, unix.TCSETS
 	hasSubreaper           = true
+	hasDeathSignal         = true
 )
 
 // executable works even after an upgrade has replaced the file.
@@ -28,8 +29,9 @@ func adoptOrphans() int {
 	return os.Getpid()
 }
 
+// childAttributes has a child interrupted when the keeper dies, in case the server has died with it.
 func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGINT}
 }
 
 // widenPipe lets a child go on writing while we work on the last read. A refusal costs only speed.

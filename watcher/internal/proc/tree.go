@@ -11,9 +11,11 @@ import (
 const (
 	// tagVariable marks a job's processes, to tell whose an orphan is.
 	tagVariable = "MARKER_WATCH_JOB"
-	// stopGrace is how long a tree has between SIGTERM and SIGKILL, and killLimit how
-	// long we then wait for a process that is stuck in the kernel.
-	stopGrace = 750 * time.Millisecond
+	// interruptGrace is how long a tree has between SIGINT and SIGTERM, to put back what it has moved.
+	interruptGrace = 5 * time.Second
+	// terminateGrace is how long a tree has between SIGTERM and SIGKILL.
+	terminateGrace = 750 * time.Millisecond
+	// killLimit is how long we then wait for a process that is stuck in the kernel.
 	killLimit = 3 * time.Second
 )
 
@@ -82,33 +84,52 @@ func (t *tree) owns(p process) bool {
 	})
 }
 
-// stop asks the tree to end, then kills what is left, and returns when it is gone.
-func (t *tree) stop() {
-	began, asked := time.Now(), map[int]bool{}
+// interruptGroup does to a job what Ctrl-C does. A suspended process has to go on to notice it.
+func interruptGroup(leader int) {
+	_ = syscall.Kill(-leader, syscall.SIGINT)
+	_ = syscall.Kill(-leader, syscall.SIGCONT)
+}
+
+// stop leaves the tree alone until a time, then sends SIGTERM, and then SIGKILL. It returns when the tree is gone.
+func (t *tree) stop(terminateAt time.Time) {
+	if now := time.Now(); terminateAt.Before(now) {
+		terminateAt = now
+	}
+	killAt := terminateAt.Add(terminateGrace)
+	terminated := map[int]bool{}
 	// These are not our children, so there is no event to wait on.
-	for pause := time.Millisecond; time.Since(began) < stopGrace+killLimit; pause = min(2*pause, 25*time.Millisecond) {
+	for pause := time.Millisecond; time.Since(killAt) < killLimit; pause = min(2*pause, 25*time.Millisecond) {
 		members := t.members()
-		// A listing can miss a process that forks and exits during it.
 		if len(members) == 0 {
-			if members = t.members(); len(members) == 0 {
-				return
-			}
+			members = t.members() // a listing can miss a process that forks and exits during it
 		}
-		living := map[int]bool{}
-		for _, p := range members {
-			living[p.pid] = true
-		}
-		first := len(asked) == 0
-		for _, p := range members {
-			if time.Since(began) > stopGrace {
+		switch now := time.Now(); {
+		case len(members) == 0:
+			return
+		case now.After(killAt):
+			for _, p := range members {
 				_ = syscall.Kill(p.pid, syscall.SIGKILL)
-			} else if !asked[p.pid] && (first || !living[p.parent]) {
-				// What a process starts after it was asked is its tidying up, unless it leaves it behind.
-				asked[p.pid] = true
-				_ = syscall.Kill(p.pid, syscall.SIGTERM)
-				_ = syscall.Kill(p.pid, syscall.SIGCONT)
 			}
+		case !now.Before(terminateAt):
+			terminate(members, terminated)
 		}
 		time.Sleep(pause)
+	}
+}
+
+// terminate sends SIGTERM to each process once. What a process starts after that
+// is its tidying up, and is spared until it is left behind.
+func terminate(members []process, terminated map[int]bool) {
+	living := map[int]bool{}
+	for _, p := range members {
+		living[p.pid] = true
+	}
+	isFirstRound := len(terminated) == 0
+	for _, p := range members {
+		if !terminated[p.pid] && (isFirstRound || !living[p.parent]) {
+			terminated[p.pid] = true
+			_ = syscall.Kill(p.pid, syscall.SIGTERM)
+			_ = syscall.Kill(p.pid, syscall.SIGCONT)
+		}
 	}
 }

@@ -13,9 +13,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A request asks the keeper to start a job, or to remove files when the server is gone.
+const (
+	// streamCount is stdin, stdout and stderr, which are a job's first descriptors.
+	streamCount = 3
+	// maxDescriptors adds the reading ends of its two outputs.
+	maxDescriptors = streamCount + 2
+)
+
+// A request asks the keeper to start a job, to interrupt one, or to remove files when the server is gone.
 type request struct {
 	Job       uint64
+	Interrupt bool
 	Path, Dir string
 	Argv, Env []string
 	Terminal  bool
@@ -29,6 +37,8 @@ type report struct {
 	Errno  syscall.Errno
 	Ended  bool
 	Status syscall.WaitStatus
+	// Interrupted says that the job had SIGINT from the keeper before it ended.
+	Interrupted bool
 }
 
 // wire is one end of the socket. It speaks gob, which unlike JSON keeps arguments
@@ -60,13 +70,9 @@ func (u unbuffered) ReadByte() (value byte, err error) {
 	return value, err
 }
 
-func (w *wire) sendRequest(r request, files []*os.File) error {
+func (w *wire) sendRequest(r request, descriptors []int) error {
 	var rights []byte
-	if len(files) > 0 {
-		descriptors := make([]int, len(files))
-		for i, file := range files {
-			descriptors[i] = int(file.Fd())
-		}
+	if len(descriptors) > 0 {
 		rights = unix.UnixRights(descriptors...)
 	}
 	if _, _, err := w.conn.WriteMsgUnix([]byte{0}, rights, nil); err != nil {
@@ -76,7 +82,7 @@ func (w *wire) sendRequest(r request, files []*os.File) error {
 }
 
 func (w *wire) receiveRequest() (r request, descriptors []int, err error) {
-	control := make([]byte, unix.CmsgSpace(3*4))
+	control := make([]byte, unix.CmsgSpace(maxDescriptors*4))
 	_, length, _, _, err := w.conn.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return r, nil, err
