@@ -72,7 +72,7 @@ type CheckReply struct {
 	HasNoChecks bool `json:"hasNoChecks,omitempty"`
 	// Dir is the tree that the answer is for, where the repository has several.
 	Dir string `json:"dir,omitempty"`
-	// Hook is set in the reply to a hook, except by a daemon of an earlier release.
+	// Hook is set in the reply to a hook.
 	Hook *HookAdvice `json:"hook,omitempty"`
 }
 

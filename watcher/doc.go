@@ -19,3 +19,6 @@ func RunKeeper() bool { return proc.Keep() }
 
 // IsSupervised reports whether some server's Processes started this process, or one above it.
 func IsSupervised() bool { return proc.IsTagged() }
+
+// ArgumentsOf returns the command line of a process.
+func ArgumentsOf(pid int) []string { return proc.Arguments(pid) }

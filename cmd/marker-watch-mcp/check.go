@@ -84,54 +84,66 @@ func startIfNeeded(line *options.Line) error {
 	}
 	root, _ := rootOf(line)
 	running, unreached := share.Find([]string{here, root}, line.Name, share.Describe)
+	closeAll(running)
+	running = retireOtherReleases(running)
 	if len(running) == 0 && errors.Is(unreached, share.ErrNoAnswer) {
 		return unreached // each further try would wait as long
 	}
-	if len(running) == 0 && unreached == nil && line.Run == "" {
-		if elsewhere := daemonsOfRepository(line, share.Describe, here); len(elsewhere) > 0 {
-			closeAll(elsewhere)
-			return nil
-		}
-	}
-	rooted := slices.IndexFunc(running, func(daemon *share.Client) bool {
-		return daemon.Dir == root && nameOf(daemon.Info) == cmp.Or(line.Name, share.DefaultName)
-	})
-	closeAll(running)
-	if rooted >= 0 {
-		daemon := running[rooted]
-		if givesWay(daemon.Info, line) && (!daemon.Busy || line.Run == "") {
-			err = daemon.Stop()
-		} else if difference := differences(line, daemon.Info); difference != "" {
-			err = fmt.Errorf("the daemon here has %s; end it with `%s`, or use another --name",
-				difference, stopCommand(line.Name))
-		} else {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
-	_, missing := os.Lstat(filepath.Join(root, discover.FileName))
-	// A daemon that only a question started, under another name, is no choice of the user's over the found checks.
-	chosen := slices.ContainsFunc(running, func(daemon *share.Client) bool {
-		return !daemon.Provisional || daemon.Settings["run"] == ""
-	})
-	switch othersRun := chosen && rooted < 0 || unreached != nil; {
-	case othersRun && missing != nil && line.Run == "":
+	if !needsProjectsDaemon(line, here, root, running, unreached) {
 		return nil
-	case !hasChecks(line, root):
-		if len(line.Arguments) > 0 || len(running) > 0 && rooted < 0 {
-			return nil // there may be other daemons to ask
-		}
-		return fmt.Errorf("%w, and %s", share.ErrNoDaemon, noChecks(line, root))
 	}
 	given := line.Watcher.Dir
+	defer func() { line.Watcher.Dir = given }()
 	line.MoveTo(root)
-	client, err := startAndDial(context.Background(), line, share.Visit)
-	if line.Watcher.Dir = given; err == nil {
+	client, _, err := pickDaemon(context.Background(), line, share.Visit)
+	mayAskOthers := len(line.Arguments) > 0 || slices.ContainsFunc(running, func(daemon *share.Client) bool {
+		return !isProjectsDaemon(daemon.Info, line, root)
+	})
+	switch {
+	case err == nil:
 		client.Close()
+	case errors.Is(err, errNothingToStart) && mayAskOthers:
+		return nil
+	case errors.Is(err, errNothingToStart):
+		return fmt.Errorf("%w, and %s", share.ErrNoDaemon, noChecks(line, root))
 	}
 	return err
+}
+
+// retireOtherReleases stops the idle daemons of another release, and returns the rest.
+func retireOtherReleases(daemons []*share.Client) (left []*share.Client) {
+	for _, daemon := range daemons {
+		if daemon.IsRelease(version) || !isIdle(daemon.Info) || daemon.Stop() != nil {
+			left = append(left, daemon)
+		}
+	}
+	return left
+}
+
+func isProjectsDaemon(daemon share.Info, line *options.Line, root string) bool {
+	return daemon.Dir == root && nameOf(daemon) == cmp.Or(line.Name, share.DefaultName)
+}
+
+// needsProjectsDaemon is false where the user has chosen other daemons, or another worktree's can answer.
+func needsProjectsDaemon(line *options.Line, here, root string, running []*share.Client, unreached error) bool {
+	if line.Run != "" {
+		return true
+	}
+	if len(running) == 0 && unreached == nil {
+		elsewhere := daemonsOfRepository(line, share.Describe, here)
+		closeAll(elsewhere)
+		return len(elsewhere) == 0
+	}
+	othersWereChosen := unreached != nil
+	for _, daemon := range running {
+		if isProjectsDaemon(daemon.Info, line, root) {
+			return true
+		}
+		// A daemon that only a question started, with --run, is no choice of the user's over the found checks.
+		othersWereChosen = othersWereChosen || !daemon.Provisional || daemon.Settings["run"] == ""
+	}
+	_, missing := os.Lstat(filepath.Join(root, discover.FileName))
+	return missing == nil || !othersWereChosen
 }
 
 // checkAll asks the daemons of the working directory, of the paths, and of the other directories.

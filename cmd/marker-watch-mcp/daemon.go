@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -35,17 +36,47 @@ func self(subcommand string, line *options.Line) (*exec.Cmd, error) {
 	return command, err
 }
 
+// A startReport is what a new daemon tells its starter. Its warnings go to stderr.
+type startReport struct {
+	Fault string `json:"fault,omitempty"`
+}
+
+// startDaemon returns when a daemon is ready, has lost to another, or has failed.
+func startDaemon(line *options.Line, provisional bool) error {
+	if dir, _ := realDir(line); !line.HasCommand() && !hasChecks(line, dir) {
+		return errNothingToStart
+	}
+	starter, err := self(detachCommand, line)
+	if err != nil {
+		return err
+	}
+	if provisional {
+		starter.Env = append(os.Environ(), provisionalVariable+"=1")
+	}
+	starter.Stderr = &logs
+	said, _ := starter.Output()
+	var report startReport
+	if json.Unmarshal(said, &report) != nil {
+		return errors.New("the daemon ended before it was ready")
+	}
+	if report.Fault != "" {
+		return errors.New(report.Fault)
+	}
+	return nil
+}
+
 // detach starts the daemon and exits, so that the daemon is in no client's process tree.
 func detach(line *options.Line) error {
 	daemon, err := self(daemonCommand, line)
 	if err != nil {
 		return err
 	}
+	daemon.Stdout = os.Stdout
 	daemon.Stderr = os.Stderr
 	return daemon.Start()
 }
 
-// runDaemon says on stderr what keeps it from starting, and closes stderr once it has.
+// runDaemon prints a startReport. Once it has started it closes both streams, which its starter waits for.
 func runDaemon(line *options.Line) error {
 	ctx, cancel := untilSignalled()
 	defer cancel()
@@ -56,12 +87,13 @@ func runDaemon(line *options.Line) error {
 			return err
 		}
 		defer nowhere.Close()
-		return unix.Dup2(int(nowhere.Fd()), unix.Stderr)
+		_ = printJSON(startReport{}) // the starter may have gone
+		return errors.Join(unix.Dup2(int(nowhere.Fd()), unix.Stdout), unix.Dup2(int(nowhere.Fd()), unix.Stderr))
 	})
-	if errors.Is(err, share.ErrRunning) {
-		return nil
+	if err == nil || errors.Is(err, share.ErrRunning) {
+		return printJSON(startReport{})
 	}
-	return err
+	return printJSON(startReport{Fault: err.Error()})
 }
 
 // shareWatcher is the daemon's life. It calls started before it takes clients.

@@ -79,6 +79,12 @@ func findDaemonsToAsk(line *options.Line, here string, others ...string) ([]*sha
 // daemonsOfRepository connects to the daemons of another worktree. Each gets as its Dir the same folder in here's.
 func daemonsOfRepository(line *options.Line, action share.Action, here string) []*share.Client {
 	daemons, _ := share.FindInRepository(here, line.Name, action)
+	daemons = slices.DeleteFunc(daemons, func(daemon *share.Client) bool {
+		if !daemon.IsRelease(version) {
+			daemon.Close()
+		}
+		return !daemon.IsRelease(version)
+	})
 	for _, daemon := range daemons {
 		subfolder, _ := filepath.Rel(share.Checkout(daemon.Dir), daemon.Dir)
 		daemon.Dir = filepath.Join(share.Checkout(here), subfolder)

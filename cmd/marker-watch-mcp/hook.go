@@ -10,7 +10,6 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/hooks"
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
-	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/results"
@@ -101,10 +100,8 @@ func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer 
 	stopping := event.Step == hooks.BeforeStop
 	var failing, unsure []checked
 	for _, answer := range answers {
-		// A daemon of an earlier release gives no advice.
 		failed := answer.Verdict == mcpapi.Failed
-		lastFailed := answer.Verdict != mcpapi.Passed && answer.LastOutcome == markers.Failure
-		advice := cmp.Or(answer.Hook, &mcpapi.HookAdvice{Tell: failed || stopping && lastFailed})
+		advice := cmp.Or(answer.Hook, &mcpapi.HookAdvice{}) // a fault has none
 		answer.Diagnostics = slices.DeleteFunc(answer.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
 		if advice.Tell {
 			failing = append(failing, answer)

@@ -33,8 +33,11 @@ func watch(line *options.Line) error {
 	line.IdleTimeout, line.Watcher.Console = 0, console.Size()
 	terminal := &console.Terminal{}
 	defer terminal.Restore()
-	if other, err := dial(line, share.Describe); err == nil && other.Provisional {
-		_ = other.Stop() // if it stays, the claim says so
+	if other, err := dial(line, share.Describe); err == nil {
+		other.Close()
+		if other.Provisional || (!other.IsRelease(version) && isIdle(other.Info)) {
+			_ = other.Stop() // if it stays, the claim says so
+		}
 	}
 	var w *watcher.Watcher
 	shown := make(chan struct{})

@@ -66,11 +66,6 @@ func (b *bridge) send(in *bufio.Reader, to *Client) {
 		}
 		var sent message
 		_ = json.Unmarshal(line, &sent) // the daemon answers what does not parse
-		if fault, refused := to.refuseIfIgnored(sent.Params.Name, sent.Params.Arguments); refused {
-			b.fail(sent, fault)
-			continue
-		}
-		sent.Params.Arguments = nil // not needed again, and may be large
 		if sent.Method == mcp.MethodNotificationCancelled {
 			b.open.Delete(sent.Params.RequestID.String())
 		} else if sent.Method != "" && !sent.ID.IsNil() {

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"time"
 
-	"marker-watch-mcp/mcpapi/internal/tool"
-
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -18,10 +16,8 @@ type message struct {
 	ID     mcp.RequestId `json:"id"`
 	Method mcp.MCPMethod `json:"method"`
 	Params struct {
-		RequestID mcp.RequestId   `json:"requestId"`
-		Message   string          `json:"message"`
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
+		RequestID mcp.RequestId `json:"requestId"`
+		Message   string        `json:"message"`
 	} `json:"params"`
 }
 
@@ -35,9 +31,6 @@ func ended(reason string) error {
 func Call[Reply, Arguments any](
 	c *Client, name string, arguments Arguments, onProgress func(string),
 ) (reply Reply, err error) {
-	if fault, refused := c.refuseIfIgnored(name, tool.Encode(arguments)); refused {
-		return reply, &Fault{Message: fault.Message, Code: fault.Code}
-	}
 	params := mcp.CallToolParams{Name: name, Arguments: arguments}
 	if onProgress != nil {
 		params.Meta = &mcp.Meta{ProgressToken: name}

@@ -11,6 +11,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // orderWait is how long a daemon has to stop, or to restart its watcher.
@@ -27,10 +29,20 @@ type Client struct {
 	in     *bufio.Reader
 }
 
-// Dial connects. A daemon of an incompatible version can only be described and stopped.
-func (s Socket) Dial(action Action) (*Client, error) { return s.dial(action, helloWait) }
+// Dial connects. The client's calls run in this process's environment.
+// A daemon with another protocol can only be described and stopped.
+func (s Socket) Dial(action Action) (*Client, error) {
+	said := hello{Action: action}
+	if action.carriesMCP() {
+		var err error
+		if said.Env, err = encodeEnv(environ.Current()); err != nil {
+			return nil, err
+		}
+	}
+	return s.dial(said, helloWait)
+}
 
-func (s Socket) dial(action Action, wait time.Duration) (*Client, error) {
+func (s Socket) dial(said hello, wait time.Duration) (*Client, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: string(s)})
 	if err != nil {
 		return nil, s.explainDial(err)
@@ -38,10 +50,7 @@ func (s Socket) dial(action Action, wait time.Duration) (*Client, error) {
 	c := &Client{socket: s, conn: conn, in: bufio.NewReader(conn)}
 	_ = conn.SetDeadline(time.Now().Add(wait))
 	var answer welcome
-	said := hello{Protocol: protocol, Action: action}
-	if action == Visit { // older daemons know only Attach
-		said.Action, said.Visiting = Attach, true
-	}
+	said.Protocol = protocol
 	if err = json.NewEncoder(conn).Encode(said); err == nil {
 		var line []byte
 		if line, err = c.in.ReadBytes('\n'); err == nil {
@@ -51,9 +60,8 @@ func (s Socket) dial(action Action, wait time.Duration) (*Client, error) {
 	switch {
 	case err != nil:
 		err = s.explainDial(err)
-	case answer.Protocol != protocol && action != stop && action != Describe:
-		err = fmt.Errorf("the shared watcher runs an incompatible version (%s); end it with `marker-watch-mcp stop`",
-			cmp.Or(answer.Version, "unknown"))
+	case answer.Protocol != protocol && said.Action != stop && said.Action != Describe:
+		err = answer.OtherRelease()
 	case answer.Refusal != "":
 		err = errors.New(answer.Refusal)
 	}
@@ -63,6 +71,12 @@ func (s Socket) dial(action Action, wait time.Duration) (*Client, error) {
 	}
 	c.Info = answer.Info
 	return c, conn.SetDeadline(time.Time{})
+}
+
+// OtherRelease is the error for a daemon that this release cannot use.
+func (i Info) OtherRelease() error {
+	return fmt.Errorf("the daemon is of another release (%s); end it with `marker-watch-mcp stop`",
+		cmp.Or(i.Version, "unknown"))
 }
 
 func (s Socket) explainDial(err error) error {
@@ -96,7 +110,7 @@ func (c *Client) Revive() error { return c.order(revive) }
 
 // order returns when the daemon hangs up, which it does when it is done.
 func (c *Client) order(action Action) error {
-	ordered, err := c.socket.Dial(action)
+	ordered, err := c.socket.dial(hello{Action: action, PID: c.PID}, helloWait)
 	if errors.Is(err, ErrNoDaemon) {
 		return nil
 	} else if err != nil {

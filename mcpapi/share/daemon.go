@@ -18,6 +18,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/mcpapi/stream"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -160,7 +161,9 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 	in, out := bufio.NewReader(conn), deadlineWriter{conn}
 	defer context.AfterFunc(serving, func() { time.AfterFunc(lastLinesWait, func() { _ = conn.Close() }) })()
 	said, err := readHello(conn, in)
-	if err != nil || d.ending.Err() != nil && said.Action != stop {
+	isForAnother := said.PID != 0 && said.PID != service.PID
+	isTooLate := d.ending.Err() != nil && said.Action != stop
+	if err != nil || isForAnother || isTooLate {
 		_ = conn.Close()
 		return
 	}
@@ -168,7 +171,7 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 		defer d.Hold()()
 	}
 	answer := d.admit(conn, said, service)
-	if said.staysAttached() {
+	if said.Action == Attach {
 		defer d.detach()
 	}
 	err = json.NewEncoder(out).Encode(answer)
@@ -178,7 +181,7 @@ func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Serv
 	}
 	defer conn.Close()
 	if err == nil && said.Protocol == protocol && answer.Refusal == "" {
-		service.serve(serving, said.Action, in, out)
+		service.serve(environ.NewContext(serving, decodeEnv(said.Env)), said.Action, in, out)
 	}
 }
 
@@ -194,9 +197,9 @@ func readHello(conn net.Conn, in *bufio.Reader) (said hello, err error) {
 
 // admit counts a new client, and returns what to tell it.
 func (d *Daemon) admit(conn net.Conn, said hello, service Service) welcome {
-	answer := welcome{Protocol: protocol, Info: service.Info}
+	answer := welcome{Info: service.Info}
+	answer.Protocol = protocol
 	answer.Goroutines = runtime.NumGoroutine()
-	answer.ServesWorktrees = true
 	spent := said.Action == Attach && service.IsSpent != nil && service.IsSpent()
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -207,7 +210,7 @@ func (d *Daemon) admit(conn net.Conn, said hello, service Service) welcome {
 	answer.Abandoned = spent && others == 0
 	answer.Busy = others > 0
 	answer.Provisional = answer.Provisional && d.attached == 0
-	if said.staysAttached() {
+	if said.Action == Attach {
 		d.attached++
 	}
 	if said.Action == stop {
@@ -226,7 +229,7 @@ func (d *Daemon) detach() {
 
 func (s Service) serve(ctx context.Context, action Action, in io.Reader, out io.Writer) {
 	switch action {
-	case Attach:
+	case Attach, Visit:
 		if stream.Serve(ctx, s.MCP, in, out) == nil && ctx.Err() != nil {
 			_ = json.NewEncoder(out).Encode(goodbye{context.Cause(ctx).Error()})
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"marker-watch-mcp/watcher/discover"
@@ -44,12 +43,6 @@ func FindInRepository(dir, name string, action Action) ([]*Client, error) {
 			continue
 		}
 		found, err := Find([]string{checkout}, name, action)
-		found = slices.DeleteFunc(found, func(daemon *Client) bool {
-			if !daemon.ServesWorktrees {
-				daemon.Close()
-			}
-			return !daemon.ServesWorktrees
-		})
 		if len(found) > 0 {
 			return found, err
 		}

@@ -38,7 +38,7 @@ func (s Socket) watchForSilence(ctx context.Context, isWaiting func() bool, onSi
 		if !isWaiting() {
 			continue
 		}
-		if probe, err := s.dial(Describe, probeWait); err == nil {
+		if probe, err := s.dial(hello{Action: Describe}, probeWait); err == nil {
 			probe.Close()
 		} else if errors.Is(err, ErrNoAnswer) && ctx.Err() == nil {
 			onSilence(err)

@@ -211,7 +211,7 @@ func (c *Child) Commands() [][]string {
 	own := c.tree
 	var commands [][]string
 	for _, p := range own.members() {
-		if words := arguments(p.pid); len(words) > 0 {
+		if words := Arguments(p.pid); len(words) > 0 {
 			commands = append(commands, words)
 		}
 	}

@@ -75,7 +75,7 @@ func living(pids []int) (alive []int) {
 func assertGone(t *testing.T, pids []int) {
 	t.Helper()
 	for _, pid := range living(pids) {
-		t.Errorf("process %d is left: %q", pid, arguments(pid))
+		t.Errorf("process %d is left: %q", pid, Arguments(pid))
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 }

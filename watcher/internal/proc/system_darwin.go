@@ -47,7 +47,8 @@ func processes() []process {
 // isBusy is always false: macOS shows the state of threads only through Mach calls.
 func isBusy(int) bool { return false }
 
-func arguments(pid int) []string {
+// Arguments returns the command line of a process.
+func Arguments(pid int) []string {
 	words, count := processWords(pid)
 	return words[:count]
 }

@@ -75,7 +75,9 @@ func isBusy(pid int) bool {
 	})
 }
 
-func arguments(pid int) []string   { return procWords(pid, "cmdline") }
+// Arguments returns the command line of a process.
+func Arguments(pid int) []string { return procWords(pid, "cmdline") }
+
 func environment(pid int) []string { return procWords(pid, "environ") }
 
 func procWords(pid int, file string) []string {

@@ -6,13 +6,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/mcpapi/share"
 )
 
 const (
 	// VariablePrefix and a flag's name make its environment variable.
 	VariablePrefix = "MARKER_WATCH_MCP_"
 	// TokenVariable has no flag, since other users can read a command line.
-	TokenVariable = VariablePrefix + "TOKEN"
+	TokenVariable = share.TokenVariable
 )
 
 // A Flag is one row of the table. It is also a cli.Flag.
