@@ -14,6 +14,7 @@ import (
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/makefile"
 )
 
@@ -65,7 +66,7 @@ type runTargetArguments struct {
 
 func (s *Server) runTarget(ctx context.Context, arguments runTargetArguments) (runReply, error) {
 	config := s.config.Make
-	current := s.refreshTargets()
+	current := s.targetsFor(ctx)
 	if current.err != nil {
 		return runReply{}, current.err
 	}
@@ -75,7 +76,7 @@ func (s *Server) runTarget(ctx context.Context, arguments runTargetArguments) (r
 	}
 	request := makefile.Request{
 		Target: target.Name, Variables: map[string]string{}, AdditionalArgs: arguments.AdditionalArgs,
-		DryRun: arguments.DryRun, Timeout: config.Timeout,
+		DryRun: arguments.DryRun, Timeout: config.Timeout, Env: environ.FromContext(ctx),
 	}
 	for name, value := range arguments.Variables {
 		request.Variables[name] = string(value)

@@ -15,6 +15,7 @@ import (
 
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/makefile"
 )
 
@@ -54,19 +55,24 @@ type reading struct {
 type targetList struct {
 	mu sync.Mutex
 	reading
+	// env is that of the last asker, for whom the Makefile was read.
+	env environ.Env
 }
 
 func (s *Server) followMakefile(ctx context.Context, hooks *server.Hooks) {
 	s.targets.reading = s.readingOf(s.config.Make.File)
+	s.targets.env = environ.Current()
 	s.publishTools()
-	hooks.AddBeforeListTools(func(context.Context, any, *mcp.ListToolsRequest) { s.refreshTargets() })
+	hooks.AddBeforeListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest) { s.targetsFor(ctx) })
 	s.running.Go(func() {
 		ticker := time.NewTicker(makefilePoll)
 		defer ticker.Stop()
 		for {
 			select {
 			case <-ticker.C:
+				s.targets.mu.Lock()
 				s.refreshTargets()
+				s.targets.mu.Unlock()
 			case <-ctx.Done():
 				return
 			}
@@ -74,16 +80,23 @@ func (s *Server) followMakefile(ctx context.Context, hooks *server.Hooks) {
 	})
 }
 
+// targetsFor returns the Makefile as make would read it for the asker.
+func (s *Server) targetsFor(ctx context.Context) reading {
+	s.targets.mu.Lock()
+	defer s.targets.mu.Unlock()
+	s.targets.env = environ.FromContext(ctx)
+	return s.refreshTargets()
+}
+
 // refreshTargets reads the Makefile again if it has changed. While it cannot be read, nothing runs.
+// The caller holds the list's lock.
 func (s *Server) refreshTargets() reading {
 	list := &s.targets
-	list.mu.Lock()
-	defer list.mu.Unlock()
-	if list.err == nil && !list.file.Changed() {
+	if list.err == nil && !list.file.Changed(list.env) {
 		return list.reading
 	}
 	before := list.reading
-	if file, err := makefile.Read(s.config.Make.File.Path, s.config.Make.Dir); err == nil {
+	if file, err := makefile.Read(s.config.Make.File.Path, s.config.Make.Dir, list.env); err == nil {
 		list.reading = s.readingOf(file)
 	} else if list.reading = (reading{err: err}); before.err == nil {
 		slog.Warn("the Makefile cannot be read", "error", err)
@@ -166,8 +179,8 @@ type targetsReply struct {
 	Note             string         `json:"note,omitempty"`
 }
 
-func (s *Server) listTargets(context.Context, struct{}) (targetsReply, error) {
-	current := s.refreshTargets()
+func (s *Server) listTargets(ctx context.Context, _ struct{}) (targetsReply, error) {
+	current := s.targetsFor(ctx)
 	if current.err != nil {
 		return targetsReply{}, current.err
 	}

@@ -12,14 +12,14 @@ import (
 )
 
 // routeUnlistedTool turns a call of a tool that the list leaves out into a call of a listed one.
-func (s *Server) routeUnlistedTool(_ context.Context, _ any, request *mcp.CallToolRequest) {
+func (s *Server) routeUnlistedTool(ctx context.Context, _ any, request *mcp.CallToolRequest) {
 	call := &request.Params
 	if s.MCP.GetTool(call.Name) != nil {
 		return
 	}
 	if s.config.Make != nil {
 		// The target may have been added a moment ago.
-		if target, found := s.refreshTargets().targetOfTool(call.Name); found {
+		if target, found := s.targetsFor(ctx).targetOfTool(call.Name); found {
 			call.Name, call.RawArguments = "run_target", withTarget(call.RawArguments, target)
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/makefile"
 )
 
@@ -33,6 +35,7 @@ type service struct {
 
 // start leaves running whatever it got to, so close the service even after an error.
 func (s *service) start(line *options.Line) error {
+	dropStartersRepository()
 	offerMark(&s.processes)
 	config := mcpapi.Config{Version: version, AllowRestart: line.AllowRestart, MaxOutputChars: line.MaxOutputChars}
 	root, err := rootOf(line)
@@ -78,6 +81,17 @@ func (s *service) startProject(line *options.Line, base watcher.Config) (err err
 }
 
 const noShell = "no shell is used, so give each argument as a word of its own"
+
+// dropStartersRepository removes the variables that tie this process to its starter's git command or make.
+// A server outlives both, and its own calls of git are for any worktree.
+func dropStartersRepository() {
+	kept := environ.Current().ForRun()
+	for _, variable := range environ.Current() {
+		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(kept, variable) {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
 
 // offerMark lets a command use `mark`, though clients start us by a full path.
 func offerMark(processes *watcher.Processes) {

@@ -14,6 +14,7 @@ import (
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/makefile"
 )
 
@@ -44,7 +45,7 @@ func readMakefile(line *options.Line) (config mcpapi.MakeConfig, err error) {
 			return config, err
 		}
 	}
-	if config.File, err = makefile.Read(path, config.Dir); err != nil {
+	if config.File, err = makefile.Read(path, config.Dir, environ.Current()); err != nil {
 		return config, err
 	}
 	for _, warning := range config.File.Warnings {

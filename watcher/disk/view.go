@@ -24,9 +24,14 @@ type View struct {
 	absent    map[string]bool
 	contents  map[string]*content
 	env       environ.Env
-	variables map[string]string
-	others    []func() bool
+	variables map[string]variable
+	others    []func(environ.Env) bool
 	mu        sync.Mutex
+}
+
+type variable struct {
+	value string
+	isSet bool
 }
 
 type kind int
@@ -45,6 +50,7 @@ type content struct {
 	settled bool
 	text    string
 	err     error
+	read    func(path string) (string, error)
 }
 
 // NewView returns a view that has seen nothing yet, for someone who has an environment.
@@ -52,7 +58,7 @@ func NewView(env environ.Env) *View {
 	return &View{
 		env:   env,
 		kinds: map[string]kind{}, absent: map[string]bool{},
-		contents: map[string]*content{}, variables: map[string]string{},
+		contents: map[string]*content{}, variables: map[string]variable{},
 	}
 }
 
@@ -97,11 +103,24 @@ func (v *View) IsFolder(parts ...string) bool { return v.kind(parts) == folder }
 // IsProgram reports whether the joined path names an executable file.
 func (v *View) IsProgram(parts ...string) bool { return v.kind(parts) == executable }
 
-// Getenv returns an environment variable.
+// Getenv returns an environment variable, or "".
 func (v *View) Getenv(name string) string {
-	v.variables[name] = v.env.Get(name)
-	return v.variables[name]
+	value, _ := v.LookupEnv(name)
+	return value
 }
+
+// LookupEnv returns an environment variable, and whether it is set.
+func (v *View) LookupEnv(name string) (value string, isSet bool) {
+	seen, wasAsked := v.variables[name]
+	if !wasAsked {
+		seen.value, seen.isSet = v.env.Lookup(name)
+		v.variables[name] = seen
+	}
+	return seen.value, seen.isSet
+}
+
+// Env returns the environment, for a reader whose own change test is given to Track.
+func (v *View) Env() environ.Env { return v.env }
 
 // OnPath reports whether PATH holds the program.
 func (v *View) OnPath(program string) bool {
@@ -125,6 +144,15 @@ func (v *View) Read(parts ...string) (string, error) {
 	return strings.ReplaceAll(text, "\r\n", "\n"), err
 }
 
+// ReadUTF8 is the function of that name. The path is taken as it is, since link/.. is not where link is.
+func (v *View) ReadUTF8(path string, limit int64) (string, Stamp, error) {
+	if v.contents[path] == nil {
+		v.contents[path] = load(path, func(path string) (string, error) { return ReadUTF8(path, limit) })
+	}
+	found := v.contents[path]
+	return found.text, found.stamp, found.err
+}
+
 // List returns the sorted names in a folder. Those of folders, though not of links to them, end in a slash.
 func (v *View) List(parts ...string) []string {
 	if v.kind(parts) != folder {
@@ -140,21 +168,24 @@ func (v *View) load(parts []string) (string, error) {
 	}
 	path := filepath.Join(parts...)
 	if v.contents[path] == nil {
-		v.contents[path] = load(path)
+		v.contents[path] = load(path, textOrNames)
 	}
 	return v.contents[path].text, v.contents[path].err
 }
 
-func load(path string) *content {
+func load(path string, read func(string) (string, error)) *content {
 	now := time.Now()
 	stamp, _ := StampOf(path)
-	loaded := &content{stamp: stamp, settled: stamp.IsSettled(now)}
-	if stamp.IsFolder() {
-		loaded.text, loaded.err = names(path)
-	} else {
-		loaded.text, loaded.err = ReadText(path, maxFileBytes)
-	}
+	loaded := &content{stamp: stamp, settled: stamp.IsSettled(now), read: read}
+	loaded.text, loaded.err = read(path)
 	return loaded
+}
+
+func textOrNames(path string) (string, error) {
+	if kindOf(path) == folder {
+		return names(path)
+	}
+	return ReadText(path, maxFileBytes)
 }
 
 func names(path string) (string, error) {
@@ -171,15 +202,15 @@ func names(path string) (string, error) {
 }
 
 // Track adds the change test of a reader that goes to the disk itself.
-func (v *View) Track(changed func() bool) { v.others = append(v.others, changed) }
+func (v *View) Track(changed func(environ.Env) bool) { v.others = append(v.others, changed) }
 
 // Changed reports whether anything that was read, listed or looked for is different now.
 // It reads a file again only if its times have moved or are too recent to trust.
 func (v *View) Changed(env environ.Env) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for name, value := range v.variables {
-		if env.Get(name) != value {
+	for name, seen := range v.variables {
+		if value, isSet := env.Lookup(name); value != seen.value || isSet != seen.isSet {
 			return true
 		}
 	}
@@ -192,14 +223,14 @@ func (v *View) Changed(env environ.Env) bool {
 		if current, _ := StampOf(path); current == seen.stamp && seen.settled {
 			continue
 		}
-		again := load(path)
+		again := load(path, seen.read)
 		if again.text != seen.text || (again.err == nil) != (seen.err == nil) {
 			return true
 		}
 		v.contents[path] = again
 	}
 	for _, changed := range v.others {
-		if changed() {
+		if changed(env) {
 			return true
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // A File is what a Makefile and its includes said when they were read.
@@ -52,12 +54,12 @@ func Find(dir string) (string, error) {
 
 // Read reads the Makefile at path as make would in dir, where relative includes are
 // looked for. An empty dir is the Makefile's own. It runs nothing.
-func Read(path, dir string) (*File, error) {
-	file, _, err := readKeeping(path, dir, nil)
+func Read(path, dir string, env environ.Env) (*File, error) {
+	file, _, err := readKeeping(path, dir, env, nil)
 	return file, err
 }
 
-func readKeeping(path, dir string, book *recipeBook) (*File, *parser, error) {
+func readKeeping(path, dir string, env environ.Env, book *recipeBook) (*File, *parser, error) {
 	if dir == "" {
 		dir = filepath.Dir(path)
 	}
@@ -66,7 +68,7 @@ func readKeeping(path, dir string, book *recipeBook) (*File, *parser, error) {
 	if err := errors.Join(pathErr, dirErr); err != nil {
 		return nil, nil, err
 	}
-	p := newParser(dir)
+	p := newParser(dir, env)
 	if p.book = book; book != nil {
 		book.included = []string{nameFrom(dir, path)}
 	}
@@ -89,9 +91,11 @@ func readKeeping(path, dir string, book *recipeBook) (*File, *parser, error) {
 	return file, p, nil
 }
 
-// Changed reports whether reading again could give another result: a file that was
-// read has changed, or one that was looked for has appeared. It is safe for concurrent use.
-func (f *File) Changed() bool { return f.sources != nil && f.sources.changed() }
+// Changed reports whether reading again, in an environment, could give another result: a file or variable
+// that was read has changed, or one that was looked for has appeared. It is safe for concurrent use.
+func (f *File) Changed(env environ.Env) bool {
+	return f.sources != nil && f.sources.view.Changed(env.ForRun())
+}
 
 // nameFrom spells a path as someone in dir would.
 func nameFrom(dir, path string) string {

@@ -1,7 +1,6 @@
 package makefile
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,7 +141,7 @@ func (v *variables) lookOnDisk(function, word string) string {
 	if v.offline {
 		return unknown
 	}
-	names, complete := v.sources.glob(expandHome(word))
+	names, complete := v.sources.glob(v.sources.expandHome(word))
 	if !complete {
 		return unknown
 	}
@@ -161,11 +160,4 @@ func matchStem(pattern, word string) (stem string, matches bool) {
 	stem, begins := strings.CutPrefix(word, prefix)
 	stem, ends := strings.CutSuffix(stem, suffix)
 	return stem, begins && ends
-}
-
-func expandHome(name string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
-		return home + name[1:]
-	}
-	return name
 }

@@ -12,6 +12,8 @@ import (
 	"unicode"
 
 	"github.com/mattn/go-shellwords"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -39,6 +41,8 @@ type Request struct {
 	// AdditionalArgs is split into words as a shell would, but nothing in it is expanded.
 	AdditionalArgs string
 	DryRun         bool
+	// Env is the asker's environment.
+	Env environ.Env
 	// Timeout limits the run, and separately its wait for earlier runs of the target, unless 0.
 	Timeout time.Duration
 }

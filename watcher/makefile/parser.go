@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -21,7 +24,7 @@ type parser struct {
 	book      *recipeBook
 	warnings  []string
 
-	reading      []fileID
+	reading      []disk.Stamp
 	branches     []*branch
 	recipePrefix byte
 	suffixes     map[string]bool
@@ -40,8 +43,8 @@ type fileReader struct {
 	above         comments
 }
 
-func newParser(dir string) *parser {
-	files := &sources{dir: dir, files: map[string]*sighting{}, globs: map[string][]string{}}
+func newParser(dir string, env environ.Env) *parser {
+	files := newSources(dir, env.ForRun())
 	p := &parser{
 		sources: files, variables: &variables{sources: files, history: map[string][]definition{}},
 		catalog: &catalog{entries: map[string]*entry{}}, recipePrefix: '\t', suffixes: map[string]bool{},
@@ -174,7 +177,7 @@ func (r *fileReader) directive(code string) bool {
 
 func (r *fileReader) include(written string, optional bool) {
 	for _, pattern := range fileNames(r.sources.mask(r.expand(written))) {
-		names, known := []string{expandHome(pattern)}, !strings.Contains(pattern, unknown)
+		names, known := []string{r.sources.expandHome(pattern)}, !strings.Contains(pattern, unknown)
 		if known && hasWildcard(pattern) {
 			names, known = r.sources.glob(names[0])
 		}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // Computed stands in a planned command for what a $(shell ...) prints.
@@ -44,9 +46,9 @@ type Command struct {
 }
 
 // ReadRecipes reads a Makefile as Read does in the Makefile's own folder, and keeps its recipes.
-func ReadRecipes(path string) (*Recipes, error) {
+func ReadRecipes(path string, env environ.Env) (*Recipes, error) {
 	book := &recipeBook{explicit: map[string][]*recipe{}, settings: map[string][]assignment{}}
-	file, p, err := readKeeping(path, "", book)
+	file, p, err := readKeeping(path, "", env, book)
 	if err != nil {
 		return nil, err
 	}

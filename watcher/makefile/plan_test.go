@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"reflect"
 	"testing"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 func planOf(t *testing.T, text, goal string) (Plan, error) {
@@ -14,7 +16,7 @@ func planOf(t *testing.T, text, goal string) (Plan, error) {
 			t.Fatal(err)
 		}
 	}
-	recipes, err := ReadRecipes(filepath.Join(dir, "Makefile"))
+	recipes, err := ReadRecipes(filepath.Join(dir, "Makefile"), environ.Current())
 	if err != nil {
 		return Plan{}, err
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 func must(t testing.TB, err error) {
@@ -38,7 +40,7 @@ func project(t testing.TB, makefile string, others ...string) string {
 
 func read(t testing.TB, dir string) *File {
 	t.Helper()
-	file, err := Read(filepath.Join(dir, "Makefile"), dir)
+	file, err := Read(filepath.Join(dir, "Makefile"), dir, environ.Current())
 	must(t, err)
 	return file
 }
@@ -203,7 +205,7 @@ func FuzzParse(f *testing.F) {
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		p := newParser(dir)
+		p := newParser(dir, nil)
 		p.sources.attempts, p.sources.searched = maxFiles, maxGlobEntries // keeps it off the disk
 		p.readText("Makefile", text)
 		p.defaultGoal()

@@ -102,7 +102,7 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		e.OutputFile = e.file.create(r.folder, latest+1, request.Target)
 	}
 	spec := oneshot.Spec{
-		Argv: argv, Dir: r.config.Dirs[0], Env: proc.Without(os.Environ(), proc.ParentMakeVariables...),
+		Argv: argv, Dir: r.config.Dirs[0], Env: request.Env.ForRun(),
 		Outputs: []*results.Output{e.Stdout, e.Stderr}, Copy: e.copyToFile,
 		Timeout: request.Timeout, KeepsBackground: true,
 	}

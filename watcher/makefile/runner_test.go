@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"marker-watch-mcp/results"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/internal/proc"
 )
 
@@ -41,6 +42,7 @@ func newRunner(t testing.TB, dir string, config RunnerConfig) *Runner {
 
 func begin(t testing.TB, runner *Runner, request Request) *Execution {
 	t.Helper()
+	request.Env = environ.Current()
 	execution, err := runner.Start(request)
 	must(t, err)
 	return execution

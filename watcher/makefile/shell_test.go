@@ -18,7 +18,7 @@ func TestPredictedPathsAreWhatTheShellPrints(t *testing.T) {
 		shell.Dir = dir
 		printed, err := shell.Output()
 		must(t, err)
-		if got, want := newParser(dir).expand("$(shell "+command+")"), strings.TrimSpace(string(printed)); got != want {
+		if got, want := newParser(dir, nil).expand("$(shell "+command+")"), strings.TrimSpace(string(printed)); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
@@ -29,7 +29,7 @@ func TestOtherCommandsStayUnknown(t *testing.T) {
 		"", "pwd | sed s/a/b/", "dirname $$HOME", "dirname `which go`", "dirname a b", "dirname $(shell which go)",
 		"dirname --help", "cd mk && ls", "realpath absent", "which a.exe", "dirname 'open",
 	} {
-		if got := newParser(t.TempDir()).expand("$(shell " + command + ")"); got != unknown {
+		if got := newParser(t.TempDir(), nil).expand("$(shell " + command + ")"); got != unknown {
 			t.Errorf("%s: got %q", command, got)
 		}
 	}

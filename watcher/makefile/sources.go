@@ -1,20 +1,15 @@
 package makefile
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
-	"golang.org/x/sys/unix"
+	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -24,49 +19,21 @@ const (
 	maxFiles = 5000
 	// maxGlobEntries bounds the directory entries that all wildcards together look at.
 	maxGlobEntries = 200_000
-	// clockTick is the coarsest step of a file system's clock. A file that changed less
-	// than that ago can change again and keep its times.
-	clockTick = 2 * time.Second
 )
 
-// sources reads files for the parser, and remembers what it saw in order to notice changes.
+// sources reads files and variables for the parser, within limits, through a view that notices changes.
 type sources struct {
+	view                      *disk.View
 	dir                       string
 	attempts, bytes, searched int
-
-	mu    sync.Mutex
-	files map[string]*sighting
-	globs map[string][]string
+	globs                     map[string][]string
 }
 
-type sighting struct {
-	stamp stamp
-	// digest is kept until the stamp is old enough to be trusted alone.
-	digest *[sha256.Size]byte
+func newSources(dir string, env environ.Env) *sources {
+	s := &sources{view: disk.NewView(env), dir: dir, globs: map[string][]string{}}
+	s.view.Track(s.globsChanged)
+	return s
 }
-
-// A stamp is zero for a file that is missing.
-type stamp struct {
-	id                      fileID
-	size, modified, changed int64
-	regular                 bool
-}
-
-type fileID struct{ device, inode uint64 }
-
-func stampOf(path string) (stamp, error) {
-	var info unix.Stat_t
-	if err := unix.Stat(path, &info); err != nil {
-		return stamp{}, err
-	}
-	id := fileID{uint64(info.Dev), info.Ino} //nolint:unconvert // Dev is an int32 on macOS
-	if info.Mode&unix.S_IFMT != unix.S_IFREG {
-		return stamp{id: id}, nil
-	}
-	return stamp{id, info.Size, info.Mtim.Nano(), info.Ctim.Nano(), true}, nil
-}
-
-func (s stamp) settled(at time.Time) bool { return at.UnixNano()-s.changed > int64(clockTick) }
 
 // locate does not clean the path, as link/.. is not where link is.
 func (s *sources) locate(name string) string {
@@ -90,57 +57,26 @@ func (s *sources) mask(text string) string {
 func (s *sources) unmask(text string) string { return strings.ReplaceAll(text, maskedDir, s.dir) }
 
 // read returns a file's text. Its errors do not repeat the name.
-func (s *sources) read(name string) (string, fileID, error) {
-	if s.attempts++; s.attempts > maxFiles {
-		return "", fileID{}, fmt.Errorf("more than %d files are included", maxFiles)
+func (s *sources) read(name string) (string, disk.Stamp, error) {
+	s.attempts++
+	if s.attempts > maxFiles {
+		return "", disk.Stamp{}, fmt.Errorf("more than %d files are included", maxFiles)
 	}
-	path, now := s.locate(name), time.Now()
-	current, err := stampOf(path)
-	seen := &sighting{stamp: current}
-	if s.files[path] == nil {
-		s.files[path] = seen
+	if s.bytes <= maxTotalBytes {
+		text, stamp, err := s.view.ReadUTF8(s.locate(name), maxFileBytes)
+		s.bytes += len(text)
+		if s.bytes <= maxTotalBytes {
+			return text, stamp, err
+		}
 	}
-	switch {
-	case err != nil:
-	case !current.regular:
-		err = errors.New("it is not a regular file")
-	case current.size > maxFileBytes:
-		err = fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
-	case s.bytes+int(current.size) > maxTotalBytes:
-		err = fmt.Errorf("the included files are larger than %d MiB together", maxTotalBytes>>20)
-	}
-	if err != nil {
-		return "", fileID{}, err
-	}
-	content, err := readBounded(path)
-	if err != nil {
-		return "", fileID{}, err
-	}
-	if s.bytes += len(content); !current.settled(now) {
-		seen.digest = new(sha256.Sum256(content))
-	}
-	return strings.TrimPrefix(string(content), "\ufeff"), current.id, checkText(content)
+	return "", disk.Stamp{}, fmt.Errorf("the included files are larger than %d MiB together", maxTotalBytes>>20)
 }
 
-func readBounded(path string) ([]byte, error) {
-	// Non-blocking, in case a FIFO has taken its place since we looked.
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, errors.Unwrap(err)
+func (s *sources) expandHome(name string) string {
+	if strings.HasPrefix(name, "~/") {
+		return s.view.Getenv("HOME") + name[1:]
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxFileBytes))
-}
-
-// checkText refuses what make would misread too.
-func checkText(content []byte) error {
-	switch trimmed := bytes.TrimSpace(content); {
-	case bytes.IndexByte(content, 0) >= 0:
-		return errors.New("it is binary or UTF-16, which make cannot read: save it as UTF-8")
-	case bytes.IndexByte(trimmed, '\r') >= 0 && bytes.IndexByte(trimmed, '\n') < 0:
-		return errors.New("its lines end in CR alone, which make cannot read: save it with LF or CRLF")
-	}
-	return nil
+	return name
 }
 
 // glob returns the existing files that a pattern names, sorted, and whether that is all of them.
@@ -177,7 +113,7 @@ func (s *sources) search(pattern string, searched *int) []string {
 		prefixes = longer
 	}
 	return slices.DeleteFunc(prefixes, func(name string) bool {
-		_, err := stampOf(s.locate(name))
+		_, err := disk.StampOf(s.locate(name))
 		return err != nil
 	})
 }
@@ -195,35 +131,11 @@ func matching(entries []fs.DirEntry, prefix, segment string) (names []string) {
 	return names
 }
 
-func (s *sources) changed() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for path, seen := range s.files {
-		if seen.differs(path) {
-			return true
-		}
-	}
+func (s *sources) globsChanged(environ.Env) bool {
 	for pattern, names := range s.globs {
 		if !slices.Equal(names, s.search(pattern, new(0))) {
 			return true
 		}
-	}
-	return false
-}
-
-func (seen *sighting) differs(path string) bool {
-	now := time.Now()
-	if current, _ := stampOf(path); current != seen.stamp {
-		return true
-	}
-	if seen.digest == nil {
-		return false
-	}
-	if content, err := readBounded(path); err != nil || sha256.Sum256(content) != *seen.digest {
-		return true
-	}
-	if seen.stamp.settled(now) {
-		seen.digest = nil
 	}
 	return false
 }

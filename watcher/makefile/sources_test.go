@@ -8,7 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 func TestIncludesBesideTheirMakefile(t *testing.T) {
@@ -39,7 +40,7 @@ func TestTroublesomeIncludesAreSkippedWithAWarning(t *testing.T) {
 	} {
 		write(t, dir, "Makefile", "a: ## A\n"+line+"\n")
 		file := read(t, dir)
-		if len(file.Targets) != 1 || len(file.Warnings) != 1 || !strings.Contains(file.Warnings[0], want) || file.Changed() {
+		if len(file.Targets) != 1 || len(file.Warnings) != 1 || !strings.Contains(file.Warnings[0], want) || file.Changed(environ.Current()) {
 			t.Errorf("%s: targets %v, warnings %q, want %q", line, file.Targets, file.Warnings, want)
 		}
 	}
@@ -58,7 +59,7 @@ func TestUnreadableMakefileNamesTheCause(t *testing.T) {
 	for name, want := range map[string]string{
 		"missing": "no such file", "wide": "UTF-16", "mac": "CR alone", "fifo": "not a regular file", "many": "more than 100000 targets",
 	} {
-		if _, err := Read(filepath.Join(dir, name), dir); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read(filepath.Join(dir, name), dir, environ.Current()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", name, err, want)
 		}
 	}
@@ -92,10 +93,10 @@ func TestChanged(t *testing.T) {
 	} {
 		dir := project(t, "SOURCES := $(wildcard *.c)\ninclude one.mk parts/*.mk $(wildcard plugins/*/rules.mk)\n-include optional.mk\nall: $(SOURCES)", "one.mk", "a:")
 		file := read(t, dir)
-		if file.Changed() {
+		if file.Changed(environ.Current()) {
 			t.Fatal("changed before any edit")
 		}
-		if write(t, dir, name, "b:"); file.Changed() != want {
+		if write(t, dir, name, "b:"); file.Changed(environ.Current()) != want {
 			t.Errorf("after writing %s: want %v", name, want)
 		}
 	}
@@ -104,23 +105,19 @@ func TestChanged(t *testing.T) {
 func TestChangedSeesARemoval(t *testing.T) {
 	dir := project(t, "include one.mk", "one.mk", "a:")
 	file := read(t, dir)
-	if must(t, os.Remove(dir+"/one.mk")); !file.Changed() {
+	if must(t, os.Remove(dir+"/one.mk")); !file.Changed(environ.Current()) {
 		t.Error("not seen")
 	}
 }
 
-func TestChangedSeesASecondEditInOneClockTick(t *testing.T) {
-	dir := project(t, "a: ## 123456789")
-	file := read(t, dir)
-	write(t, dir, "Makefile", "a: ## @internal")
-	// A coarse clock would have left the stamp as it was.
-	for path, seen := range file.sources.files {
-		seen.stamp, _ = stampOf(path)
-		if seen.stamp.settled(time.Now()) {
-			t.Fatal("a new file's stamp is trusted")
-		}
+func TestTheAskersVariablesAreRead(t *testing.T) {
+	dir := project(t, "MODE ?= dev\ninclude $(MODE).mk", "dev.mk", "serve:", "ci.mk", "verify:")
+	file, err := Read(filepath.Join(dir, "Makefile"), dir, environ.Env{"MODE=ci"})
+	must(t, err)
+	if got := summary(file.Targets); !slices.Equal(got, []string{"verify?"}) {
+		t.Errorf("got %q", got)
 	}
-	if !file.Changed() {
-		t.Error("not seen")
+	if file.Changed(environ.Env{"MODE=ci", "OTHER=1"}) || !file.Changed(nil) {
+		t.Error("only MODE decides")
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // BenchmarkNoOpTarget alternates a whole call with running make directly, and compares medians.
@@ -20,7 +22,7 @@ func BenchmarkNoOpTarget(b *testing.B) {
 		must(b, err)
 		direct, began = append(direct, time.Since(began)), time.Now()
 
-		if _, err := (Selection{}).Lookup(file, "noop"); err != nil || file.Changed() {
+		if _, err := (Selection{}).Lookup(file, "noop"); err != nil || file.Changed(environ.Current()) {
 			b.Fatal("the target is gone")
 		}
 		_, err = succeed(b, runner, Request{Target: "noop", Timeout: time.Minute}).Diagnostics()

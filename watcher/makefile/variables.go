@@ -1,7 +1,6 @@
 package makefile
 
 import (
-	"os"
 	"slices"
 	"sort"
 	"strings"
@@ -45,7 +44,7 @@ type definition struct {
 func (v *variables) assign(a assignment, untaken *branch) {
 	switch a.operator {
 	case "?=":
-		if _, inherited := os.LookupEnv(a.name); inherited || v.isSet(a.name) {
+		if _, inherited := v.sources.view.LookupEnv(a.name); inherited || v.isSet(a.name) {
 			return
 		}
 	case "!=":
@@ -154,7 +153,7 @@ func (v *variables) value(name string, at int) string {
 	}
 	found := v.definitions(name, at)
 	if len(found) == 0 {
-		value, inherited := os.LookupEnv(name)
+		value, inherited := v.sources.view.LookupEnv(name)
 		if program := builtInProgram(name); !inherited && v.queries != nil && program != "" {
 			return program
 		}

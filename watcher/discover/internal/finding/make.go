@@ -31,7 +31,7 @@ func (f *finder) makefileAt(dir string) *makefile.Recipes {
 		_, err := f.Read(path)
 		var recipes *makefile.Recipes
 		if err == nil {
-			recipes, err = makefile.ReadRecipes(path)
+			recipes, err = makefile.ReadRecipes(path, f.Env())
 		}
 		if err != nil {
 			f.problem(path, err)
