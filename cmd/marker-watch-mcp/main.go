@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"marker-watch-mcp/cmd/marker-watch-mcp/internal/hooks"
 	"marker-watch-mcp/watcher"
 )
 
@@ -24,21 +26,37 @@ func main() {
 	if watcher.RunKeeper() {
 		return
 	}
+	client, isHook := hookClient(os.Args[1:])
+	if isHook {
+		// Go exits with 2 after a panic, which a client takes for a denial.
+		defer func() {
+			if cause := recover(); cause != nil {
+				exitAfterHookFault(client, fmt.Errorf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
+	}
 	err := run(os.Args[1:])
 	logs.flush()
 	code := 0
 	if exit, chosen := errors.AsType[exitError](err); chosen {
-		code, err = exit.code, exit.cause
+		code = exit.code
+		err = exit.cause
 	} else if err != nil {
 		code = 1
 	}
-	if err != nil {
+	if err != nil && isHook {
+		exitAfterHookFault(client, err)
+	} else if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
 	}
-	if code == exitUsage && isHook(os.Args[1:]) && err != nil {
-		code = 1 // 2 would send the agent round again, for a fault that it cannot mend
-	}
 	os.Exit(code)
+}
+
+func exitAfterHookFault(client string, fault error) {
+	answer := hooks.Fault(client, os.Getenv, fmt.Sprintf("%s: %v", program, fault))
+	fmt.Fprint(os.Stdout, answer.Stdout)
+	fmt.Fprint(os.Stderr, answer.Stderr)
+	os.Exit(answer.Code)
 }
 
 const exitUsage = 2
@@ -53,13 +71,20 @@ func (e exitError) Error() string { return "exit code " + strconv.Itoa(e.code) }
 
 func usageError(cause error) error { return exitError{exitUsage, cause} }
 
-func isHook(argv []string) bool {
-	for _, word := range argv {
-		if name, _, _ := strings.Cut(word, "="); name == "--hook" {
-			return true
+// hookClient finds --hook without the parser, since the fault may be a bad flag.
+func hookClient(argv []string) (client string, isHook bool) {
+	for i, word := range argv {
+		switch name, value, hasValue := strings.Cut(word, "="); {
+		case word == "--":
+			return "", false
+		case name != "--hook":
+		case hasValue || i == len(argv)-1:
+			return value, true
+		default:
+			return argv[i+1], true
 		}
 	}
-	return false
+	return "", false
 }
 
 // untilSignalled returns a context that ends when we are asked to.

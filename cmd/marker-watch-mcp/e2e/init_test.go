@@ -59,7 +59,7 @@ func TestWhatInitWritesWorksInACloneFromASubfolder(t *testing.T) {
 			a := src.connectTo(src.command(entry.Command, entry.Args...), handshakeVersion)
 			a.verdict("failed")
 			clone.write("lib/new.txt", "BAD own\n")
-			commands := captures(`"command": ("marker-watch-mcp check.*")`, clone.read(files[1]))
+			commands := captures(`"command": (".*marker-watch-mcp check.*")`, clone.read(files[1]))
 			stop := src.runHook(decode[string](t, commands[0]), `"cwd":%q,"hook_event_name":"Stop"`, src.dir)
 			contains(t, stop.stdout+stop.stderr, "lib/new.txt:1:1: error: found-own")
 		})

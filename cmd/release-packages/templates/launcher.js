@@ -6,8 +6,9 @@ const { spawn } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 
-// `check` keeps 0 to 3 for its answers, and a hook's 2 would send the agent back. This is a shell's "not found".
-const cannotRun = 127;
+// `check` keeps 0 to 3 for its answers, so this is a shell's "not found". A hook that fails can deny a tool call.
+const isHook = process.argv[2] === "check" && process.argv.some((word) => /^--hook(=|$)/.test(word));
+const cannotRun = isHook ? 0 : 127;
 
 function fail(message) {
   console.error(`marker-watch-mcp: ${message}`);

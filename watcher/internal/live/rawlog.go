@@ -20,14 +20,23 @@ func openLog(path string) *rawLog {
 	if path != "" {
 		const flags = syscall.O_WRONLY | syscall.O_CREAT | syscall.O_TRUNC | syscall.O_APPEND |
 			syscall.O_NONBLOCK | syscall.O_CLOEXEC
-		fd, err := syscall.Open(path, flags, 0o666)
+		fd, err := syscall.Open(path, flags, 0o600)
 		if err != nil {
 			l.report(err)
 		} else {
 			l.fd = fd
+			makePrivate(fd)
 		}
 	}
 	return l
+}
+
+// makePrivate narrows the mode of a log that was there before. A device or a FIFO holds no output.
+func makePrivate(fd int) {
+	var info syscall.Stat_t
+	if syscall.Fstat(fd, &info) == nil && info.Mode&syscall.S_IFMT == syscall.S_IFREG {
+		_ = syscall.Fchmod(fd, 0o600) // another user's file stays as that user wants it
+	}
 }
 
 func (l *rawLog) write(p []byte) {

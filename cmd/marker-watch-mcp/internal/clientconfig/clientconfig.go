@@ -13,15 +13,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
+
+	"marker-watch-mcp/watcher/disk"
 )
 
-const (
-	maxFile       = 4 << 20
-	byteOrderMark = "\uFEFF"
-)
+const maxFile = 4 << 20
 
 // WorkspaceVariable is how editors name the folder that is open.
 const WorkspaceVariable = "${workspaceFolder}"
@@ -143,12 +143,9 @@ func (c Client) AddServer(entry Entry) (Edit, error) {
 }
 
 func (c Client) edit(path string, change func(string) (string, error)) (Edit, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
-		return Edit{}, fmt.Errorf("%s is not a file of at most %d bytes; nothing was changed", path, maxFile)
-	}
-	before, err := os.ReadFile(path)
+	before, err := disk.ReadBytes(path, maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Edit{}, err
+		return Edit{}, fmt.Errorf("cannot read %s, and nothing was changed: %w", path, err)
 	}
 	if !utf8.Valid(before) || bytes.IndexByte(before, 0) >= 0 {
 		return Edit{}, fmt.Errorf("%s is not UTF-8; save it in that encoding. Nothing was changed", path)
@@ -158,7 +155,7 @@ func (c Client) edit(path string, change func(string) (string, error)) (Edit, er
 
 // apply makes a further change to an edit's text.
 func (c Client) apply(e Edit, change func(string) (string, error)) (Edit, error) {
-	text, marked := strings.CutPrefix(string(e.Text), byteOrderMark)
+	text, mark := disk.CutMark(string(e.Text))
 	text, err := change(text)
 	if err != nil {
 		return Edit{}, fmt.Errorf("cannot add to %s, and nothing was changed: %w", e.Path, err)
@@ -166,15 +163,13 @@ func (c Client) apply(e Edit, change func(string) (string, error)) (Edit, error)
 	if c.plainJSON && !json.Valid([]byte(text)) {
 		e.Notes = append(e.Notes, "it has comments or trailing commas, which "+c.name+" may refuse")
 	}
-	if marked {
-		text = byteOrderMark + text
-	}
+	text = mark + text
 	e.Changes = e.Changes || text != string(e.Text)
 	e.Text = []byte(text)
 	return e, nil
 }
 
-// Write replaces the file in one step. It keeps its mode, and a symlink to it.
+// Write replaces the file in one step. It keeps its owner, its mode, and a symlink to it.
 func (e Edit) Write() error {
 	path := e.Path
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -185,7 +180,22 @@ func (e Edit) Write() error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, e.Text, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
+	if err != nil {
+		return err
+	}
+	defer pending.Cleanup() //nolint:errcheck // it only removes a file that was not used
+	if old, err := os.Stat(path); err == nil {
+		owner := old.Sys().(*syscall.Stat_t)
+		// A new file cannot have other names, and only root can give one away.
+		if owner.Nlink > 1 || pending.Chown(int(owner.Uid), int(owner.Gid)) != nil || pending.Chmod(old.Mode()) != nil {
+			return os.WriteFile(path, e.Text, old.Mode())
+		}
+	}
+	if _, err := pending.Write(e.Text); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
 }
 
 func newlineOf(text string) string {

@@ -2,7 +2,6 @@ package clientconfig
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -30,13 +29,15 @@ type hookFile struct {
 	flat bool
 	// timeoutUnit is zero where the client's own limit is hookLimit already.
 	timeoutUnit time.Duration
+	// answersByExitCode is set where the hooks after a tool and before a stop tell the agent by exiting with 2.
+	answersByExitCode bool
 }
 
 var (
 	claudeHooks = hookFile{
 		path: ".claude/settings.json", begin: "SessionStart", beforeTool: "PreToolUse", afterTool: "PostToolUse",
 		stops:     []string{"Stop", "SubagentStop"},
-		checkTool: "mcp__.*check_build", editTools: "Edit|Write|MultiEdit|NotebookEdit",
+		checkTool: "mcp__.*check_build", editTools: "Edit|Write|MultiEdit|NotebookEdit", answersByExitCode: true,
 	}
 	codexHooks = hookFile{
 		path: ".codex/hooks.json", begin: "SessionStart", beforeTool: "PreToolUse", afterTool: "PostToolUse",
@@ -86,15 +87,20 @@ func (c Client) AddHooks(h Hooks, after Edit) (Edit, error) {
 			d.find("1", []string{"version"})
 		}
 		add := func(event, matcher string, wait, limit time.Duration) {
-			ours := hook{Type: "command", Command: strings.TrimSpace(h.Program + " check --hook " + c.name + " " + h.Place)}
-			if wait > 0 {
-				ours.Command += waitFlag(wait)
+			ending := exitQuietly
+			if file.answersByExitCode && event != file.begin && event != file.beforeTool {
+				ending = exitWithAnswer
 			}
+			if h.update(d, event, ending, event == file.begin && h.AwaitEntry) {
+				return
+			}
+			call := strings.TrimSpace(h.Program + " check --hook " + c.name + " " + h.Place)
+			if wait > 0 {
+				call += waitFlag(wait)
+			}
+			ours := hook{Type: "command", Command: harmless(call, ending)}
 			if limit > 0 {
 				ours.Timeout = int64(limit / file.timeoutUnit)
-			}
-			if h.update(d, event, event == file.begin && h.AwaitEntry) {
-				return
 			}
 			if !file.flat {
 				ours = hook{Hooks: []hook{ours}}
@@ -123,33 +129,24 @@ func (c Client) AddHooks(h Hooks, after Edit) (Edit, error) {
 	return c.edit(file.path, change)
 }
 
-// update reports whether an event already runs our hook for the same folder, which the user may have given
-// further flags. It replaces a full path of the program, as earlier releases wrote it, and adds a missing --wait.
-func (h Hooks) update(d *document, event string, needsWait bool) bool {
+// update reports whether an event already runs our hook for the same folder, and brings that one up to date.
+// What the user has added to it stays.
+func (h Hooks) update(d *document, event, ending string, needsWait bool) bool {
 	list := d.find("[]", []string{"hooks", event})
 	if list == nil {
 		return false
 	}
-	fullPath := regexp.MustCompile(`^(/\S*/marker-watch-mcp|'/.*/marker-watch-mcp') `)
 	for value := range list.All() {
 		literal, isLiteral := value.Value.(hujson.Literal)
 		if !isLiteral || literal.Kind() != '"' {
 			continue
 		}
-		present := literal.String()
-		_, rest, isOurs := strings.Cut(present, "check --hook ")
-		samePlace := !strings.Contains(rest, "--cwd")
-		if h.Place != "" {
-			samePlace = strings.Contains(rest+" ", " "+h.Place+" ")
-		}
-		if !isOurs || !samePlace {
+		present, isOurs := parseHookLine(literal.String())
+		if !isOurs || !present.isFor(h.Place) {
 			continue
 		}
-		updated := fullPath.ReplaceAllLiteralString(present, h.Program+" ")
-		if needsWait && !strings.Contains(rest, "--wait") {
-			updated += waitFlag(entryWait)
-		}
-		if updated != present {
+		updated := harmless(present.rewritten(h.Program, needsWait), ending)
+		if updated != present.text {
 			d.text = d.text[:value.StartOffset] + encode(updated, "") + d.text[value.EndOffset:]
 		}
 		return true

@@ -16,6 +16,8 @@ func addHooks(t *testing.T, c Client, h Hooks) Edit {
 	return edit
 }
 
+const byteOrderMark = "\uFEFF"
+
 const usersHooks = "{\n  // café\n  \"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"say done\"}]}]}\n}\n"
 
 func TestHooksJoinTheUsersOwn(t *testing.T) {
@@ -51,12 +53,37 @@ func TestHooksOfAnEarlierReleaseAreUpdated(t *testing.T) {
 	if err := json.Unmarshal(addHooks(t, c, Hooks{Program: "marker-watch-mcp", AwaitEntry: true}).Text, &settings); err != nil {
 		t.Fatal(err)
 	}
-	for event, flags := range map[string]string{"PostToolUse": " --name types", "Stop": "", "SessionStart": " --wait 3s"} {
+	for event, flags := range map[string]string{
+		"PostToolUse": " --name types" + exitWithAnswer, "Stop": exitWithAnswer, "SessionStart": " --wait 3s" + exitQuietly,
+	} {
 		groups := settings.Hooks[event]
-		if len(groups) != 1 || groups[0].Hooks[0].Command != "marker-watch-mcp check --hook claude"+flags {
+		if len(groups) != 1 || groups[0].Hooks[0].Command != "command -v marker-watch-mcp >/dev/null && marker-watch-mcp check --hook claude"+flags {
 			t.Errorf("%s: %+v", event, groups)
 		}
 	}
+}
+
+func TestWhatAUserAddedToAHookStays(t *testing.T) {
+	for before, want := range map[string]string{
+		"A=1 mw check --hook codex 2>>log # mine": "command -v mw >/dev/null && A=1 mw check --hook codex 2>>log; exit 0 # mine",
+		"cd web && mw check --hook codex;":        "cd web && mw check --hook codex; exit 0",
+		"mw check --hook codex; exit 3":           "mw check --hook codex; exit 3",
+		"mw check --hook codex &":                 "mw check --hook codex &",
+	} {
+		if got := harmless(before, exitQuietly); got != want {
+			t.Errorf("%s: got %s", before, got)
+		}
+	}
+}
+
+func FuzzHarmless(f *testing.F) {
+	f.Add("A=1 '/a b/marker-watch-mcp' check --hook codex 2>>log # mine")
+	f.Fuzz(func(t *testing.T, before string) {
+		once := harmless(before, exitWithAnswer)
+		if twice := harmless(once, exitWithAnswer); twice != once {
+			t.Errorf("%q, and then %q", once, twice)
+		}
+	})
 }
 
 func FuzzAddHooks(f *testing.F) {

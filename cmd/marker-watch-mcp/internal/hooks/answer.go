@@ -80,6 +80,17 @@ func (e Event) Warn(text string) Answer {
 	return output{Warning: text}.answer()
 }
 
+// Fault tells the person of a fault in the hook itself, which the agent cannot mend. It blocks nothing.
+func Fault(client string, getenv func(string) string, text string) Answer {
+	d := dialectOf(client, input{}, getenv)
+	answer := Event{dialect: d}.Warn(text)
+	answer.Stderr = text + "\n"
+	if !d.deniesOnFailure {
+		answer.Code = 1
+	}
+	return answer
+}
+
 // FillDir adds the agent's folder to the arguments of the call, unless the model gave one.
 func (e Event) FillDir() Answer {
 	var given arguments

@@ -35,6 +35,8 @@ type dialect struct {
 	mustAllow bool
 	// ignoresMatchers is set where a hook runs after every tool, not only after edits.
 	ignoresMatchers bool
+	// deniesOnFailure is set where any exit code but 0 denies the tool call. VS Code shares Copilot's file.
+	deniesOnFailure bool
 }
 
 // ClaudeProjectVariable is set by Claude Code, and by the clients that run its hooks.
@@ -48,8 +50,9 @@ var dialects = []dialect{
 		projectVariable: "GEMINI_PROJECT_DIR"},
 	// VS Code reads Copilot's file too, and nothing in its input tells the two apart.
 	{name: "copilot", limit: 30 * time.Second, context: topLevel | nested, block: topLevel | nested, rewrite: nested,
-		ignoresMatchers: true, projectVariable: "COPILOT_PROJECT_DIR"},
-	{name: "vscode", limit: 30 * time.Second, context: nested, block: nested, rewrite: nested, ignoresMatchers: true},
+		ignoresMatchers: true, deniesOnFailure: true, projectVariable: "COPILOT_PROJECT_DIR"},
+	{name: "vscode", limit: 30 * time.Second, context: nested, block: nested, rewrite: nested,
+		ignoresMatchers: true, deniesOnFailure: true},
 	// Cursor does not document its limit, so this is the shortest of the others'.
 	{name: "cursor", limit: 30 * time.Second, context: snakeCase, block: snakeCase, rewrite: snakeCase,
 		projectVariable: "CURSOR_PROJECT_DIR"},
@@ -74,5 +77,5 @@ func dialectOf(named string, in input, getenv func(string) string) dialect {
 	case named == "claude" && in.Timestamp != nil: // Claude Code sends none
 		named = "vscode"
 	}
-	return dialects[slices.Index(Clients(), named)]
+	return dialects[max(0, slices.Index(Clients(), named))]
 }

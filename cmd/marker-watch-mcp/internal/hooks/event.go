@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"marker-watch-mcp/watcher/disk"
 )
 
 const (
@@ -67,12 +68,8 @@ type input struct {
 
 // Read takes the input of a hook that was written for a client, which must be one of Clients.
 func Read(client string, from io.Reader, getenv func(string) string) (Event, error) {
-	text := bufio.NewReader(io.LimitReader(from, maxInput))
-	if first, _, err := text.ReadRune(); err == nil && first != '\uFEFF' {
-		_ = text.UnreadRune()
-	}
 	var in input
-	if err := json.NewDecoder(text).Decode(&in); err != nil {
+	if err := json.NewDecoder(disk.Decode(io.LimitReader(from, maxInput))).Decode(&in); err != nil {
 		return Event{}, fmt.Errorf("--hook %s reads the hook's JSON from stdin: %w", client, err)
 	}
 	d := dialectOf(client, in, getenv)
