@@ -65,10 +65,11 @@ func runOf(line *options.Line) discover.Command {
 	return discover.Shell(line.Run)
 }
 
-// hasChecks is true for a broken project file or manifest too: the answer that names the fault needs a server.
+// hasChecks is true also for a broken project file or manifest, and for steps that are all left out:
+// the answer that names them needs a server.
 func hasChecks(line *options.Line, root string) bool {
 	listing, err := listChecks(line, root)
-	return err != nil || len(listing.Checks)+len(listing.Problems) > 0
+	return err != nil || len(listing.Checks)+len(listing.Problems)+len(listing.NotChecked) > 0
 }
 
 // noChecks says what to do where there are none, with a project file to copy.
@@ -105,7 +106,7 @@ func showChecks(line *options.Line) error {
 	}
 	if line.JSON {
 		err = printJSON(checksAsJSON(root, listing))
-	} else if len(listing.Checks) > 0 {
+	} else if len(listing.Checks)+len(listing.NotChecked) > 0 {
 		err = printChecks(root, listing)
 	}
 	for _, problem := range listing.Problems {
@@ -117,7 +118,7 @@ func showChecks(line *options.Line) error {
 	case len(listing.Checks) == 0:
 		fmt.Fprintf(os.Stderr, "%s: %s\n", program, noChecks(line, root))
 	case line.Save && err == nil:
-		path, err := discover.Save(root, listing.Checks)
+		path, err := discover.Save(root, listing)
 		if err == nil {
 			fmt.Fprintln(os.Stderr, "wrote "+path)
 		}
@@ -127,13 +128,14 @@ func showChecks(line *options.Line) error {
 }
 
 type listedProject struct {
-	Dir      string        `json:"dir"`
-	Checks   []listedCheck `json:"checks"`
-	Problems []string      `json:"problems,omitempty"`
+	Dir        string                `json:"dir"`
+	Checks     []listedCheck         `json:"checks"`
+	NotChecked []discover.NotChecked `json:"notChecked,omitempty"`
+	Problems   []string              `json:"problems,omitempty"`
 }
 
 func checksAsJSON(root string, listing *discover.Listing) listedProject {
-	all := listedProject{Dir: root, Checks: []listedCheck{}, Problems: listing.Problems}
+	all := listedProject{Dir: root, Checks: []listedCheck{}, NotChecked: listing.NotChecked, Problems: listing.Problems}
 	for _, spec := range listing.Checks {
 		all.Checks = append(all.Checks, listedCheck{
 			Name: spec.Name, Kind: spec.Kind, Run: spec.Run.Line, Watch: spec.Watch.Line, Dir: cmp.Or(spec.Dir, "."),
@@ -155,6 +157,14 @@ func printChecks(root string, listing *discover.Listing) error {
 			if field[1] != "" {
 				fmt.Fprintf(out, "\t%s\t%s\n", field[0], printable(strings.Join(strings.Fields(field[1]), " ")))
 			}
+		}
+	}
+	heading := "\nNot checked\n"
+	for _, step := range listing.NotChecked {
+		// A check that is skipped has its reason above.
+		if step.Check == "" {
+			fmt.Fprintf(out, "%s\n%s\n  %s\n", heading, printable(step.What), printable(step.Why))
+			heading = ""
 		}
 	}
 	return out.Flush()

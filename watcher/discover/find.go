@@ -8,7 +8,8 @@ import (
 
 // Found is what a project's manifests show.
 type Found struct {
-	Checks []Spec
+	Checks     []Spec
+	NotChecked []NotChecked
 	// Problems each name a manifest that is broken or unreadable, and the cause. Checks may be missing for it.
 	Problems []string
 
@@ -16,7 +17,7 @@ type Found struct {
 }
 
 // Find returns the checks of the project at root, an absolute path without symbolic links.
-// It runs nothing, downloads nothing and writes nothing.
+// It runs nothing of the project's, downloads nothing and writes nothing.
 func Find(root string, env environ.Env) *Found {
 	result := finding.Find(root, env)
 	found := &Found{Problems: result.Problems, seen: result.Seen}
@@ -29,7 +30,13 @@ func Find(root string, env environ.Env) *Found {
 		if check.Watch != "" {
 			spec.Watch = Shell(check.Watch)
 		}
+		if check.Uncached != "" {
+			spec.Uncached = Shell(check.Uncached)
+		}
 		found.Checks = append(found.Checks, spec)
+	}
+	for _, step := range result.NotChecked {
+		found.NotChecked = append(found.NotChecked, NotChecked(step))
 	}
 	return found
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 
+	"marker-watch-mcp/watcher/discover/internal/finding"
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -60,15 +62,18 @@ type Listing struct {
 type NotChecked struct {
 	What string `json:"what"`
 	Why  string `json:"why,omitempty"`
+	// Check names the check that would run the step, if that is listed and skipped.
+	Check string `json:"check,omitempty"`
 }
 
 // A Project lists the checks of one root, and reads again only what has changed. It is safe for concurrent use.
 type Project struct {
 	Root string
 
-	mu      sync.Mutex
-	text    []byte // of the project file
-	found   *Found
+	mu   sync.Mutex
+	text []byte // of the project file
+	// seen holds all else that the listing depends on.
+	seen    *disk.View
 	listing *Listing
 }
 
@@ -78,23 +83,38 @@ func (p *Project) List(env environ.Env) (*Listing, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	text, err := readFile(p.Root)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case text != nil && (p.text == nil || !bytes.Equal(text, p.text)):
-		checks, err := parseFile(text)
-		if err != nil {
-			return nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
-		}
-		for i, spec := range checks {
-			checks[i].Programs = ProgramsOf(spec.Run, filepath.Join(p.Root, spec.Dir), env)
-		}
-		p.text, p.found, p.listing = text, nil, &Listing{Checks: checks, FromFile: true}
-	case text == nil && (p.found == nil || p.found.Changed(env)):
-		p.text, p.found = nil, Find(p.Root, env)
-		if listing := (&Listing{Checks: p.found.Checks, Problems: p.found.Problems}); !reflect.DeepEqual(listing, p.listing) {
-			p.listing = listing
-		}
+	}
+	isSameFile := (text == nil) == (p.text == nil) && bytes.Equal(text, p.text)
+	if p.seen != nil && isSameFile && !p.seen.Changed(env) {
+		return p.listing, nil
+	}
+	listing, seen, err := p.read(text, env)
+	if err != nil {
+		return nil, err
+	}
+	p.text = text
+	p.seen = seen
+	if !reflect.DeepEqual(listing, p.listing) {
+		p.listing = listing
 	}
 	return p.listing, nil
+}
+
+// read lists the checks of a project file's text, or those that are found if that is nil.
+func (p *Project) read(text []byte, env environ.Env) (*Listing, *disk.View, error) {
+	if text == nil {
+		found := Find(p.Root, env)
+		return &Listing{Checks: found.Checks, NotChecked: found.NotChecked, Problems: found.Problems}, found.seen, nil
+	}
+	checks, err := parseFile(text)
+	if err != nil {
+		return nil, nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
+	}
+	reader := finding.NewReader(p.Root, env)
+	for i, spec := range checks {
+		checks[i].Programs = reader.Programs(filepath.Join(p.Root, spec.Dir), spec.Run.Line)
+	}
+	return &Listing{Checks: checks, FromFile: true}, reader.Seen, nil
 }

@@ -93,10 +93,10 @@ func TestWhatIsSavedIsReadBackAndNeverOverwritten(t *testing.T) {
 		{Name: "z/é:types", Run: Shell("tsc -p 'a \"b\"'\n"), Watch: Shell(`tsc -w \x`), Dir: "a b", Programs: []string{"tsc"}, Eager: true, Env: []string{"A=$x=1"}, Source: "x\n[y]"},
 		{Name: "a", Run: Shell("true"), Needs: []string{"z/é:types"}, Reason: "not installed"},
 	}
-	if _, err := Save(root, saved); err != nil {
+	if _, err := Save(root, &Listing{Checks: saved, NotChecked: []NotChecked{{What: "a\n[checks.b]\x1b\xff", Why: "\rrun = 1"}}}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Save(root, saved[:1]); err == nil {
+	if _, err := Save(root, &Listing{Checks: saved[:1]}); err == nil {
 		t.Error("a second save was not refused")
 	}
 	saved[0].Source, saved[1].Source, saved[1].Reason = FileName, FileName, ""

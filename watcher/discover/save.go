@@ -8,15 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 )
 
 // Save writes checks that were found as the root's project file, and returns its path. It never
-// overwrites one. The reason why a check would be skipped becomes a comment.
-func Save(root string, checks []Spec) (string, error) {
+// overwrites one. The reason why a check would be skipped becomes a comment, and so does each step that is not checked.
+func Save(root string, listing *Listing) (string, error) {
 	path := filepath.Join(root, FileName)
-	text, err := format(checks)
+	text, err := format(listing)
 	if err != nil {
 		return path, err
 	}
@@ -33,10 +34,9 @@ func Save(root string, checks []Spec) (string, error) {
 	return path, err
 }
 
-func format(checks []Spec) ([]byte, error) {
+func format(listing *Listing) ([]byte, error) {
 	var text bytes.Buffer
-	oneLine := strings.NewReplacer("\n", " ", "\r", " ").Replace
-	for i, spec := range checks {
+	for i, spec := range listing.Checks {
 		encoded, err := toml.Marshal(map[string]map[string]table{"checks": {spec.Name: tableOf(spec)}})
 		if err != nil {
 			return nil, err
@@ -50,7 +50,22 @@ func format(checks []Spec) ([]byte, error) {
 		}
 		text.Write(bytes.TrimPrefix(encoded, []byte("[checks]\n")))
 	}
+	for _, step := range listing.NotChecked {
+		if step.Check == "" {
+			fmt.Fprintf(&text, "\n# Not checked: %s\n#   %s\n", oneLine(step.What), oneLine(step.Why))
+		}
+	}
 	return text.Bytes(), nil
+}
+
+// oneLine makes text fit for a comment, which may hold no control character and only UTF-8.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
 }
 
 func tableOf(spec Spec) table {

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
 
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher/discover/internal/finding"
 )
 
 // DefaultTimeout limits a run whose check sets no limit of its own.
@@ -62,16 +62,18 @@ type Command struct {
 // Shell returns the command that gives a line to sh.
 func Shell(line string) Command { return Command{Argv: []string{"sh", "-c", line}, Line: line} }
 
+// Quote spells a word so that sh takes it as text.
+func Quote(word string) string { return finding.Quote(word) }
+
 // Words returns the command that starts a program with no shell.
 func Words(argv []string) Command {
 	quoted := make([]string, len(argv))
 	for i, word := range argv {
-		special := func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:,+@%", r) && (r != '=' || i == 0)
-		}
-		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = Quote(word)
+	}
+	// As a first word, NAME=value would set a variable.
+	if len(argv) > 0 && quoted[0] == argv[0] && strings.Contains(argv[0], "=") {
+		quoted[0] = "'" + argv[0] + "'"
 	}
 	return Command{Argv: argv, Line: strings.Join(quoted, " ")}
 }

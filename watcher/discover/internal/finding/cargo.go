@@ -2,6 +2,7 @@ package finding
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 )
@@ -16,7 +17,8 @@ func cargo() *ecosystem {
 			{name: "cargo check,cargo build", kind: types, inspect: inspectCargo},
 			{name: "cargo clippy", kind: lint, inspect: inspectCargo},
 			{name: "cargo fmt", kind: lint, needs: "--check"},
-			{name: "cargo test,cargo nextest run", kind: test, refuses: "--no-run --ignored", inspect: inspectCargo},
+			{name: "cargo test,cargo nextest run", kind: test, refuses: "--no-run --ignored", env: "INSTA_UPDATE=no",
+				inspect: inspectCargo},
 		},
 	}
 }
@@ -48,14 +50,15 @@ func usualCargo(f *finder, dir string) (entries []entry) {
 	if f.locksCargo(dir) {
 		flags += " --locked"
 	}
-	if !f.mayWriteTarget(dir) {
+	if !f.mayWrite(dir, f.cargoTarget(dir)) {
 		var folder string
 		folder, prepare = scratchFolder("cargo")
 		flags += " --target-dir " + folder
 	}
+	// With --tests alone, code outside the tests may use dev-dependencies, which a build refuses.
 	// Benchmarks are left out, since many need a nightly compiler.
-	for _, command := range []string{"check --tests", "clippy", "test"} {
-		entries = append(entries, entry{line: "cargo " + command + flags, prepare: prepare, source: "Cargo.toml"})
+	for _, line := range []string{"cargo check%[1]s && cargo check --tests%[1]s", "cargo clippy%s", "cargo test%s"} {
+		entries = append(entries, entry{line: fmt.Sprintf(line, flags), prepare: prepare, source: "Cargo.toml"})
 	}
 	// Clippy is a check only where the project shows that it heeds it.
 	workflows := filepath.Join(f.top, ".github/workflows")
@@ -71,22 +74,35 @@ func usualCargo(f *finder, dir string) (entries []entry) {
 // locksCargo reports whether a run must keep Cargo.lock as it is.
 func (f *finder) locksCargo(dir string) bool {
 	lock := filepath.Join(f.cargoRoot(dir), "Cargo.lock")
-	return !f.isIgnored(lock) && (f.inCheckout || f.Exists(lock))
+	return !f.mayWrite(dir, lock) && (f.inCheckout || f.Exists(lock))
 }
 
-func (f *finder) mayWriteTarget(dir string) bool {
-	return f.Getenv("CARGO_TARGET_DIR") != "" || f.mayWrite(filepath.Join(f.cargoRoot(dir), "target"))
+// cargoTarget returns where the project has cargo build. A folder that the user gives to every project is a cache.
+func (f *finder) cargoTarget(dir string) string {
+	if f.Getenv("CARGO_TARGET_DIR") != "" {
+		return "/dev/null"
+	}
+	for at := range f.upwards(dir) {
+		if name := f.first(at, ".cargo/config", ".cargo/config.toml"); name != "" {
+			if values := f.valuesOf(f.configFileAt(filepath.Join(at, name)), "target-dir"); len(values) > 0 {
+				return resolve(at, values[0])
+			}
+		}
+	}
+	return filepath.Join(f.cargoRoot(dir), "target")
 }
 
 func inspectCargo(t *trace, w *work) {
 	workspace := t.cargoAt(w.dir).Workspace
 	leavesMembersOut := workspace != nil && len(workspace.Members) > 0 && t.cargoAt(w.dir).Package != nil
 	switch {
-	case findFlag(w.args, "-p --package --manifest-path --target --doc") != "":
+	case findFlag(w.args, "--manifest-path --target --config") != "":
+		t.refuse("it is for another crate, system or configuration")
+	case w.kind != test && findFlag(w.args, "-p --package") != "":
 		t.refuse("it covers only a part of the project")
 	case hasAny(wordsOf(flagValue(w.args, "--features -F")), otherWords):
 		t.refuse("its features ask for more than unit tests")
-	case leavesMembersOut && !hasAny(w.args, "--workspace --all"):
+	case w.kind != test && leavesMembersOut && !hasAny(w.args, "--workspace --all"):
 		t.add(w, "--workspace")
 	}
 	if t.locksCargo(w.dir) {
@@ -97,9 +113,8 @@ func inspectCargo(t *trace, w *work) {
 			t.require("there is no Cargo.lock, and a run would add one: run `cargo generate-lockfile`")
 		}
 	}
-	if !t.mayWriteTarget(w.dir) && findFlag(w.args, "--target-dir") == "" {
-		t.refuse("it writes target, which git does not ignore")
-	}
+	own, _ := w.env.Lookup("CARGO_TARGET_DIR")
+	t.writes(w.call, cmp.Or(flagValue(w.args, "--target-dir"), own, t.cargoTarget(w.dir)))
 }
 
 func locateCargo(f *finder, c call) location {

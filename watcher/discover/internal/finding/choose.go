@@ -30,6 +30,15 @@ type candidate struct {
 	dir  string
 	tier tier
 	rank int
+	// from is the ecosystem that offered it, and whole the entry from which it was taken, if it is a part.
+	from  *ecosystem
+	whole *candidate
+	// isMember marks an entry of a workspace's package.
+	isMember bool
+	// givesWay marks a usual command whose work the project's own entries decide.
+	givesWay bool
+	// declined says why an entry was not taken, where that lies in no step.
+	declined cause
 }
 
 // The tiers, from the first choice to the last.
@@ -52,10 +61,17 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 	for _, e := range present {
 		for _, offered := range f.entriesOf(e, dir) {
 			rank, isNarrow := f.rankOf(offered.name)
-			if rank == 0 && offered.name != "" {
+			isApart := isApartTest(offered.name)
+			if rank == 0 && offered.name != "" && !isApart {
 				continue
 			}
-			whole := &candidate{entry: offered, trace: f.trace(dir, offered), dir: dir, rank: rank}
+			whole := &candidate{entry: offered, trace: f.trace(dir, offered), dir: dir, rank: rank, isMember: isMember}
+			whole.from = e
+			f.traced = append(f.traced, whole)
+			if isApart {
+				whole.declined = cause{text: "its name says that it needs more than the files"}
+				continue
+			}
 			candidates = append(candidates, whole.options(isNarrow)...)
 			for _, w := range whole.works {
 				if w.dir != dir && w.kind != types && e.members != nil {
@@ -71,16 +87,63 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 		return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.rank, b.rank))
 	})
 	for _, c := range candidates {
+		whole := cmp.Or(c.whole, c)
 		isDelegated := slices.ContainsFunc(delegated, func(w work) bool { return w.tool.same == c.works[0].tool.same })
-		isStandIn := c.tier >= usual || isMember && slices.Contains(wordsOf(c.name), "build")
 		switch {
-		case c.tier == usual && isDelegated:
-		case slices.ContainsFunc(c.works, func(w work) bool { return f.isDone(w, isStandIn, isMember) }):
+		case c.name == "" && (isDelegated || c.widensTests()):
+			whole.givesWay = true
+		case c.repeatsWork(isMember):
 		case c.does(test) && !c.isUnitTest() && c.usesService():
+			whole.declined = cause{text: "its tests need a browser, a container or a service"}
 		default:
 			f.chosen = append(f.chosen, c)
 		}
 	}
+}
+
+// widensTests reports whether a usual command could run tests that the project's own entries leave out:
+// those entries run such tests themselves, or what they run cannot be seen.
+func (c *candidate) widensTests() bool {
+	if !c.does(test) {
+		return false
+	}
+	language := c.works[0].tool.ecosystem
+	return slices.ContainsFunc(c.traced, func(own *candidate) bool {
+		if own.name == "" {
+			return false
+		}
+		runsTests := false
+		hasUnknownStep := false
+		for _, s := range own.steps {
+			isNear := disk.Contains(s.dir, c.dir) || disk.Contains(c.dir, s.dir)
+			if s.kind == test && !s.tool.lastResort && s.tool.ecosystem == language && isNear && !s.isQuiet {
+				// Tests behind a build tag or a feature are in no plain run.
+				if findFlag(s.args, "-tags --tags --features") == "" || !isApartTest(own.name) {
+					return true
+				}
+			}
+			runsTests = runsTests || s.kind == test
+			hasUnknownStep = hasUnknownStep || (s.tool == nil && !s.isQuiet && isNear)
+		}
+		words := wordsOf(own.name)
+		isMainTest := hasAny(words, "test tests") && isSubset(words, strings.Fields("test tests unit all ci "+plainWords))
+		servesLanguage := own.from.runsTasks || own.from == language
+		return isMainTest && servesLanguage && hasUnknownStep && !runsTests
+	})
+}
+
+// repeatsWork reports whether a check has been chosen for some of a candidate's work.
+func (c *candidate) repeatsWork(isMember bool) bool {
+	isStandIn := c.tier >= usual || (isMember && slices.Contains(wordsOf(c.name), "build"))
+	hasMainTest := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.does(test) && other.tier != narrow })
+	return slices.ContainsFunc(c.works, func(w work) bool {
+		if !c.isDone(w, isStandIn, isMember) {
+			return false
+		}
+		// An entry of the project's own for another part, such as lint:server beside lint:client, is a check too.
+		mayAddPart := c.name != "" && !w.tool.lastResort && !w.emits && (w.kind != test || !hasMainTest)
+		return !mayAddPart || c.isDoneInFull(w, c.entry)
+	})
 }
 
 func (f *finder) entriesOf(e *ecosystem, dir string) (entries []entry) {
@@ -127,13 +190,22 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 	}
 	for _, part := range parts {
 		// A type check that emits nothing goes before a build that replaces the products.
-		if part.tier = max(inside, c.tier); isBuild && part.builds {
+		part.tier = max(inside, c.tier)
+		if isBuild && part.builds {
 			part.tier = narrow
+		} else if c.name == "test" && part.isMixed() {
+			part.tier = buildsFirst
 		}
 	}
 	partsCanRun := slices.ContainsFunc(parts, func(part *candidate) bool { return part.trace.missing == "" })
-	if !c.isSafe() || isBuild && len(parts) > 0 || c.trace.missing != "" && partsCanRun && c.name != "" {
+	// A flag that turns off a cache can be given only to a command that stands alone.
+	hidesCache := c.calls > 1 && slices.ContainsFunc(c.works, func(w work) bool { return w.uncached != nil })
+	prefersParts := isBuild || hidesCache || (c.trace.missing != "" && partsCanRun && c.name != "")
+	if !c.isSafe() || (prefersParts && len(parts) > 0) {
 		return parts
+	}
+	for _, part := range parts {
+		part.tier = max(inside, part.tier)
 	}
 	return append([]*candidate{c}, parts...)
 }
@@ -142,31 +214,44 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 func (c *candidate) parts() (parts []*candidate) {
 	var seen []work
 	for _, w := range c.works {
-		if w.tool.lastResort || slices.ContainsFunc(seen, w.isLike) || w.dir != c.dir && !c.lends(w) {
+		isElsewhere := w.dir != c.dir && !c.lends(w)
+		if w.tool.lastResort || w.needsRunner || isElsewhere || slices.ContainsFunc(seen, w.isLike) {
 			continue
 		}
 		seen = append(seen, w)
-		var lines []string
+		lines := c.buildsFor(w)
 		for _, other := range c.works {
 			if line := c.lineOf(other); w.isLike(other) && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}
-		part := &candidate{entry: c.entry, dir: w.dir, rank: c.rank}
+		part := &candidate{entry: c.entry, dir: w.dir, rank: c.rank, whole: c}
 		part.line = strings.Join(lines, " && ")
-		// A line is shown and saved, so it holds nothing of this machine, such as a token from the environment.
-		if slices.ContainsFunc(append([]string{computed, c.top}, c.inherited...), func(text string) bool {
-			return strings.Contains(part.line, text)
-		}) {
+		// A line is shown and saved.
+		if !c.mayShow(part.line) {
 			continue
 		}
 		part.source, _ = filepath.Rel(w.dir, c.dir)
 		part.source += "/" + c.source
-		if part.trace = c.finder.trace(w.dir, part.entry); part.isSafe() && len(part.works) > 0 {
+		part.trace = c.finder.trace(w.dir, part.entry)
+		if part.isSafe() && len(part.works) > 0 {
 			parts = append(parts, part)
 		}
 	}
 	return parts
+}
+
+// buildsFor returns the safe builds that the entry runs before some tests, which may read what they write.
+func (c *candidate) buildsFor(w work) (lines []string) {
+	for _, s := range c.steps {
+		if w.kind != test || (s.tool != nil && s.isLike(w)) {
+			break
+		}
+		if s.emits && s.cause.text == "" && s.dir == w.dir && s.kind != test && !s.tool.lastResort {
+			lines = append(lines, c.lineOf(s.work))
+		}
+	}
+	return lines
 }
 
 // lends reports whether a command that the entry runs in another folder may stand alone.
@@ -183,10 +268,10 @@ func (w work) isLike(other work) bool { return w.tool.same == other.tool.same &&
 func (t *trace) lineOf(w work) (line string) {
 	for _, variable := range w.env {
 		name, value, _ := strings.Cut(variable, "=")
-		line += name + "=" + quote(value) + " "
+		line += name + "=" + Quote(value) + " "
 	}
 	if w.byPath != "" {
-		return line + quote(w.byPath) + t.spell(w.args[1:])
+		return line + Quote(w.byPath) + t.spell(w.args[1:])
 	}
 	return line + t.locate(w.tool.ecosystem, w.call).command + t.spell(w.args[1:])
 }
@@ -208,27 +293,4 @@ func (c *candidate) kind() string {
 		return lint
 	}
 	return types
-}
-
-func (f *finder) hasChosen(matches func(work) bool) bool {
-	return slices.ContainsFunc(f.chosen, func(c *candidate) bool { return slices.ContainsFunc(c.works, matches) })
-}
-
-// isDone reports whether a chosen check already does the work. A stand-in, such as a usual
-// command, also gives way to the project's own entries in the folders around it.
-func (f *finder) isDone(w work, isStandIn, isMember bool) bool {
-	return f.hasChosen(func(done work) bool {
-		sameTool := done.tool.same == w.tool.same
-		sameJob := done.kind == w.kind && done.tool.ecosystem == w.tool.ecosystem
-		sameFolder := slices.ContainsFunc(w.covers, func(dir string) bool { return slices.Contains(done.covers, dir) })
-		switch {
-		case sameFolder:
-			// A folder has one test run for each language, but may have several linters.
-			return sameTool || sameJob && w.kind == test
-		case isStandIn && (isMember && disk.Contains(done.dir, w.dir) || disk.Contains(w.dir, done.dir)):
-			return sameTool || sameJob && w.kind == test
-		}
-		// A linter or a test runner also covers the folders below it. A type checker covers what it is told to.
-		return sameTool && w.kind != types && (disk.Contains(done.dir, w.dir) || disk.Contains(w.dir, done.dir))
-	})
 }

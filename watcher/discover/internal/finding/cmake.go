@@ -11,9 +11,12 @@ func cmake() *ecosystem {
 	return &ecosystem{
 		name: "cmake", manifests: []string{"CMakeLists.txt"}, usual: usualCMake, needsService: cmakeTestsNeedService,
 		tools: []tool{
-			{name: "cmake --build", kind: types, same: "cc", refuses: "--target -t", builds: true},
-			{name: "cmake -S", builds: true, inspect: inspectCMakeConfigure},
-			{name: "ctest", kind: test, needs: "--no-tests=error", refuses: "-D -S -T -M -N --dashboard", builds: true},
+			{name: "cmake --build", kind: types, same: "cc", refuses: "--target -t --preset", builds: true,
+				writes: []output{{flags: "--build"}}, inspect: inspectCMakeLists},
+			{name: "cmake -S", builds: true, writes: []output{{flags: "-B", usual: "."}}, refuses: "--preset", inspect: inspectCMakeLists},
+			{name: "ctest", kind: test, needs: "--no-tests=error", refuses: "-D -S -T -M -N --dashboard --preset", builds: true,
+				writes: []output{{flags: "--test-dir", usual: "Testing"}, {flags: "-O --output-log --output-junit"}},
+				inspect: inspectCMakeLists},
 			{name: "cc,c++,gcc,g++,clang,clang++", kind: types, builds: true, lastResort: true, inspect: inspectCompiler},
 			{name: "ar,ranlib", builds: true, inspect: inspectArchiver},
 		},
@@ -30,7 +33,7 @@ func usualCMake(f *finder, dir string) []entry {
 	}
 	// A configured folder has the user's options. Otherwise a new one keeps out of their way.
 	folder, prepare := scratchFolder("cmake")
-	if build := filepath.Join(dir, "build"); f.isIgnored(build) || !f.inCheckout && f.Exists(build, "CMakeCache.txt") {
+	if build := filepath.Join(dir, "build"); f.mayWrite(dir, build) && (f.inCheckout || f.Exists(build, "CMakeCache.txt")) {
 		if folder, prepare = "build/check", ""; f.Exists(build, "CMakeCache.txt") {
 			folder = "build"
 		}
@@ -60,7 +63,7 @@ func (f *finder) testOptions(dir string) (flags string) {
 		// One word of its own is allowed, at the start, for the project's name.
 		if hasAny(name, "test tests testing") && !slices.ContainsFunc(name[1:], isOther) &&
 			!inList("disable no skip "+otherWords, name[0]) {
-			flags += " " + quote("-D"+words[0]+"=ON")
+			flags += " " + Quote("-D"+words[0]+"=ON")
 		}
 	}
 	return flags
@@ -83,35 +86,77 @@ func cmakeTestsNeedService(f *finder, dir string) bool {
 	return false
 }
 
-func inspectCMakeConfigure(t *trace, w *work) {
-	if folder := flagValue(w.args, "-B"); !strings.HasPrefix(folder, ".marker-watch/") {
-		t.writes(w.dir, folder)
+// inSourceOutput matches the commands by which a CMake project writes below a folder of its sources.
+var inSourceOutput = lazyPattern(`(?i)(?:_OUTPUT_(?:DIRECTORY\w*|PATH)|configure_file\s*\(\s*\S+|\(\s*OUTPUT|DESTINATION|` +
+	`file\s*\(\s*(?:WRITE|APPEND|TOUCH|REMOVE|REMOVE_RECURSE|GENERATE\s+OUTPUT))` +
+	`\s+"?\$\{(\w*SOURCE_DIR|CMAKE_CURRENT_LIST_DIR)\}([^\s")]*)`)
+
+// inspectCMakeLists serves every step, since a build configures again, and our command for the tests builds first.
+func inspectCMakeLists(t *trace, w *work) {
+	top := resolve(w.dir, flagValue(w.args, "-S"))
+	for _, dir := range t.withParts(top) {
+		file := newConfigFile("", t.text(dir, "CMakeLists.txt"))
+		for _, match := range inSourceOutput().FindAllStringSubmatch(file.text, -1) {
+			base := top
+			if strings.Contains(match[1], "CURRENT") {
+				base = dir
+			}
+			// What follows a variable, such as the name of a configuration, lies below what comes before it.
+			path, _, _ := strings.Cut(match[2], "$")
+			t.writes(w.call, base+path)
+		}
 	}
 }
 
 func inspectCompiler(t *trace, w *work) {
-	switch out := flagValue(w.args, "-o"); {
-	case slices.Contains(w.args, "-fsyntax-only"):
-	case out != "":
-		t.compiles(w.dir, out)
-	case slices.Contains(w.args, "-c"):
-		t.compiles(w.dir, "*.o")
+	products := flagValues(w.args, "-o")
+	switch {
+	case len(products) > 0 || hasAny(w.args, "-fsyntax-only -E -M -MM"):
+	case hasAny(w.args, "-c -S"):
+		ending := ".o"
+		if slices.Contains(w.args, "-S") {
+			ending = ".s"
+		}
+		for _, source := range w.args[1:] {
+			if inList(".c .cc .cpp .cxx .m .S", filepath.Ext(source)) {
+				products = append(products, strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))+ending)
+			}
+		}
+		if len(products) == 0 {
+			products = []string{"*" + ending}
+		}
 	default:
-		t.compiles(w.dir, "a.out")
+		products = []string{"a.out"}
+	}
+	for _, product := range products {
+		t.compiles(w.call, product)
+		stem := strings.TrimSuffix(product, filepath.Ext(product))
+		if hasAny(w.args, "-MD -MMD") && !slices.Contains(w.args, "-MF") {
+			t.compiles(w.call, stem+".d")
+		}
+		if hasAny(w.args, "--coverage -ftest-coverage -fprofile-arcs") {
+			t.compiles(w.call, stem+".gcno")
+			t.compiles(w.call, stem+".gcda")
+		}
+	}
+	for _, list := range flagValues(w.args, "-MF") {
+		t.compiles(w.call, list)
 	}
 }
 
 func inspectArchiver(t *trace, w *work) {
 	at := slices.IndexFunc(w.args, func(arg string) bool { return strings.HasSuffix(arg, ".a") })
-	t.compiles(w.dir, w.args[max(at, 0)])
+	t.compiles(w.call, w.args[max(at, 0)])
 }
 
 // compiles notes a product. A Makefile's build has no stand-in, so it is listed with the remedy and not refused.
-func (t *trace) compiles(dir, product string) {
-	if !t.mayWrite(resolve(dir, product)) {
+func (t *trace) compiles(c call, product string) {
+	if t.faultOf(c.dir, product) == notIgnored {
 		t.require("it would leave " + product + " in the checkout: add its products to .gitignore")
+	} else {
+		t.writes(c, product)
 	}
-	t.compiled = append(t.compiled, resolve(dir, product))
+	t.compiled = append(t.compiled, resolve(c.dir, product))
 }
 
 // runCompiled takes a program that the entry has just built as its tests, if it is named so.
@@ -124,5 +169,7 @@ func (t *trace) runCompiled(c call) {
 	t.works = slices.DeleteFunc(t.works, func(w work) bool { return w.tool.lastResort && w.kind == types })
 	t.verdicts++
 	program := &tool{same: "ctest", lastResort: true, ecosystem: t.toolFor([]string{"ctest"}).ecosystem}
-	t.works = append(t.works, work{call: c, tool: program, kind: test, covers: []string{c.dir}})
+	w := work{call: c, tool: program, kind: test, covers: []string{c.dir}}
+	t.steps = append(t.steps, step{work: w, written: c.args})
+	t.works = append(t.works, w)
 }

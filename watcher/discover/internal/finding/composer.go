@@ -17,12 +17,18 @@ func composer() *ecosystem {
 			{name: "php", follow: followPHP},
 			{name: "phpstan", kind: types, refuses: "-b --generate-baseline --pro clear-result-cache"},
 			{name: "psalm", kind: types, refuses: "--alter --set-baseline --update-baseline"},
-			{name: "phpcs", kind: lint},
+			{name: "phpcs", kind: lint, refuses: "--config-set --config-delete",
+				config: configuration{files: "phpcs.xml .phpcs.xml"}, forbids: "ignore_errors_on_exitvalue:1"},
 			{name: "parallel-lint", kind: lint},
 			{name: "php-cs-fixer fix", kind: lint, same: "php-cs-fixer", needs: "--dry-run", inspect: inspectCSFixer},
 			{name: "php-cs-fixer check", kind: lint, same: "php-cs-fixer", inspect: inspectCSFixer},
 			{name: "pint", kind: lint, needs: "--test", refuses: "--dirty --repair"},
-			{name: "phpunit,pest", kind: test, leaves: "--coverage-html: --coverage-clover: --log-junit:",
+			{name: "phpunit,pest", kind: test, config: configuration{files: "phpunit.xml phpunit.dist.xml", flags: "-c --configuration"},
+				writes: []output{
+					{flags: `--coverage-html --coverage-clover --coverage-xml --coverage-cobertura --coverage-php --log-junit
+						--log-teamcity --testdox-html --testdox-text`},
+					{keys: "output-file output-directory target", off: "--no-logging", instead: "--no-logging --no-coverage"},
+				},
 				refuses: "--migrate-configuration --generate-configuration --dirty", inspect: inspectPHPUnit},
 		},
 	}
@@ -41,7 +47,7 @@ func (f *finder) composerAt(dir string) *composerManifest {
 
 func composerScripts(f *finder, dir string) (entries []entry) {
 	for _, name := range slices.Sorted(maps.Keys(f.composerAt(dir).Scripts)) {
-		line := "composer run-script " + quote(name)
+		line := "composer run-script " + Quote(name)
 		entries = append(entries, entry{name: name, line: line, source: "composer.json: scripts." + name})
 	}
 	return entries
@@ -66,7 +72,7 @@ func usualComposer(f *finder, dir string) (entries []entry) {
 
 func locateComposerTool(f *finder, c call) location {
 	path := filepath.Join(cmp.Or(f.composerAt(c.dir).Config.BinDir, "vendor/bin"), c.args[0])
-	found := location{command: quote(path), missing: f.notOnPath("php")}
+	found := location{command: Quote(path), missing: f.notOnPath("php")}
 	if !f.Exists(c.dir, path) {
 		found.missing = c.args[0] + " is not installed: run `composer install`"
 	}
@@ -81,7 +87,7 @@ func followComposer(t *trace, c call) {
 	}
 	scripts := t.composerAt(c.dir).Scripts
 	if len(words) == 0 || scripts[words[0]] == nil || len(words) == len(c.args)-1 && inList(managerCommands, words[0]) {
-		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
+		t.refuseFor(notKnown)
 		return
 	}
 	arguments := t.spell(slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == "--" }))
@@ -104,19 +110,19 @@ func followPHP(t *trace, c call) {
 	if _, rest := cutFlags(c.args[1:], "-d"); len(rest) > 0 && isInstalledPath(rest[0]) {
 		t.run(c.with(rest))
 	} else {
-		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
+		t.refuseFor(notKnown)
 	}
 }
 
 func inspectPHPUnit(t *trace, w *work) {
-	ignoresCache := t.mayWrite(w.dir+"/.phpunit.result.cache") || t.mayWrite(w.dir+"/.phpunit.cache/results")
+	ignoresCache := t.mayWrite(w.dir, ".phpunit.result.cache") || t.mayWrite(w.dir, ".phpunit.cache/results")
 	if !ignoresCache && !slices.Contains(w.args, "--do-not-cache-result") {
 		t.add(w, "--do-not-cache-result")
 	}
 }
 
 func inspectCSFixer(t *trace, w *work) {
-	if !t.mayWrite(w.dir+"/.php-cs-fixer.cache") && findFlag(w.args, "--using-cache") == "" {
+	if !t.mayWrite(w.dir, ".php-cs-fixer.cache") && findFlag(w.args, "--using-cache") == "" {
 		t.add(w, "--using-cache=no")
 	}
 }

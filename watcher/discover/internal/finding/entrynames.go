@@ -16,9 +16,12 @@ const plainWords = "run js ts go py python rust code src once only no race short
 // formatWords name an entry that formats.
 const formatWords = "format fmt prettier style cs black isort oxfmt pint"
 
+// apartWords name tests that a project keeps apart, since they need more than the files. They are named, and never run.
+const apartWords = "e2e integration acceptance functional system smoke live browser db"
+
 // otherWords mark an entry as something other than a check of the files.
-const otherWords = `e2e integration acceptance functional system smoke live browser watch dev debug ui fix write update
-	bench benchmark perf fuzz release publish deploy install setup clean docs doc example examples staged docker db
+const otherWords = apartWords + ` watch dev debug ui fix write update
+	bench benchmark perf fuzz release publish deploy install setup clean docs doc example examples staged docker
 	pre post commit generate gen report html open serve`
 
 // rankOf orders the names of entries. Names that promise no check get 0.
@@ -45,6 +48,14 @@ func (f *finder) rankOf(name string) (rank int, isNarrow bool) {
 		rank += 1000
 	}
 	return rank + 100*len(words), isNarrow
+}
+
+// isApartTest reports whether a name is that of tests that are kept apart, such as test:e2e.
+func isApartTest(name string) bool {
+	words := wordsOf(name)
+	rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return inList(apartWords, word) })
+	isTest := hasAny(rest, "test tests") || hasAny(words, "e2e integration acceptance")
+	return isTest && len(rest) < len(words) && !hasAny(rest, otherWords+" build start stop up down headed")
 }
 
 // wordsOf splits a name such as test:unit or typeCheck.

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-pkgs/gitignore"
 	"github.com/pelletier/go-toml/v2"
@@ -17,8 +18,13 @@ import (
 	"marker-watch-mcp/watcher/disk"
 )
 
-// maxSearched bounds the folders that one search for a file lists.
-const maxSearched = 300
+const (
+	// maxSearched bounds the folders that one search for a file lists.
+	maxSearched = 300
+	// maxSearchedFiles and maxSearchedBytes bound the files whose text one search reads, and the size of each.
+	maxSearchedFiles = 500
+	maxSearchedBytes = 4 << 20
+)
 
 // first returns the first of the names that exists in dir, or "".
 func (f *finder) first(dir string, names ...string) string {
@@ -70,11 +76,6 @@ func (f *finder) textOfParts(dir string, names ...string) string {
 	return joined.String()
 }
 
-// settings returns the text of configuration files without blanks or quotes, as in watch:true.
-func (f *finder) settings(dir string, names ...string) string {
-	return strings.NewReplacer(" ", "", "\t", "", "\n", "", `"`, "", "'", "").Replace(f.text(dir, names...))
-}
-
 // upwards yields dir and the folders above it, as far as the top of the checkout.
 func (f *finder) upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
@@ -120,6 +121,51 @@ func (f *finder) holds(dir string, matches func(name string) bool) bool {
 		queue = append(queue, slices.DeleteFunc(f.subfolders(queue[i]), f.isIgnored)...)
 	}
 	return false
+}
+
+// holdsText is holds for files whose text must match too. It keeps no text, and an edit makes
+// the search out of date only if it changes the answer for that file.
+func (f *finder) holdsText(dir string, isWanted, matches func(string) bool) bool {
+	queue := []string{dir}
+	count := 0
+	for i := 0; i < len(queue); i++ {
+		for _, name := range f.List(queue[i]) {
+			path := filepath.Join(queue[i], name)
+			if strings.HasSuffix(name, "/") || !isWanted(strings.TrimPrefix(path, dir)) {
+				continue
+			}
+			count++
+			if count > maxSearchedFiles || f.fileMatches(path, matches) {
+				return true
+			}
+		}
+		queue = append(queue, slices.DeleteFunc(f.subfolders(queue[i]), f.isIgnored)...)
+		if i == maxSearched {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *finder) fileMatches(path string, matches func(text string) bool) bool {
+	var stamp disk.Stamp
+	isSettled := false
+	read := func() bool {
+		stamp, _ = disk.StampOf(path)
+		isSettled = stamp.IsSettled(time.Now())
+		text, err := disk.ReadText(path, maxSearchedBytes)
+		return err != nil || matches(text)
+	}
+	answer := read()
+	f.Track(func() bool {
+		if now, _ := disk.StampOf(path); now == stamp && isSettled {
+			return false
+		}
+		differs := read() != answer
+		isSettled = isSettled && !differs
+		return differs
+	})
+	return answer
 }
 
 // A memoKey names a value that was parsed or worked out.
@@ -205,14 +251,24 @@ type ignoreRules struct {
 	loaded  map[string]bool
 }
 
-// isIgnored reports whether git ignores the path, as a folder if it is one or has no extension.
+// isIgnored reports whether git ignores the path. One that is missing counts as a folder if it has no extension.
 func (f *finder) isIgnored(path string) bool {
+	hasExtension := filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) != ""
+	if !f.IsFolder(path) && (hasExtension || f.Exists(path)) {
+		return f.matchesIgnoreRule(path, false)
+	}
+	// A rule such as dist/* ignores all that a folder holds, though not the folder.
+	return f.matchesIgnoreRule(path, true) || (path != f.top && f.matchesIgnoreRule(path+"/any-output", false))
+}
+
+func (f *finder) matchesIgnoreRule(path string, isFolder bool) bool {
 	if path == f.top || !disk.Contains(f.top, path) {
 		return false
 	}
 	rules := &f.ignores
 	if rules.matcher == nil {
-		rules.matcher, rules.loaded = gitignore.New(""), map[string]bool{}
+		rules.matcher = gitignore.New("")
+		rules.loaded = map[string]bool{}
 		rules.matcher.AddPatterns([]byte(f.text(f.top, ".git/info/exclude")), "")
 	}
 	fromTop := func(path string) string { return strings.TrimPrefix(path[len(f.top):], "/") }
@@ -222,21 +278,13 @@ func (f *finder) isIgnored(path string) bool {
 			rules.matcher.AddPatterns([]byte(f.text(dir, ".gitignore")), fromTop(dir))
 		}
 	}
-	name := fromTop(path)
-	if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) != "" && !f.IsFolder(path) {
-		return rules.matcher.MatchPath(name, false)
-	}
-	// A rule such as dist/* ignores all that a folder holds, though not the folder.
-	return rules.matcher.MatchPath(name, true) || rules.matcher.MatchPath(name+"/any-output", false)
+	return rules.matcher.MatchPath(fromTop(path), isFolder)
 }
 
-// mayWrite reports whether a tool's product at the path leaves `git status` as it was.
-func (f *finder) mayWrite(path string) bool {
-	return !f.inCheckout || path == "/dev/null" || f.isIgnored(path)
-}
+// scratchName is our own folder, for products that the project gives no place. It ignores itself.
+const scratchName = ".marker-watch"
 
-// scratchFolder returns a folder, from dir, for products that the project gives no place,
-// and the commands that make it. The folder ignores itself.
+// scratchFolder returns a folder in scratchName, and the commands that make it.
 func scratchFolder(name string) (folder, prepare string) {
-	return ".marker-watch/" + name, "mkdir -p .marker-watch && echo '*' > .marker-watch/.gitignore && "
+	return scratchName + "/" + name, "mkdir -p " + scratchName + " && echo '*' > " + scratchName + "/.gitignore && "
 }

@@ -1,8 +1,10 @@
 // Package finding works out a project's checks from its manifests. It runs nothing.
 //
-// Each ecosystem offers entries: the project's own, such as package scripts, and its usual
-// commands. The tracer follows an entry down to the tools that it calls, and refuses it unless
-// the tables know every one to be safe. choose.go then takes one entry for each piece of work.
+// There are three stages. Each ecosystem offers entries: the project's own, such as package scripts,
+// and its usual commands. trace.go follows an entry down to its steps. tool.go judges each step by
+// its tool's entry in a table, and by the rule of safety in places.go.
+//
+// choose.go then takes one entry for each piece of work, and notchecked.go names the steps that are left.
 package finding
 
 import (
@@ -33,14 +35,15 @@ const (
 
 // A Check is one command that was found. Dir is from the root, and "" for the root itself.
 type Check struct {
-	Name, Kind, Run, Watch, Dir, Source, Reason string
-	Needs, Env, Programs                        []string
+	Name, Kind, Run, Watch, Uncached, Dir, Source, Reason string
+	Needs, Env, Programs                                  []string
 }
 
 // A Result is what the manifests show.
 type Result struct {
-	Checks   []Check
-	Problems []string
+	Checks     []Check
+	NotChecked []NotChecked
+	Problems   []string
 	// Seen holds what was read on the way.
 	Seen *disk.View
 }
@@ -82,13 +85,15 @@ type finder struct {
 	inCheckout bool
 	ecosystems []*ecosystem
 	// tools holds the tables by program, the longest subcommand first.
-	tools    map[string][]*tool
-	ignores  ignoreRules
-	parsed   map[memoKey]any
-	steps    int
+	tools   map[string][]*tool
+	ignores ignoreRules
+	parsed  map[memoKey]any
+	// followed counts the commands that were followed.
+	followed int
 	folders  int
-	chosen   []*candidate
-	problems []string
+	// traced holds every entry that was followed, and chosen the checks.
+	traced, chosen []*candidate
+	problems       []string
 	// servedTests lists where the entry named test turned out to need a service.
 	servedTests []servedTests
 }
@@ -135,10 +140,11 @@ func Find(root string, env environ.Env) Result {
 		f.chosen = f.chosen[:maxChecks]
 		f.problem(root, fmt.Errorf("only the first %d checks are listed: name yours in a project file", maxChecks))
 	}
-	if f.steps > maxSteps {
+	if f.followed > maxSteps {
 		f.problem(root, fmt.Errorf("its entries call more than %d commands, so checks may be missing", maxSteps))
 	}
-	return Result{Checks: f.checks(), Problems: f.problems, Seen: f.View}
+	checks := f.checks()
+	return Result{Checks: checks, NotChecked: f.notChecked(checks), Problems: f.problems, Seen: f.View}
 }
 
 // search takes a folder's checks, and then looks below it for the languages that it lacks.

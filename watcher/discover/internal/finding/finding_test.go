@@ -3,13 +3,16 @@ package finding
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"marker-watch-mcp/watcher/environ"
+	"marker-watch-mcp/watcher/internal/git"
 )
 
 // usualPrograms are on a case's PATH unless it has a PATH section. They are empty files, and never run.
@@ -63,7 +66,7 @@ func isolate(t testing.TB, programs string) string {
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", filepath.Join(home, "bin"))
 	for name := range strings.FieldsSeq(`VIRTUAL_ENV CONDA_PREFIX PYTHONPATH CARGO_TARGET_DIR XDG_CACHE_HOME JAVA_HOME
-		POETRY_VIRTUALENVS_PATH CC CFLAGS`) {
+		POETRY_VIRTUALENVS_PATH CC CFLAGS GOFLAGS GOENV XDG_CONFIG_HOME PYTEST_ADDOPTS UV_PROJECT_ENVIRONMENT`) {
 		t.Setenv(name, "")
 		os.Unsetenv(name)
 	}
@@ -79,12 +82,36 @@ func (f fixture) create(t testing.TB, save func(string) string) (root string) {
 	root = isolate(t, programs)
 	for names, text := range f.sections {
 		for name := range strings.SplitSeq(names, ", ") {
-			if !inList("PATH want env", name) {
+			if !inList("PATH want env tracked links", name) {
 				write(t, filepath.Join(root, name), save(text))
 			}
 		}
 	}
+	for line := range strings.Lines(f.sections["links"]) {
+		name, target, _ := strings.Cut(strings.TrimSpace(line), " -> ")
+		if err := os.Symlink(target, filepath.Join(root, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if names := strings.Fields(f.sections["tracked"]); len(names) > 0 {
+		track(t, root, names...)
+	}
 	return root
+}
+
+// gitProgram is found before any test changes PATH.
+var gitProgram, _ = exec.LookPath("git")
+
+// track makes a real checkout of root, and adds files to its index.
+func track(t testing.TB, root string, names ...string) {
+	t.Helper()
+	_ = os.Symlink(gitProgram, filepath.Join(root, "../bin/git"))
+	write(t, root+"/.git/HEAD", "ref: refs/heads/main\n")
+	for _, arguments := range [][]string{{"init", "-q"}, append([]string{"add", "-f"}, names...)} {
+		if _, err := git.Output(t.Context(), root, arguments...); err != nil {
+			t.Fatal(arguments, err)
+		}
+	}
 }
 
 func describe(result Result) (text string) {
@@ -94,11 +121,17 @@ func describe(result Result) (text string) {
 		}
 		text += " = " + check.Run + "\n"
 		for _, detail := range [][2]string{
-			{"watch", check.Watch}, {"needs", strings.Join(check.Needs, " ")}, {"skipped", check.Reason},
+			{"watch", check.Watch}, {"uncached", check.Uncached},
+			{"needs", strings.Join(check.Needs, " ")}, {"skipped", check.Reason},
 		} {
 			if detail[1] != "" {
 				text += fmt.Sprintf("  %s: %s\n", detail[0], detail[1])
 			}
+		}
+	}
+	for _, step := range result.NotChecked {
+		if step.Check == "" {
+			text += "not checked: " + step.What + "\n"
 		}
 	}
 	for _, problem := range result.Problems {
@@ -125,9 +158,16 @@ func TestFixtures(t *testing.T) {
 					if got, want := describe(result), strings.TrimSpace(f.sections["want"]); strings.TrimSpace(got) != want {
 						t.Errorf("got:\n%swant:\n%s\nproblems: %q", got, want, result.Problems)
 					}
-					for variable := range strings.FieldsSeq(f.sections["env"]) {
-						if last := result.Checks[len(result.Checks)-1]; !hasAny(last.Env, variable) {
-							t.Errorf("%s has %q, which lacks %s", last.Name, last.Env, variable)
+					for line := range strings.Lines(f.sections["env"]) {
+						last := result.Checks[len(result.Checks)-1]
+						variable, isUnwanted := strings.CutPrefix(strings.TrimSpace(line), "!")
+						if slices.Contains(last.Env, variable) == isUnwanted {
+							t.Errorf("%s has %q, want %s", last.Name, last.Env, f.sections["env"])
+						}
+					}
+					for _, step := range result.NotChecked {
+						if len(step.Why) > 220 || !strings.Contains(step.Why, ": ") {
+							t.Errorf("want a short cause and a remedy, got %q", step.Why)
 						}
 					}
 				})
@@ -153,18 +193,18 @@ func TestHomeAndPlainFoldersHaveNoChecks(t *testing.T) {
 // TestUnsafeScripts gives each script a project in which nothing else could be found.
 func TestUnsafeScripts(t *testing.T) {
 	for _, script := range []string{
-		`echo "Error: no test specified" && exit 1`, "echo ok", "playwright test", "docker compose up -d && mocha",
+		"playwright test", "docker compose up -d && mocha",
 		"npm publish", "npm install", "npx -y mocha@9", "pnpm dlx mocha", "node scripts/test.js", "nodemon -x mocha",
-		"jest --onlyChanged", "vitest --browser", "mocha --inspect-brk", "mocha > out.txt", "mocha &", "npm test",
-		"mocha $(touch x)", "jest --passWithNoTests", "prettier -lw .",
+		"jest --onlyChanged", "vitest --browser", "mocha --inspect-brk", "mocha &", "npm test",
+		"mocha $(touch x)", "prettier -lw .",
 		"cd .. && mocha", "prisma migrate reset && mocha", "mocha '",
 		"if true; then mocha; fi", "./missing.sh", "sh", "tsc", "gofmt -l .", "next lint",
 	} {
 		t.Run(script, func(t *testing.T) {
 			root := isolate(t, usualPrograms)
 			write(t, root+"/package.json", fmt.Sprintf(`{"scripts": {"test": %q}}`, script))
-			if got := describe(Find(root, environ.Current())); got != "" {
-				t.Errorf("found:\n%s", got)
+			if got := Find(root, environ.Current()); len(got.Checks) > 0 || len(got.NotChecked) != 1 {
+				t.Errorf("want no check, and one step that is not checked; found:\n%s", describe(got))
 			}
 		})
 	}
@@ -173,7 +213,8 @@ func TestUnsafeScripts(t *testing.T) {
 func FuzzManifests(f *testing.F) {
 	names := []string{
 		"package.json", "Makefile", "justfile", "Taskfile.yml", "tsconfig.json", "pyproject.toml", "CMakeLists.txt",
-		"composer.json", "mix.exs", "pom.xml", "turbo.json", "check.sh",
+		"composer.json", "mix.exs", "pom.xml", "turbo.json", "check.sh", "vite.config.js", "jest.config.js", "pytest.ini",
+		".golangci.yml", "build.gradle",
 	}
 	paths, _ := filepath.Glob("testdata/*.txt")
 	for _, path := range paths {
@@ -187,7 +228,8 @@ func FuzzManifests(f *testing.F) {
 	}
 	root := isolate(f, usualPrograms)
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
-		write(t, root+"/package.json", `{"scripts": {"lint": "sh check.sh", "test": "turbo run test"}}`)
+		write(t, root+"/package.json", `{"scripts": {"lint": "sh check.sh", "test": "turbo run test", "unit": "vite build && jest"}}`)
+		write(t, root+"/a_test.py", "")
 		path := filepath.Join(root, names[int(which)%len(names)])
 		write(t, path, text)
 		defer os.Remove(path)
@@ -209,12 +251,12 @@ func FuzzQuote(f *testing.F) {
 	f.Fuzz(func(t *testing.T, word string) {
 		finder := &finder{}
 		tr := &trace{finder: finder, patterns: map[string]bool{}}
-		file := tr.parseShell("x " + quote(word))
+		file := tr.parseShell("x " + Quote(word))
 		if file == nil || mentions(word, "\x00") || strings.Contains(word, "\r") {
 			return // No shell takes such text.
 		}
 		command := file.Stmts[0].Cmd.(*syntax.CallExpr)
-		if got := (&shell{trace: tr}).fields(command.Args[1]); len(command.Args) != 2 || len(got) != 1 || got[0] != word {
+		if got := (&shell{trace: tr}).fields(&call{}, command.Args[1]); len(command.Args) != 2 || len(got) != 1 || got[0] != word {
 			t.Errorf("%q came back as %q", word, got)
 		}
 	})

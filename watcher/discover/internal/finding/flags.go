@@ -33,6 +33,39 @@ func flagValue(args []string, flags string) string {
 	return ""
 }
 
+// flagValues returns the value of each use of the listed flags, in any spelling: --out-dir, --outDir, -outdir.
+func flagValues(args []string, flags string) (values []string) {
+	for i, arg := range args {
+		name, value, isJoined := strings.Cut(arg, "=")
+		switch {
+		case isFlagIn(flags, name) && !isJoined && i+1 < len(args):
+			values = append(values, args[i+1])
+		case isFlagIn(flags, name):
+			values = append(values, value)
+		case len(arg) > 2 && inList(flags, arg[:2]) && (joinsShortFlags(args[0]) || strings.ContainsAny(arg[2:3], "./~")):
+			values = append(values, arg[2:])
+		}
+	}
+	return values
+}
+
+// joinsShortFlags reports whether a program takes -oNAME. Go's tools have long flags that begin with one hyphen.
+func joinsShortFlags(program string) bool { return !inList("go gotestsum", program) }
+
+func isFlagIn(flags, name string) bool {
+	if !strings.HasPrefix(name, "-") {
+		return false
+	}
+	bare := func(flag string) string { return strings.ReplaceAll(flag, "-", "") }
+	for flag := range strings.FieldsSeq(flags) {
+		isLong := len(bare(flag)) > 1
+		if flag == name || (isLong && strings.HasPrefix(flag, "-") && strings.EqualFold(bare(flag), bare(name))) {
+			return true
+		}
+	}
+	return false
+}
+
 // cutFlags splits off the leading flags. Those listed in valued take the next word as their value.
 func cutFlags(args []string, valued string) (flags, rest []string) {
 	i := 0

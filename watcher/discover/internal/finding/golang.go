@@ -1,30 +1,44 @@
 package finding
 
 import (
+	"cmp"
 	"path/filepath"
-	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 func golang() *ecosystem {
-	const products = "-coverprofile: -cpuprofile: -memprofile: -o: --junitfile: --jsonfile:"
-	const refusals = "-mod -exec -toolexec -n"
+	const refusals = "-exec -toolexec -n"
 	return &ecosystem{
 		name: "go", manifests: []string{"go.mod", "go.work"}, usual: usualGo,
 		needsService: goTestsNeedService,
 		tools: []tool{
-			{name: "go build", kind: types, refuses: refusals, leaves: "-o:", inspect: inspectGo},
-			{name: "go vet", kind: lint, refuses: refusals + " -fix", inspect: inspectGo},
-			{name: "go test,gotestsum", kind: test, leaves: products, inspect: inspectGo,
-				refuses: refusals + " -c -run -list -bench -fuzz --post-run-command --raw-command"},
-			{name: "golangci-lint run", kind: lint, same: "go vet", inspect: inspectGolangCI,
-				refuses: "-n --new --new-from-rev --new-from-merge-base --issues-exit-code"},
-			{name: "staticcheck", kind: lint},
+			{name: "go build", kind: types, refuses: refusals, writes: []output{{flags: "-o"}}, inspect: inspectGo, moreArgs: goFlags},
+			{name: "go vet", kind: lint, refuses: refusals + " -fix -vettool", inspect: inspectGo, moreArgs: goFlags},
+			{name: "go test,gotestsum", kind: test, inspect: inspectGoTest, moreArgs: goFlags,
+				refuses: refusals + " -c -list -bench -fuzz -outputdir -artifacts --post-run-command --raw-command",
+				writes: []output{
+					{flags: "-coverprofile -trace -o"},
+					{flags: "-cpuprofile -memprofile -blockprofile -mutexprofile"},
+					{usual: "*.test", when: "-cpuprofile -memprofile -blockprofile -mutexprofile"},
+					{flags: "--junitfile", variable: "GOTESTSUM_JUNITFILE"},
+					{flags: "--jsonfile --jsonfile-timing-events --rerun-fails-report", variable: "GOTESTSUM_JSONFILE"},
+				}},
+			{name: "golangci-lint run", kind: lint, same: "golangci-lint", includes: "go vet", inspect: inspectGolangCI,
+				refuses: "-n --new --new-from-rev --new-from-merge-base",
+				config:  configuration{files: ".golangci.", flags: "-c --config"},
+				writes: []output{
+					{flags: "--out-format", after: ":"},
+					{flags: `--output.text.path --output.json.path --output.tab.path --output.html.path --output.checkstyle.path
+						--output.code-climate.path --output.junit-xml.path --output.teamcity.path --output.sarif.path`},
+				}},
+			{name: "staticcheck", kind: lint, refuses: "-fail"},
 			{name: "go mod verify,go version", follow: func(*trace, call) {}},
 		},
 	}
@@ -55,7 +69,7 @@ func usualGo(f *finder, dir string) []entry {
 		source, packages = "go.work", ""
 		for _, module := range *modules {
 			if path := resolve(dir, module); disk.Contains(dir, path) {
-				packages += " " + quote("."+path[len(dir):]+"/...")
+				packages += " " + Quote("."+path[len(dir):]+"/...")
 			}
 		}
 	}
@@ -95,18 +109,79 @@ func goTestsNeedService(f *finder, dir string) bool {
 
 func inspectGo(t *trace, w *work) {
 	coversAll := slices.ContainsFunc(w.args, func(arg string) bool {
-		return strings.HasSuffix(arg, "/...") || arg == computed
+		return strings.HasSuffix(arg, "/...") || strings.HasPrefix(arg, computed)
 	})
 	switch {
-	case !coversAll && (w.args[0] != "gotestsum" || slices.Contains(w.args, "--")):
-		t.refuse("%s covers only some packages", w.tool.same)
+	case w.kind == test:
+		// The project's own entry decides which tests run.
+	case !coversAll:
+		t.refuse("it covers only some packages")
 	case slices.Contains(w.args, "./...") && t.Exists(w.dir, "go.work") && t.leavesModulesOut(w):
 		t.refuse("./... leaves out the other modules of go.work")
 	case w.kind == types && findFlag(w.args, "-o") == "":
-		t.refuse("go build may leave a binary")
-	case hasAny(wordsOf(flagValue(w.args, "-tags --tags")), otherWords):
+		t.refuse("it may leave a binary")
+	}
+	args := slices.Concat(goFlags(t, w), w.args)
+	if hasAny(wordsOf(strings.Join(flagValues(args, "-tags"), " ")), otherWords) {
 		t.refuse("its build tags ask for more than unit tests")
 	}
+	// With -mod=mod, go rewrites go.mod and go.sum.
+	if modes := flagValues(args, "-mod"); len(modes) > 0 && modes[len(modes)-1] == "mod" {
+		t.mendOutput(w, output{flags: "-mod", instead: "-mod=readonly"})
+	}
+}
+
+func inspectGoTest(t *trace, w *work) {
+	inspectGo(t, w)
+	if hasAny(flagValues(w.args, "-run"), "^$ NONE XXX xxx") {
+		t.refuse("it runs no test")
+	}
+	if findFlag(w.args, "-count") != "" || !t.goTestsStartPrograms(w.dir) {
+		return
+	}
+	if _, isSet := w.env.Lookup("GOFLAGS"); isSet && w.args[0] == "go" {
+		t.add(w, "-count=1")
+		return
+	}
+	t.setEnv("GOFLAGS=" + UncachedGoFlags(t.View))
+}
+
+// goTestsStartPrograms reports whether a test, or a helper of tests, can start a program. go test's
+// cache does not see what that program reads, nor the sources that it is built from.
+func (f *finder) goTestsStartPrograms(dir string) bool {
+	return remember(f, "programs of tests in "+dir, func() bool {
+		isForTests := func(path string) bool { return strings.HasSuffix(path, ".go") && strings.Contains(path, "test") }
+		return f.holdsText(dir, isForTests, func(text string) bool {
+			return mentions(text, `"os/exec" /testscript" /icmd" /gexec" /execabs" os.StartProcess`)
+		})
+	})
+}
+
+func goFlags(t *trace, w *work) []string {
+	return strings.Fields(cmp.Or(t.variable(w.call, "GOFLAGS"), savedGoFlags(t.View)))
+}
+
+// UncachedGoFlags returns the asker's GOFLAGS with a -count. Only go test heeds that flag, and then caches no result.
+func UncachedGoFlags(view *disk.View) string {
+	flags := cmp.Or(view.Getenv("GOFLAGS"), savedGoFlags(view))
+	if strings.Contains(flags, "-count=") {
+		return flags
+	}
+	return strings.TrimSpace(flags + " -count=1")
+}
+
+// savedGoFlags returns what `go env -w GOFLAGS=...` has saved. A variable of that name hides it.
+func savedGoFlags(view *disk.View) string {
+	configs := cmp.Or(view.Getenv("XDG_CONFIG_HOME"), filepath.Join(view.Getenv("HOME"), ".config"))
+	if runtime.GOOS == "darwin" {
+		configs = filepath.Join(view.Getenv("HOME"), "Library/Application Support")
+	}
+	path := cmp.Or(view.Getenv("GOENV"), filepath.Join(configs, "go/env"))
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	text, _ := view.Read(path)
+	return strings.TrimSpace(environ.Env(strings.Split(text, "\n")).Get("GOFLAGS"))
 }
 
 func (t *trace) leavesModulesOut(w *work) bool {
@@ -118,24 +193,26 @@ func (t *trace) leavesModulesOut(w *work) bool {
 	})
 }
 
-// setsFix reports whether a configuration, in YAML, TOML or JSON, turns on fix or fix-only.
-func (f *finder) setsFix(config string) bool {
-	return remember(f, "fix pattern", func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)(^|[\s{,."'])fix(-only)?["']?\s*[:=]\s*true`)
-	}).MatchString(config)
-}
+// fixSetting matches a configuration, in YAML, TOML or JSON, that turns on fix or fix-only.
+var fixSetting = lazyPattern(`(?im)(^|[\s{,."'])fix(-only)?["']?\s*[:=]\s*true`)
+
+// outputSection matches the part of golangci-lint's configuration that names its reports, in YAML or TOML.
+var outputSection = lazyPattern(`(?m)^output:.*(?:\n+[ \t]+.*)*|^\[+output.*(?:\n+[^\[\n].*)*`)
 
 func inspectGolangCI(t *trace, w *work) {
-	config := t.text(w.dir, flagValue(w.args, "-c --config"))
-	if at := t.nearest(w.dir, golangCIConfigs...); at != "" {
-		config += t.text(at, golangCIConfigs...)
+	files := t.configFiles(w)
+	for _, file := range files {
+		if fixSetting().MatchString(file.text) && !slices.Contains(w.args, "--fix=false") {
+			t.add(w, "--fix=false")
+		}
+		reports := configFile{path: file.path, text: strings.Join(outputSection().FindAllString(file.text, -1), "\n")}
+		for _, path := range slices.DeleteFunc(t.valuesOf(reports, "path"), isStream) {
+			t.writes(w.call, path)
+		}
 	}
-	if t.setsFix(config) && !slices.Contains(w.args, "--fix=false") {
-		t.add(w, "--fix=false")
-	}
-	if t.notOnPath("golangci-lint") != "" {
-		// go vet, which golangci-lint includes, is then no repeat of its work.
-		alone := *w.tool
-		alone.same, w.tool = "golangci-lint", &alone
+	codes := flagValues(w.args, "--issues-exit-code")
+	isSetToPass := codes == nil && strings.Contains(settingsOf(files), "issues-exit-code:0")
+	if isSetToPass || slices.Contains(codes, "0") {
+		t.mendOutput(w, output{flags: "--issues-exit-code", instead: "--issues-exit-code=1"})
 	}
 }

@@ -9,58 +9,118 @@ import (
 )
 
 func javaScript() *ecosystem {
-	const coverage = "--coverage:coverage"
 	// With CI set, a test runner neither watches nor writes new snapshots into the sources.
 	const ci = "CI=true"
+	jestConfig := configuration{files: "jest.config.", flags: "-c --config", sections: "jest", base: "--rootDir"}
+	jestWrites := []output{
+		{
+			flags: "--coverageDirectory", keys: "coverage-directory", usual: "coverage",
+			when: "--coverage --collectCoverage --collect-coverage", whenSet: "collectCoverage:true collectCoverage:! collectCoverage:process",
+			off: "--coverage=false --no-coverage --collectCoverage=false", instead: "--coverageDirectory=" + coverageCache,
+		},
+		{
+			variable: "JEST_JUNIT_OUTPUT_DIR", keys: "output-directory output-file output-path public-path", usual: "junit.xml",
+			when: "--reporters=jest-junit", whenSet: "jest-junit jest-html-reporter jest-sonar",
+		},
+	}
 	return &ecosystem{
 		name: "js", manifests: []string{"package.json", "tsconfig.json"},
 		entries: packageScripts, usual: usualJavaScript, members: (*finder).workspaceMembers,
 		locate: locateNodeTool, needsService: nodeTestsNeedService,
-		tools: append(nodeRunners(), []tool{
+		tools: slices.Concat(nodeRunners(), bundlers(), []tool{
 			{name: "tsc,vue-tsc,tsgo", kind: types, drops: "-w", refuses: typeScriptRefusals, inspect: inspectTypeScript},
 			{name: "svelte-check", kind: types, same: "tsc"},
-			{name: "astro check", kind: types, same: "tsc", leaves: ".astro"},
-			{name: "nuxi typecheck,nuxt typecheck", kind: types, same: "tsc", leaves: ".nuxt", builds: true},
+			{name: "astro check", kind: types, same: "tsc", refuses: "--root", writes: always(".astro")},
+			{name: "nuxi typecheck,nuxt typecheck", kind: types, same: "tsc", builds: true, inspect: needsVueTSC,
+				config: configuration{files: "nuxt.config."}, writes: []output{{keys: "build-dir", usual: ".nuxt"}}},
 			{name: "tsd", kind: types},
 			{name: "tstyche", kind: types},
 			{name: "flow check", kind: types},
-			{name: "next typegen", leaves: ".next next-env.d.ts", builds: true},
-			{name: "svelte-kit sync", leaves: ".svelte-kit", builds: true},
-			{name: "react-router typegen", leaves: ".react-router", builds: true},
-			{name: "nuxi prepare,nuxt prepare", leaves: ".nuxt", builds: true},
-			{name: "tsup,tsdown,unbuild,obuild,vite build,bunchee,pkgroll", drops: "-w", refuses: "--onSuccess --on-success",
-				leaves: "dist", builds: true},
+			{name: "next typegen", builds: true, config: configuration{files: "next.config."},
+				writes: []output{{keys: "dist-dir", usual: ".next"}, {usual: "next-env.d.ts"}}},
+			{name: "svelte-kit sync", builds: true, config: configuration{files: "svelte.config."},
+				writes: []output{{keys: "out-dir", usual: ".svelte-kit"}}},
+			{name: "react-router typegen", writes: always(".react-router"), builds: true},
+			{name: "nuxi prepare,nuxt prepare", builds: true,
+				config: configuration{files: "nuxt.config."}, writes: []output{{keys: "build-dir", usual: ".nuxt"}}},
 
-			{name: "eslint", kind: lint, refuses: "--suppress-all --prune-suppressions", inspect: inspectLintCache,
-				leaves: "-o: --output-file:"},
-			{name: "next lint,expo lint", kind: lint, same: "eslint", inspect: needsESLintConfig},
+			{name: "eslint", kind: lint, inspect: dropCache, refuses: "--suppress-all --suppress-rule --prune-suppressions",
+				writes: []output{{flags: "-o"}, lintCache(".eslintcache")}},
+			{name: "next lint,expo lint", kind: lint, same: "eslint", needs: "--no-cache", inspect: needsESLintConfig,
+				writes: []output{{flags: "-o"}}},
 			{name: "vue-cli-service lint", kind: lint, same: "eslint", needs: "--no-fix"},
 			{name: "xo", kind: lint},
 			{name: "standard,semistandard,ts-standard", kind: lint},
 			{name: "oxlint", kind: lint, drops: "--fix-suggestions --fix-dangerously"},
-			{name: "tslint", kind: lint},
+			{name: "tslint", kind: lint, drops: "--force", writes: []output{{flags: "-o --out"}}},
 			{name: "jshint", kind: lint},
-			{name: "stylelint", kind: lint, inspect: inspectLintCache},
-			{name: "markdownlint,markdownlint-cli2", kind: lint, drops: "-f",
-				inspect: refuseIfSet("fix:true", ".markdownlint-cli2.jsonc", ".markdownlint-cli2.yaml")},
-			{name: "biome check,biome ci,biome lint", kind: lint, same: "biome"},
+			{name: "stylelint", kind: lint, inspect: dropCache, forbids: "fix:true",
+				config: configuration{files: ".stylelintrc stylelint.config.", flags: "-c --config", sections: "stylelint"},
+				writes: []output{{flags: "-o"}, lintCache(".stylelintcache")}},
+			{name: "markdownlint,markdownlint-cli2", kind: lint, drops: "-f", forbids: "fix:true outputFormatters",
+				config: configuration{files: ".markdownlint-cli2.", flags: "--config", sections: "markdownlint-cli2"},
+				writes: []output{{flags: "-o --output"}}},
+			{name: "biome check,biome ci,biome lint", kind: lint, same: "biome", refuses: "--suppress"},
 			{name: "biome format", kind: lint, same: "biome"},
-			{name: "prettier", kind: lint, needs: "--check -c --list-different -l", drops: "-w"},
+			{name: "prettier", kind: lint, needs: "--check -c --list-different -l", drops: "-w",
+				writes: []output{{flags: "--cache-location"}}},
 			{name: "oxfmt", kind: lint, needs: "--check --list-different"},
-			{name: "knip", kind: lint},
+			{name: "knip", kind: lint, drops: "--no-exit-code", inspect: dropCache, refuses: "-f --allow-remove-files"},
 
 			{name: "vitest", kind: test, needs: "run --run --watch=false --no-watch", drops: "-u -w watch dev",
-				refuses: "bench related list init typecheck", leaves: coverage, env: ci, inspect: inspectVitest},
-			{name: "jest", kind: test, drops: "-u", leaves: coverage, env: ci, inspect: inspectJest,
-				refuses: "-o --onlyChanged --changedSince --lastCommit --findRelatedTests --listTests --clearCache"},
-			{name: "react-scripts test,craco test", kind: test, needs: "--watchAll=false", drops: "-u",
-				leaves: coverage, env: ci},
-			{name: "mocha,_mocha", kind: test, drops: "-w", inspect: inspectMocha},
-			{name: "ava", kind: test, drops: "-u -w", env: ci},
-			{name: "tap", kind: test, drops: "-w --snapshot", refuses: "repl", leaves: ".tap"},
-			{name: "tape,uvu,jasmine,qunit", kind: test, drops: "-w"},
-			{name: "borp", kind: test, drops: "-w", leaves: coverage},
-		}...),
+				refuses: "bench related list init typecheck --coverage.thresholds.autoUpdate", env: ci, inspect: inspectVitest,
+				config:  configuration{files: "vitest.config. vitest.workspace. vite.config.", flags: "-c --config", base: "--root"},
+				forbids: "autoUpdate:true autoUpdate:( ,update:true {update:true update:all update:new",
+				writes: []output{
+					{
+						flags: "--coverage.reportsDirectory", keys: "reports-directory", usual: "coverage",
+						when: "--coverage --coverage.enabled", whenSet: "enabled:true enabled:! enabled:process",
+						off:     "--coverage=false --coverage.enabled=false --no-coverage",
+						instead: "--coverage.reportsDirectory=" + coverageCache,
+					},
+					{flags: "--outputFile --outputFile.json --outputFile.junit --outputFile.html", keys: "output-file"},
+					{usual: "html", when: "--reporter=html", whenSet: "reporters:[html reporters:html reporters:[default,html"},
+				}},
+			{name: "jest", kind: test, drops: "-u --no-ci", env: ci, inspect: inspectJest, config: jestConfig, writes: jestWrites,
+				forbids: "watch:true watchAll:true updateSnapshot:true ci:false onlyChanged:true onlyFailures:true testFailureExitCode:0",
+				refuses: `-o -f --onlyChanged --onlyFailures --changedSince --lastCommit --findRelatedTests --listTests --clearCache
+					--testFailureExitCode`},
+			{name: "react-scripts test,craco test", kind: test, needs: "--watchAll=false", drops: "-u", env: ci,
+				config: jestConfig, writes: jestWrites},
+			{name: "mocha,_mocha", kind: test, drops: "-w --pass-on-failing-test-suite", refuses: "--dry-run init", inspect: inspectMocha,
+				config:  configuration{files: ".mocharc", flags: "--config", sections: "mocha"},
+				forbids: "dry-run:true dryRun:true pass-on-failing-test-suite:true passOnFailingTestSuite:true output:",
+				writes: []output{
+					{flags: "-O --reporter-option --reporter-options", after: "output="},
+					{usual: "test-results.xml", when: "-R=mocha-junit-reporter --reporter=mocha-junit-reporter", whenSet: "mocha-junit-reporter"},
+					{usual: "mochawesome-report", when: "-R=mochawesome --reporter=mochawesome", whenSet: "mochawesome"},
+				}},
+			{name: "ava", kind: test, drops: "-u -w", env: ci, forbids: "compile:tsc",
+				config: configuration{files: "ava.config.", flags: "--config", sections: "ava"}},
+			{name: "tap", kind: test, drops: "-w --snapshot", refuses: "repl plugin config", writes: always(".tap"),
+				config: configuration{files: ".taprc", sections: "tap"}, forbids: "snapshot:true"},
+			{name: "tape,uvu,jasmine,qunit", kind: test, drops: "-w", refuses: "init examples"},
+			{name: "borp", kind: test, drops: "-w", inspect: inspectBorp,
+				writes: []output{{usual: "coverage", when: "-C --coverage"}, {flags: "-r --reporter", after: ":"}}},
+		}),
+	}
+}
+
+// coverageCache takes a report whose own place is not allowed. Coverage is still measured, since it may have a threshold.
+const coverageCache = "node_modules/.cache/coverage"
+
+// dropCache turns off a linter's cache, which misses an edit to one file that makes an error in another.
+func dropCache(t *trace, w *work) {
+	if !slices.Contains(w.args, "--no-cache") {
+		t.drop(w, "--cache")
+	}
+}
+
+// lintCache describes the file that a linter deletes when it runs without its cache.
+func lintCache(usual string) output {
+	return output{
+		flags: "--cache-location --cache-file", usual: usual, onlyDeletes: true,
+		instead: "--cache-location=node_modules/.cache/" + usual,
 	}
 }
 
@@ -96,11 +156,21 @@ func (f *finder) declares(dir, name string) bool {
 func packageScripts(f *finder, dir string) (entries []entry) {
 	manager := f.packageManager(dir)
 	for _, name := range slices.Sorted(maps.Keys(f.packageAt(dir).Scripts)) {
-		line := manager + " run " + quote(name)
+		line := manager + " run " + Quote(name)
 		if name == "test" && manager != "bun" {
 			line = manager + " test"
 		}
-		entries = append(entries, entry{name: name, line: line, source: "package.json: scripts." + name})
+		own := entry{name: name, line: line, source: "package.json: scripts." + name}
+		entries = append(entries, own)
+		// What turbo hands to every package can be undone for all at once, and so stay one check.
+		body := strings.Join(f.packageAt(dir).Scripts[name], " ")
+		if _, handed, _ := strings.Cut(body, " -- "); strings.HasPrefix(body, "turbo ") && inList(handed, "--cache") {
+			if manager == "npm" {
+				own.line += " --"
+			}
+			own.line += " --no-cache"
+			entries = append(entries, own)
+		}
 	}
 	return append(entries, f.workspaceScripts(dir)...)
 }
@@ -132,12 +202,18 @@ func usualJavaScript(f *finder, dir string) (entries []entry) {
 	return entries
 }
 
-// inspectLintCache keeps a linter's cache out of `git status`.
-func inspectLintCache(t *trace, w *work) {
-	if place := flagValue(w.args, "--cache-location"); place != "" {
-		t.writes(w.dir, place)
-	} else if !t.mayWrite(filepath.Join(w.dir, "."+w.args[0]+"cache")) {
-		t.drop(w, "--cache")
+// needsVueTSC keeps Nuxt from downloading its type checker.
+func needsVueTSC(t *trace, w *work) {
+	if t.nearest(w.dir, "node_modules/.bin/vue-tsc") == "" {
+		t.require("vue-tsc is not installed: add it to the project's dependencies")
+	}
+}
+
+// inspectBorp judges the build with which borp begins in a TypeScript project.
+func inspectBorp(t *trace, w *work) {
+	if at := t.nearest(w.dir, "tsconfig.json"); at != "" && !hasAny(w.args, "-T --no-typescript") {
+		t.judgeEmit(w.call, t.typeScriptProject(t.configPath(at, ".")))
+		w.emits = true
 	}
 }
 
@@ -160,38 +236,35 @@ func needsTests(t *trace, w *work) {
 
 func inspectJest(t *trace, w *work) {
 	needsTests(t, w)
-	config := t.settings(w.dir, "package.json", t.starting(w.dir, "jest.config."), flagValue(w.args, "-c --config"))
-	if mentions(config, "watch:true watchAll:true updateSnapshot:true jest-puppeteer jest-playwright") {
-		t.refuse("jest is set to stay, to rewrite files or to use a browser")
+	if slices.Contains(flagValues(w.args, "--ci"), "false") {
+		t.refuse("with --ci=false it writes snapshots")
 	}
-	if mentions(config, "collectCoverage:true") && !t.mayWrite(w.dir+"/coverage") && !hasAny(w.args, "--coverage=false") {
-		t.add(w, "--coverage=false")
+	if mentions(settingsOf(t.configFiles(w)), "jest-puppeteer jest-playwright") {
+		t.refuseFor(needsService)
 	}
 }
 
 func inspectMocha(t *trace, w *work) {
-	if mentions(t.settings(w.dir, "package.json", t.starting(w.dir, ".mocharc")), "watch:true") &&
-		!hasAny(w.args, "--no-watch") {
+	if mentions(settingsOf(t.configFiles(w)), "watch:true") && !hasAny(w.args, "--no-watch") {
 		t.add(w, "--no-watch")
 	}
 }
 
 func inspectVitest(t *trace, w *work) {
 	needsTests(t, w)
-	name := flagValue(w.args, "-c --config")
-	for _, prefix := range []string{"vitest.config.", "vitest.workspace.", "vite.config."} {
-		if name == "" {
-			name = t.starting(w.dir, prefix)
-		}
-	}
-	config := t.settings(w.dir, name)
+	config := settingsOf(t.configFiles(w))
 	usesBrowser := strings.Contains(config, "browser:{") && strings.Contains(config, "enabled:true")
 	project := flagValue(w.args, "--project")
-	if usesBrowser && (project == "" || mentions(project, "browser storybook")) || hasAny(w.args, "--browser.enabled") {
-		t.refuse("vitest is set to use a browser")
+	mayUseIt := project == "" || mentions(project, "browser storybook")
+	if (usesBrowser && mayUseIt) || hasAny(w.args, "--browser.enabled") {
+		t.refuseFor(needsService)
 	}
-	if mentions(config, "autoUpdate:true update:true") {
-		t.refuse("vitest is set to rewrite files")
+	// The configuration goes before the variable that turns this cache off.
+	if before, _, isOn := strings.Cut(config, "fsmodulecache:true"); isOn {
+		w.uncached = []string{"--fsModuleCache=false"}
+		if strings.Contains(before, "experimental:{") {
+			w.uncached = []string{"--experimental.fsModuleCache=false"}
+		}
 	}
 }
 

@@ -123,7 +123,7 @@ func justRecipes(f *finder, dir string) (entries []entry) {
 	source, file := f.justfileAt(dir)
 	for _, name := range slices.Sorted(maps.Keys(file.recipes)) {
 		if !strings.HasPrefix(name, "_") {
-			entries = append(entries, entry{name: name, line: "just " + quote(name), source: source + ": " + name})
+			entries = append(entries, entry{name: name, line: "just " + Quote(name), source: source + ": " + name})
 		}
 	}
 	return entries
@@ -133,7 +133,7 @@ func followJust(t *trace, c call) {
 	t.require(t.notOnPath("just"))
 	_, file := t.justfileAt(c.dir)
 	if len(c.args) != 2 || file.recipes[c.args[1]] == nil {
-		t.refuse("%s is not followed", strings.Join(c.args, " "))
+		t.refuseFor(notKnown)
 		return
 	}
 	recipe := file.recipes[c.args[1]]

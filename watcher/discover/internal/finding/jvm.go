@@ -16,7 +16,13 @@ func maven() *ecosystem {
 		needsService: func(f *finder, dir string) bool {
 			return mentions(f.textOfParts(dir, "pom.xml"), jvmServiceLibraries)
 		},
-		tools: []tool{{name: "mvn,mvnw", leaves: "target", builds: true, inspect: inspectMaven}},
+		tools: []tool{{
+			name: "mvn,mvnw", drops: "-fn --fail-never -Dmaven.test.failure.ignore -DtestFailureIgnore", refuses: "-f --file",
+			writes: []output{{usual: "target"}, {flags: "--log-file"}}, builds: true, inspect: inspectMaven,
+			moreArgs: func(t *trace, w *work) []string {
+				return strings.Fields(t.text(w.dir, ".mvn/maven.config") + t.variable(w.call, "MAVEN_ARGS"))
+			},
+		}},
 	}
 }
 
@@ -28,7 +34,8 @@ func gradle() *ecosystem {
 		},
 		tools: []tool{{
 			name: "gradle,gradlew", needs: "--no-daemon", drops: "-t --continuous --scan --write-locks",
-			leaves: "build .gradle", builds: true, inspect: inspectGradle,
+			refuses: "-m --dry-run -x --exclude-task -p --project-dir --write-verification-metadata --update-locks",
+			writes:  always("build .gradle"), builds: true, inspect: inspectGradle,
 		}},
 	}
 }
@@ -50,6 +57,10 @@ func (f *finder) hasJVMTests(dir string) bool {
 }
 
 type pom struct {
+	Modules    []string `xml:"modules>module"`
+	Build      string   `xml:"build>directory"`
+	Classes    string   `xml:"build>outputDirectory"`
+	Cleaned    []string `xml:"build>plugins>plugin>configuration>filesets>fileset>directory"`
 	Executions []struct {
 		Phase string   `xml:"phase"`
 		Goals []string `xml:"goals>goal"`
@@ -82,13 +93,45 @@ func inspectMaven(t *trace, w *work) {
 	}
 	const latePhases = "prepare-package package verify install deploy site pre-integration-test integration-test"
 	for _, dir := range t.withParts(w.dir) {
-		for _, execution := range cmp.Or(parse(t.finder, filepath.Join(dir, "pom.xml"), decodePom), &pom{}).Executions {
+		project := cmp.Or(parse(t.finder, filepath.Join(dir, "pom.xml"), decodePom), &pom{})
+		t.judgePom(w, dir, project)
+		for _, execution := range project.Executions {
 			if hasAny(execution.Goals, "apply format sort update-file-header") && !inList(latePhases, execution.Phase) {
 				t.refuse("a plug-in rewrites the sources in every build")
 			}
 		}
 	}
 }
+
+var passingMaven = lazyPattern(`<(testFailureIgnore|maven\.test\.failure\.ignore|maven\.test\.skip|skipTests)>\s*true`)
+
+var mavenProfiles = lazyPattern(`(?s)<profiles>.*</profiles>|<!--.*?-->`)
+
+func (t *trace) judgePom(w *work, dir string, project *pom) {
+	places := []string{project.Build, project.Classes}
+	for _, module := range project.Modules {
+		places = append(places, module+"/target")
+	}
+	if slices.Contains(w.args, "clean") {
+		places = append(places, project.Cleaned...)
+	}
+	known := strings.NewReplacer("${project.basedir}", ".", "${basedir}", ".", "${project.build.directory}", "target", "$", computed)
+	for _, path := range places {
+		if path != "" {
+			t.writes(call{dir: dir}, known.Replace(strings.TrimSpace(path)))
+		}
+	}
+	// A module of examples may skip its tests, but the project as a whole may not.
+	match := passingMaven().FindStringSubmatch(mavenProfiles().ReplaceAllString(t.text(dir, "pom.xml"), ""))
+	if match != nil && w.kind == test && (dir == w.dir || !strings.Contains(match[1], "skip")) {
+		t.refuse("with %s in pom.xml it passes whatever the tests do", match[1])
+	}
+}
+
+var (
+	passingGradle  = lazyPattern(`(?m)^[^/\n]*[iI]gnoreFailures(\s*=\s*|\s+|\(|\.set\()true`)
+	gradleBuildDir = lazyPattern(`\b(?:buildDir|buildDirectory)(?:\s*=|\.set\()\s*(?:file\()?(?:["']([^"'$]+)["'])?`)
+)
 
 func usualGradle(f *finder, dir string) []entry {
 	if f.Exists(dir, "pom.xml") {
@@ -112,14 +155,39 @@ func usualGradle(f *finder, dir string) []entry {
 
 func inspectGradle(t *trace, w *work) {
 	t.classify(w, operands(w.args[1:], "--console"), map[string]string{
-		"clean": "", "classes": types, "testClasses": types, "test": test,
+		"clean": "", "cleanTest": "", "classes": types, "testClasses": types, "test": test,
 		"spotlessCheck": lint, "ktlintCheck": lint, "detekt": lint, "checkstyleMain": lint,
 	})
-	for line := range strings.Lines(t.textOfParts(w.dir, gradleFiles[:2]...)) {
+	for _, dir := range t.withParts(w.dir) {
+		script := t.text(dir, gradleFiles[:2]...)
+		if script != "" {
+			t.writes(call{dir: dir}, "build")
+		}
+		for _, match := range gradleBuildDir().FindAllStringSubmatch(script, -1) {
+			t.writes(call{dir: dir}, match[1])
+		}
+	}
+	scripts := t.textOfParts(w.dir, gradleFiles[:2]...)
+	if w.kind != types && gradleIgnoresFailures(scripts, w.kind) {
+		t.refuse("with ignoreFailures in its build script it passes whatever it finds")
+	}
+	if w.kind == test && !slices.Contains(w.args, "cleanTest") {
+		w.uncached = []string{"--no-build-cache", "cleanTest"}
+	}
+	for line := range strings.Lines(scripts) {
 		if mentions(line, "dependsOn finalizedBy") && mentions(line, "spotlessApply Format composeUp") {
 			t.refuse("the build depends on a task that rewrites the sources or starts containers")
 		}
 	}
+}
+
+// gradleIgnoresFailures takes the setting to be the tests' if the block that was last opened before it names them.
+func gradleIgnoresFailures(scripts, kind string) bool {
+	return slices.ContainsFunc(passingGradle().FindAllStringIndex(scripts, -1), func(at []int) bool {
+		before := scripts[:max(0, strings.LastIndexByte(scripts[:at[1]], '{'))]
+		header := before[strings.LastIndexByte(before, '\n')+1:] + scripts[at[0]:at[1]]
+		return mentions(header, "test Test") == (kind == test)
+	})
 }
 
 // classify gives a build tool's call the kind of its goals, and refuses a goal that is not listed.

@@ -58,10 +58,10 @@ func makeTargets(f *finder, dir string) (entries []entry) {
 		if target.Hidden || strings.ContainsAny(name, "/.") {
 			continue
 		}
-		entries = append(entries, entry{name: name, line: "make " + quote(name), source: file + ": " + name})
+		entries = append(entries, entry{name: name, line: "make " + Quote(name), source: file + ": " + name})
 		if !recipes.IsPhony(name) {
 			// This one is taken where make could find the target up to date, and so check nothing.
-			entries = append(entries, entry{name: name, line: "make -B " + quote(name), source: file + ": " + name})
+			entries = append(entries, entry{name: name, line: "make -B " + Quote(name), source: file + ": " + name})
 		}
 	}
 	// A C project's default goal is its build, whatever it is called.
@@ -96,7 +96,11 @@ func followMake(t *trace, c call) {
 		goals = []string{recipes.File.DefaultGoal}
 	}
 	for _, goal := range goals {
-		t.followPlan(c.with(nil), recipes.Plan(goal, overrides), slices.Contains(c.args, "-B"))
+		plan := recipes.Plan(goal, overrides)
+		t.followPlan(c.with(nil), plan, slices.Contains(c.args, "-B"))
+		if len(plan.Gaps) > 0 {
+			t.leaveOut(c.with([]string{"make", goal}), cause{text: plan.Gaps[0]})
+		}
 	}
 }
 

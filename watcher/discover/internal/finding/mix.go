@@ -9,10 +9,11 @@ func mix() *ecosystem {
 	return &ecosystem{
 		name: "mix", manifests: []string{"mix.exs"}, usual: usualMix,
 		tools: []tool{
-			{name: "mix compile", kind: types, leaves: "_build", builds: true, inspect: inspectMix},
+			{name: "mix compile", kind: types, writes: always("_build"), builds: true, inspect: inspectMix},
 			{name: "mix format", kind: lint, needs: "--check-formatted", inspect: inspectMix},
-			{name: "mix credo", kind: lint, leaves: "_build", builds: true, inspect: inspectMix},
-			{name: "mix test", kind: test, refuses: "--stale --failed --listen-on-stdin", leaves: "_build --cover:cover",
+			{name: "mix credo", kind: lint, writes: always("_build"), builds: true, inspect: inspectMix},
+			{name: "mix test", kind: test, refuses: "--stale --failed --listen-on-stdin",
+				writes: []output{{usual: "_build"}, {usual: "cover", when: "--cover"}},
 				builds: true, inspect: inspectMix},
 		},
 	}

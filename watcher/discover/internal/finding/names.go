@@ -28,6 +28,10 @@ func (f *finder) checks() []Check {
 		if w := c.works[0]; w.watch != "" && c.calls == 1 && !c.builds && w.dir == c.dir && len(w.env) == 0 {
 			check.Watch = c.lineOf(w) + " " + w.watch
 		}
+		if w := c.works[0]; w.uncached != nil {
+			w.args = slices.Insert(slices.Clone(w.args), len(w.tool.words), w.uncached...)
+			check.Uncached = c.prepare + c.lineOf(w)
+		}
 		// A check that replaces build products waits for an earlier one that writes or reads them.
 		if products := c.dir + " " + c.works[0].tool.ecosystem.name; check.Reason == "" {
 			if earlier := lastUser[products]; earlier != "" && c.builds {

@@ -7,12 +7,19 @@ import (
 	"strings"
 )
 
+var nodeWrites = []output{
+	{flags: "--test-reporter-destination --redirect-warnings --test-rerun-failures"},
+	{variable: "NODE_V8_COVERAGE"},
+	{usual: "*.cpuprofile", when: "--cpu-prof"},
+}
+
 // followNode takes node's test runner, a test file, or a tool that is named by its path.
 func followNode(t *trace, c call) {
-	const valued = "-r --require --import --loader --experimental-loader -C --conditions --test-reporter"
+	const valued = "-r --require --import --loader --experimental-loader -C --conditions --test-reporter " +
+		"--test-reporter-destination"
 	flags, rest := cutFlags(c.args[1:], valued)
 	switch {
-	case findFlag(flags, "-e --eval -p --print -i --test-reporter-destination --watch-path") != "":
+	case findFlag(flags, "-e --eval -p --print -i --watch-path") != "":
 		t.refuse("%s %s is not known to be safe", c.args[0], flags[0])
 	case slices.Contains(flags, "--run") && len(rest) > 0:
 		if !t.runScript(c, rest[0], rest[1:]) {
@@ -25,9 +32,9 @@ func followNode(t *trace, c call) {
 		}
 		t.run(c.with(append([]string{strings.TrimSuffix(filepath.Base(rest[0]), ".js")}, rest[1:]...)))
 	case slices.Contains(flags, "--test") || len(rest) == 1 && isTestFile(rest[0]):
-		t.use(t.builtInTest(c.args[0], ""), c)
+		t.use(t.builtInTest(c.args[0], tool{writes: nodeWrites}), c)
 	default:
-		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
+		t.refuseFor(notKnown)
 	}
 }
 
@@ -68,14 +75,31 @@ func followConcurrently(t *trace, c call) {
 	}
 }
 
-func followCoverage(t *trace, c call) {
-	_, rest := cutFlags(c.args[1:], `-r --reporter -x --exclude -n --include --lines --branches --functions
-		--statements --require -e --extension`)
-	if t.writes(c.dir, "coverage"); c.args[0] == "nyc" {
-		t.writes(c.dir, ".nyc_output")
+// coverageTool describes what c8 or nyc writes beside running a command.
+func coverageTool(name string) *tool {
+	data := output{flags: "-t --temp-dir --temp-directory", keys: "temp-dir temp-directory"}
+	if name == "nyc" {
+		data.usual = ".nyc_output"
 	}
+	return &tool{
+		config: configuration{files: "." + name + "rc .nycrc nyc.config.", flags: "-c --config --nycrc-path", sections: name, base: "--cwd"},
+		writes: []output{data, {flags: "-o --report-dir --reports-dir", keys: "report-dir reports-dir", usual: "coverage"}},
+	}
+}
+
+func followCoverage(t *trace, c call) {
+	flags, rest := cutFlags(c.args[1:], `-r --reporter -x --exclude -n --include --lines --branches --functions
+		--statements --require -e --extension -o --report-dir --reports-dir -t --temp-dir --temp-directory -c --config
+		--nycrc-path --cwd --src`)
+	onlyReports := len(rest) > 0 && inList("report check-coverage", rest[0])
+	own := c.args[:1+len(flags)]
+	if onlyReports {
+		own = c.args
+	}
+	t.judgeOutputs(&work{call: c.with(own), tool: coverageTool(filepath.Base(c.args[0]))})
 	t.require(locateNodeTool(t.finder, c).missing)
-	if len(rest) == 0 || !inList("report check-coverage", rest[0]) {
+	t.calls++
+	if !onlyReports {
 		t.run(c.with(rest))
 	}
 }
@@ -83,5 +107,7 @@ func followCoverage(t *trace, c call) {
 func followDotenv(t *trace, c call) {
 	_, rest := cutFlags(c.args[1:], "-e -v -c")
 	t.calls++
+	// Without its variables a test might reach the database of another environment.
+	c.needsRunner = true
 	t.run(c.with(rest))
 }

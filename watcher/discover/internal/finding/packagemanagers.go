@@ -2,6 +2,7 @@ package finding
 
 import (
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -128,14 +129,17 @@ func followPackageManager(t *trace, c call) {
 	t.onlyFlags(manager, flags, managerFlags)
 	c.dir = resolve(c.dir, flagValue(flags, "-C --dir --prefix --cwd"))
 	switch {
-	case len(rest) == 0 || verb == "" && (inList(managerCommands, rest[0]) || manager == "npm" && rest[0] != "test"):
-		t.refuse("%s %s may install or publish", manager, strings.Join(rest, " "))
+	case len(rest) == 0 || verb == "" && (inList(managerCommands, rest[0]) || (manager == "npm" && rest[0] != "test")):
+		t.refuse("it may install or publish")
 	case manager == "bun" && verb == "" && inList("test build", rest[0]):
 		t.runBunCommand(c.with(append([]string{"bun"}, rest...)))
 	default:
 		dirs, several := t.selectedPackages(c, flags)
 		for _, dir := range dirs {
-			inner := call{dir: dir, args: rest, env: c.env, via: "npx", findsPackages: true}
+			inner := c.with(rest)
+			inner.dir = dir
+			inner.via = "npx"
+			inner.findsPackages = true
 			switch {
 			case verb == "exec":
 				t.run(inner)
@@ -154,13 +158,22 @@ func (t *trace) runBunCommand(c call) {
 		t.refuse("bun %s is not known to be safe", c.args[1])
 		return
 	}
-	t.use(t.builtInTest("bun test", "-u"), c)
+	t.use(t.builtInTest("bun test", tool{
+		drops: "-u", env: "CI=true", inspect: inspectBunTest, config: configuration{files: "bunfig.toml", flags: "-c --config"},
+		writes: []output{
+			{flags: "--coverage-dir", keys: "coverage-dir", usual: "coverage", when: "--coverage-reporter=lcov", whenSet: "lcov"},
+			{keys: "junit"},
+		},
+	}), c)
 }
 
 // builtInTest describes the test runner of a runtime, which its table entry only follows.
-func (t *trace) builtInTest(name, drops string) *tool {
-	words := strings.Fields(name)
-	return &tool{same: name, kind: test, drops: drops, words: words, ecosystem: t.toolFor(words).ecosystem}
+func (t *trace) builtInTest(name string, runner tool) *tool {
+	runner.same = filepath.Base(name)
+	runner.kind = test
+	runner.words = strings.Fields(name)
+	runner.ecosystem = t.toolFor(runner.words).ecosystem
+	return &runner
 }
 
 // runScripts follows the script that c names, or those that pnpm's /pattern/ does. It reports whether there was any.

@@ -21,23 +21,29 @@ func python() *ecosystem {
 			{name: "python,python3", follow: followPython},
 			{name: "coverage run", follow: followCoveragePy},
 			{name: "coverage report", follow: func(*trace, call) {}},
-			{name: "mypy", kind: types, refuses: "--install-types", leaves: "--html-report: --junit-xml:"},
-			{name: "pyright,basedpyright", kind: types, drops: "-w", refuses: "--createstub --writebaseline"},
+			{name: "mypy", kind: types, drops: "--install-types --non-interactive", inspect: inspectMypy,
+				config: configuration{files: "mypy.ini .mypy.ini", flags: "--config-file", sections: "mypy"},
+				writes: []output{{
+					flags: `--html-report --txt-report --xml-report --cobertura-xml-report --linecount-report --lineprecision-report
+						--linecoverage-report --any-exprs-report --xslt-html-report --xslt-txt-report`,
+					keys: "html-report txt-report xml-report linecount-report lineprecision-report any-exprs-report junit-xml",
+				}}},
+			{name: "pyright,basedpyright", kind: types, drops: "-w", refuses: "--createstub --writebaseline", inspect: inspectPyright},
 			{name: "ty check", kind: types, drops: "-W", refuses: "--add-ignore"},
-			{name: "ruff check", kind: lint, drops: "-w -e", refuses: "--add-noqa --diff", inspect: inspectRuff},
+			{name: "ruff check", kind: lint, drops: "-w -e", refuses: "--add-noqa --diff", inspect: inspectRuff,
+				writes: []output{{flags: "-o", variable: "RUFF_OUTPUT_FILE"}}},
 			{name: "ruff format", kind: lint, needs: "--check --diff"},
 			{name: "black", kind: lint, needs: "--check"},
 			{name: "isort", kind: lint, needs: "--check-only --check -c"},
-			{name: "flake8", kind: lint},
-			{name: "pylint", kind: lint},
-			{name: "pytest,py.test", kind: test, drops: "-f --looponfail --pdb", inspect: inspectPytest,
-				refuses: "--lf --last-failed --co --collect-only --testmon --trace " + pytestRewrites,
-				leaves:  "--cov:.coverage --junitxml: --junit-xml:"},
+			{name: "flake8", kind: lint, forbids: "exit-zero:true exit_zero:true", writes: []output{{keys: "output-file"}},
+				config: configuration{files: ".flake8", flags: "--config", sections: "flake8"}},
+			{name: "pylint", kind: lint, forbids: "exit-zero:true exit-zero:yes exit-zero:y",
+				config: configuration{files: "pylintrc .pylintrc", flags: "--rcfile", sections: "pylint"},
+				writes: []output{{flags: "--output"}, {flags: "-f --output-format", after: ":"}}},
+			pytest(),
 		},
 	}
 }
-
-const pytestRewrites = "--inline-snapshot --force-regen --regen-all --record-mode --update-examples"
 
 type pyproject struct {
 	Tool struct {
@@ -135,7 +141,7 @@ func (f *finder) mypyTargets(dir string) (targets string) {
 	}
 	for _, sub := range f.subfolders(dir) {
 		if name := filepath.Base(sub); !isSideFolder(name) && f.Exists(sub, "__init__.py") {
-			targets += " " + quote(name)
+			targets += " " + Quote(name)
 		}
 	}
 	return cmp.Or(targets, " .")
@@ -148,7 +154,7 @@ func inspectRuff(t *trace, w *work) {
 		config += t.text(dir, "ruff.toml", ".ruff.toml", "pyproject.toml")
 	}
 	// A file that the configuration extends could turn fixing on.
-	mayFix := t.setsFix(config) || strings.Contains(strings.ReplaceAll(config, " ", ""), "\nextend=")
+	mayFix := fixSetting().MatchString(config) || strings.Contains(strings.ReplaceAll(config, " ", ""), "\nextend=")
 	if mayFix && !slices.Contains(w.args, "--no-fix") {
 		t.add(w, "--no-fix")
 	}
@@ -157,24 +163,22 @@ func inspectRuff(t *trace, w *work) {
 	}
 }
 
-func inspectPytest(t *trace, w *work) {
-	config := t.text(w.dir, "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
-	_, options, _ := strings.Cut(config, "\naddopts")
-	options, _, _ = strings.Cut(options, "\n[")
-	options, _, _ = strings.Cut(options, "\n\n")
-	if mentions(options, "--looponfail --snapshot-update --force-regen --inline-snapshot=fix") {
-		t.refuse("pytest's addopts make it stay or rewrite files")
+// inspectMypy keeps mypy from running pip.
+func inspectMypy(t *trace, w *work) {
+	own := t.text(t.home, ".mypy.ini", ".config/mypy/config")
+	settings := settingsOf(append(t.configFiles(w), configFile{text: own}))
+	if mentions(settings, "install_types install-types") && !slices.Contains(w.args, "--no-install-types") {
+		// mypy refuses non_interactive by itself.
+		t.add(w, "--no-install-types", "--interactive")
 	}
-	if mentions(options, "--cov") && !t.mayWrite(w.dir+"/.coverage") && !slices.Contains(w.args, "--no-cov") {
-		t.add(w, "--no-cov")
-	}
-	// Without this, pytest imports no copy of the project, or one that was installed earlier.
-	if !strings.Contains(config, "pythonpath") && t.Getenv("PYTHONPATH") == "" && w.via != "uv" && w.via != "poetry" {
-		if t.IsFolder(w.dir, "src") {
-			t.setEnv("PYTHONPATH=src:.")
-		} else {
-			t.setEnv("PYTHONPATH=.")
-		}
+}
+
+// inspectPyright judges the file of known errors, from which basedpyright removes those that are mended.
+func inspectPyright(t *trace, w *work) {
+	const baseline = ".basedpyright/baseline.json"
+	if w.args[0] == "basedpyright" && t.Exists(w.dir, baseline) && !t.mayWrite(w.dir, baseline) {
+		// In CI it leaves the file as it is.
+		t.force(w, "CI=true")
 	}
 }
 

@@ -23,8 +23,11 @@ func (f *finder) pythonManager(dir string) string {
 
 // virtualenvWith returns the project's environment that has the program, or "".
 func (f *finder) virtualenvWith(dir, program string) string {
-	if at := f.nearest(dir, ".venv/bin/"+program); at != "" {
-		return filepath.Join(at, ".venv")
+	name := cmp.Or(f.Getenv("UV_PROJECT_ENVIRONMENT"), ".venv")
+	for at := range f.upwards(dir) {
+		if folder := resolve(at, name); f.Exists(folder, "bin", program) {
+			return folder
+		}
 	}
 	return f.poetryEnvWith(dir, program)
 }
@@ -60,7 +63,7 @@ func (f *finder) userCache() string {
 func locatePythonTool(f *finder, c call) location {
 	program, manager := c.args[0], f.pythonManager(c.dir)
 	found := location{command: program}
-	if !f.mayWrite(filepath.Join(c.dir, "__pycache__/module.pyc")) && !inList("ruff pyright", program) {
+	if !f.isIgnored(filepath.Join(c.dir, "__pycache__/module.pyc")) && !inList("ruff pyright", program) {
 		found.env = []string{"PYTHONDONTWRITEBYTECODE=1"}
 	}
 	installed := ""
@@ -77,7 +80,7 @@ func locatePythonTool(f *finder, c call) location {
 		found.command = "uv run --no-sync " + program
 	case installed != "":
 		path, _ := filepath.Rel(c.dir, installed)
-		found.command = quote(path)
+		found.command = Quote(path)
 	case manager == "poetry" && f.poetryEnvWith(c.dir, program) != "":
 		found.command = "poetry run " + program
 	case c.via == "uv" || manager == "uv" && !pathServes:
@@ -112,11 +115,11 @@ func followPythonRunner(t *trace, c call) {
 func followPython(t *trace, c call) {
 	flags, rest := cutFlags(c.args[1:], "-W -X")
 	if len(rest) == 0 || len(flags) == 0 || flags[len(flags)-1] != "-m" {
-		t.refuse("%s is not known to be safe", strings.Join(c.args, " "))
+		t.refuseFor(notKnown)
 		return
 	}
 	if rest[0] == "unittest" {
-		t.use(t.builtInTest(c.args[0], ""), c)
+		t.use(t.builtInTest(c.args[0], tool{}), c)
 		return
 	}
 	if strings.Contains(c.args[0], "/") {
@@ -128,7 +131,11 @@ func followPython(t *trace, c call) {
 }
 
 func followCoveragePy(t *trace, c call) {
-	t.writes(c.dir, ".coverage")
+	t.judgeOutputs(&work{call: c, tool: &tool{
+		config: configuration{files: ".coveragerc", flags: "--rcfile", sections: "coverage"},
+		writes: []output{{flags: "--data-file", variable: "COVERAGE_FILE", keys: "data-file", usual: ".coverage"}},
+	}})
+	t.calls++
 	t.require(locatePythonTool(t.finder, c).missing)
 	at := slices.Index(c.args, "-m")
 	if at < 0 {

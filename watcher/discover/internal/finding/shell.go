@@ -15,6 +15,8 @@ const computed = makefile.Computed
 // maxShellBytes bounds one script, and with it the depth of its syntax.
 const maxShellBytes = 64 << 10
 
+var unfollowedSyntax = cause{text: "it is part of a pipe, a loop or a condition, which is not followed"}
+
 // A shell follows one script. The args of its call are the script's arguments.
 type shell struct {
 	*trace
@@ -53,11 +55,15 @@ func (s *shell) sequence(statements []*syntax.Stmt) {
 }
 
 func (s *shell) statement(statement *syntax.Stmt) {
-	if statement.Background || statement.Negated || slices.ContainsFunc(statement.Redirs, touchesFile) {
+	if statement.Background || statement.Negated {
 		s.giveUp(statement)
 		return
 	}
+	for _, redirect := range statement.Redirs {
+		s.redirect(redirect)
+	}
 	switch command := statement.Cmd.(type) {
+	case nil:
 	case *syntax.CallExpr:
 		s.simple(command)
 	case *syntax.DeclClause:
@@ -82,19 +88,41 @@ func (s *shell) statement(statement *syntax.Stmt) {
 	}
 }
 
-func touchesFile(redirect *syntax.Redirect) bool {
-	return redirect.Op != syntax.DplOut && redirect.Word.Lit() != "/dev/null"
+func (s *shell) redirect(redirect *syntax.Redirect) {
+	c := s.state
+	name := s.value(&c, redirect.Word)
+	if redirect.Hdoc != nil {
+		s.query(redirect.Hdoc)
+	}
+	if writesFile(redirect) {
+		s.replaces(c, name)
+	}
+}
+
+func writesFile(redirect *syntax.Redirect) bool {
+	switch redirect.Op {
+	case syntax.RdrIn, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		return false
+	case syntax.DplOut:
+		return !inList("1 2 -", redirect.Word.Lit())
+	}
+	return true
 }
 
 // giveUp refuses syntax that can hide a failure or cannot be followed: pipes, ||, loops and the like.
+// The commands in it are still looked at, so that they can be named.
 func (s *shell) giveUp(node syntax.Node) {
-	s.refuse("it uses shell syntax that is not followed")
+	s.refuseFor(unfollowedSyntax)
+	inner := *s
+	s.unfollowed++
 	syntax.Walk(node, func(node syntax.Node) bool {
-		if command, ok := node.(*syntax.CallExpr); ok && len(command.Args) > 0 {
-			s.needsService = s.needsService || inList(servicePrograms, command.Args[0].Lit())
+		command, isCommand := node.(*syntax.CallExpr)
+		if isCommand {
+			inner.simple(command)
 		}
-		return true
+		return !isCommand
 	})
+	s.unfollowed--
 }
 
 func setsErrExit(flag string) bool {
@@ -107,15 +135,19 @@ func (s *shell) simple(command *syntax.CallExpr) {
 		s.set(&c, assignment)
 	}
 	for _, word := range command.Args {
-		c.args = append(c.args, s.fields(word)...)
+		fields := s.fields(&c, word)
+		c.args = append(c.args, fields...)
 	}
 	switch {
 	case len(c.args) == 0:
 		s.state.env = c.env
+		s.state.unset = c.unset
 	case c.args[0] == "set":
 		s.errExit = (s.errExit || slices.ContainsFunc(c.args, setsErrExit)) && !slices.Contains(c.args, "+e")
 	case c.args[0] == "cd" && len(c.args) == 2:
-		if s.state.dir = resolve(c.dir, c.args[1]); !s.IsFolder(s.state.dir) {
+		s.state.dir = resolve(c.dir, c.args[1])
+		s.state.unset = c.unset
+		if !s.IsFolder(s.state.dir) {
 			s.refuse("it needs the folder %s", c.args[1])
 		}
 	default:
@@ -125,8 +157,11 @@ func (s *shell) simple(command *syntax.CallExpr) {
 
 func (s *shell) set(c *call, assignment *syntax.Assign) {
 	if assignment.Name != nil && assignment.Value != nil {
-		s.assign(c, assignment.Name.Value+"="+s.join(assignment.Value.Parts))
-	} else if assignment.Array != nil {
-		s.giveUp(assignment)
+		s.assign(c, assignment.Name.Value+"="+s.value(c, assignment.Value))
+	} else if assignment.Name != nil && !assignment.Naked && assignment.Array == nil {
+		s.assign(c, assignment.Name.Value+"=")
+	}
+	if assignment.Array != nil || assignment.Append {
+		s.refuseFor(unfollowedSyntax)
 	}
 }

@@ -1,154 +1,155 @@
 package finding
 
 import (
-	"path/filepath"
+	"errors"
+	"io"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// fields returns the arguments that a word becomes. A glob is left as it is written.
-func (s *shell) fields(word *syntax.Word) []string {
-	parts := word.Parts
-	quoted, isQuoted := parts[0].(*syntax.DblQuoted)
-	if isQuoted && len(parts) == 1 {
-		parts = quoted.Parts
-	}
-	if len(parts) == 1 {
-		if parameter, ok := parts[0].(*syntax.ParamExp); ok && parameter.Param != nil {
-			if inList("@ *", parameter.Param.Value) && (parameter.Exp == nil || len(s.state.args) > 0) {
-				return s.state.args
-			} else if !isQuoted {
-				return strings.Fields(s.join(parts))
-			}
-		}
-	}
-	text := s.join(word.Parts)
-	if word.Lit() == text && strings.ContainsAny(text, "*?[{") {
+// fields returns the arguments that a word becomes, and notes in c a variable that is not set.
+// A glob is left as it is written.
+func (s *shell) fields(c *call, word *syntax.Word) []string {
+	if text := word.Lit(); strings.ContainsAny(text, globLetters) && !strings.ContainsAny(text, `\~`) {
 		s.patterns[text] = true
+		return []string{text}
 	}
-	return []string{text}
+	fields, err := expand.Fields(s.expansion(c, word), word)
+	if err != nil || len(strings.Join(fields, "")) > maxShellBytes {
+		s.refuse("it has a word that cannot be worked out")
+		return []string{computed}
+	}
+	return fields
 }
 
-func (s *shell) join(parts []syntax.WordPart) string {
-	var text strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text.WriteString(unescape(part.Value, ""))
-		case *syntax.SglQuoted:
-			text.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			for i, inner := range part.Parts {
-				if literal, ok := inner.(*syntax.Lit); ok {
-					text.WriteString(unescape(literal.Value, "$`\"\\"))
-				} else {
-					text.WriteString(s.join(part.Parts[i : i+1]))
-				}
-			}
-		case *syntax.ParamExp:
-			text.WriteString(s.parameter(part))
-		case *syntax.CmdSubst:
-			s.query(part)
-			text.WriteString(computed)
-		default:
-			s.giveUp(part)
-		}
-		if text.Len() > maxShellBytes {
-			s.refuse("a word is too long")
-			return ""
-		}
-	}
-	return text.String()
-}
-
-// unescape removes the backslash before the special characters, or before any if none is given.
-func unescape(literal, special string) string {
-	var text strings.Builder
-	for i := 0; i < len(literal); i++ {
-		if literal[i] == '\\' && i+1 < len(literal) && (special == "" || strings.IndexByte(special, literal[i+1]) >= 0) {
-			i++
-		}
-		text.WriteByte(literal[i])
-	}
-	return text.String()
-}
-
-// parameter expands $NAME and ${NAME:-default} as a run would, which has the server's environment.
-func (s *shell) parameter(p *syntax.ParamExp) string {
-	hasDefault := p.Exp != nil && (p.Exp.Op == syntax.DefaultUnset || p.Exp.Op == syntax.DefaultUnsetOrNull)
-	if p.Param == nil || p.Exp != nil && !hasDefault || p.Repl != nil || p.Slice != nil || p.Index != nil || p.Excl {
-		s.giveUp(p)
+// value is fields for the right side of an assignment.
+func (s *shell) value(c *call, word *syntax.Word) string {
+	text, err := expand.Literal(s.expansion(c, word), word)
+	if err != nil || len(text) > maxShellBytes {
+		s.refuse("it has a word that cannot be worked out")
 		return computed
 	}
-	name := p.Param.Value
-	value := s.Getenv(name)
-	if value != "" {
-		s.inherited = append(s.inherited, value)
-	}
-	if name == "PWD" {
-		value = s.state.dir
-	} else if !syntax.ValidName(name) && (len(s.state.args) > 0 || name == "0") {
-		s.giveUp(p)
-	}
-	for _, variable := range s.state.env {
-		if set, found := strings.CutPrefix(variable, name+"="); found {
-			value = set
-		}
-	}
-	if value == "" && hasDefault && p.Exp.Word != nil {
-		return s.join(p.Exp.Word.Parts)
-	}
-	return value
+	return text
 }
 
-// queryCommands only print, as in $(go list ./... | grep -v gen). Each is a program, or a program and its first word.
-const queryCommands = `find ls cat echo printf pwd uname date which type command:-v test [ true grep egrep cut tr
-	sort uniq head tail wc sed awk basename dirname realpath readlink nproc getconf id whoami hostname expr cd
-	pkg-config go:list go:env go:version git:describe git:rev-parse git:ls-files git:log git:status git:rev-list
-	git:show git:symbolic-ref git:diff`
-
-// query refuses a command substitution that may do more than print.
-func (t *trace) query(node syntax.Node) {
-	syntax.Walk(node, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Redirect:
-			if touchesFile(node) && node.Op != syntax.RdrIn {
-				t.refuse("a command substitution writes a file")
-			}
-		case *syntax.CallExpr:
-			words := []string{"", ""}
-			for i, word := range node.Args {
-				words = slices.Insert(words, i, word.Lit())
-			}
-			program := filepath.Base(words[0])
-			prints := inList(queryCommands, program) || inList(queryCommands, program+":"+words[1])
-			writes := hasAny(words, "-delete -exec -execdir -w --in-place") || program == "sed" && hasAny(words, "-i")
-			if len(node.Args) > 0 && (!prints || writes) {
-				t.refuse("%s, in a command substitution, is not known to be safe", program)
+func (s *shell) expansion(c *call, word *syntax.Word) *expand.Config {
+	variables := shellVariables{shell: s}
+	syntax.Walk(word, func(node syntax.Node) bool {
+		parameter, isParameter := node.(*syntax.ParamExp)
+		if isParameter && parameter.Param != nil && parameter.Exp == nil {
+			if name := parameter.Param.Value; syntax.ValidName(name) && !variables.Get(name).IsSet() {
+				c.unset = name
 			}
 		}
-		return true
+		_, isCommand := node.(*syntax.CmdSubst)
+		return !isCommand
 	})
+	return &expand.Config{Env: variables, CmdSubst: s.substitute, ProcSubst: noProcess}
 }
 
-// quote spells a word so that a shell takes it as text.
-func quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=,@+%"
-	if word != "" && strings.Trim(word, plain) == "" {
+func noProcess(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsupported }
+
+// substitute prints a word that stands for what a command would. spell can turn it back.
+func (s *shell) substitute(out io.Writer, command *syntax.CmdSubst) error {
+	s.query(command)
+	var text strings.Builder
+	if err := syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, &syntax.Word{Parts: []syntax.WordPart{command}}); err != nil {
+		return err
+	}
+	word := computed + strconv.Itoa(len(s.substitutions)) + computed
+	s.substitutions[word] = text.String()
+	_, err := io.WriteString(out, word)
+	return err
+}
+
+// shellVariables are those that a script would have in a run.
+type shellVariables struct{ shell *shell }
+
+func (v shellVariables) Each(func(string, expand.Variable) bool) {}
+
+func (v shellVariables) Get(name string) expand.Variable {
+	state := v.shell.state
+	value, isSet := state.env.Lookup(name)
+	position, err := strconv.Atoi(name)
+	switch {
+	case isSet || name == "IFS":
+	case name == "@" || name == "*":
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, state.args...)}
+	case name == "PWD":
+		value = state.dir
+	case err == nil && position > len(state.args):
+	case err == nil && position > 0:
+		value = state.args[position-1]
+	case !syntax.ValidName(name) || hasPrefixIn("npm_ INIT_CWD OLDPWD BASH_", name):
+		// Only the shell or the package manager knows these.
+		value = computed
+	default:
+		value = v.shell.Getenv(name)
+		if value != "" {
+			v.shell.inherited = append(v.shell.inherited, value)
+		}
+	}
+	if !isSet && value == "" {
+		return expand.Variable{}
+	}
+	return expand.Variable{Set: true, Kind: expand.String, Str: value}
+}
+
+// splitWords splits text as a shell would, with no variable set.
+func splitWords(text string) (words []string) {
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text)) {
+		if err != nil {
+			return strings.Fields(text)
+		}
+		value, err := expand.Fields(&expand.Config{ProcSubst: noProcess}, word)
+		if err != nil {
+			return strings.Fields(text)
+		}
+		words = append(words, value...)
+	}
+	return words
+}
+
+// Quote spells a word so that sh takes it as text.
+func Quote(word string) string {
+	isSpecial := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=,@+%", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, isSpecial) {
+		// The library would also quote a flag such as --name=value.
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	quoted, err := syntax.Quote(word, syntax.LangPOSIX)
+	if err != nil || quoted == word {
+		// The library has no spelling for a control character, such as a line break, that sh knows.
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return quoted
 }
 
-// spell returns words as shell text, each after a space. Globs stay globs.
+// spell returns words as shell text, each after a space. Globs stay globs, and so do commands that need no variable.
 func (t *trace) spell(words []string) (text string) {
 	for _, word := range words {
-		if !t.patterns[word] {
-			word = quote(word)
+		command := t.substitutions[word]
+		switch {
+		case command != "" && strings.Count(command, "$") <= 1:
+			word = command
+		case !t.patterns[word]:
+			word = Quote(word)
 		}
 		text += " " + word
 	}
 	return text
+}
+
+// mayShow reports whether text holds nothing of this machine, such as a token from the environment, and nothing unknown.
+func (t *trace) mayShow(text string) bool {
+	return !slices.ContainsFunc(append([]string{computed, t.top}, t.inherited...), func(private string) bool {
+		return strings.Contains(text, private)
+	})
 }

@@ -64,10 +64,10 @@ func taskEntries(f *finder, dir string) (entries []entry) {
 	source, file := f.taskfileAt(dir)
 	for _, name := range slices.Sorted(maps.Keys(file.Tasks)) {
 		if listed := file.Tasks[name]; listed != nil && !listed.Internal {
-			line := "task " + quote(name)
+			line := "task " + Quote(name)
 			if listed.Sources != nil {
 				// Task would otherwise skip the work if the files that it lists are unchanged.
-				line = "task --force " + quote(name)
+				line = "task --force " + Quote(name)
 			}
 			entries = append(entries, entry{name: name, line: line, source: source + ": " + name})
 		}
@@ -81,7 +81,7 @@ func followTask(t *trace, c call) {
 	t.onlyFlags("task", flags, "--force -f --silent -s")
 	_, file := t.taskfileAt(c.dir)
 	if len(names) != 1 || file.Tasks[names[0]] == nil {
-		t.refuse("%s is not followed", strings.Join(c.args, " "))
+		t.refuseFor(notKnown)
 		return
 	}
 	named, top := file.Tasks[names[0]], c
@@ -94,7 +94,7 @@ func followTask(t *trace, c call) {
 		}
 	}
 	if named.Sources != nil {
-		if t.writes(c.dir, ".task"); len(flags) == 0 {
+		if t.writes(c, ".task"); len(flags) == 0 {
 			t.refuse("Task may find %s up to date", names[0])
 		}
 	}

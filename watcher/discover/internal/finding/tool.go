@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // A tool is a program, or one subcommand of it, that is known to be safe. Lists are words separated by spaces.
@@ -15,20 +17,31 @@ type tool struct {
 	kind string
 	// same names the work where several tools do one job. The default is the first name.
 	same string
+	// includes names other work that the tool does too, if it is installed.
+	includes string
 	// needs lists flags of which one must be there, such as --check. The first is added to mend a command.
 	needs string
 	// drops lists flags, beside commonDrops, that write or stay. They are removed to mend a command.
 	drops string
 	// refuses lists flags, beside commonRefusals, with which the tool is no check.
 	refuses string
-	// leaves lists products, which git must ignore: `path` always, `--flag:path` with that flag,
-	// and `--flag:` for the flag's value.
-	leaves string
+	// config says where its settings are, and writes what it writes or deletes.
+	config configuration
+	writes []output
+	// forbids lists settings, as in fix:true, with which the tool is no check. Blanks, quotes and case do not count.
+	forbids string
+	// moreArgs returns the arguments that the tool's configuration and variables add.
+	moreArgs func(t *trace, w *work) []string
+	// baseOperand returns the folder that a call names, if the tool counts its places from there.
+	baseOperand func(w *work) []string
+	// bundles marks a build, whose configuration may have plug-ins.
+	bundles bool
 	// builds marks a tool that two checks must not run side by side.
 	builds bool
 	// lastResort puts an entry that calls the tool after the usual commands.
 	lastResort bool
-	env        string
+	// env lists the variables that it gets, whatever the entry sets them to.
+	env string
 	// inspect looks further, as at a configuration file. It may refuse the trace or mend the work.
 	inspect func(t *trace, w *work)
 	// follow is set for a program that runs other commands, and replaces all the above.
@@ -52,7 +65,11 @@ type call struct {
 	dir  string
 	args []string
 	// env holds the variables that the entry sets, as NAME=value.
-	env []string
+	env environ.Env
+	// unset names a variable that its words use and that is not set here, though a runner may set it.
+	unset string
+	// needsRunner marks a call that must not be taken out of its entry, which gives it its variables.
+	needsRunner bool
 	// via names the runner that finds the program, such as "npx" or "uv", or is "" for PATH alone.
 	via string
 	// findsPackages says that node_modules/.bin comes first on PATH, as it does in a package script.
@@ -75,6 +92,12 @@ type work struct {
 	watch string
 	// byPath is set where the entry names the program by a path, as with ./gradlew.
 	byPath string
+	// emits is set where it writes a build that later steps may read.
+	emits bool
+	// lostOutput is set where it was mended to write no build.
+	lostOutput cause
+	// uncached holds the arguments that turn off its cache of results, where no variable does.
+	uncached []string
 }
 
 // A location says how to call a tool.
@@ -126,53 +149,93 @@ func (f *finder) notOnPath(program string) string {
 	return program + " is not installed: install it, or add its folder to PATH"
 }
 
-// use records a call of a tool, and refuses the trace if the call had to be mended.
+// use judges a call of a tool, and records it as a step. The entry cannot be taken whole if the call had to be mended.
 func (t *trace) use(known *tool, c call) {
-	w := work{call: c.with(slices.Clone(c.args)), tool: known, kind: known.kind, covers: []string{c.dir}}
+	w := work{call: c.with(slices.Clone(c.args)), tool: known, kind: known.kind, covers: []string{c.dir}, emits: known.builds}
 	if program := c.args[0]; strings.Contains(program, "/") {
-		w.args[0], w.byPath = filepath.Base(program), program
+		w.args[0] = filepath.Base(program)
+		w.byPath = program
 	}
 	refusals := t.refusals
-	if flag := findFlag(w.args, commonRefusals+" "+known.refuses); flag != "" {
-		t.refuse("%s %s is no check", w.args[0], flag)
-		t.needsService = t.needsService || flag == "--browser"
-	}
-	if slices.ContainsFunc(w.args, known.dropsLetterOf) {
-		t.refuse("%s has a flag that writes or stays among its short ones", w.args[0])
-	}
-	t.drop(&w, commonDrops+" "+known.drops)
-	if known.needs != "" && !hasAny(w.args, known.needs) {
-		t.add(&w, strings.Fields(known.needs)[0])
-	}
-	t.checkProducts(&w)
+	t.judgeFlags(&w)
 	if known.inspect != nil {
 		known.inspect(t, &w)
 	}
+	t.judgeSettings(&w)
+	t.judgeOutputs(&w)
+	if w.kind == test {
+		t.keepSnapshots(&w)
+	}
 	t.require(t.missingFor(w))
-	t.setEnv(strings.Fields(known.env)...)
+	t.force(&w, strings.Fields(known.env)...)
 	t.setEnv(t.locate(known.ecosystem, w.call).env...)
-	t.builds = t.builds || known.builds
+	t.builds = t.builds || w.emits
+	t.calls++
 	if w.kind != "" && !known.lastResort {
 		t.verdicts++
 	}
-	if t.calls++; w.kind != "" && t.refusals == refusals && !t.needsService {
+	why := t.causeSince(refusals)
+	switch {
+	case t.needsService:
+		why = needsService
+	case t.unfollowed > 0:
+		why = unfollowedSyntax
+	}
+	t.steps = append(t.steps, step{work: w, written: c.args, cause: why, isQuiet: isQuiet(c.args)})
+	if w.kind != "" && why.text == "" {
 		t.works = append(t.works, w)
 	}
+}
+
+func (t *trace) judgeFlags(w *work) {
+	known := w.tool
+	if flag := findFlag(w.args, commonRefusals+" "+known.refuses); flag != "" {
+		t.refuse("with %s it is no whole check, or not a safe one", flag)
+		t.needsService = t.needsService || flag == "--browser"
+	}
+	if slices.ContainsFunc(w.args, known.dropsLetterOf) {
+		t.refuse("it has a flag that writes or stays among its short ones")
+	}
+	t.drop(w, commonDrops+" "+known.drops)
+	if known.needs != "" && !hasAny(w.args, known.needs) {
+		t.add(w, strings.Fields(known.needs)[0])
+	}
+}
+
+// judgeSettings refuses a tool whose configuration does what its flags may not.
+func (t *trace) judgeSettings(w *work) {
+	known := w.tool
+	if flag := findFlag(t.configuredArgs(w), strings.Join([]string{commonDrops, commonRefusals, known.drops, known.refuses}, " ")); flag != "" {
+		t.refuse("its configuration adds %s", flag)
+	}
+	settings := settingsOf(t.configFiles(w))
+	for setting := range strings.FieldsSeq(known.forbids) {
+		if strings.Contains(settings, strings.ToLower(setting)) {
+			t.refuse("with %s in its configuration it may change files, stay, or pass without checking", strings.Trim(setting, ".,({}["))
+		}
+	}
+	if known.bundles {
+		t.judgeImports(w)
+	}
+}
+
+// force gives the check some variables, each as NAME=value. A call that sets one otherwise is mended.
+func (t *trace) force(w *work, variables ...string) {
+	for _, variable := range variables {
+		name, wanted, _ := strings.Cut(variable, "=")
+		value, isSet := w.env.Lookup(name)
+		if isSet && isTurnedOn(value) != isTurnedOn(wanted) {
+			w.env = w.env.Without(name)
+			t.mended = true
+		}
+	}
+	t.setEnv(variables...)
 }
 
 // dropsLetterOf reports whether joined short flags, such as -lw, hold one that the tool drops.
 func (known *tool) dropsLetterOf(arg string) bool {
 	return len(arg) > 2 && len(arg) < 6 && arg[0] == '-' && arg[1] != '-' &&
 		strings.ContainsFunc(arg[1:], func(letter rune) bool { return inList(known.drops, "-"+string(letter)) })
-}
-
-// refuseIfSet returns an inspection that refuses a tool if one of its files holds the setting.
-func refuseIfSet(setting string, files ...string) func(*trace, *work) {
-	return func(t *trace, w *work) {
-		if strings.Contains(t.settings(w.dir, files...), setting) {
-			t.refuse("%s is set to rewrite files", w.args[0])
-		}
-	}
 }
 
 func (f *finder) missingFor(w work) string {
@@ -185,31 +248,6 @@ func (f *finder) missingFor(w work) string {
 	return ""
 }
 
-func (t *trace) checkProducts(w *work) {
-	for product := range strings.FieldsSeq(w.tool.leaves) {
-		flag, path, optional := strings.Cut(product, ":")
-		switch {
-		case !optional:
-			t.writes(w.dir, product)
-		case findFlag(w.args, flag) == "":
-		case path == "":
-			t.writes(w.dir, flagValue(w.args, flag))
-		case !t.mayWrite(resolve(w.dir, path)):
-			t.drop(w, flag)
-		}
-	}
-}
-
-func (t *trace) writes(dir, path string) {
-	switch {
-	case t.mayWrite(resolve(dir, path)):
-	case t.isUsual: // to drop it would make a whole pass of the other checks
-		t.require("it writes " + path + ", which git does not ignore: add that to .gitignore")
-	default:
-		t.refuse("it writes %s, which git does not ignore", path)
-	}
-}
-
 // drop and add mend a work. The entry itself can then not be taken, but the mended command can.
 func (t *trace) drop(w *work, flags string) {
 	for i := len(w.args) - 1; i > 0; i-- {
@@ -220,11 +258,16 @@ func (t *trace) drop(w *work, flags string) {
 		if end < len(w.args) && inList("true false", w.args[end]) {
 			end++
 		}
-		w.args, t.mended = slices.Delete(w.args, i, end), true
+		w.args = slices.Delete(w.args, i, end)
+		t.mended = true
 	}
 }
 
 func (t *trace) add(w *work, args ...string) {
-	w.args = slices.Insert(w.args, len(w.tool.words), args...)
+	at := len(w.tool.words)
+	if at < len(w.args) && w.args[at] == "run" {
+		at++
+	}
+	w.args = slices.Insert(w.args, at, args...)
 	t.mended = true
 }

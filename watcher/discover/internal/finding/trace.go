@@ -21,14 +21,20 @@ const (
 // A trace is what one entry turned out to call.
 type trace struct {
 	*finder
+	// steps holds all that it comes down to, and works those that check and can be run.
+	steps []step
 	works []work
 	// isUsual marks an ecosystem's usual command, after which there is nothing else to try.
 	isUsual bool
 	// refusal is the first cause for which the entry cannot be taken. Tracing goes on
 	// after it, since a command inside the entry may still serve.
-	refusal  string
+	refusal  cause
 	refusals int
-	mended   bool
+	// causes holds the cause of each refusal.
+	causes []cause
+	// unfollowed counts the loops, conditions and pipes around the command that is being followed.
+	unfollowed int
+	mended     bool
 	// needsService is set once the entry is seen to use a browser, a container or a service.
 	// No later work is recorded, since it may rely on that.
 	needsService bool
@@ -46,12 +52,14 @@ type trace struct {
 	// programs holds those that the entry starts.
 	programs []string
 	// patterns holds the words that the shell would expand as globs.
-	patterns       map[string]bool
+	patterns map[string]bool
+	// substitutions holds the command for which a word stands.
+	substitutions  map[string]string
 	nesting, taken int
 }
 
 func (f *finder) trace(dir string, e entry) *trace {
-	t := &trace{finder: f, patterns: map[string]bool{}, isUsual: e.name == ""}
+	t := &trace{finder: f, patterns: map[string]bool{}, substitutions: map[string]string{}, isUsual: e.name == ""}
 	t.shell(call{dir: dir}, e.line)
 	return t
 }
@@ -59,9 +67,26 @@ func (f *finder) trace(dir string, e entry) *trace {
 func (t *trace) isSafe() bool { return t.refusals == 0 && !t.mended }
 
 func (t *trace) refuse(format string, arguments ...any) {
-	if t.refusals++; t.refusal == "" {
-		t.refusal = fmt.Sprintf(format, arguments...)
+	t.refuseFor(cause{text: fmt.Sprintf(format, arguments...)})
+}
+
+func (t *trace) refuseFor(why cause) {
+	t.refusals++
+	t.causes = append(t.causes, why)
+	t.refusal = cmp.Or(t.refusal, why)
+}
+
+// causeSince returns the first cause of a refusal after so many, if there was one.
+func (t *trace) causeSince(refusals int) cause {
+	if t.refusals == refusals {
+		return cause{}
 	}
+	return t.causes[refusals]
+}
+
+// leaveOut records a command that cannot be followed as a step.
+func (t *trace) leaveOut(c call, why cause) {
+	t.steps = append(t.steps, step{work: work{call: c}, written: c.args, cause: why, isQuiet: isQuiet(c.args)})
 }
 
 func (t *trace) require(missing string) { t.missing = cmp.Or(t.missing, missing) }
@@ -74,6 +99,11 @@ func (t *trace) setEnv(variables ...string) {
 	}
 }
 
+var (
+	notKnown     = cause{text: "it is not known to be safe"}
+	needsService = cause{text: "it needs a browser, a container or a service"}
+)
+
 // servicePrograms drive a browser, a container or a service.
 const servicePrograms = `docker docker-compose podman podman-compose kubectl kind minikube helm vagrant playwright
 	cypress karma wdio nightwatch testcafe web-test-runner wtr test-storybook start-server-and-test start-test
@@ -85,14 +115,24 @@ func (t *trace) run(c call) {
 	if len(c.args) == 0 {
 		return
 	}
-	t.steps++
-	if t.taken++; t.nesting >= maxNesting || t.taken > maxTraceSteps || t.steps > maxSteps {
+	t.followed++
+	t.taken++
+	if t.nesting >= maxNesting || t.taken > maxTraceSteps || t.followed > maxSteps {
 		t.refuse("it calls itself, or too many commands")
 		return
 	}
-	t.nesting++
-	defer func() { t.nesting-- }()
+	refusals := t.refusals
+	steps := len(t.steps)
 	t.starts(c)
+	t.nesting++
+	t.dispatch(c)
+	t.nesting--
+	if t.refusals > refusals && len(t.steps) == steps {
+		t.leaveOut(c, t.causeSince(refusals))
+	}
+}
+
+func (t *trace) dispatch(c call) {
 	program := c.args[0]
 	known := t.toolFor(c.args)
 	switch path := resolve(c.dir, program); {
@@ -100,13 +140,13 @@ func (t *trace) run(c call) {
 		t.refuse("it leaves the project")
 	case inList(servicePrograms, filepath.Base(program)) || hasAny(c.args[1:], "migrate db:migrate ecto.create"):
 		t.needsService = true
-		t.refuse("%s needs a browser, a container or a service", program)
+		t.refuseFor(needsService)
 	case slices.Contains(t.compiled, path):
 		t.runCompiled(c)
 	case strings.Contains(program, "/") && (known == nil || !isInstalledPath(program)):
 		t.script(c, false)
 	case known == nil:
-		t.refuse("%s is not known to be safe", strings.Join(c.args[:min(2, len(c.args))], " "))
+		t.refuseFor(notKnown)
 	case known.follow != nil:
 		known.follow(t, c)
 	default:
@@ -133,7 +173,7 @@ func (t *trace) script(c call, givenToShell bool) {
 	interpreter := strings.Fields(strings.ReplaceAll(first, "/", " "))
 	isShell := strings.HasPrefix(first, "#!") && hasAny(interpreter, "sh bash dash")
 	if err != nil || !givenToShell && (!isShell || !t.IsProgram(path)) {
-		t.refuse("%s is not known to be safe", c.args[0])
+		t.refuseFor(notKnown)
 		return
 	}
 	if isShell && slices.ContainsFunc(interpreter, setsErrExit) {
@@ -144,23 +184,29 @@ func (t *trace) script(c call, givenToShell bool) {
 
 // shellBasics holds the commands that belong to no ecosystem.
 func shellBasics() *ecosystem {
-	return &ecosystem{name: "sh", tools: []tool{
+	return &ecosystem{name: "sh", tools: append(fileCommands(), []tool{
 		{name: "echo,printf,true,:,pwd", follow: func(*trace, call) {}},
-		{name: "env,cross-env,time,exec", follow: followEnv},
+		{name: "env,cross-env,time,exec,nice,nohup", follow: followEnv},
+		{name: "timeout", follow: followTimeout},
 		{name: "sh,bash", follow: followShell},
-		{name: "mkdir", follow: func(*trace, call) {}},
-		{name: "rm,rimraf,del-cli,del,premove,touch", follow: followRemoval},
 		{name: "shellcheck", kind: lint},
 		{name: "yamllint", kind: lint},
 		{name: "actionlint", kind: lint},
 		{name: "codespell", kind: lint, drops: "-w --write-changes", refuses: "-i --interactive",
-			inspect: refuseIfSet("write-changes", ".codespellrc", "setup.cfg", "pyproject.toml")},
-		{name: "typos", kind: lint, drops: "-w --write-changes"},
-	}}
+			config:  configuration{files: ".codespellrc", flags: "--config --toml", sections: "codespell"},
+			forbids: "write-changes"},
+		{name: "typos", kind: lint, drops: "-w --write-changes", refuses: "--dump-config"},
+	}...)}
+}
+
+func followTimeout(t *trace, c call) {
+	if _, rest := cutFlags(c.args[1:], "-k -s"); len(rest) > 0 {
+		t.run(c.with(rest[1:]))
+	}
 }
 
 func followEnv(t *trace, c call) {
-	c.args, c.env = c.args[1:], slices.Clone(c.env)
+	c.args = c.args[1:]
 	for len(c.args) > 0 && strings.Contains(c.args[0], "=") && c.args[0][0] != '-' {
 		t.assign(&c, c.args[0])
 		c.args = c.args[1:]
@@ -171,13 +217,16 @@ func followEnv(t *trace, c call) {
 // assign sets a variable, unless its name asks tests to rewrite what they expect.
 func (t *trace) assign(c *call, variable string) {
 	name, value, _ := strings.Cut(variable, "=")
-	rewrites := hasAny(strings.Split(name, "_"), "UPDATE OVERWRITE BLESS REGENERATE RECORD FIX PWDEBUG")
-	if rewrites && !inList("0 no false", cmp.Or(value, "0")) {
+	rewrites := hasAny(strings.Split(name, "_"), "UPDATE OVERWRITE BLESS REGENERATE RECORD FIX PWDEBUG") ||
+		inList(snapshotVariables, name)
+	if rewrites && isTurnedOn(value) {
 		t.refuse("%s can make it rewrite files", name)
 		return
 	}
 	c.env = append(slices.Clip(c.env), variable)
 }
+
+func isTurnedOn(value string) bool { return value != "" && !inList("0 no none false", value) }
 
 func followShell(t *trace, c call) {
 	flags, rest := cutFlags(c.args[1:], "-o")
@@ -185,22 +234,8 @@ func followShell(t *trace, c call) {
 	case len(rest) == 0:
 		t.refuse("it starts a shell")
 	case slices.Contains(flags, "-c"):
-		t.shell(c.with(nil), rest[0])
+		t.shell(c.with(rest[min(2, len(rest)):]), rest[0])
 	default:
 		t.script(c.with(rest), true)
 	}
-}
-
-// followRemoval lets an entry clear its own products. Git ignores much that is not a product,
-// such as .env or a local database, so the name must also be a usual one.
-func followRemoval(t *trace, c call) {
-	const products = "dist build lib out coverage .coverage .nyc_output distribution esm cjs types .o .a .tsbuildinfo"
-	for _, name := range operands(c.args[1:], "") {
-		path := resolve(c.dir, name)
-		isProduct := inList(products, filepath.Base(path)) || inList(products, filepath.Ext(path))
-		if !isProduct || !t.isIgnored(path) {
-			t.refuse("it changes %s", name)
-		}
-	}
-	t.builds = true
 }

@@ -13,8 +13,8 @@ type turboConfig struct {
 }
 
 type turboTask struct {
-	DependsOn, With         []string
-	Persistent, Interactive bool
+	DependsOn, With, Inputs, Outputs []string
+	Persistent, Interactive          bool
 }
 
 func (f *finder) turboAt(dir string) *turboConfig {
@@ -45,7 +45,10 @@ func followTurbo(t *trace, c call) {
 	t.setEnv("TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1")
 	t.calls++
 	run := turboRun{trace: t, call: c, root: t.workspaceRoot(c.dir), seen: map[string]bool{}}
-	t.writes(run.root, ".turbo")
+	t.writes(call{dir: run.root}, ".turbo")
+	for _, folder := range flagValues(own, "--cache-dir") {
+		t.writes(c, folder)
+	}
 	config := t.turboAt(run.root)
 	dirs, _ := t.selectedPackages(c, append([]string{"-r"}, own...))
 	if len(t.workspaceMembers(run.root)) == 0 || c.dir != run.root {
@@ -89,7 +92,24 @@ func (r turboRun) follow(dir, name string, arguments []string) {
 	// What a task depends on is only a step towards it, such as a library's build.
 	r.builds = r.builds || len(r.works) > before
 	r.works = r.works[:before]
-	r.runScript(call{dir: dir, env: r.call.env}, name, arguments)
+	inner := r.call
+	inner.dir = dir
+	if r.runScript(inner, name, arguments) && !r.mayCache(dir, shared, own) {
+		r.setEnv("TURBO_FORCE=true")
+	}
+}
+
+// mayCache reports whether turbo's cache sees every edit that matters to a task, and restores only its products.
+func (r turboRun) mayCache(dir string, shared, own *turboTask) bool {
+	needed := own.DependsOn
+	if needed == nil {
+		needed = shared.DependsOn
+	}
+	followsImports := slices.ContainsFunc(needed, func(task string) bool { return strings.HasPrefix(task, "^") })
+	restoresSources := slices.ContainsFunc(slices.Concat(shared.Outputs, own.Outputs), func(glob string) bool {
+		return !strings.HasPrefix(glob, "!") && !r.mayWrite(dir, glob)
+	})
+	return followsImports && len(shared.Inputs)+len(own.Inputs) == 0 && !restoresSources
 }
 
 func (r turboRun) followNeeded(dir, needed string) {

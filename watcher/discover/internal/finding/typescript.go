@@ -2,6 +2,7 @@ package finding
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ const (
 	// maxConfigs bounds the tsconfig files that one extends, and those that one refers to.
 	maxConfigs = 300
 
-	typeScriptRefusals = "-v --clean --dry --showConfig --listFilesOnly --noCheck --generateTrace"
+	typeScriptRefusals = "-v --clean --dry --showConfig --listFilesOnly --noCheck --generateTrace --generateCpuProfile"
 )
 
 type typeScriptConfig struct {
@@ -24,19 +25,30 @@ type typeScriptConfig struct {
 	References      []struct{ Path string }
 	CompilerOptions struct {
 		NoEmit, Incremental, Composite  *bool
-		OutDir, OutFile, DeclarationDir string
-		TSBuildInfoFile                 string
+		OutDir, OutFile, DeclarationDir pathOption
+		RootDir, TSBuildInfoFile        pathOption
 	}
+}
+
+// A pathOption may be set to null, which undoes the value of a tsconfig that is extended.
+type pathOption struct {
+	isSet bool
+	path  string
+}
+
+func (o *pathOption) UnmarshalJSON(text []byte) error {
+	o.isSet = true
+	return json.Unmarshal(text, &o.path)
 }
 
 // A typeScriptProject is a tsconfig with all that it extends. Its paths are absolute.
 type typeScriptProject struct {
-	path                           string
-	noEmit, incremental, composite *bool
-	outDir, declarationDir         string
-	buildInfo                      string
-	files, include                 []string
-	references                     []string
+	path                            string
+	noEmit, incremental, composite  *bool
+	outDir, outFile, declarationDir pathOption
+	rootDir, buildInfo              pathOption
+	files, include                  []string
+	references                      []string
 }
 
 func fromJSONWithComments[T any](text []byte, into *T) error {
@@ -80,17 +92,19 @@ func (f *finder) typeScriptProject(path string) *typeScriptProject {
 
 // inherit sets what is still unset.
 func (p *typeScriptProject) inherit(config *typeScriptConfig, dir string) {
-	place := func(path string) string {
-		if path == "" {
-			return ""
+	place := func(option pathOption) pathOption {
+		if option.path != "" {
+			option.path = resolve(dir, strings.Replace(option.path, "${configDir}", filepath.Dir(p.path), 1))
 		}
-		return resolve(dir, strings.Replace(path, "${configDir}", filepath.Dir(p.path), 1))
+		return option
 	}
 	options := config.CompilerOptions
 	p.noEmit = cmp.Or(p.noEmit, options.NoEmit)
 	p.incremental = cmp.Or(p.incremental, options.Incremental)
 	p.composite = cmp.Or(p.composite, options.Composite)
-	p.outDir = cmp.Or(p.outDir, place(options.OutFile), place(options.OutDir))
+	p.outDir = cmp.Or(p.outDir, place(options.OutDir))
+	p.outFile = cmp.Or(p.outFile, place(options.OutFile))
+	p.rootDir = cmp.Or(p.rootDir, place(options.RootDir))
 	p.declarationDir = cmp.Or(p.declarationDir, place(options.DeclarationDir))
 	p.buildInfo = cmp.Or(p.buildInfo, place(options.TSBuildInfoFile))
 	if p.files == nil {
@@ -129,14 +143,72 @@ func (p *typeScriptProject) checksNothing() bool {
 
 // buildInfoPath is where tsc keeps its state between runs.
 func (p *typeScriptProject) buildInfoPath() string {
-	name := strings.TrimSuffix(filepath.Base(p.path), ".json") + ".tsbuildinfo"
-	return cmp.Or(p.buildInfo, filepath.Join(cmp.Or(p.outDir, filepath.Dir(p.path)), name))
+	stem := strings.TrimSuffix(p.path, ".json")
+	switch {
+	case p.buildInfo.path != "":
+		return p.buildInfo.path
+	case p.outFile.path != "":
+		stem = strings.TrimSuffix(p.outFile.path, filepath.Ext(p.outFile.path))
+	case p.outDir.path != "":
+		// The file lies to outDir as the tsconfig does to rootDir, and so above it if rootDir is src.
+		fromRoot, _ := filepath.Rel(cmp.Or(p.rootDir.path, filepath.Dir(p.path)), stem)
+		stem = filepath.Join(p.outDir.path, fromRoot)
+	}
+	return stem + ".tsbuildinfo"
 }
 
-// emitsSafely reports whether the project's output has a folder of its own that git ignores.
-func (f *finder) emitsSafely(p *typeScriptProject) bool {
-	return p.outDir != "" && !disk.Contains(p.outDir, p.path) && f.mayWrite(p.outDir) &&
-		(p.declarationDir == "" || f.mayWrite(p.declarationDir))
+// emitPlaces returns where the project's build goes. With no folder of its own, that is beside the sources.
+func (p *typeScriptProject) emitPlaces() []string {
+	places := []string{cmp.Or(p.outFile.path, p.outDir.path, filepath.Dir(p.path))}
+	if p.outFile.path != "" {
+		// Maps and declarations lie beside the file.
+		places[0] = filepath.Dir(p.outFile.path)
+	}
+	if p.declarationDir.path != "" {
+		places = append(places, p.declarationDir.path)
+	}
+	return places
+}
+
+// emitCause says why the project's build must not be written, if that is so.
+func (f *finder) emitCause(p *typeScriptProject) cause {
+	for _, path := range p.emitPlaces() {
+		if disk.Contains(path, p.path) {
+			return cause{text: "it writes its build beside the sources"}
+		}
+		if found := f.faultOfName("", path); found != (fault{}) {
+			return f.causeOf("", path, found)
+		}
+	}
+	return cause{}
+}
+
+func (t *trace) judgeEmit(c call, p *typeScriptProject) {
+	if why := t.emitCause(p); why.text != "" {
+		t.refuseFor(why)
+	} else if c.unset != "" {
+		t.refuse("where it writes may depend on $%s", c.unset)
+	}
+}
+
+// takeFlags sets the options that a command line overrides. tsc reads its flags in any letter case.
+func (p *typeScriptProject) takeFlags(w *work) {
+	for flag, option := range map[string]*pathOption{
+		"--outDir": &p.outDir, "--outFile --out": &p.outFile, "--declarationDir": &p.declarationDir,
+		"--rootDir": &p.rootDir, "--tsBuildInfoFile": &p.buildInfo,
+	} {
+		for _, value := range flagValues(w.args, flag) {
+			option.path = resolve(w.dir, value)
+			if value == "null" {
+				option.path = ""
+			}
+		}
+	}
+	for flag, option := range map[string]**bool{"--noEmit": &p.noEmit, "--incremental -i": &p.incremental, "--composite": &p.composite} {
+		for _, value := range flagValues(w.args, flag) {
+			*option = new(value != "false")
+		}
+	}
 }
 
 // withReferences returns a project and all that `tsc -b` builds for it.
@@ -158,41 +230,48 @@ func inspectTypeScript(t *trace, w *work) {
 		inspectTypeScriptBuild(t, w)
 		return
 	}
-	// tsc reads its flags in any letter case.
-	flags := strings.Fields(strings.ToLower(strings.Join(w.args, " ")))
 	path := t.configPath(cmp.Or(t.nearest(w.dir, "tsconfig.json"), w.dir), ".")
-	if named := flagValue(w.args, "-p --project"); named != "" {
+	for _, named := range flagValues(w.args, "-p --project") {
 		path = t.configPath(w.dir, named)
 	}
 	project := t.typeScriptProject(path)
 	w.covers = []string{filepath.Dir(path)}
-	if out := flagValue(w.args, "--outDir --outFile"); out != "" {
-		project.outDir = resolve(w.dir, out)
-	}
-	if out := flagValue(w.args, "--declarationDir"); out != "" {
-		project.declarationDir = resolve(w.dir, out)
-	}
-	if slices.Contains(flags, "--noemit") {
-		project.noEmit = new(flagValue(flags, "--noemit") != "false")
-	}
-	namesFiles := slices.ContainsFunc(w.args, func(arg string) bool { return strings.HasSuffix(arg, ".ts") })
-	if !namesFiles && (!t.Exists(path) || project.checksNothing()) {
+	namesFiles := slices.ContainsFunc(w.args, func(arg string) bool { return inList(".ts .tsx .mts .cts", filepath.Ext(arg)) })
+	if namesFiles {
+		// tsc then reads no tsconfig.
+		project = &typeScriptProject{path: path}
+		w.covers = []string{resolve(w.dir, strings.Join(w.selection(), " "))}
+	} else if !t.Exists(path) || project.checksNothing() {
 		t.refuse("%s holds no sources, so tsc would check nothing", filepath.Base(path))
 	}
+	project.takeFlags(w)
+	if slices.ContainsFunc(w.args, func(arg string) bool { return strings.HasPrefix(arg, "@") || strings.Contains(arg, computed) }) {
+		t.reportFault(w.dir, "", unreadable)
+	}
+	why := t.emitCause(project)
+	mustEmit := flagValues(w.args, "--noEmit --emitDeclarationOnly") != nil
 	switch {
 	case isOn(project.noEmit):
-	case t.emitsSafely(project) && !namesFiles:
-		t.builds = true
-		return
-	case flagValue(flags, "--noemit") == "false" || slices.Contains(flags, "--emitdeclarationonly"):
-		t.refuse("tsc would emit beside the sources")
+	case why.text == "" || mustEmit:
+		t.judgeEmit(w.call, project)
+		w.emits = true
 	default:
 		t.add(w, "--noEmit")
+		w.lostOutput = why
 	}
-	keepsState := isOn(project.incremental) || isOn(project.composite) || slices.Contains(flags, "--incremental")
-	isPlaced := slices.Contains(flags, "--tsbuildinfofile") || flagValue(flags, "--incremental") == "false"
-	if keepsState && !isPlaced && !t.mayWrite(project.buildInfoPath()) {
-		t.add(w, "--tsBuildInfoFile", "node_modules/.cache/"+filepath.Base(project.buildInfoPath()))
+	keepsState := isOn(project.incremental) || isOn(project.composite)
+	switch {
+	case !keepsState || t.mayWrite(w.dir, project.buildInfoPath()):
+	case w.emits && !isOn(project.composite) && project.buildInfo.path == "" && flagValues(w.args, "--incremental -i") == nil:
+		// State that is kept elsewhere would not notice that the build was deleted.
+		t.add(w, "--incremental", "false")
+	default:
+		moved := "node_modules/.cache/" + filepath.Base(project.buildInfoPath())
+		t.mendOutput(w, output{flags: "--tsBuildInfoFile"})
+		t.add(w, "--tsBuildInfoFile", moved)
+	}
+	if w.emits {
+		return
 	}
 	if w.args[0] == "tsc" {
 		w.watch = "--watch"
@@ -212,14 +291,14 @@ func inspectTypeScriptBuild(t *trace, w *work) {
 	for _, project := range t.withReferences(paths...) {
 		w.covers = append(w.covers, filepath.Dir(project.path))
 		emits := !isOn(project.noEmit) && !slices.Contains(w.args, "--noEmit")
-		switch {
-		case len(project.files)+len(project.include) == 0 && project.checksNothing():
-		case emits && !t.emitsSafely(project):
-			t.refuse("tsc would emit files of %s that git does not ignore", t.relative(project.path))
-		default:
-			t.builds = t.builds || emits
-			t.writes(w.dir, project.buildInfoPath())
+		if len(project.files)+len(project.include) == 0 && project.checksNothing() {
+			continue
 		}
+		if emits {
+			t.judgeEmit(w.call, project)
+			w.emits = true
+		}
+		t.writes(w.call, project.buildInfoPath())
 	}
 }
 
@@ -239,7 +318,7 @@ func usualTypeScript(f *finder, dir string) (entries []entry) {
 		f.nearest(dir, "node_modules/.bin/tsc") == "" {
 		return nil
 	}
-	if strings.Contains(f.text(dir, "node_modules/next/dist/bin/next"), "typegen") && f.mayWrite(dir+"/next-env.d.ts") {
+	if strings.Contains(f.text(dir, "node_modules/next/dist/bin/next"), "typegen") && f.mayWrite(dir, "next-env.d.ts") {
 		return []entry{{line: command("next") + " typegen && " + tsc + " --noEmit", source: "tsconfig.json"}}
 	}
 	projects := f.withReferences(filepath.Join(dir, "tsconfig.json"))
@@ -259,7 +338,7 @@ func usualTypeScript(f *finder, dir string) (entries []entry) {
 			// Such a project can be checked only after its references have emitted.
 			return nil
 		default:
-			lines = append(lines, tsc+" --noEmit -p "+quote(name))
+			lines = append(lines, tsc+" --noEmit -p "+Quote(name))
 		}
 	}
 	return []entry{{line: strings.Join(lines, " && "), source: "tsconfig.json: references"}}

@@ -115,7 +115,7 @@ func (f *finder) workspaceScripts(dir string) (entries []entry) {
 			continue
 		}
 		source := "package.json: the workspaces' scripts." + name
-		entries = append(entries, entry{name: name, line: fmt.Sprintf(line, quote(name)), source: source})
+		entries = append(entries, entry{name: name, line: fmt.Sprintf(line, Quote(name)), source: source})
 	}
 	return entries
 }
@@ -171,6 +171,8 @@ func (t *trace) isSelected(dir, member string, filters []string) bool {
 func followLerna(t *trace, c call) {
 	t.onlyFlags("lerna", c.args, "--scope --stream --parallel --concurrency --no-bail --")
 	t.require(locateNodeTool(t.finder, c).missing)
+	// Lerna keeps results in nx's cache, by inputs that are not read here.
+	t.setEnv("NX_SKIP_NX_CACHE=true")
 	words := operands(c.args[2:], "--scope --concurrency")
 	dirs, _ := t.selectedPackages(c, append([]string{"-r"}, c.args...))
 	for _, dir := range dirs {

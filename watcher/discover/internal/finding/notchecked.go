@@ -1,0 +1,214 @@
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/disk"
+)
+
+const (
+	// maxNotChecked bounds the list. Its last item then stands for the rest.
+	maxNotChecked = 40
+	// maxNamedSteps is how many steps of one entry are named, before the entry stands for them.
+	maxNamedSteps = 3
+	// maxWhat and maxCause bound the parts of an item, in characters.
+	maxWhat  = 80
+	maxCause = 110
+
+	usualRemedy = "name it in .marker-watch.toml to have it run"
+
+	// quietCommands do not build, lint or test, or are of a kind that is never listed: they install, publish,
+	// scan for known holes, or check links and commit messages. Each is a program, or a program and its first word.
+	quietCommands = `. source cd exit return trap set unset shift eval command type hash which test [ true false : sleep
+		echo printf cat ls find grep sed awk tee tr cut sort head tail wc xargs read chmod ln tar zip unzip gzip date
+		rm rmdir rimraf del del-cli premove mkdir mkdirp make-dir touch cp mv shx cpy copyfiles ncp cpx install clear
+		git gh curl wget open xdg-open kill husky patch-package pip pip3 brew apt-get rustup twine
+		go:mod go:get go:install go:generate go:clean go:env go:list go:work go:fmt go:fix go:tool:cover
+		cargo:install cargo:clean cargo:fetch cargo:update cargo:publish cargo:bench cargo:audit cargo:deny
+		uv:sync uv:pip uv:venv uv:lock poetry:install poetry:lock pipenv:install pdm:install composer:install
+		python:-m:pip python3:-m:pip python:-m:venv python3:-m:venv playwright:install mix:deps.get
+		docker docker-compose podman podman-compose kubectl kind minikube vagrant wait-on psql createdb pg_ctl mysql
+		redis-server redis-cli mongod supabase alembic knex sequelize dbmate goose migrate prisma
+		codecov coveralls goveralls genhtml lcov coverage goreleaser
+		gosec govulncheck bandit safety pip-audit snyk trivy gitleaks semgrep osv-scanner nancy zizmor
+		lychee linkinator markdown-link-check commitlint`
+)
+
+// A NotChecked is a step that builds, lints or tests, and that no check runs.
+type NotChecked struct {
+	What, Why string
+	// Check names the check that would run the step, if that is listed and skipped.
+	Check string
+}
+
+// A cause says why a step is not run.
+type cause struct {
+	text string
+	// remedy may be empty. To name the step in the project file always serves.
+	remedy string
+}
+
+// A step is one of the commands that an entry comes down to. Its tool is nil if no table knows it.
+type step struct {
+	work
+	// written is its words as the project has them.
+	written []string
+	// cause is set for a step that cannot be run, or only as less than it is.
+	cause cause
+	// isQuiet marks a step that is never listed.
+	isQuiet bool
+}
+
+func isQuiet(args []string) bool {
+	name := filepath.Base(args[0])
+	isManager := inList("npm pnpm yarn bun", name)
+	if isManager && (len(args) == 1 || (inList(managerCommands, args[1]) && !inList("dlx x", args[1]))) {
+		return true
+	}
+	for _, word := range args[1:min(3, len(args))] {
+		if inList(quietCommands, name) {
+			return true
+		}
+		name += ":" + word
+	}
+	return inList(quietCommands, name) || findFlag(args, "--version --help -bench -fuzz") != ""
+}
+
+// notChecked names what the entries would do and the checks do not.
+func (f *finder) notChecked(checks []Check) (items []NotChecked) {
+	for i, check := range checks {
+		if check.Reason != "" {
+			what := f.chosen[i].line
+			if check.Dir != "" {
+				what = "cd " + Quote(check.Dir) + " && " + what
+			}
+			items = append(items, NotChecked{What: shorten(what, maxWhat), Why: check.Reason, Check: check.Name})
+		}
+	}
+	// Builds come last, so that a step is named as the tests or the linters have it.
+	slices.SortStableFunc(f.traced, func(a, b *candidate) int { return cmp.Compare(a.rank, b.rank) })
+	var named []step
+	for _, c := range f.traced {
+		if slices.Contains(f.chosen, c) {
+			continue
+		}
+		steps := slices.DeleteFunc(c.leftOut(), func(s step) bool { return slices.ContainsFunc(named, s.isSame) })
+		named = append(named, steps...)
+		// A build, or an entry of many steps, is one thing to its user.
+		if len(steps) > maxNamedSteps || (len(steps) > 0 && hasAny(wordsOf(c.name), "build")) {
+			steps = []step{steps[0]}
+			steps[0].written = nil
+		}
+		for _, s := range steps {
+			item := c.describe(s)
+			if !slices.ContainsFunc(items, func(other NotChecked) bool { return other.What == item.What }) {
+				items = append(items, item)
+			}
+		}
+	}
+	if more := len(items) - maxNotChecked + 1; more > 1 {
+		why := fmt.Sprintf("%d more are left out: name your checks in .marker-watch.toml", more)
+		items = append(items[:maxNotChecked-1], NotChecked{What: "further steps", Why: why})
+	}
+	return items
+}
+
+func (s step) isSame(other step) bool {
+	return s.dir == other.dir && slices.Equal(s.written, other.written)
+}
+
+// needsNoMention reports whether a step only prepares, or mends files.
+func (s step) needsNoMention() bool {
+	if s.isQuiet || s.tool == nil {
+		return s.isQuiet
+	}
+	formats := s.kind == lint && hasAny(s.written, "--write -w") && s.tool.needs != ""
+	return formats || (s.kind == "" && !s.tool.bundles && s.cause.text == "")
+}
+
+// leftOut returns the steps of an entry that was not taken whole, less those that need no mention.
+func (c *candidate) leftOut() (steps []step) {
+	words := wordsOf(c.name)
+	// That a project has a formatter does not say that its files must be formatted.
+	if hasAny(words, formatWords) && !hasAny(words, "check lint test verify ci") && !c.isSafe() {
+		return nil
+	}
+	// What an entry for coverage does beside its tests only makes reports.
+	onlyReports := hasAny(words, "coverage cov")
+	hasLoudStep := false
+	for i, s := range c.steps {
+		if s.needsNoMention() {
+			continue
+		}
+		hasLoudStep = true
+		testsFollow := slices.ContainsFunc(c.steps[i+1:], func(later step) bool { return later.kind == test })
+		switch {
+		case s.tool == nil && (onlyReports || c.isRunElsewhere(s)):
+		case s.tool == nil, s.lostOutput.text != "" && testsFollow:
+			s.cause = cmp.Or(s.lostOutput, s.cause)
+			steps = append(steps, s)
+		case c.name == "" && (c.givesWay || c.isDone(s.work, true, c.isMember)):
+		case !c.isDoneInFull(s.work, c.entry):
+			steps = append(steps, s)
+		}
+	}
+	// An entry that is named as a check, and made of general commands such as grep, checks something too.
+	if !hasLoudStep && c.refusals > 0 && hasAny(words, "test tests lint check verify") && !c.isPlaceholder() {
+		return []step{{work: work{call: call{dir: c.dir}}, written: []string{computed, c.name}}}
+	}
+	return steps
+}
+
+// isRunElsewhere reports whether a chosen check runs the same command.
+func (f *finder) isRunElsewhere(s step) bool {
+	return slices.ContainsFunc(f.chosen, func(c *candidate) bool { return slices.ContainsFunc(c.steps, s.isSame) })
+}
+
+// isPlaceholder reports whether the entry only prints and exits, as the test script of `npm init` does.
+func (c *candidate) isPlaceholder() bool {
+	return len(c.steps) > 0 && !slices.ContainsFunc(c.steps, func(s step) bool { return !inList("exit false", s.written[0]) })
+}
+
+// unknownWord matches a quoted word that only a run could tell.
+var unknownWord = lazyPattern(`'[^' ]*` + computed + `[^']*'`)
+
+func (c *candidate) describe(s step) NotChecked {
+	what := strings.TrimSpace(unknownWord().ReplaceAllString(c.spell(s.written), "..."))
+	if what == "" || strings.HasPrefix(what, "...") || s.unset != "" || !c.mayShow(what) {
+		what = c.line
+	}
+	why := cmp.Or(s.cause, c.declined, c.refusal)
+	switch {
+	case s.cause.text == "" && s.kind == "" && s.tool != nil:
+		why = cause{text: "it is a build that no check runs"}
+	case why.text == "":
+		why = cause{text: "another entry was taken for this work, and may cover less"}
+	}
+	text := shorten(why.text, maxCause)
+	if what != c.line {
+		text += " (from " + shorten(c.line, maxWhat/2) + c.inFolder(s.dir) + ")"
+	} else if folder := c.inFolder(s.dir); folder != "" {
+		text += " (" + folder[len(", "):] + ")"
+	}
+	return NotChecked{What: shorten(what, maxWhat), Why: text + ": " + cmp.Or(why.remedy, usualRemedy)}
+}
+
+func (f *finder) inFolder(dir string) string {
+	if dir == f.root || !disk.Contains(f.top, dir) {
+		return ""
+	}
+	return ", in " + f.relative(dir)
+}
+
+// shorten makes text one line of at most limit characters.
+func shorten(text string, limit int) string {
+	letters := []rune(strings.Join(strings.Fields(strings.ReplaceAll(text, computed, "")), " "))
+	if len(letters) > limit {
+		return string(letters[:limit-len("...")]) + "..."
+	}
+	return string(letters)
+}

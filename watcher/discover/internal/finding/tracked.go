@@ -1,0 +1,84 @@
+package finding
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/internal/git"
+)
+
+// trackedFiles is git's index, as far as names go.
+type trackedFiles struct {
+	// names are from the checkout's top, sorted, and in lower case, since a file system may ignore case.
+	names []string
+	err   error
+}
+
+// An indexState tells whether the index still lists the same files. It asks git only if the index was written.
+type indexState struct {
+	top, path string
+	stamp     disk.Stamp
+	sum       [sha256.Size]byte
+}
+
+func (s *indexState) list() (string, error) {
+	var err error
+	if s.path == "" {
+		path, err := git.IndexPath(s.top)
+		if err != nil {
+			return "", err
+		}
+		s.path = path
+	}
+	s.stamp, err = disk.StampOf(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return git.Output(context.Background(), s.top, "ls-files", "-z")
+}
+
+func (s *indexState) changed() bool {
+	if stamp, _ := disk.StampOf(s.path); stamp == s.stamp {
+		return false
+	}
+	listed, err := s.list()
+	if err != nil || sha256.Sum256([]byte(listed)) != s.sum {
+		// The answer must stay the same for whoever asks next.
+		s.stamp = disk.Stamp{Size: -1}
+		return true
+	}
+	return false
+}
+
+func (f *finder) readTracked() trackedFiles {
+	state := &indexState{top: f.top}
+	listed, err := state.list()
+	if err != nil {
+		// What git refuses now, it may allow at any time.
+		f.Track(func() bool { return true })
+		return trackedFiles{err: err}
+	}
+	state.sum = sha256.Sum256([]byte(listed))
+	f.Track(state.changed)
+	names := strings.Split(strings.ToLower(listed), "\x00")
+	slices.Sort(names)
+	return trackedFiles{names: names}
+}
+
+// holdsTracked reports whether git tracks the file at path, or any below it.
+func (f *finder) holdsTracked(path string) (bool, error) {
+	if !f.inCheckout {
+		return false, nil
+	}
+	tracked := remember(f, "tracked files", f.readTracked)
+	name := strings.ToLower(strings.TrimPrefix(path, f.top+"/"))
+	_, isTracked := slices.BinarySearch(tracked.names, name)
+	next, _ := slices.BinarySearch(tracked.names, name+"/")
+	holdsOne := next < len(tracked.names) && strings.HasPrefix(tracked.names[next], name+"/")
+	return isTracked || holdsOne, tracked.err
+}
