@@ -15,7 +15,7 @@ func cmake() *ecosystem {
 				writes: []output{{flags: "--build"}}, inspect: inspectCMakeLists},
 			{name: "cmake -S", builds: true, writes: []output{{flags: "-B", usual: "."}}, refuses: "--preset", inspect: inspectCMakeLists},
 			{name: "ctest", kind: test, needs: "--no-tests=error", refuses: "-D -S -T -M -N --dashboard --preset", builds: true,
-				writes: []output{{flags: "--test-dir", usual: "Testing"}, {flags: "-O --output-log --output-junit"}},
+				writes:  []output{{flags: "--test-dir", usual: "Testing"}, {flags: "-O --output-log --output-junit"}},
 				inspect: inspectCMakeLists},
 			{name: "cc,c++,gcc,g++,clang,clang++", kind: types, builds: true, lastResort: true, inspect: inspectCompiler},
 			{name: "ar,ranlib", builds: true, inspect: inspectArchiver},

@@ -16,6 +16,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -157,7 +158,7 @@ func (f *finder) fileMatches(path string, matches func(text string) bool) bool {
 		return err != nil || matches(text)
 	}
 	answer := read()
-	f.Track(func() bool {
+	f.Track(func(environ.Env) bool {
 		if now, _ := disk.StampOf(path); now == stamp && isSettled {
 			return false
 		}

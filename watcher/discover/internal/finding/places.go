@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -70,7 +71,7 @@ func (f *finder) faultOfName(dir, name string) fault {
 	}
 	return remember(f, "fault of "+name, func() fault {
 		path := followLinks(name)
-		f.Track(func() bool { return followLinks(name) != path })
+		f.Track(func(environ.Env) bool { return followLinks(name) != path })
 		// Several checkouts may share their packages through a link, and with them that cache.
 		if f.isCache(name) && !disk.Contains(f.top, path) && strings.Contains(path, "/node_modules/.") {
 			return fault{}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/internal/git"
 )
 
@@ -42,7 +43,7 @@ func (s *indexState) list() (string, error) {
 	return git.Output(context.Background(), s.top, "ls-files", "-z")
 }
 
-func (s *indexState) changed() bool {
+func (s *indexState) changed(environ.Env) bool {
 	if stamp, _ := disk.StampOf(s.path); stamp == s.stamp {
 		return false
 	}
@@ -60,7 +61,7 @@ func (f *finder) readTracked() trackedFiles {
 	listed, err := state.list()
 	if err != nil {
 		// What git refuses now, it may allow at any time.
-		f.Track(func() bool { return true })
+		f.Track(func(environ.Env) bool { return true })
 		return trackedFiles{err: err}
 	}
 	state.sum = sha256.Sum256([]byte(listed))
