@@ -52,7 +52,20 @@ type rule struct {
 	shown  string // as the user would recognise it
 }
 
-// Compile checks the configuration. Its errors name the flag at fault.
+// A ConfigError is a fault in one setting. Its text names the flag.
+type ConfigError struct {
+	// Key is the flag without its hyphens. Problem follows it, unless the fault is that Rival is given too.
+	Key, Problem, Rival string
+}
+
+func (e *ConfigError) Error() string {
+	if e.Rival != "" {
+		return fmt.Sprintf("give --%s or --%s, not both", e.Key, e.Rival)
+	}
+	return "--" + e.Key + e.Problem
+}
+
+// Compile checks the configuration. Its error is a *ConfigError.
 func Compile(config Config) (*Rules, error) {
 	own, err := userRules(config)
 	if err != nil {
@@ -64,7 +77,8 @@ func Compile(config Config) (*Rules, error) {
 		isOther := func(p *Preset) bool { return !strings.EqualFold(p.Name, config.Preset) }
 		chosen = slices.DeleteFunc(slices.Clone(presets), isOther)
 		if len(chosen) == 0 {
-			return nil, fmt.Errorf("--preset %q is unknown; choose from %s", config.Preset, strings.Join(PresetNames(), ", "))
+			problem := fmt.Sprintf(" %q is unknown; choose from %s", config.Preset, strings.Join(PresetNames(), ", "))
+			return nil, &ConfigError{Key: "preset", Problem: problem}
 		}
 	case config.Explicit():
 		custom := *markersPreset
@@ -97,16 +111,17 @@ func userRules(config Config) ([]*rule, error) {
 		pattern := given.pattern
 		switch {
 		case given.marker != "" && pattern != "":
-			return nil, fmt.Errorf("give --%s-marker or --%[1]s-pattern, not both", given.flag)
+			return nil, &ConfigError{Key: given.flag + "-marker", Rival: given.flag + "-pattern"}
 		case len(given.marker) > maxMarker || strings.ContainsAny(given.marker, "\r\n\x1b"):
-			return nil, fmt.Errorf("--%s-marker must be one line of at most %d bytes, without escapes", given.flag, maxMarker)
+			problem := fmt.Sprintf(" must be one line of at most %d bytes, without escapes", maxMarker)
+			return nil, &ConfigError{Key: given.flag + "-marker", Problem: problem}
 		case given.marker != "":
 			pattern = regexp.QuoteMeta(given.marker)
 		case pattern == "":
 			continue
 		}
 		if _, err := regexp.Compile(pattern); err != nil {
-			return nil, fmt.Errorf("--%s-pattern: %w", given.flag, err)
+			return nil, &ConfigError{Key: given.flag + "-pattern", Problem: ": " + err.Error()}
 		}
 		r := newRule(linePattern{given.role, pattern})
 		r.shown = given.marker + given.pattern

@@ -30,7 +30,7 @@ func adviceFor(nature discover.Nature, line *options.Line) string {
 	}
 	dir, _ := realDir(line)
 	if !line.Given("cwd") {
-		dir = discover.Root(dir)
+		dir = discover.Root(dir, environ.Current())
 	}
 	if listing, err := (&discover.Project{Root: dir}).List(environ.Current()); err == nil && len(listing.Checks) > 0 {
 		var names []string

@@ -30,7 +30,7 @@ func rootOf(line *options.Line) (string, error) {
 	if err != nil || line.Given("cwd") || !line.UsesProjectFiles() {
 		return dir, err
 	}
-	return discover.Root(dir), nil
+	return discover.Root(dir, environ.Current()), nil
 }
 
 // listChecks returns the checks that a server with this line would have. The error may be a *discover.FileError.
@@ -44,7 +44,7 @@ func listChecks(line *options.Line, root string) (*discover.Listing, error) {
 	spec := discover.Spec{Name: cmp.Or(line.Name, share.DefaultName), Run: runOf(line), Source: "the command line"}
 	if command := line.Watcher.Command; len(command) > 0 {
 		if spec.Watch = discover.Words(command); !spec.Run.IsSet() {
-			spec.Run, _ = discover.DeriveRun(command, root)
+			spec.Run, _ = discover.DeriveRun(command, root, environ.Current())
 		}
 	}
 	return &discover.Listing{Checks: []discover.Spec{spec}}, nil

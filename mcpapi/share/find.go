@@ -34,15 +34,17 @@ func FindInRepository(dir, name string, action Action) ([]*Client, error) {
 	if repository == "" {
 		return nil, nil
 	}
-	checkouts := []string{filepath.Dir(repository)}
-	for _, tree := range discover.Worktrees(repository) {
-		checkouts = append(checkouts, tree.Dir)
+	// The first checkout is tried by itself, since it takes a process to list the others.
+	if first := filepath.Dir(repository); first != own && Checkout(first) == first {
+		if found, err := Find([]string{first}, name, action); len(found) > 0 {
+			return found, err
+		}
 	}
-	for _, checkout := range checkouts {
-		if checkout == own || Checkout(checkout) != checkout {
+	for _, tree := range discover.Worktrees(repository) {
+		if tree.Dir == own {
 			continue
 		}
-		found, err := Find([]string{checkout}, name, action)
+		found, err := Find([]string{tree.Dir}, name, action)
 		if len(found) > 0 {
 			return found, err
 		}

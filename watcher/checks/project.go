@@ -184,7 +184,7 @@ func (p *Project) list() (*discover.Listing, error) {
 	}
 	// The watcher's script can be edited, and then a run should be what the script now says.
 	if p.config.Processes != nil && !spec.Run.IsSet() {
-		spec.Run, spec.Env = discover.DeriveRun(spec.Watch.Argv, p.pool.root)
+		spec.Run, spec.Env = discover.DeriveRun(spec.Watch.Argv, p.pool.root, environ.Current())
 	}
 	if p.listing != nil && (!spec.Run.IsSet() || definitionOf(spec, nil) == p.checks[0].definition) {
 		return p.listing, nil
@@ -241,7 +241,7 @@ func (p *Project) checkFor(spec discover.Spec, listing *discover.Listing, used m
 		watched := config
 		watched.Command = spec.Watch.Argv
 		c.watch = p.watchLater(watched, true)
-		derived, env := discover.DeriveRun(spec.Watch.Argv, config.Dir)
+		derived, env := discover.DeriveRun(spec.Watch.Argv, config.Dir, environ.Current())
 		if derived.IsSet() && (!run.IsSet() || spec.Kind != "") {
 			if c.derived = true; !run.IsSet() {
 				run, config.Env = derived, slices.Concat(config.Env, env)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,6 +85,42 @@ func TestFoundChanged(t *testing.T) {
 		}
 		if putFile(t, root, c.name, c.text); found.Changed(environ.Current()) != c.want {
 			t.Errorf("after writing %q to %s, Changed is not %v", c.text, c.name, c.want)
+		}
+	}
+}
+
+func TestProgramsOf(t *testing.T) {
+	root := typeScriptProject(t)
+	putFile(t, root, ".venv/bin/pytest", "")
+	putFile(t, root, "Makefile", "check:\n\tgo vet ./... | tee log\n")
+	pytest := root + "/.venv/bin/pytest"
+	for line, want := range map[string][]string{
+		"npm run types && echo done":      {"npm", root + "/node_modules/.bin/tsc"},
+		"make check":                      {"make", "go", "tee"},
+		"sh -c 'if a; then ./b x; fi'":    {"sh", "a", root + "/b"},
+		"uv run pytest":                   {"uv", pytest},
+		". .venv/bin/activate && pytest":  {pytest},
+		"PATH=.venv/bin:$PATH pytest":     {pytest},
+		"$(which tool) || timeout 5 next": {"timeout", "next"},
+	} {
+		if got := discover.ProgramsOf(discover.Shell(line), root, environ.Current()); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s starts %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestCachesOffKeepsTheUsersGoFlags(t *testing.T) {
+	saved := t.TempDir()
+	putFile(t, saved, "env", "GOPROXY=off\nGOFLAGS=-tags=saved\n")
+	for variable, want := range map[string]string{
+		"GOFLAGS=":         "GOFLAGS=-tags=saved -count=1",
+		"GOFLAGS=-race":    "GOFLAGS=-race -count=1",
+		"GOFLAGS=-count=3": "GOFLAGS=-count=3",
+		"GOENV=off":        "GOFLAGS=-count=1",
+	} {
+		env := environ.Env{"GOENV=" + saved + "/env"}.With(variable)
+		if got := discover.CachesOff(env); !slices.Contains(got, want) {
+			t.Errorf("with %s: got %q, want %s", variable, got, want)
 		}
 	}
 }

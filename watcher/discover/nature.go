@@ -35,7 +35,7 @@ var natures = []struct {
 
 // NatureOf says what a command does, directly or through one package script. It runs nothing.
 func NatureOf(command []string, dir string) Nature {
-	command, _, _ = unwrap(command, dir)
+	command, _, _ = unwrap(command, dir, nil)
 	if len(command) == 0 || slices.ContainsFunc(command[1:], asksToWatch) {
 		return Unclear
 	}

@@ -1,23 +1,21 @@
 package discover
 
 import (
-	"bytes"
-	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
 	"sync"
 	"syscall"
 
 	"marker-watch-mcp/watcher/discover/internal/finding"
 	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
+	"marker-watch-mcp/watcher/internal/git"
 )
 
 // Root returns the project's root for a folder without symlinks: the nearest folder at or
 // above it, within the checkout, that has a project file; else the checkout's top; else the folder.
-func Root(dir string) string {
+func Root(dir string, env environ.Env) string {
 	top := Checkout(dir)
 	for above := dir; top != ""; above = filepath.Dir(above) {
 		if hasFile(above) || above == top {
@@ -25,7 +23,7 @@ func Root(dir string) string {
 		}
 	}
 	// Outside a checkout nothing bounds the search, so only the user's own file, below the home folder, counts.
-	home, _ := os.UserHomeDir()
+	home := env.Get("HOME")
 	for above := dir; above != home && filepath.Dir(above) != "/"; above = filepath.Dir(above) {
 		info, err := os.Lstat(filepath.Join(above, FileName))
 		if err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid() {
@@ -38,9 +36,7 @@ func Root(dir string) string {
 // Checkout returns the top of the repository or worktree that holds dir, or "". A submodule is part of its parent.
 func Checkout(dir string) string {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		link, err := os.ReadFile(filepath.Join(dir, ".git"))
-		isSubmodule := strings.Contains(string(link), "/modules/") && !strings.Contains(string(link), "/worktrees/")
-		if errors.Is(err, syscall.EISDIR) || err == nil && !isSubmodule {
+		if git.IsCheckout(dir) {
 			return dir
 		}
 	}
@@ -71,7 +67,7 @@ type Project struct {
 	Root string
 
 	mu   sync.Mutex
-	text []byte // of the project file
+	text string // of the project file
 	// seen holds all else that the listing depends on.
 	seen    *disk.View
 	listing *Listing
@@ -82,15 +78,15 @@ type Project struct {
 func (p *Project) List(env environ.Env) (*Listing, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	text, err := readFile(p.Root)
+	text, exists, err := readFile(p.Root)
 	if err != nil {
 		return nil, err
 	}
-	isSameFile := (text == nil) == (p.text == nil) && bytes.Equal(text, p.text)
-	if p.seen != nil && isSameFile && !p.seen.Changed(env) {
+	isSameFile := p.listing != nil && p.listing.FromFile == exists && text == p.text
+	if isSameFile && !p.seen.Changed(env) {
 		return p.listing, nil
 	}
-	listing, seen, err := p.read(text, env)
+	listing, seen, err := p.read(text, exists, env)
 	if err != nil {
 		return nil, err
 	}
@@ -102,13 +98,13 @@ func (p *Project) List(env environ.Env) (*Listing, error) {
 	return p.listing, nil
 }
 
-// read lists the checks of a project file's text, or those that are found if that is nil.
-func (p *Project) read(text []byte, env environ.Env) (*Listing, *disk.View, error) {
-	if text == nil {
+// read lists the checks of a project file's text, or those that are found if there is no such file.
+func (p *Project) read(text string, exists bool, env environ.Env) (*Listing, *disk.View, error) {
+	if !exists {
 		found := Find(p.Root, env)
 		return &Listing{Checks: found.Checks, NotChecked: found.NotChecked, Problems: found.Problems}, found.seen, nil
 	}
-	checks, err := parseFile(text)
+	checks, err := parseFile([]byte(text))
 	if err != nil {
 		return nil, nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
 	}

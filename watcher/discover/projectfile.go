@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"marker-watch-mcp/watcher/disk"
 )
 
 // FileName is the project file's.
@@ -36,21 +37,17 @@ type FileError struct {
 
 func (e *FileError) Error() string { return e.Path + ": " + e.Problem }
 
-// readFile returns the project file's text, or nil if there is none.
-func readFile(root string) ([]byte, error) {
+// readFile returns the project file's text, and whether there is one.
+func readFile(root string) (text string, exists bool, err error) {
+	if !hasFile(root) {
+		return "", false, nil
+	}
 	path := filepath.Join(root, FileName)
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && !hasFile(root):
-		return nil, nil
-	case err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize):
-		return nil, &FileError{path, fmt.Sprintf("is not a file of at most %d bytes; replace it with one", maxFileSize)}
-	}
-	text, err := os.ReadFile(path)
+	text, err = disk.ReadText(path, maxFileSize)
 	if err != nil {
-		return nil, &FileError{path, fmt.Sprintf("cannot be read (%v); mend that, or remove it", errors.Unwrap(err))}
+		return "", true, &FileError{path, fmt.Sprintf("cannot be read (%v); mend that, or remove it", err)}
 	}
-	return append([]byte{}, text...), nil
+	return text, true, nil
 }
 
 func hasFile(dir string) bool {
@@ -60,7 +57,6 @@ func hasFile(dir string) bool {
 
 // parseFile returns the checks in the file's order. Its error names the line or key, but not the file.
 func parseFile(text []byte) ([]Spec, error) {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("is not UTF-8; save it in that encoding")
 	}

@@ -37,7 +37,8 @@ func TestTheFirstFormat(t *testing.T) {
 		want[i].Source = FileName
 	}
 	for _, saved := range []string{string(text), "\uFEFF" + strings.ReplaceAll(string(text), "\n", "\r\n")} {
-		if got, err := parseFile([]byte(saved)); err != nil || !reflect.DeepEqual(got, want) {
+		read, _, _ := readFile(writeFiles(t, FileName, saved))
+		if got, err := parseFile([]byte(read)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%v\n got %+v\nwant %+v", err, got, want)
 		}
 	}
@@ -122,7 +123,7 @@ func writeFiles(t *testing.T, files ...string) string {
 func TestRoot(t *testing.T) {
 	dir := writeFiles(t, FileName, "", "repo/.git/HEAD", "", "repo/api/"+FileName, "", "repo/api/x/a", "", "repo/web/a", "", "plain/deep/a", "")
 	for from, want := range map[string]string{"repo/api/x": "repo/api", "repo/web": "repo", "plain/deep": "."} {
-		if got := Root(filepath.Join(dir, from)); got != filepath.Join(dir, want) {
+		if got := Root(filepath.Join(dir, from), environ.Current()); got != filepath.Join(dir, want) {
 			t.Errorf("from %s: %s", from, got)
 		}
 	}
@@ -151,7 +152,7 @@ func TestARunIsDerivedOnlyFromAPlainWatcher(t *testing.T) {
 		"watchexec -- go test":   {"", Unclear},
 		"cargo watch -x check":   {"", Unclear},
 	} {
-		run, _ := DeriveRun(strings.Fields(watch), dir)
+		run, _ := DeriveRun(strings.Fields(watch), dir, nil)
 		if nature := NatureOf(strings.Fields(watch), dir); run.Line != c.run || nature != c.nature {
 			t.Errorf("%s: got %q and %d, want %+v", watch, run.Line, nature, c)
 		}

@@ -83,9 +83,13 @@ func (t table) spec(name string) (Spec, error) {
 			return spec, err
 		}
 	}
-	switch _, err := markers.Compile(spec.Markers); {
-	case err != nil: // it names flags, and the keys have their names
-		return spec, errors.New(strings.TrimPrefix(strings.ReplaceAll(err.Error(), "--", ""), "give "))
+	_, err := markers.Compile(spec.Markers)
+	fault, isFaulty := errors.AsType[*markers.ConfigError](err)
+	switch {
+	case isFaulty && fault.Rival != "":
+		return spec, fmt.Errorf("%s or %s, not both", fault.Key, fault.Rival)
+	case isFaulty:
+		return spec, errors.New(fault.Key + fault.Problem)
 	case !spec.Run.IsSet() && !spec.Watch.IsSet():
 		return spec, errors.New("run is missing; give run, watch or both")
 	case filepath.IsAbs(t.Dir):

@@ -17,6 +17,8 @@ type File struct {
 	DefaultGoal string
 	// Warnings name what was skipped, each with its file and line.
 	Warnings []string
+	// Fatal holds those of the warnings for which make will refuse the file.
+	Fatal []string
 
 	// absolute holds the rules such as `$(CURDIR)/bin/tool:`, which are steps of other targets.
 	absolute []Target
@@ -78,7 +80,7 @@ func readKeeping(path, dir string, env environ.Env, book *recipeBook) (*File, *p
 	if p.catalog.full {
 		return nil, nil, fmt.Errorf("the Makefile %s has more than %d targets", path, maxTargets)
 	}
-	file := &File{Path: path, DefaultGoal: p.defaultGoal(), Warnings: p.warnings, sources: p.sources}
+	file := &File{Path: path, DefaultGoal: p.defaultGoal(), Warnings: p.warnings, Fatal: p.fatal, sources: p.sources}
 	targets := p.catalog.targets(p.variables)
 	file.Targets = targets[:0]
 	for _, target := range targets {

@@ -23,6 +23,7 @@ type parser struct {
 	catalog   *catalog
 	book      *recipeBook
 	warnings  []string
+	fatal     []string
 
 	reading      []disk.Stamp
 	branches     []*branch

@@ -56,7 +56,9 @@ func (r *fileReader) readRule(line string, above comments) {
 	parsed, found := parseRule(line)
 	if !found {
 		if !strings.Contains(line, "$") {
+			earlier := len(r.warnings)
 			r.warn("%.60q is no rule, assignment or comment, and make will refuse it (a recipe line starts with a tab)", line)
+			r.fatal = append(r.fatal, r.warnings[earlier:]...)
 		}
 		// What $(eval ...) defines is out of our sight.
 		r.variables.incomplete = r.variables.incomplete || strings.Contains(line, "$(eval ")

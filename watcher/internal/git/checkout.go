@@ -1,19 +1,62 @@
 package git
 
 import (
-	"context"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"marker-watch-mcp/watcher/disk"
 )
 
-// IndexPath returns where a checkout keeps its index. The file is missing until something is added.
-func IndexPath(checkout string) (string, error) {
+// maxPointer bounds a file that holds one path.
+const maxPointer = 1 << 20
+
+// ownFolder returns the git folder of one checkout. The two files that point to git's folders are read here,
+// and not by `git rev-parse`: every hook is a new process that must find its checkout, and would start git each time.
+func ownFolder(checkout string) string {
 	link := filepath.Join(checkout, ".git")
-	if stamp, _ := disk.StampOf(link); stamp.IsFolder() {
-		return filepath.Join(link, "index"), nil
+	if own := pathIn(link, "gitdir: "); own != "" {
+		return own
 	}
-	folder, err := Output(context.Background(), checkout, "rev-parse", "--absolute-git-dir")
-	return filepath.Join(strings.TrimSuffix(folder, "\n"), "index"), err
+	return link
 }
+
+// pathIn reads a file in which git keeps one path, after a prefix. It returns "" if there is none.
+func pathIn(file, prefix string) string {
+	text, _ := disk.ReadText(file, maxPointer)
+	path, found := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
+	switch {
+	case !found || path == "":
+		return ""
+	case filepath.IsAbs(path):
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// IsCheckout reports whether a folder is the top of a repository or of a worktree. A submodule is part of its parent.
+func IsCheckout(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err != nil || info.IsDir() {
+		return err == nil
+	}
+	own := pathIn(filepath.Join(dir, ".git"), "gitdir: ")
+	isWorktree := filepath.Base(filepath.Dir(own)) == "worktrees"
+	return isWorktree || !strings.Contains(strings.TrimPrefix(own, dir), "/modules/")
+}
+
+// CommonFolder returns the git folder that all worktrees of a checkout share, without symlinks, or "".
+func CommonFolder(checkout string) string {
+	if checkout == "" {
+		return ""
+	}
+	folder := ownFolder(checkout)
+	if common := pathIn(filepath.Join(folder, "commondir"), ""); common != "" {
+		folder = common
+	}
+	resolved, _ := filepath.EvalSymlinks(folder)
+	return resolved
+}
+
+// IndexPath returns where a checkout keeps its index. The file is missing until something is added.
+func IndexPath(checkout string) string { return filepath.Join(ownFolder(checkout), "index") }

@@ -136,12 +136,13 @@ func (c *candidate) widensTests() bool {
 func (c *candidate) repeatsWork(isMember bool) bool {
 	isStandIn := c.tier >= usual || (isMember && slices.Contains(wordsOf(c.name), "build"))
 	hasMainTest := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.does(test) && other.tier != narrow })
+	hasSibling := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.dir == c.dir })
 	return slices.ContainsFunc(c.works, func(w work) bool {
 		if !c.isDone(w, isStandIn, isMember) {
 			return false
 		}
 		// An entry of the project's own for another part, such as lint:server beside lint:client, is a check too.
-		mayAddPart := c.name != "" && !w.tool.lastResort && !w.emits && (w.kind != test || !hasMainTest)
+		mayAddPart := hasSibling && c.name != "" && !w.tool.lastResort && !w.emits && (w.kind != test || !hasMainTest)
 		return !mayAddPart || c.isDoneInFull(w, c.entry)
 	})
 }

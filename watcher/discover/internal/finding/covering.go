@@ -18,7 +18,8 @@ const (
 	// reportFlags take a value that does not say what is checked.
 	reportFlags = `--reporter -R --format -f --timeout -timeout -coverprofile -covermode -coverpkg -count -parallel -o
 		--cov --cov-report --cov-config --junitxml --max-warnings --maxWorkers --color -n --tb --output-format --ext
-		--require -r --import --loader --test-reporter --target-dir --tsBuildInfoFile`
+		--require -r --import --loader --test-reporter --target-dir --tsBuildInfoFile --cache-location --ignore-path
+		--flag --cache-strategy --log-level --logLevel --testTimeout --pool -shuffle --out-format`
 )
 
 func (f *finder) hasChosen(matches func(work) bool) bool {

@@ -36,7 +36,7 @@ func javaScript() *ecosystem {
 			{name: "tsd", kind: types},
 			{name: "tstyche", kind: types},
 			{name: "flow check", kind: types},
-			{name: "next typegen", builds: true, config: configuration{files: "next.config."},
+			{name: "next typegen", builds: true, env: ci, inspect: inspectNext, config: configuration{files: "next.config."},
 				writes: []output{{keys: "dist-dir", usual: ".next"}, {usual: "next-env.d.ts"}}},
 			{name: "svelte-kit sync", builds: true, config: configuration{files: "svelte.config."},
 				writes: []output{{keys: "out-dir", usual: ".svelte-kit"}}},
@@ -200,6 +200,19 @@ func usualJavaScript(f *finder, dir string) (entries []entry) {
 		entries = append(entries, entry{line: "bun test", source: "package.json"})
 	}
 	return entries
+}
+
+// inspectNext judges tsconfig.json, which Next rewrites unless it extends another or is as Next has left it.
+func inspectNext(t *trace, w *work) {
+	settings := settingsOf([]configFile{t.configFileAt(w.dir + "/tsconfig.json")})
+	// Since version 16, Next wants a second folder of types.
+	wanted := ".next/types/"
+	if t.Exists(w.dir, "node_modules/next/package.json") && !t.Exists(w.dir, "node_modules/next/dist/cli/next-lint.js") {
+		wanted = ".next/dev/types/"
+	}
+	if !mentions(settings, "extends: references: "+wanted) {
+		t.writes(w.call, "tsconfig.json")
+	}
 }
 
 // needsVueTSC keeps Nuxt from downloading its type checker.

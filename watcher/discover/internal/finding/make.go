@@ -38,10 +38,8 @@ func (f *finder) makefileAt(dir string) *makefile.Recipes {
 			return nil
 		}
 		f.Track(recipes.File.Changed)
-		for _, warning := range recipes.File.Warnings {
-			if strings.Contains(warning, "make will refuse it") {
-				f.problem(path, errors.New(warning))
-			}
+		for _, warning := range recipes.File.Fatal {
+			f.problem(path, errors.New(warning))
 		}
 		return recipes
 	})

@@ -15,9 +15,10 @@ const (
 	maxNotChecked = 40
 	// maxNamedSteps is how many steps of one entry are named, before the entry stands for them.
 	maxNamedSteps = 3
-	// maxWhat and maxCause bound the parts of an item, in characters.
+	// maxWhat, maxCause and maxNote bound the parts of an item, in characters.
 	maxWhat  = 80
 	maxCause = 110
+	maxNote  = 30
 
 	usualRemedy = "name it in .marker-watch.toml to have it run"
 
@@ -61,6 +62,8 @@ type step struct {
 	cause cause
 	// isQuiet marks a step that is never listed.
 	isQuiet bool
+	// standsForEntry marks a step that is listed under the name of its entry.
+	standsForEntry bool
 }
 
 func isQuiet(args []string) bool {
@@ -100,8 +103,8 @@ func (f *finder) notChecked(checks []Check) (items []NotChecked) {
 		named = append(named, steps...)
 		// A build, or an entry of many steps, is one thing to its user.
 		if len(steps) > maxNamedSteps || (len(steps) > 0 && hasAny(wordsOf(c.name), "build")) {
-			steps = []step{steps[0]}
-			steps[0].written = nil
+			steps = steps[:1]
+			steps[0].standsForEntry = true
 		}
 		for _, s := range steps {
 			item := c.describe(s)
@@ -177,10 +180,6 @@ func (c *candidate) isPlaceholder() bool {
 var unknownWord = lazyPattern(`'[^' ]*` + computed + `[^']*'`)
 
 func (c *candidate) describe(s step) NotChecked {
-	what := strings.TrimSpace(unknownWord().ReplaceAllString(c.spell(s.written), "..."))
-	if what == "" || strings.HasPrefix(what, "...") || s.unset != "" || !c.mayShow(what) {
-		what = c.line
-	}
 	why := cmp.Or(s.cause, c.declined, c.refusal)
 	switch {
 	case s.cause.text == "" && s.kind == "" && s.tool != nil:
@@ -188,20 +187,25 @@ func (c *candidate) describe(s step) NotChecked {
 	case why.text == "":
 		why = cause{text: "another entry was taken for this work, and may cover less"}
 	}
+	what := strings.TrimSpace(unknownWord().ReplaceAllString(c.spell(s.written), "..."))
+	var notes []string
+	switch {
+	case what == "" || what == c.line || strings.HasPrefix(what, "...") || s.unset != "" || !c.mayShow(what):
+		what = c.line
+	case s.standsForEntry:
+		notes = append(notes, "the step "+shorten(what, maxNote))
+		what = c.line
+	default:
+		notes = append(notes, "from "+shorten(c.line, maxNote))
+	}
+	if s.dir != c.root && disk.Contains(c.top, s.dir) {
+		notes = append(notes, "in "+shorten(c.relative(s.dir), maxNote))
+	}
 	text := shorten(why.text, maxCause)
-	if what != c.line {
-		text += " (from " + shorten(c.line, maxWhat/2) + c.inFolder(s.dir) + ")"
-	} else if folder := c.inFolder(s.dir); folder != "" {
-		text += " (" + folder[len(", "):] + ")"
+	if len(notes) > 0 {
+		text += " (" + strings.Join(notes, ", ") + ")"
 	}
 	return NotChecked{What: shorten(what, maxWhat), Why: text + ": " + cmp.Or(why.remedy, usualRemedy)}
-}
-
-func (f *finder) inFolder(dir string) string {
-	if dir == f.root || !disk.Contains(f.top, dir) {
-		return ""
-	}
-	return ", in " + f.relative(dir)
 }
 
 // shorten makes text one line of at most limit characters.

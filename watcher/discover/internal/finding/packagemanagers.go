@@ -100,38 +100,75 @@ const (
 		deploy dedupe prune rebuild`
 )
 
-func followPackageManager(t *trace, c call) {
-	manager := c.args[0]
-	t.useManager(c)
+// A managerCall is a command of npm, pnpm, yarn or bun.
+type managerCall struct {
+	manager string
+	// flags are the manager's own. verb is run, run-script, exec or "".
+	flags []string
+	verb  string
+	// rest is the name of a script or a program, and its arguments.
+	rest []string
+}
+
+func parseManagerCall(manager string, args []string) managerCall {
 	valued := managerValued
 	if manager == "pnpm" {
 		valued = strings.Replace(valued, " -w ", " ", 1)
 	}
-	flags, rest := cutFlags(c.args[1:], valued)
-	if manager == "yarn" && len(rest) > 2 && rest[0] == "workspace" {
-		flags, rest = append(flags, "--filter", rest[1]), rest[2:]
-	} else if manager == "yarn" && len(rest) > 2 && rest[0] == "workspaces" {
+	flags, rest := cutFlags(args, valued)
+	switch {
+	case manager != "yarn" || len(rest) <= 2:
+	case rest[0] == "workspace":
+		flags = append(flags, "--filter", rest[1])
+		rest = rest[2:]
+	case rest[0] == "workspaces":
 		flags = append(flags, "-r")
-		if rest = rest[1:]; rest[0] == "foreach" {
+		rest = rest[1:]
+		if rest[0] == "foreach" {
 			_, rest = cutFlags(rest[1:], valued)
 		}
 	}
 	verb := ""
 	if len(rest) > 0 && inList("run run-script exec", rest[0]) {
+		verb = rest[0]
 		more, after := cutFlags(rest[1:], valued)
-		verb, flags, rest = rest[0], append(flags, more...), after
+		flags = append(flags, more...)
+		rest = after
 	}
 	if manager == "npm" && len(rest) > 0 && verb != "exec" {
 		// npm takes the flags after a script's name as its own, as far as a --.
 		more, after := cutFlags(rest[1:], valued)
-		flags, rest = append(flags, more...), append(rest[:1:1], after...)
+		flags = append(flags, more...)
+		rest = append(rest[:1:1], after...)
 	}
+	return managerCall{manager: manager, flags: flags, verb: verb, rest: rest}
+}
+
+// isOwnCommand reports whether the call is one of the manager's own, such as install, and runs no script.
+func (m managerCall) isOwnCommand() bool {
+	if len(m.rest) == 0 {
+		return true
+	}
+	needsRun := m.manager == "npm" && !inList("test start", m.rest[0])
+	return m.verb == "" && (needsRun || inList(managerCommands, m.rest[0]))
+}
+
+func (m managerCall) isBunCommand() bool {
+	return m.manager == "bun" && m.verb == "" && inList("test build", m.rest[0])
+}
+
+func followPackageManager(t *trace, c call) {
+	manager := filepath.Base(c.args[0])
+	t.useManager(c)
+	parsed := parseManagerCall(manager, c.args[1:])
+	flags := parsed.flags
+	rest := parsed.rest
 	t.onlyFlags(manager, flags, managerFlags)
 	c.dir = resolve(c.dir, flagValue(flags, "-C --dir --prefix --cwd"))
 	switch {
-	case len(rest) == 0 || verb == "" && (inList(managerCommands, rest[0]) || (manager == "npm" && rest[0] != "test")):
+	case parsed.isOwnCommand():
 		t.refuse("it may install or publish")
-	case manager == "bun" && verb == "" && inList("test build", rest[0]):
+	case parsed.isBunCommand():
 		t.runBunCommand(c.with(append([]string{"bun"}, rest...)))
 	default:
 		dirs, several := t.selectedPackages(c, flags)
@@ -141,10 +178,10 @@ func followPackageManager(t *trace, c call) {
 			inner.via = "npx"
 			inner.findsPackages = true
 			switch {
-			case verb == "exec":
+			case parsed.verb == "exec":
 				t.run(inner)
 			case t.runScripts(inner, manager) || several || slices.Contains(flags, "--if-present"):
-			case manager == "npm" || manager == "pnpm" && verb != "":
+			case manager == "npm" || (manager == "pnpm" && parsed.verb != ""):
 				t.refuse("there is no script %s", rest[0])
 			default:
 				t.run(inner)
@@ -198,14 +235,11 @@ func (t *trace) runScript(c call, name string, arguments []string) bool {
 	if manifest.Scripts[name] == nil {
 		return false
 	}
-	if len(arguments) > 0 && arguments[0] == "--" {
-		arguments = arguments[1:]
-	}
 	c.args = nil
 	c.via = ""
 	c.findsPackages = true
 	t.shell(c, strings.Join(manifest.Scripts["pre"+name], " "))
-	t.shell(c, strings.Join(manifest.Scripts[name], " ")+t.spell(arguments))
+	t.shell(c, strings.Join(manifest.Scripts[name], " ")+t.spell(withoutDashes(arguments)))
 	t.shell(c, strings.Join(manifest.Scripts["post"+name], " "))
 	if manifest.hasDependencies() && t.nearest(c.dir, "node_modules") == "" && !t.usesPlugAndPlay(c.dir) {
 		t.require("the dependencies are not installed: run `" + t.packageManager(c.dir) + " install`")

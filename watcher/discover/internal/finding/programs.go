@@ -35,6 +35,12 @@ func (t *trace) programOf(c call) string {
 			return filepath.Join(folder, "bin", program)
 		}
 	}
+	own, _ := c.env.Lookup("PATH")
+	for _, folder := range append([]string{c.activated}, filepath.SplitList(own)...) {
+		if path := filepath.Join(resolve(c.dir, folder), program); folder != "" && t.IsProgram(path) {
+			return path
+		}
+	}
 	if c.findsPackages {
 		if at := t.nearest(c.dir, "node_modules/.bin/"+program); at != "" {
 			return filepath.Join(at, "node_modules/.bin", program)

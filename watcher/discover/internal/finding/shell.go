@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -150,6 +151,9 @@ func (s *shell) simple(command *syntax.CallExpr) {
 		if !s.IsFolder(s.state.dir) {
 			s.refuse("it needs the folder %s", c.args[1])
 		}
+	case inList(". source", c.args[0]) && len(c.args) == 2 && filepath.Base(c.args[1]) == "activate":
+		s.state.activated = filepath.Dir(resolve(c.dir, c.args[1]))
+		s.run(c)
 	default:
 		s.run(c)
 	}

@@ -72,6 +72,8 @@ type call struct {
 	needsRunner bool
 	// via names the runner that finds the program, such as "npx" or "uv", or is "" for PATH alone.
 	via string
+	// activated is the folder of programs that the entry has put first on PATH, as a virtualenv's script does.
+	activated string
 	// findsPackages says that node_modules/.bin comes first on PATH, as it does in a package script.
 	findsPackages bool
 }

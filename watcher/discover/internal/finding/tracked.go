@@ -28,15 +28,8 @@ type indexState struct {
 }
 
 func (s *indexState) list() (string, error) {
-	var err error
-	if s.path == "" {
-		path, err := git.IndexPath(s.top)
-		if err != nil {
-			return "", err
-		}
-		s.path = path
-	}
-	s.stamp, err = disk.StampOf(s.path)
+	stamp, err := disk.StampOf(s.path)
+	s.stamp = stamp
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
@@ -57,7 +50,7 @@ func (s *indexState) changed(environ.Env) bool {
 }
 
 func (f *finder) readTracked() trackedFiles {
-	state := &indexState{top: f.top}
+	state := &indexState{top: f.top, path: git.IndexPath(f.top)}
 	listed, err := state.list()
 	if err != nil {
 		// What git refuses now, it may allow at any time.

@@ -319,7 +319,9 @@ func usualTypeScript(f *finder, dir string) (entries []entry) {
 		return nil
 	}
 	if strings.Contains(f.text(dir, "node_modules/next/dist/bin/next"), "typegen") && f.mayWrite(dir, "next-env.d.ts") {
-		return []entry{{line: command("next") + " typegen && " + tsc + " --noEmit", source: "tsconfig.json"}}
+		if line := command("next") + " typegen && " + tsc + " --noEmit"; f.trace(dir, entry{name: "types", line: line}).refusals == 0 {
+			return []entry{{line: line, source: "tsconfig.json"}}
+		}
 	}
 	projects := f.withReferences(filepath.Join(dir, "tsconfig.json"))
 	if len(projects) > 1 {
