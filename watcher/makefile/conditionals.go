@@ -2,6 +2,7 @@ package makefile
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -74,7 +75,10 @@ func (p *parser) evaluate(word, condition string) (holds, known bool) {
 	switch word {
 	case "ifdef", "ifndef":
 		value := p.expand("$(" + condition + ")")
-		return (value != "") == (word == "ifdef"), !strings.Contains(value, unknown)
+		// make looks at the text as it was written, which may not be empty though its expansion is.
+		mayDiffer := p.strict != nil && value == "" && slices.ContainsFunc(p.variables.history[p.expand(condition)],
+			func(d definition) bool { return d.text != "" })
+		return (value != "") == (word == "ifdef"), !strings.Contains(value, unknown) && !mayDiffer
 	case "ifeq", "ifneq":
 		left, right, found := operands(condition)
 		left, right = p.expand(left), p.expand(right)

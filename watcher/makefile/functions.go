@@ -20,6 +20,8 @@ func (v *variables) call(name, text string, at int) string {
 		return v.shell(v.expandPart(text, at))
 	case name == "if":
 		return v.choose(text, at)
+	case !known && v.strict != nil:
+		return v.strict.call(name, text)
 	case !known && v.queries != nil:
 		return v.callInPlan(name, text, at)
 	case !known:
@@ -47,6 +49,8 @@ func (v *variables) choose(text string, at int) string {
 		return v.expandPart(no, at)
 	case !strings.ContainsAny(condition, unknown+Computed):
 		return v.expandPart(yes, at)
+	case v.strict != nil:
+		return either(v.strict.inDoubtOf(yes), v.strict.inDoubtOf(no))
 	}
 	// Both are expanded, since a plan needs the $(shell ...) in either.
 	switch yes, no = v.expandPart(yes, at), v.expandPart(no, at); {

@@ -28,7 +28,7 @@ var longOptions = map[string]byte{
 // ParseInvocation reads a command line, and reports whether it runs make.
 func ParseInvocation(argv []string) (Invocation, bool) {
 	var invocation Invocation
-	if len(argv) == 0 || !slices.Contains([]string{"make", "gmake", "gnumake"}, filepath.Base(argv[0])) {
+	if len(argv) == 0 || !isMake(argv[0]) {
 		return invocation, false
 	}
 	optionsEnded := false
@@ -47,6 +47,10 @@ func ParseInvocation(argv []string) (Invocation, bool) {
 		}
 	}
 	return invocation, true
+}
+
+func isMake(program string) bool {
+	return slices.Contains([]string{"make", "gmake", "gnumake"}, filepath.Base(program))
 }
 
 // valuedOption returns the option in a word that can take a value, and any value joined to it.

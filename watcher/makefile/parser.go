@@ -22,6 +22,7 @@ type parser struct {
 	variables *variables
 	catalog   *catalog
 	book      *recipeBook
+	strict    *strictReading // nil in an ordinary reading
 	warnings  []string
 	fatal     []string
 
@@ -38,7 +39,9 @@ type fileReader struct {
 	name          string
 	line          int
 	outerBranches int
-	defines       int // how many define blocks are open
+	defines       int        // how many define blocks are open
+	defined       assignment // the outermost of them
+	definedLines  []string
 	inRule        bool
 	category      string
 	above         comments
@@ -81,9 +84,12 @@ func (p *parser) readText(name, text string) {
 	r := &fileReader{parser: p, name: name, outerBranches: len(p.branches)}
 	for number, line := range logicalLines(text) {
 		if r.defines > 0 {
-			r.skipDefinition(line)
+			r.readDefinition(line)
 		} else {
 			r.line = number
+			if r.strict != nil && r.strict.openEvals == 0 {
+				r.strict.place = r.placeOf(line)
+			}
 			r.readLine(line)
 		}
 	}
@@ -105,16 +111,37 @@ func (r *fileReader) warn(format string, arguments ...any) {
 	}
 }
 
-func (r *fileReader) skipDefinition(line string) {
-	if line != "" && line[0] == r.recipePrefix {
+func (r *fileReader) readDefinition(line string) {
+	code, _, _ := strings.Cut(line, "#")
+	switch word, _ := firstWord(code); {
+	case line != "" && line[0] == r.recipePrefix:
+	case word == "define":
+		r.defines++
+	case word == "endef":
+		r.defines--
+	}
+	switch {
+	case r.defines == 0 && r.strict != nil:
+		r.defined.value = strings.Join(r.definedLines, "\n")
+		r.assign(r.defined)
+	case r.strict != nil:
+		r.definedLines = append(r.definedLines, line)
+	}
+}
+
+// openDefinition reads the line that begins a define. An ordinary reading leaves its value unknown.
+func (r *fileReader) openDefinition(code, header string) {
+	name := trim(strings.TrimRight(header, ":+?!="))
+	r.defines = 1
+	if r.strict == nil {
+		r.variables.assign(assignment{name, "=", unknown}, r.untaken())
 		return
 	}
-	code, _, _ := strings.Cut(line, "#")
-	switch word, _ := firstWord(code); word {
-	case "define":
-		r.defines++
-	case "endef":
-		r.defines--
+	r.strict.noteModifiers(code, name)
+	r.definedLines = nil
+	r.defined = assignment{name: name, operator: "="}
+	if a, hasOperator := parseAssignment(header); hasOperator {
+		r.defined = a
 	}
 }
 
@@ -134,15 +161,19 @@ func (r *fileReader) readLine(line string) {
 		return
 	}
 	r.keepQueries(code)
-	if a, found := parseAssignment(code); found {
-		r.inRule = false
+	a, isAssignment := parseAssignment(code)
+	if !isAssignment && r.conditional(firstWord(code)) {
+		return
+	}
+	// A line that make passes over does not end a recipe.
+	r.inRule = r.inRule && r.strict != nil && r.untaken() != nil
+	if isAssignment {
+		if r.strict != nil {
+			r.strict.noteModifiers(code, a.name)
+		}
 		r.assign(a)
 		return
 	}
-	if r.conditional(firstWord(code)) {
-		return
-	}
-	r.inRule = false
 	if !r.directive(code) && !indented {
 		r.readRule(line, above)
 	}
@@ -160,18 +191,29 @@ func (r *fileReader) assign(a assignment) {
 func (r *fileReader) directive(code string) bool {
 	switch word, rest := firstWord(withoutModifiers(code)); word {
 	case "define":
-		r.defines = 1
-		r.variables.assign(assignment{trim(strings.TrimRight(rest, ":+?!=")), "=", unknown}, r.untaken())
+		r.openDefinition(code, rest)
 	case "undefine":
 		r.variables.assign(assignment{rest, "=", ""}, r.untaken())
 	case "include", "-include", "sinclude":
 		for _, written := range bareWords(rest) {
 			r.include(written, word != "include")
 		}
-	case "vpath", "load", "-load":
+	case "vpath":
+		if r.strict != nil {
+			_, folders := firstWord(rest)
+			r.strict.addSearchPath(folders)
+		}
+	case "load", "-load":
+		if r.strict != nil {
+			r.strict.object("make runs the code of what it loads even then")
+		}
 	default:
-		word, _ = firstWord(code)
-		return word == "export" || word == "unexport"
+		word, rest = firstWord(code)
+		exports := word == "export" || word == "unexport"
+		if exports && r.strict != nil {
+			r.strict.noteModifiers(code, fields(r.expand(rest))...)
+		}
+		return exports
 	}
 	return true
 }
@@ -182,12 +224,18 @@ func (r *fileReader) include(written string, optional bool) {
 		if known && hasWildcard(pattern) {
 			names, known = r.sources.glob(names[0])
 		}
-		if !known {
+		if !known && r.strict != nil {
+			r.strict.object("only running make could tell which file this includes")
+		} else if !known {
 			r.variables.incomplete = true
 			r.warn("include %.200s is skipped: only running make could tell which file it names", written)
 		}
 		for i := 0; known && i < len(names); i++ {
 			name := r.sources.unmask(names[i])
+			if r.strict != nil {
+				r.strict.include(name, r.readFile)
+				continue
+			}
 			if r.keeps() {
 				r.book.included = append(r.book.included, name)
 			}

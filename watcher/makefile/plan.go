@@ -47,8 +47,7 @@ type Command struct {
 
 // ReadRecipes reads a Makefile as Read does in the Makefile's own folder, and keeps its recipes.
 func ReadRecipes(path string, env environ.Env) (*Recipes, error) {
-	book := &recipeBook{explicit: map[string][]*recipe{}, settings: map[string][]assignment{}}
-	file, p, err := readKeeping(path, "", env, book)
+	file, p, err := readKeeping(path, "", env, newRecipeBook())
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +74,7 @@ func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
 		}
 	}
 	p.visit(goal, nil, 0)
-	if book.oneShell {
+	if book.explicit[".ONESHELL"] != nil || book.explicit[".IGNORE"] != nil {
 		p.gap(".ONESHELL and .IGNORE can hide a line's failure")
 	}
 	return p.Plan
@@ -137,10 +136,10 @@ func (p *planner) visit(name string, inherited map[string]string, depth int) {
 		file = ""
 	}
 	for _, line := range lines {
-		text := p.expand(line)
+		text := p.expand(line.text)
 		command := strings.TrimLeft(text, "@+-"+blanks)
 		if strings.Contains(command, unknown) {
-			p.gap("only running make could tell what %.60q runs", trim(line))
+			p.gap("only running make could tell what %.60q runs", trim(line.text))
 			command = strings.ReplaceAll(command, unknown, Computed)
 		}
 		mayFail := strings.Contains(text[:len(text)-len(command)], "-")
@@ -163,7 +162,7 @@ func (p *planner) bind(name string, inherited map[string]string) map[string]stri
 }
 
 // ruleFor returns a target's own recipe, or else that of the first pattern rule that fits.
-func (p *planner) ruleFor(name string) (lines, prerequisites []string, stem string) {
+func (p *planner) ruleFor(name string) (lines []recipeLine, prerequisites []string, stem string) {
 	for _, r := range p.book.explicit[name] {
 		if own := r.stemOf(name); len(r.lines) > 0 {
 			lines, stem = append(lines, r.lines...), own

@@ -1,18 +1,23 @@
 package makefile
 
-import "strings"
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
 
-// A recipeBook gathers what a plan needs. Only ReadRecipes keeps one.
+// A recipeBook gathers what a plan needs. A listing of targets keeps none.
 type recipeBook struct {
 	explicit map[string][]*recipe
 	patterns []*recipe
 	// settings holds each target's own variables, as in `test: CFLAGS += -g`.
 	settings map[string][]assignment
 	phony    []string
-	included []string
+	// surelyPhony leaves out those that are named in a doubtful branch.
+	surelyPhony []string
+	included    []string
 	// expandedEarly holds the text with a $(shell ...) that make expands while it reads.
 	expandedEarly []prerequisites
-	oneShell      bool
 	// open holds the rules to which the next recipe line belongs.
 	open []*recipe
 }
@@ -22,7 +27,28 @@ type recipe struct {
 	// pattern is the target of a pattern rule, or the middle part of a static one.
 	pattern, prerequisites string
 	at                     int
-	lines                  []string
+	lines                  []recipeLine
+	place                  recipeLine
+	// isDoubtful says that make may pass over the rule, or one of its lines.
+	isDoubtful, isDoubleColon, isBuiltIn bool
+}
+
+// A recipeLine is a line as it was written, and where.
+type recipeLine struct {
+	text, file string
+	number     int
+}
+
+func newRecipeBook() *recipeBook {
+	return &recipeBook{explicit: map[string][]*recipe{}, settings: map[string][]assignment{}}
+}
+
+// placeOf gives a line its place. One that $(eval) adds has that of the call.
+func (r *fileReader) placeOf(text string) recipeLine {
+	if r.strict != nil && r.strict.openEvals > 0 {
+		return recipeLine{text: text, file: r.strict.place.file, number: r.strict.place.number}
+	}
+	return recipeLine{text: text, file: filepath.Clean(r.sources.locate(r.name)), number: r.line}
 }
 
 func (r *recipe) stemOf(name string) string {
@@ -35,7 +61,8 @@ func (r *fileReader) keeps() bool { return r.book != nil && r.untaken() == nil }
 func (r *fileReader) keepRecipeLine(line string) {
 	if r.keeps() {
 		for _, open := range r.book.open {
-			open.lines = append(open.lines, line)
+			open.lines = append(open.lines, r.placeOf(line))
+			open.isDoubtful = open.isDoubtful || r.inDoubt()
 		}
 	}
 }
@@ -66,21 +93,37 @@ func (r *fileReader) keepRule(line string, parsed rule) {
 	book := r.book
 	code, rest := cutBare(line, "#;")
 	_, afterTargets := cutBare(code, ":")
+	shared := recipe{
+		prerequisites: parsed.prerequisites, at: r.variables.now, place: r.placeOf(line),
+		isDoubleColon: strings.HasPrefix(afterTargets, "::"),
+	}
 	afterTargets = strings.TrimLeft(afterTargets, ":")
-	book.open = nil
+	if r.strict != nil {
+		shared.prerequisites = r.expand(parsed.prerequisites)
+		shared.isDoubtful = r.strict.isInDoubt()
+	}
+	// The lines after an endif may belong to the last rule of any arm.
+	book.open = slices.DeleteFunc(slices.Clone(book.open), func(open *recipe) bool {
+		return !shared.isDoubtful || !open.isDoubtful || len(open.lines) > 0
+	})
 	for _, name := range fileNames(r.expand(parsed.targets)) {
-		kept := &recipe{prerequisites: parsed.prerequisites, at: r.variables.now}
+		kept := new(shared)
 		second := strings.LastIndexByte(name, '.')
 		switch {
 		case parsed.setsVariable:
 			if a, found := parseAssignment(trim(afterTargets)); found {
+				if r.strict != nil && a.operator == ":=" {
+					a.value = literal(r.expand(a.value))
+				}
 				book.settings[name] = append(book.settings[name], a)
 			}
 			continue
 		case name == ".PHONY":
-			book.phony = append(book.phony, fileNames(r.expand(parsed.prerequisites))...)
-		case name == ".ONESHELL" || name == ".IGNORE":
-			book.oneShell = true
+			names := fileNames(r.expand(parsed.prerequisites))
+			book.phony = append(book.phony, names...)
+			if !kept.isDoubtful {
+				book.surelyPhony = append(book.surelyPhony, names...)
+			}
 		case strings.Contains(name, "%"):
 			kept.pattern, book.patterns = name, append(book.patterns, kept)
 		case second > 0 && r.suffixes[name[:second]] && r.suffixes[name[second:]]:
@@ -91,6 +134,10 @@ func (r *fileReader) keepRule(line string, parsed rule) {
 				kept.pattern = trim(r.expand(pattern))
 			}
 			book.explicit[name] = append(book.explicit[name], kept)
+			if r.strict != nil && !r.strict.hasSureGoal && (name[0] != '.' || strings.Contains(name, "/")) {
+				r.strict.firstGoals = append(r.strict.firstGoals, name)
+				r.strict.hasSureGoal = !kept.isDoubtful && !strings.Contains(name, unknown)
+			}
 		}
 		book.open = append(book.open, kept)
 	}

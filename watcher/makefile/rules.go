@@ -54,6 +54,11 @@ func commentAfterRecipe(recipe string) string {
 
 func (r *fileReader) readRule(line string, above comments) {
 	parsed, found := parseRule(line)
+	if !found && r.strict != nil {
+		code, _ := cutBare(line, "#")
+		r.readReferences(trim(code))
+		return
+	}
 	if !found {
 		if !strings.Contains(line, "$") {
 			earlier := len(r.warnings)
@@ -66,6 +71,9 @@ func (r *fileReader) readRule(line string, above comments) {
 	}
 	r.inRule = !parsed.setsVariable
 	r.keepRule(line, parsed)
+	if r.strict != nil && trim(parsed.targets) != ".SUFFIXES" {
+		return // the rest is for the list of targets
+	}
 	documentation, plain := trailingText(parsed.comment)
 	switch trim(parsed.targets) {
 	case ".PHONY":

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher/internal/oneshot"
 	"marker-watch-mcp/watcher/internal/proc"
@@ -85,6 +87,12 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		return nil, err
 	}
 	argv := slices.Concat(r.command, arguments)
+	isDry := slices.ContainsFunc(arguments, func(word string) bool { return word[0] == '-' && strings.Contains(word, "n") })
+	if isDry {
+		if err := checkDryRun(r.realDir, argv[1:], request.Env); err != nil {
+			return nil, err
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
@@ -94,9 +102,7 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		return nil, ErrBusy
 	}
 	e := newExecution(request.Target, shellLine(argv), r.config.Dirs)
-	e.isDry = slices.ContainsFunc(arguments, func(word string) bool {
-		return word[0] == '-' && strings.Contains(word, "n")
-	})
+	e.isDry = isDry
 	if r.folder != "" {
 		_, latest := r.executions.Range()
 		e.OutputFile = e.file.create(r.folder, latest+1, request.Target)
@@ -164,8 +170,9 @@ func (r *Runner) Close() {
 func shellLine(argv []string) string {
 	words := make([]string, len(argv))
 	for i, word := range argv {
-		if words[i] = word; strings.ContainsFunc(word, func(r rune) bool { return r == ' ' || r == '^' || !isPlain(r) }) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		words[i] = word
+		if strings.ContainsFunc(word, func(r rune) bool { return r == ' ' || r == '^' || !isPlain(r) }) {
+			words[i], _ = syntax.Quote(word, syntax.LangBash) // it fails only for a NUL, which the guard refuses
 		}
 	}
 	return strings.Join(words, " ")

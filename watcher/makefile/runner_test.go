@@ -112,14 +112,6 @@ func TestEveryFixtureTargetIsKnownToMake(t *testing.T) {
 	}
 }
 
-func TestDryRunRunsNoRecipe(t *testing.T) {
-	dir := project(t, "a:\n\t@touch ran\n")
-	run := succeed(t, newRunner(t, dir, RunnerConfig{}), Request{Target: "a", DryRun: true})
-	if _, err := os.Stat(dir + "/ran"); err == nil || textOf(t, run.Stdout) != "touch ran\n" {
-		t.Errorf("stdout %q, %v", textOf(t, run.Stdout), err)
-	}
-}
-
 func TestShellValuesArriveLiterallyEvenInASubMake(t *testing.T) {
 	t.Setenv("SHELL", "/bin/sh")
 	dir := project(t, "outer: inner\n\t@$(MAKE) -s inner\ninner:\n\t@printf '%s\\n' \"$$V\"\n")

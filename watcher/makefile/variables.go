@@ -32,16 +32,27 @@ type variables struct {
 	queries *[]string
 	bound   map[string]string
 
+	// strict is set for the reading that comes before a dry run.
+	strict *strictReading
+
 	work, workLimit, nesting int
+	// gaveUp says that some expansion reached a limit.
+	gaveUp bool
 }
 
 type definition struct {
 	operator, text string
 	at             int
 	untaken        *branch // if set, it holds only until that branch ends
+	// Only a strict reading sets these. A simple text was expanded already; make may pass over a doubtful one.
+	isSimple, isDoubtful bool
 }
 
 func (v *variables) assign(a assignment, untaken *branch) {
+	if v.strict != nil {
+		v.strict.assign(a)
+		return
+	}
 	switch a.operator {
 	case "?=":
 		if _, inherited := v.sources.view.LookupEnv(a.name); inherited || v.isSet(a.name) {
@@ -50,7 +61,7 @@ func (v *variables) assign(a assignment, untaken *branch) {
 	case "!=":
 		a.operator, a.value = ":=", "$(shell "+a.value+")"
 	}
-	v.history[a.name] = append(v.history[a.name], definition{a.operator, a.value, v.now, untaken})
+	v.history[a.name] = append(v.history[a.name], definition{operator: a.operator, text: a.value, at: v.now, untaken: untaken})
 	v.now++
 }
 
@@ -76,6 +87,7 @@ func (v *variables) spend(bytes int) bool {
 		return true
 	}
 	v.work = v.workLimit
+	v.gaveUp = true
 	return false
 }
 
@@ -84,6 +96,7 @@ func (v *variables) expandPart(text string, at int) string {
 		return text
 	}
 	if v.nesting >= maxNesting || !v.spend(len(text)) {
+		v.gaveUp = true
 		return unknown
 	}
 	v.nesting++
@@ -150,6 +163,9 @@ func (v *variables) definitions(name string, at int) (found []definition) {
 func (v *variables) value(name string, at int) string {
 	if value, isBound := v.bound[name]; isBound {
 		return value
+	}
+	if v.strict != nil {
+		return v.strict.value(name)
 	}
 	found := v.definitions(name, at)
 	if len(found) == 0 {
