@@ -98,3 +98,15 @@ func TestFilesOfOutputArePrivate(t *testing.T) {
 		}
 	}
 }
+
+func TestADryRunDeletesNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "out/work", "unsaved", "sub/Makefile", "all:\n\ttouch built\n",
+		"Makefile", "fresh: ## Build afresh\n\trm -rf out && $(MAKE) -C sub\nbuild: ## Build\n\t$(MAKE) -C sub\n")
+	a := p.connect("Makefile")
+	for _, arguments := range []string{`"dry_run":true`, `"additional_args":"-n"`} {
+		contains(t, a.fault("INVALID_ARGUMENT", "make_fresh", "%s", arguments).Error, "Makefile:2", "rm -rf out && $(MAKE) -C sub")
+	}
+	contains(t, a.call("make_build", `"dry_run":true`).StdoutTail, "touch built")
+	equal(t, "the files", p.sh("ls out sub"), "out:\nwork\n\nsub:\nMakefile\n")
+}
