@@ -73,6 +73,7 @@ func TimeAdded(worktree string) time.Time {
 
 // HasOwnCommits reports whether something was committed in a worktree.
 func HasOwnCommits(worktree string) bool {
-	found, _ := Output(context.Background(), worktree, "log", "--walk-reflogs", "--grep-reflog=^commit", "-1", "--format=%h")
+	arguments := []string{"log", "--walk-reflogs", "--grep-reflog=^commit", "-1", "--format=%h"}
+	found, _ := Output(context.Background(), worktree, arguments...)
 	return found != ""
 }

@@ -28,9 +28,13 @@ func bundlers() []tool {
 			writes:      []output{outDir, {keys: "dir file declaration-dir"}},
 		},
 		{
-			name:    "tsup,tsup-node",
-			config:  configuration{files: "tsup.config.", flags: "--config", sections: "tsup"},
-			writes:  []output{outDir, {keys: "outfile"}, {usual: ".tsup", when: "--experimental-dts", whenSet: "experimentalDts"}},
+			name:   "tsup,tsup-node",
+			config: configuration{files: "tsup.config.", flags: "--config", sections: "tsup"},
+			writes: []output{
+				outDir,
+				{keys: "outfile"},
+				{usual: ".tsup", when: "--experimental-dts", whenSet: "experimentalDts"},
+			},
 			forbids: "clean:[",
 		},
 		{
@@ -41,8 +45,10 @@ func bundlers() []tool {
 			forbids: "exports:true exports:{ workspace: fromVite",
 		},
 		{
-			name:        "unbuild,obuild",
-			config:      configuration{files: "build.config.", flags: "--config", sections: "unbuild build", base: "--dir rootDir"},
+			name: "unbuild,obuild",
+			config: configuration{
+				files: "build.config.", flags: "--config", sections: "unbuild build", base: "--dir rootDir",
+			},
 			baseOperand: func(w *work) []string { return operands(w.args[1:], "--config --dir") },
 			writes:      []output{outDir},
 			forbids:     "preset:",

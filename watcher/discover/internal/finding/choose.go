@@ -135,7 +135,9 @@ func (c *candidate) widensTests() bool {
 // repeatsWork reports whether a check has been chosen for some of a candidate's work.
 func (c *candidate) repeatsWork(isMember bool) bool {
 	isStandIn := c.tier >= usual || (isMember && slices.Contains(wordsOf(c.name), "build"))
-	hasMainTest := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.does(test) && other.tier != narrow })
+	hasMainTest := slices.ContainsFunc(c.chosen, func(other *candidate) bool {
+		return other.does(test) && other.tier != narrow
+	})
 	hasSibling := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.dir == c.dir })
 	return slices.ContainsFunc(c.works, func(w work) bool {
 		if !c.isDone(w, isStandIn, isMember) {

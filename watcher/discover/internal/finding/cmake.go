@@ -13,7 +13,8 @@ func cmake() *ecosystem {
 		tools: []tool{
 			{name: "cmake --build", kind: types, same: "cc", refuses: "--target -t --preset", builds: true,
 				writes: []output{{flags: "--build"}}, inspect: inspectCMakeLists},
-			{name: "cmake -S", builds: true, writes: []output{{flags: "-B", usual: "."}}, refuses: "--preset", inspect: inspectCMakeLists},
+			{name: "cmake -S", builds: true, writes: []output{{flags: "-B", usual: "."}},
+				refuses: "--preset", inspect: inspectCMakeLists},
 			{name: "ctest", kind: test, needs: "--no-tests=error", refuses: "-D -S -T -M -N --dashboard --preset", builds: true,
 				writes:  []output{{flags: "--test-dir", usual: "Testing"}, {flags: "-O --output-log --output-junit"}},
 				inspect: inspectCMakeLists},
@@ -33,8 +34,11 @@ func usualCMake(f *finder, dir string) []entry {
 	}
 	// A configured folder has the user's options. Otherwise a new one keeps out of their way.
 	folder, prepare := scratchFolder("cmake")
-	if build := filepath.Join(dir, "build"); f.mayWrite(dir, build) && (f.inCheckout || f.Exists(build, "CMakeCache.txt")) {
-		if folder, prepare = "build/check", ""; f.Exists(build, "CMakeCache.txt") {
+	isConfigured := f.Exists(dir, "build/CMakeCache.txt")
+	if f.mayWrite(dir, "build") && (f.inCheckout || isConfigured) {
+		folder = "build/check"
+		prepare = ""
+		if isConfigured {
 			folder = "build"
 		}
 	}
@@ -87,7 +91,8 @@ func cmakeTestsNeedService(f *finder, dir string) bool {
 }
 
 // inSourceOutput matches the commands by which a CMake project writes below a folder of its sources.
-var inSourceOutput = lazyPattern(`(?i)(?:_OUTPUT_(?:DIRECTORY\w*|PATH)|configure_file\s*\(\s*\S+|\(\s*OUTPUT|DESTINATION|` +
+var inSourceOutput = lazyPattern(`(?i)(?:_OUTPUT_(?:DIRECTORY\w*|PATH)|` +
+	`configure_file\s*\(\s*\S+|\(\s*OUTPUT|DESTINATION|` +
 	`file\s*\(\s*(?:WRITE|APPEND|TOUCH|REMOVE|REMOVE_RECURSE|GENERATE\s+OUTPUT))` +
 	`\s+"?\$\{(\w*SOURCE_DIR|CMAKE_CURRENT_LIST_DIR)\}([^\s")]*)`)
 

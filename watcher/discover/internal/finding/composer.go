@@ -23,7 +23,8 @@ func composer() *ecosystem {
 			{name: "php-cs-fixer fix", kind: lint, same: "php-cs-fixer", needs: "--dry-run", inspect: inspectCSFixer},
 			{name: "php-cs-fixer check", kind: lint, same: "php-cs-fixer", inspect: inspectCSFixer},
 			{name: "pint", kind: lint, needs: "--test", refuses: "--dirty --repair"},
-			{name: "phpunit,pest", kind: test, config: configuration{files: "phpunit.xml phpunit.dist.xml", flags: "-c --configuration"},
+			{name: "phpunit,pest", kind: test,
+				config: configuration{files: "phpunit.xml phpunit.dist.xml", flags: "-c --configuration"},
 				writes: []output{
 					{flags: `--coverage-html --coverage-clover --coverage-xml --coverage-cobertura --coverage-php --log-junit
 						--log-teamcity --testdox-html --testdox-text`},

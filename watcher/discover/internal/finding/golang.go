@@ -19,7 +19,8 @@ func golang() *ecosystem {
 		name: "go", manifests: []string{"go.mod", "go.work"}, usual: usualGo,
 		needsService: goTestsNeedService,
 		tools: []tool{
-			{name: "go build", kind: types, refuses: refusals, writes: []output{{flags: "-o"}}, inspect: inspectGo, moreArgs: goFlags},
+			{name: "go build", kind: types, refuses: refusals, writes: []output{{flags: "-o"}},
+				inspect: inspectGo, moreArgs: goFlags},
 			{name: "go vet", kind: lint, refuses: refusals + " -fix -vettool", inspect: inspectGo, moreArgs: goFlags},
 			{name: "go test,gotestsum", kind: test, inspect: inspectGoTest, moreArgs: goFlags,
 				refuses: refusals + " -c -list -bench -fuzz -outputdir -artifacts --post-run-command --raw-command",

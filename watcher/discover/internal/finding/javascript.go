@@ -15,8 +15,9 @@ func javaScript() *ecosystem {
 	jestWrites := []output{
 		{
 			flags: "--coverageDirectory", keys: "coverage-directory", usual: "coverage",
-			when: "--coverage --collectCoverage --collect-coverage", whenSet: "collectCoverage:true collectCoverage:! collectCoverage:process",
-			off: "--coverage=false --no-coverage --collectCoverage=false", instead: "--coverageDirectory=" + coverageCache,
+			when:    "--coverage --collectCoverage --collect-coverage",
+			whenSet: "collectCoverage:true collectCoverage:! collectCoverage:process",
+			off:     "--coverage=false --no-coverage --collectCoverage=false", instead: "--coverageDirectory=" + coverageCache,
 		},
 		{
 			variable: "JEST_JUNIT_OUTPUT_DIR", keys: "output-directory output-file output-path public-path", usual: "junit.xml",
@@ -69,7 +70,9 @@ func javaScript() *ecosystem {
 
 			{name: "vitest", kind: test, needs: "run --run --watch=false --no-watch", drops: "-u -w watch dev",
 				refuses: "bench related list init typecheck --coverage.thresholds.autoUpdate", env: ci, inspect: inspectVitest,
-				config:  configuration{files: "vitest.config. vitest.workspace. vite.config.", flags: "-c --config", base: "--root"},
+				config: configuration{
+					files: "vitest.config. vitest.workspace. vite.config.", flags: "-c --config", base: "--root",
+				},
 				forbids: "autoUpdate:true autoUpdate:( ,update:true {update:true update:all update:new",
 				writes: []output{
 					{
@@ -81,23 +84,30 @@ func javaScript() *ecosystem {
 					{flags: "--outputFile --outputFile.json --outputFile.junit --outputFile.html", keys: "output-file"},
 					{usual: "html", when: "--reporter=html", whenSet: "reporters:[html reporters:html reporters:[default,html"},
 				}},
-			{name: "jest", kind: test, drops: "-u --no-ci", env: ci, inspect: inspectJest, config: jestConfig, writes: jestWrites,
-				forbids: "watch:true watchAll:true updateSnapshot:true ci:false onlyChanged:true onlyFailures:true testFailureExitCode:0",
+			{name: "jest", kind: test, drops: "-u --no-ci", env: ci, inspect: inspectJest,
+				config: jestConfig, writes: jestWrites,
+				forbids: `watch:true watchAll:true updateSnapshot:true ci:false onlyChanged:true onlyFailures:true
+					testFailureExitCode:0`,
 				refuses: `-o -f --onlyChanged --onlyFailures --changedSince --lastCommit --findRelatedTests --listTests --clearCache
 					--testFailureExitCode`},
 			{name: "react-scripts test,craco test", kind: test, needs: "--watchAll=false", drops: "-u", env: ci,
 				config: jestConfig, writes: jestWrites},
-			{name: "mocha,_mocha", kind: test, drops: "-w --pass-on-failing-test-suite", refuses: "--dry-run init", inspect: inspectMocha,
+			{name: "mocha,_mocha", kind: test, drops: "-w --pass-on-failing-test-suite", refuses: "--dry-run init",
+				inspect: inspectMocha,
 				config:  configuration{files: ".mocharc", flags: "--config", sections: "mocha"},
 				forbids: "dry-run:true dryRun:true pass-on-failing-test-suite:true passOnFailingTestSuite:true output:",
 				writes: []output{
 					{flags: "-O --reporter-option --reporter-options", after: "output="},
-					{usual: "test-results.xml", when: "-R=mocha-junit-reporter --reporter=mocha-junit-reporter", whenSet: "mocha-junit-reporter"},
+					{
+						usual: "test-results.xml", whenSet: "mocha-junit-reporter",
+						when: "-R=mocha-junit-reporter --reporter=mocha-junit-reporter",
+					},
 					{usual: "mochawesome-report", when: "-R=mochawesome --reporter=mochawesome", whenSet: "mochawesome"},
 				}},
 			{name: "ava", kind: test, drops: "-u -w", env: ci, forbids: "compile:tsc",
 				config: configuration{files: "ava.config.", flags: "--config", sections: "ava"}},
-			{name: "tap", kind: test, drops: "-w --snapshot", refuses: "repl plugin config", writes: always(".tap"),
+			{name: "tap", kind: test, drops: "-w --snapshot", refuses: "repl plugin config",
+				writes: always(".tap"),
 				config: configuration{files: ".taprc", sections: "tap"}, forbids: "snapshot:true"},
 			{name: "tape,uvu,jasmine,qunit", kind: test, drops: "-w", refuses: "init examples"},
 			{name: "borp", kind: test, drops: "-w", inspect: inspectBorp,
@@ -106,7 +116,8 @@ func javaScript() *ecosystem {
 	}
 }
 
-// coverageCache takes a report whose own place is not allowed. Coverage is still measured, since it may have a threshold.
+// coverageCache takes a report whose own place is not allowed.
+// Coverage is still measured, since it may have a threshold.
 const coverageCache = "node_modules/.cache/coverage"
 
 // dropCache turns off a linter's cache, which misses an edit to one file that makes an error in another.

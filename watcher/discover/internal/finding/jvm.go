@@ -115,7 +115,9 @@ func (t *trace) judgePom(w *work, dir string, project *pom) {
 	if slices.Contains(w.args, "clean") {
 		places = append(places, project.Cleaned...)
 	}
-	known := strings.NewReplacer("${project.basedir}", ".", "${basedir}", ".", "${project.build.directory}", "target", "$", computed)
+	known := strings.NewReplacer(
+		"${project.basedir}", ".", "${basedir}", ".", "${project.build.directory}", "target", "$", computed,
+	)
 	for _, path := range places {
 		if path != "" {
 			t.writes(call{dir: dir}, known.Replace(strings.TrimSpace(path)))

@@ -82,7 +82,9 @@ func coverageTool(name string) *tool {
 		data.usual = ".nyc_output"
 	}
 	return &tool{
-		config: configuration{files: "." + name + "rc .nycrc nyc.config.", flags: "-c --config --nycrc-path", sections: name, base: "--cwd"},
+		config: configuration{
+			files: "." + name + "rc .nycrc nyc.config.", flags: "-c --config --nycrc-path", sections: name, base: "--cwd",
+		},
 		writes: []output{data, {flags: "-o --report-dir --reports-dir", keys: "report-dir reports-dir", usual: "coverage"}},
 	}
 }

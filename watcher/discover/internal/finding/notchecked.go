@@ -173,7 +173,8 @@ func (f *finder) isRunElsewhere(s step) bool {
 
 // isPlaceholder reports whether the entry only prints and exits, as the test script of `npm init` does.
 func (c *candidate) isPlaceholder() bool {
-	return len(c.steps) > 0 && !slices.ContainsFunc(c.steps, func(s step) bool { return !inList("exit false", s.written[0]) })
+	doesMore := func(s step) bool { return !inList("exit false", s.written[0]) }
+	return len(c.steps) > 0 && !slices.ContainsFunc(c.steps, doesMore)
 }
 
 // unknownWord matches a quoted word that only a run could tell.

@@ -196,9 +196,13 @@ func (t *trace) runBunCommand(c call) {
 		return
 	}
 	t.use(t.builtInTest("bun test", tool{
-		drops: "-u", env: "CI=true", inspect: inspectBunTest, config: configuration{files: "bunfig.toml", flags: "-c --config"},
+		drops: "-u", env: "CI=true", inspect: inspectBunTest,
+		config: configuration{files: "bunfig.toml", flags: "-c --config"},
 		writes: []output{
-			{flags: "--coverage-dir", keys: "coverage-dir", usual: "coverage", when: "--coverage-reporter=lcov", whenSet: "lcov"},
+			{
+				flags: "--coverage-dir", keys: "coverage-dir", usual: "coverage",
+				when: "--coverage-reporter=lcov", whenSet: "lcov",
+			},
 			{keys: "junit"},
 		},
 	}), c)

@@ -202,7 +202,7 @@ func (f *finder) isTemporary(path string) bool {
 	return false
 }
 
-// isCache reports whether a path lies in our own folder, which ignores itself, or among the caches of installed packages.
+// isCache reports whether a path lies in our own folder, which ignores itself, or among the caches in node_modules.
 func (f *finder) isCache(path string) bool {
 	path = filepath.Clean(path)
 	for _, folder := range []string{"/node_modules/.cache/", "/node_modules/.tmp/"} {

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -123,8 +124,9 @@ func TestAPlaceIsJudgedAgainWhenItChanges(t *testing.T) {
 		"a file is added to the index": func(t *testing.T, root string) { track(t, root, "dist/a.js") },
 		"it is no longer ignored":      func(t *testing.T, root string) { write(t, root+"/.gitignore", "") },
 		"it becomes a link": func(t *testing.T, root string) {
-			_ = os.RemoveAll(root + "/dist")
-			_ = os.Symlink("src", root+"/dist")
+			if err := errors.Join(os.RemoveAll(root+"/dist"), os.Symlink("src", root+"/dist")); err != nil {
+				t.Fatal(err)
+			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -167,6 +169,17 @@ func FuzzConfigValues(f *testing.F) {
 		values := finder.valuesOf(newConfigFile(path, text), "out-dir")
 		if len(values) > len(text) {
 			t.Errorf("%q has the values %q", text, values)
+		}
+	})
+}
+
+func FuzzPlainWords(f *testing.F) {
+	for _, line := range []string{"A=1 tsc -w 'a b'", "a | b", "a *.js", `a "$b"`, "a # b"} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if words := PlainWords(line); len(words) > len(line) {
+			t.Errorf("%q has the words %q", line, words)
 		}
 	})
 }

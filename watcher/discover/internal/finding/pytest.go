@@ -7,8 +7,8 @@ import (
 )
 
 // pytestDrops make pytest stay, or run only some tests.
-const pytestDrops = `-f --looponfail --pdb --lf --last-failed --sw --stepwise --stepwise-skip --sw-skip --testmon --picked
-	--suppress-tests-failed-exit-code`
+const pytestDrops = `-f --looponfail --pdb --lf --last-failed --sw --stepwise --stepwise-skip --sw-skip
+	--testmon --picked --suppress-tests-failed-exit-code`
 
 func pytest() tool {
 	report := func(kind, keys, usual string) output {
@@ -23,7 +23,10 @@ func pytest() tool {
 			sections: "pytest coverage",
 		},
 		writes: []output{
-			{when: "--cov", variable: "COVERAGE_FILE", keys: "data-file", usual: ".coverage", off: "--no-cov", instead: "--no-cov"},
+			{
+				when: "--cov", variable: "COVERAGE_FILE", keys: "data-file", usual: ".coverage",
+				off: "--no-cov", instead: "--no-cov",
+			},
 			{flags: "--cov-report", after: ":", off: "--no-cov", instead: "--no-cov"},
 			report("html", "directory", "htmlcov"),
 			report("xml", "output", "coverage.xml"),

@@ -2,7 +2,6 @@ package finding
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -56,6 +55,6 @@ func onlyPrints(args []*syntax.Word) bool {
 	words[0] = filepath.Base(words[0])
 	isOwnProgram := strings.Contains(args[0].Lit(), "/") && !filepath.IsAbs(args[0].Lit())
 	command := strings.Join(words[:min(2, len(words))], ":")
-	isListed := slices.ContainsFunc([]string{words[0], command}, func(name string) bool { return inList(queryCommands, name) })
+	isListed := hasAny([]string{words[0], command}, queryCommands)
 	return isListed && !isOwnProgram && !writingQuery().MatchString(strings.Join(words, " "))
 }

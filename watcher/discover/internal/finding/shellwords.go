@@ -58,7 +58,8 @@ func noProcess(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsuppo
 func (s *shell) substitute(out io.Writer, command *syntax.CmdSubst) error {
 	s.query(command)
 	var text strings.Builder
-	if err := syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, &syntax.Word{Parts: []syntax.WordPart{command}}); err != nil {
+	whole := &syntax.Word{Parts: []syntax.WordPart{command}}
+	if err := syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, whole); err != nil {
 		return err
 	}
 	word := computed + strconv.Itoa(len(s.substitutions)) + computed
@@ -147,7 +148,8 @@ func (t *trace) spell(words []string) (text string) {
 	return text
 }
 
-// mayShow reports whether text holds nothing of this machine, such as a token from the environment, and nothing unknown.
+// mayShow reports whether text holds nothing of this machine, such as a token from the environment,
+// and nothing unknown.
 func (t *trace) mayShow(text string) bool {
 	return !slices.ContainsFunc(append([]string{computed, t.top}, t.inherited...), func(private string) bool {
 		return strings.Contains(text, private)

@@ -8,7 +8,7 @@ const snapshotVariables = `UPDATE_SNAPSHOT UPDATE_SNAPSHOTS UPDATE_SNAPS UPDATE_
 
 // snapshotLibraries write a snapshot that is missing, unless they get a variable.
 var snapshotLibraries = []struct{ manifest, names, variable string }{
-	{"package.json", `"snap-shot-it" "chai-jest-snapshot" "mocha-chai-jest-snapshot" "earl" "snapshot-assertion"`, "CI=true"},
+	{"package.json", `snap-shot-it chai-jest-snapshot "earl" snapshot-assertion`, "CI=true"},
 	{"go.mod", "go-snaps", "CI=true"},
 	{"composer.json", "snapshot-assertions pest-plugin-snapshots", "CREATE_SNAPSHOTS=false"},
 }
@@ -36,6 +36,9 @@ func inspectBunTest(t *trace, w *work) {
 		return mentions(path, ".test. _test. .spec. _spec.") && !strings.HasSuffix(path, ".snap")
 	}
 	if t.holdsText(w.dir, isTest, emptyInlineSnapshot().MatchString) {
-		t.refuseFor(cause{text: "a test may have an empty inline snapshot, which bun would write", remedy: "fill it in, or " + usualRemedy})
+		t.refuseFor(cause{
+			text:   "a test may have an empty inline snapshot, which bun would write",
+			remedy: "fill it in, or " + usualRemedy,
+		})
 	}
 }

@@ -153,7 +153,8 @@ func (f *finder) notOnPath(program string) string {
 
 // use judges a call of a tool, and records it as a step. The entry cannot be taken whole if the call had to be mended.
 func (t *trace) use(known *tool, c call) {
-	w := work{call: c.with(slices.Clone(c.args)), tool: known, kind: known.kind, covers: []string{c.dir}, emits: known.builds}
+	w := work{call: c.with(slices.Clone(c.args)), tool: known, kind: known.kind, covers: []string{c.dir}}
+	w.emits = known.builds
 	if program := c.args[0]; strings.Contains(program, "/") {
 		w.args[0] = filepath.Base(program)
 		w.byPath = program
@@ -207,13 +208,15 @@ func (t *trace) judgeFlags(w *work) {
 // judgeSettings refuses a tool whose configuration does what its flags may not.
 func (t *trace) judgeSettings(w *work) {
 	known := w.tool
-	if flag := findFlag(t.configuredArgs(w), strings.Join([]string{commonDrops, commonRefusals, known.drops, known.refuses}, " ")); flag != "" {
+	unwanted := strings.Join([]string{commonDrops, commonRefusals, known.drops, known.refuses}, " ")
+	if flag := findFlag(t.configuredArgs(w), unwanted); flag != "" {
 		t.refuse("its configuration adds %s", flag)
 	}
 	settings := settingsOf(t.configFiles(w))
 	for setting := range strings.FieldsSeq(known.forbids) {
 		if strings.Contains(settings, strings.ToLower(setting)) {
-			t.refuse("with %s in its configuration it may change files, stay, or pass without checking", strings.Trim(setting, ".,({}["))
+			shown := strings.Trim(setting, ".,({}[")
+			t.refuse("with %s in its configuration it may change files, stay, or pass without checking", shown)
 		}
 	}
 	if known.bundles {

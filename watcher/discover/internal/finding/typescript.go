@@ -204,7 +204,9 @@ func (p *typeScriptProject) takeFlags(w *work) {
 			}
 		}
 	}
-	for flag, option := range map[string]**bool{"--noEmit": &p.noEmit, "--incremental -i": &p.incremental, "--composite": &p.composite} {
+	for flag, option := range map[string]**bool{
+		"--noEmit": &p.noEmit, "--incremental -i": &p.incremental, "--composite": &p.composite,
+	} {
 		for _, value := range flagValues(w.args, flag) {
 			*option = new(value != "false")
 		}
@@ -236,7 +238,9 @@ func inspectTypeScript(t *trace, w *work) {
 	}
 	project := t.typeScriptProject(path)
 	w.covers = []string{filepath.Dir(path)}
-	namesFiles := slices.ContainsFunc(w.args, func(arg string) bool { return inList(".ts .tsx .mts .cts", filepath.Ext(arg)) })
+	namesFiles := slices.ContainsFunc(w.args, func(arg string) bool {
+		return inList(".ts .tsx .mts .cts", filepath.Ext(arg))
+	})
 	if namesFiles {
 		// tsc then reads no tsconfig.
 		project = &typeScriptProject{path: path}
@@ -245,7 +249,9 @@ func inspectTypeScript(t *trace, w *work) {
 		t.refuse("%s holds no sources, so tsc would check nothing", filepath.Base(path))
 	}
 	project.takeFlags(w)
-	if slices.ContainsFunc(w.args, func(arg string) bool { return strings.HasPrefix(arg, "@") || strings.Contains(arg, computed) }) {
+	// An argument that begins with @ names a file of further ones.
+	isUnknown := func(arg string) bool { return strings.HasPrefix(arg, "@") || strings.Contains(arg, computed) }
+	if slices.ContainsFunc(w.args, isUnknown) {
 		t.reportFault(w.dir, "", unreadable)
 	}
 	why := t.emitCause(project)
@@ -260,9 +266,10 @@ func inspectTypeScript(t *trace, w *work) {
 		w.lostOutput = why
 	}
 	keepsState := isOn(project.incremental) || isOn(project.composite)
+	mustKeepState := isOn(project.composite) || project.buildInfo.path != "" || findFlag(w.args, "--incremental -i") != ""
 	switch {
 	case !keepsState || t.mayWrite(w.dir, project.buildInfoPath()):
-	case w.emits && !isOn(project.composite) && project.buildInfo.path == "" && flagValues(w.args, "--incremental -i") == nil:
+	case w.emits && !mustKeepState:
 		// State that is kept elsewhere would not notice that the build was deleted.
 		t.add(w, "--incremental", "false")
 	default:
@@ -319,7 +326,8 @@ func usualTypeScript(f *finder, dir string) (entries []entry) {
 		return nil
 	}
 	if strings.Contains(f.text(dir, "node_modules/next/dist/bin/next"), "typegen") && f.mayWrite(dir, "next-env.d.ts") {
-		if line := command("next") + " typegen && " + tsc + " --noEmit"; f.trace(dir, entry{name: "types", line: line}).refusals == 0 {
+		line := command("next") + " typegen && " + tsc + " --noEmit"
+		if f.trace(dir, entry{name: "types", line: line}).refusals == 0 {
 			return []entry{{line: line, source: "tsconfig.json"}}
 		}
 	}
