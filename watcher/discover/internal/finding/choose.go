@@ -93,43 +93,16 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 		case c.name == "" && (isDelegated || c.widensTests()):
 			whole.givesWay = true
 		case c.repeatsWork(isMember):
+		case c.tier == narrow && slices.ContainsFunc(c.works, namesApartTests):
+			whole.declined = cause{text: "its tests are named as ones that need more than the files"}
+		case c.name != "" && c.goesBeyondMainTest():
+			whole.declined = cause{text: "it may run tests that the entry named test leaves out"}
 		case c.does(test) && !c.isUnitTest() && c.usesService():
 			whole.declined = cause{text: "its tests need a browser, a container or a service"}
 		default:
 			f.chosen = append(f.chosen, c)
 		}
 	}
-}
-
-// widensTests reports whether a usual command could run tests that the project's own entries leave out:
-// those entries run such tests themselves, or what they run cannot be seen.
-func (c *candidate) widensTests() bool {
-	if !c.does(test) {
-		return false
-	}
-	language := c.works[0].tool.ecosystem
-	return slices.ContainsFunc(c.traced, func(own *candidate) bool {
-		if own.name == "" {
-			return false
-		}
-		runsTests := false
-		hasUnknownStep := false
-		for _, s := range own.steps {
-			isNear := disk.Contains(s.dir, c.dir) || disk.Contains(c.dir, s.dir)
-			if s.kind == test && !s.tool.lastResort && s.tool.ecosystem == language && isNear && !s.isQuiet {
-				// Tests behind a build tag or a feature are in no plain run.
-				if findFlag(s.args, "-tags --tags --features") == "" || !isApartTest(own.name) {
-					return true
-				}
-			}
-			runsTests = runsTests || s.kind == test
-			hasUnknownStep = hasUnknownStep || (s.tool == nil && !s.isQuiet && isNear)
-		}
-		words := wordsOf(own.name)
-		isMainTest := hasAny(words, "test tests") && isSubset(words, strings.Fields("test tests unit all ci "+plainWords))
-		servesLanguage := own.from.runsTasks || own.from == language
-		return isMainTest && servesLanguage && hasUnknownStep && !runsTests
-	})
 }
 
 // repeatsWork reports whether a check has been chosen for some of a candidate's work.

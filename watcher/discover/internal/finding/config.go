@@ -53,10 +53,20 @@ var (
 )
 
 // configFiles returns the settings that a call of a tool reads.
-func (t *trace) configFiles(w *work) (files []configFile) {
+func (t *trace) configFiles(w *work) []configFile {
+	config := w.tool.config
+	if config == (configuration{}) {
+		return nil
+	}
+	named := flagValues(w.args, config.flags)
+	key := strings.Join(append([]string{w.dir, config.files, config.sections}, named...), "\x00")
+	return remember(t.finder, key, func() []configFile { return slices.Clip(t.readConfigFiles(w, named)) })
+}
+
+func (t *trace) readConfigFiles(w *work, named []string) (files []configFile) {
 	config := w.tool.config
 	var paths []string
-	for _, name := range flagValues(w.args, config.flags) {
+	for _, name := range named {
 		if name != "" && !strings.HasPrefix(name, "-") {
 			paths = append(paths, resolve(w.dir, name))
 		}
@@ -244,13 +254,14 @@ func unquote(literal string) string {
 	return strings.Replace(literal[1:len(literal)-1], "<rootDir>", ".", 1)
 }
 
+var tight = strings.NewReplacer(" ", "", "\t", "", "\n", "", `"`, "", "'", "", "=", ":")
+
 // settingsOf returns the text of some files in lower case and without blanks or quotes, as in watch:true.
 func settingsOf(files []configFile) string {
 	var joined strings.Builder
 	for _, file := range files {
 		joined.WriteString(file.text + ",")
 	}
-	tight := strings.NewReplacer(" ", "", "\t", "", "\n", "", `"`, "", "'", "", "=", ":")
 	return strings.ToLower(tight.Replace(joined.String()))
 }
 

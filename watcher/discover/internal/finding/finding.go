@@ -230,6 +230,10 @@ func (f *finder) problem(path string, err error) {
 
 // inList reports whether a list of words, separated by spaces, holds the word.
 func inList(list, word string) bool {
+	// Most words are in no list, and this tells so much sooner than splitting it.
+	if !strings.Contains(list, word) {
+		return false
+	}
 	for listed := range strings.FieldsSeq(list) {
 		if listed == word {
 			return true

@@ -36,6 +36,9 @@ func flagValue(args []string, flags string) string {
 // flagValues returns the value of each use of the listed flags, in any spelling: --out-dir, --outDir, -outdir.
 func flagValues(args []string, flags string) (values []string) {
 	for i, arg := range args {
+		if !strings.HasPrefix(arg, "-") {
+			continue
+		}
 		name, value, isJoined := strings.Cut(arg, "=")
 		switch {
 		case isFlagIn(flags, name) && !isJoined && i+1 < len(args):
