@@ -110,6 +110,8 @@ func (f *finder) configFileAt(path string) configFile {
 }
 
 func newConfigFile(path, text string) configFile {
+	// A CR alone ends a line too, and so a comment.
+	text = strings.ReplaceAll(text, "\r", "\n")
 	file := configFile{path: path}
 	if !file.isProgram() {
 		file.text = commentLine().ReplaceAllString(text, "")

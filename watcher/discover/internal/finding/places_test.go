@@ -61,6 +61,7 @@ func TestAStepThatMayHarmIsNotRun(t *testing.T) {
 		{"vite build", "vite.config.js", `import base from "@acme/config"; export default base`},
 		{"vite build", "vite.config.js", `import fs from "node:fs"; fs.writeFileSync("src/a.ts", "")`},
 		{"vite build -c other.js", "other.js", `export default {build: {outDir: resolve(__dirname, "docs")}}`},
+		{"vite build", "vite.config.js", "// a comment\rexport default {build: {outDir: 'docs'}}"},
 		{"vite build ../elsewhere"}, {"tsup -d src"}, {"tsup --out-dir build"},
 		{"tsup", "tsup.config.json", `{"outDir": "docs"}`}, {"tsup", "tsup.config.ts", `export default {onSuccess: "rm x"}`},
 		{"tsdown", "tsdown.config.ts", `export default {clean: ["docs"]}`}, {"tsdown", "tsdown.config.ts", `export default {exports: true}`},
