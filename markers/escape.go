@@ -71,34 +71,24 @@ type stripper struct{ buffer []byte }
 
 // strip returns p without escapes; the result is valid until the next call.
 //
-// Most sequences are removed here, because stripansi garbles hyperlinks and titles, and its regexp
-// is too slow for the goroutine that reads the child. The rare forms are left to stripansi.
+// Sequences that begin with ESC are removed here: stripansi garbles hyperlinks and titles, and is too slow for the
+// goroutine that reads the child. Its one job is the rare sequence that begins with the single character CSI.
 func (s *stripper) strip(p []byte) []byte {
-	text, needsStripansi := p, false
+	text := p
 	if bytes.IndexByte(p, esc) >= 0 {
 		text = slices.Grow(s.buffer[:0], len(p))
 		for at := bytes.IndexByte(p, esc); at >= 0; at = bytes.IndexByte(p, esc) {
 			length, _ := escapeLength(p[at:])
-			if length == 2 && leftToStripansi(p[at+1]) {
-				text = append(text, p[:at+length]...)
-				needsStripansi = true
-			} else {
-				text = append(text, p[:at]...)
-			}
+			text = append(text, p[:at]...)
 			p = p[at+length:]
 		}
 		text = append(text, p...)
 		s.buffer = text
 	}
-	if needsStripansi || bytes.Contains(text, singleByteCSI) {
+	if bytes.Contains(text, singleByteCSI) {
 		return []byte(stripansi.Strip(string(text)))
 	}
 	return text
-}
-
-// leftToStripansi reports whether stripansi cleanly removes the two-byte escape with this final byte.
-func leftToStripansi(final byte) bool {
-	return final == 'c' || final == '=' || final == '>' || 'D' <= final && final <= 'O'
 }
 
 // rawOffset maps an offset in the stripped form of raw back to raw. Escapes just before the character at that

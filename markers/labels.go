@@ -3,38 +3,147 @@ package markers
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
-// maxLabelled is how much of a line can be a label, escapes included.
-const maxLabelled = 256
+const (
+	// maxLabelled is how much of a raw line can be a label, escapes included, and maxLabel how much of its text.
+	maxLabelled = 256
+	maxLabel    = 100
+)
 
-// labelStyles match the labels that task runners put before each line, such as "[web] " or "api:test: ". The first
-// group is the label's name.
-var labelStyles = sync.OnceValue(func() []*regexp.Regexp {
-	return []*regexp.Regexp{
-		regexp.MustCompile(`^\[ *([\pL\pN@][\pL\pN@_./:# -]{0,60}?) *\](?: |$)`), // concurrently, npm-run-all
-		regexp.MustCompile(`^([\pL\pN@_./-]+:\pL[\w:.-]*):(?: |$)`),              // turbo
-		regexp.MustCompile(`^([\pL\pN@_./-]+ [a-z][\w:.-]*)[:$](?: |$)`),         // pnpm --stream
-		regexp.MustCompile(`^(?:[\d:]{8} )?(\pL[\w.-]*) +\|(?: |$)`),             // foreman, docker compose
+// A LabelStyle is how one kind of task runner writes its labels.
+type LabelStyle int
+
+// Each style is shown with the runners that use it.
+const (
+	NoLabel      LabelStyle = iota
+	Bracketed               // "[web] ": concurrently, npm-run-all, yarn
+	PackageTask             // "api:test: ": turbo
+	PackageOnly             // "@shop/api: ": lerna
+	FolderScript            // "packages/api test: ": pnpm
+	Piped                   // "web.1  | ": foreman, docker compose
+)
+
+// A Label is what a task runner puts before a line, to name the task that printed it.
+type Label struct {
+	Style LabelStyle
+	// Name tells tasks apart. Owner and Script are its parts, and Script may be empty.
+	Name, Owner, Script string
+	// Announces is set for pnpm's "folder script$ ", which is followed by the script's command.
+	Announces bool
+}
+
+// CutLabel splits off what has the form of a label, and returns the rest of the line. Prose can have
+// that form too, so each caller has its own further test. It runs on every line, so it uses no regexp.
+func CutLabel(line string) (Label, string) {
+	label, rest := cutLabelText(line)
+	after, hasSpace := strings.CutPrefix(rest, " ")
+	isEnd := hasSpace || rest == "" || rest == "\r"
+	if label.Style == NoLabel || !isEnd {
+		return Label{}, line
 	}
-})
+	return label, after
+}
 
-// notALabel matches the clocks, counters and log levels that stand where labels do.
-var notALabel = sync.OnceValue(func() *regexp.Regexp {
+func cutLabelText(line string) (Label, string) {
+	if inner, isBracketed := strings.CutPrefix(line, "["); isBracketed {
+		name, rest := cutName(inner, inBrackets)
+		rest, isClosed := strings.CutPrefix(rest, "]")
+		name = strings.Trim(name, " ")
+		if !isClosed || name == "" {
+			return Label{}, line
+		}
+		owner, script, _ := strings.Cut(name, ":")
+		return Label{Style: Bracketed, Name: name, Owner: owner, Script: script}, strings.TrimPrefix(rest, ":")
+	}
+	if hasClock(line) {
+		return cutPipedLabel(line[len("00:00:00 "):])
+	}
+	owner, rest := cutName(line, inOwner)
+	if owner == "" || rest == "" || (rest[0] != ':' && rest[0] != ' ') {
+		return Label{}, line
+	}
+	separator := rest[0]
+	script, rest := cutName(rest[1:], inScript)
+	script, hasColon := strings.CutSuffix(script, ":")
+	label := Label{Name: line[:len(owner)+1+len(script)], Owner: owner, Script: script}
+	first, _ := utf8.DecodeRuneInString(script)
+	switch {
+	case script == "" && separator == ' ':
+		return cutPipedLabel(line)
+	case script == "" && owner[0] == '@':
+		label.Style = PackageOnly
+		label.Name = owner
+	case separator == ':' && hasColon && unicode.IsLetter(first):
+		label.Style = PackageTask
+	case separator == ' ' && hasColon && unicode.IsLower(first):
+		label.Style = FolderScript
+	case separator == ' ' && strings.HasPrefix(rest, "$") && unicode.IsLower(first):
+		label.Style = FolderScript
+		label.Announces = true
+		rest = rest[1:]
+	}
+	return label, rest
+}
+
+func hasClock(line string) bool {
+	return len(line) > len("00:00:00 ") && line[2] == ':' && line[8] == ' ' && strings.Trim(line[:8], "0123456789:") == ""
+}
+
+func cutPipedLabel(line string) (Label, string) {
+	name, afterName := cutName(line, inOwner)
+	rest, hasPipe := strings.CutPrefix(strings.TrimLeft(afterName, " "), "|")
+	if first, _ := utf8.DecodeRuneInString(name); !hasPipe || afterName[0] != ' ' || !unicode.IsLetter(first) {
+		return Label{}, line
+	}
+	return Label{Style: Piped, Name: name, Owner: name}, rest
+}
+
+// A byteSet holds the ASCII characters of one part of a label.
+type byteSet [utf8.RuneSelf]bool
+
+var (
+	inOwner    = lettersDigitsAnd("@_./-")
+	inScript   = lettersDigitsAnd("_.:-")
+	inBrackets = lettersDigitsAnd("@_./:# -")
+)
+
+func lettersDigitsAnd(punctuation string) *byteSet {
+	var set byteSet
+	for c := range rune(utf8.RuneSelf) {
+		set[c] = unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune(punctuation, c)
+	}
+	return &set
+}
+
+// cutName cuts text after the characters that are in the set, or are letters or digits of any script.
+func cutName(text string, set *byteSet) (name, rest string) {
+	for at, r := range text {
+		isPart := (r < utf8.RuneSelf && set[r]) || (r >= utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsNumber(r)))
+		if !isPart || at >= maxLabel {
+			return text[:at], text[at:]
+		}
+	}
+	return text, ""
+}
+
+// notATask matches the clocks, counters and log levels that stand where labels do.
+var notATask = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\d:\d\d|\d/\d|^\d{4}|^(trace|debug|info|warn|warning|error|fatal)$`)
 })
 
-// cutLabel takes a label of the given style off a raw line. The name is empty if there is none.
-func (s *stripper) cutLabel(style *regexp.Regexp, raw []byte) (name string, rest []byte) {
+// cutRawLabel is CutLabel for a line with its escapes.
+func (s *stripper) cutRawLabel(raw []byte) (Label, []byte) {
 	head := raw[:min(len(raw), maxLabelled)]
 	text := withoutBreak(s.strip(head))
 	// A runner may first go back to the line's start, to draw over its own status line.
-	returns := len(text) - len(bytes.TrimLeft(text, "\r"))
-	text = text[returns:]
-	at := style.FindSubmatchIndex(text)
-	if at == nil || notALabel().Match(text[at[2]:at[3]]) {
-		return "", raw
+	label, rest := CutLabel(string(bytes.TrimLeft(text, "\r")))
+	if label.Style == NoLabel || notATask().MatchString(label.Name) {
+		return Label{}, raw
 	}
-	return string(text[at[2]:at[3]]), raw[rawOffset(head, returns+at[1]):]
+	return label, raw[rawOffset(head, len(text)-len(rest)):]
 }

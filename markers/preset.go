@@ -69,19 +69,6 @@ type Habits struct {
 	Settles time.Duration
 	// EndsEarly is set for tools, such as esbuild 0.17, that can print the first end line while still working.
 	EndsEarly bool
-	// ReadsOnce is a glob for a configuration file that the tool reads only at start.
-	//
-	// Deprecated: Follows lists what a tool does take in.
-	ReadsOnce string
-	// MissesNewTests is set for a tool that may never run a new JavaScript test file.
-	//
-	// Deprecated: see Follows.NewFiles.
-	MissesNewTests bool
-	// CachesModules is set for tools, such as vitest, that keep using a deleted module and rerun no test when a
-	// data file changes.
-	//
-	// Deprecated: see Follows.Removals.
-	CachesModules bool
 	// RerunKeys, typed at the tool's terminal, make the tool run everything again.
 	RerunKeys string
 	// DropsEdits says that an edit during a build starts no further build.

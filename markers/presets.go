@@ -92,13 +92,12 @@ var presets = []*Preset{
 		Name: "vitest", readAhead: 5 * ms,
 		Habits: Habits{
 			Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesDependents: true,
-			MissesNewTests: true, CachesModules: true,
 		},
 		lines: append([]linePattern{{identifiesTool | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesNewTests: true, CachesModules: true},
+		Habits: Habits{Follows: followedByTests, RerunKeys: "a", SkipsProse: true},
 		lines:  append([]linePattern{{identifiesTool | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
 	},
 	{
@@ -106,7 +105,6 @@ var presets = []*Preset{
 		Habits: Habits{
 			Follows:   &Follows{Sources: modules, Setup: []string{"jest*", "babel*"}, RunsCode: true, SelectsByGit: true},
 			RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true,
-			ReadsOnce: "jest.config.*", MissesNewTests: true,
 		},
 		lines: []linePattern{
 			{hintsAtTool | starts, `Determining test suites to run\.\.\.`},
@@ -141,7 +139,6 @@ var presets = []*Preset{
 		Habits: Habits{
 			Follows: followedByBundlers, OutputFlags: []string{"--output-path", "-o"},
 			SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, EndsEarly: true,
-			ReadsOnce: "webpack.config.*",
 		},
 		lines: []linePattern{
 			{webpackEnd | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
@@ -166,7 +163,7 @@ var presets = []*Preset{
 		Name: "vite", readAhead: 5 * ms,
 		Habits: Habits{
 			Follows: followedByBundlers, OutputFlags: []string{"--outDir"},
-			SkipsProse: true, ReadsOnce: "vite.config.*",
+			SkipsProse: true,
 		},
 		lines: []linePattern{
 			{identifiesTool | starts, `^build started\.\.\.$`},

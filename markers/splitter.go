@@ -2,7 +2,6 @@ package markers
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"time"
 )
@@ -39,7 +38,7 @@ type Splitter struct {
 	probe             *Cutter // only recognises
 
 	stripper
-	style   *regexp.Regexp // nil without labels
+	style   LabelStyle
 	pending []byte
 	current *Cutter // took the last line
 	midLine bool    // current has had the start of a line
@@ -78,7 +77,7 @@ func (s *Splitter) Write(p []byte, now time.Time) {
 	if !s.awaitsFirstMarker {
 		s.backlog, s.probe = nil, nil
 	}
-	if s.style == nil {
+	if s.style == NoLabel {
 		s.current.Write(p, now)
 		return
 	}
@@ -103,11 +102,10 @@ func (s *Splitter) findsLabel(p []byte) bool {
 	s.backlog = append(s.backlog, p...)
 	for line := range bytes.Lines(s.backlog[s.examined : bytes.LastIndexByte(s.backlog, '\n')+1]) {
 		s.examined += len(line)
-		for _, style := range labelStyles() {
-			if name, rest := s.cutLabel(style, line); name != "" && s.isMarker(rest) {
-				s.style, s.awaitsFirstMarker = style, false
-				return true
-			}
+		if label, rest := s.cutRawLabel(line); label.Style != NoLabel && s.isMarker(rest) {
+			s.style = label.Style
+			s.awaitsFirstMarker = false
+			return true
 		}
 		if s.isMarker(line) {
 			s.awaitsFirstMarker = false
@@ -125,8 +123,12 @@ func (s *Splitter) isMarker(raw []byte) bool {
 func (s *Splitter) route(now time.Time) {
 	line := s.pending
 	if !s.midLine {
-		name, rest := s.cutLabel(s.style, line)
-		if cutter := s.cutterFor(name, rest); cutter != nil {
+		label, rest := s.cutRawLabel(line)
+		if label.Style != s.style {
+			label = Label{}
+			rest = line
+		}
+		if cutter := s.cutterFor(label.Name, rest); cutter != nil {
 			s.current, line = cutter, rest
 		} else if open := s.openCutter(); open != nil {
 			s.current = open

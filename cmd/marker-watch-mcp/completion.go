@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/urfave/cli/v2"
+
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 )
 
@@ -17,7 +19,9 @@ func completion(line *options.Line) error {
 	case "zsh":
 		fmt.Print("autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(line))
 	case "fish":
-		fmt.Print(fishCompletion(line))
+		script, err := appForFish(line).ToFishCompletion()
+		fmt.Print(script)
+		return err
 	default:
 		return usageError(errors.New("usage: " + program + " completion bash|zsh|fish"))
 	}
@@ -57,21 +61,21 @@ complete -o default -F _marker_watch_mcp %s
 `, cases.String(), flagsOf(commands()[0])+" --version", strings.Join(names, " "), program)
 }
 
-func fishCompletion(line *options.Line) string {
-	var script strings.Builder
-	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace
-	for i, c := range commands() {
-		if c.does == "" {
-			continue
-		}
-		fmt.Fprintf(&script, "complete -c %s -n __fish_use_subcommand -a %s -d '%s'\n", program, c.name, quote(c.does))
-		when := "__fish_seen_subcommand_from " + c.name
-		if i == 0 {
-			when += "; or __fish_use_subcommand"
-		}
+// appForFish has every command's flags, where the app that parses a line has only those of its command.
+func appForFish(line *options.Line) *cli.App {
+	flagsOf := func(c command) (flags []cli.Flag) {
 		for _, f := range line.FlagsOf(c.form) {
-			fmt.Fprintf(&script, "complete -c %s -n '%s' -l %s -d '%s'\n", program, when, f.Name, quote(f.Help))
+			if f.Takes == "" {
+				flags = append(flags, &cli.BoolFlag{Name: f.Name, Usage: f.Help})
+			} else {
+				flags = append(flags, &cli.StringFlag{Name: f.Name, Usage: f.Help, TakesFile: f.TakesPath()})
+			}
 		}
+		return flags
 	}
-	return script.String()
+	app := &cli.App{Name: program, Flags: flagsOf(commands()[0])}
+	for _, c := range commands() {
+		app.Commands = append(app.Commands, &cli.Command{Name: c.name, Usage: c.does, Hidden: c.does == "", Flags: flagsOf(c)})
+	}
+	return app
 }

@@ -60,7 +60,7 @@ func makePortable(line *options.Line) {
 	}
 	for _, f := range line.Flags() {
 		for i := range f.Typed {
-			if f.Takes == "DIR" || f.Takes == "FILE" {
+			if f.TakesPath() {
 				f.Typed[i] = relative(f.Typed[i])
 			}
 		}

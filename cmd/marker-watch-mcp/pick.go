@@ -120,7 +120,7 @@ func differences(line *options.Line, daemon share.Info) string {
 // sharedValue spells a path without symlinks, since clients can come through one.
 func sharedValue(f *options.Flag) string {
 	value := f.Value.String()
-	if value == "" || (f.Takes != "FILE" && f.Takes != "DIR") {
+	if value == "" || !f.TakesPath() {
 		return value
 	}
 	if dirs, err := watcher.Spellings(value); err == nil {

@@ -44,7 +44,7 @@ type Server struct {
 	token    string
 	hold     func() (release func())
 	mcp      *server.StreamableHTTPServer
-	sessions sessions
+	sessions *sessions
 	unread   *backlog.Backlog // one for all, since a client need not have a session
 	inFlight atomic.Int32
 	calls    sync.Map // callKey to context.CancelFunc
@@ -60,7 +60,7 @@ func Listen(address string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{listener: listener, unread: backlog.New()}, nil
+	return &Server{listener: listener, unread: backlog.New(), sessions: newSessions()}, nil
 }
 
 // Loopback returns HOST:PORT as it is bound, unless it is not on loopback. With no host it is 127.0.0.1.
@@ -90,7 +90,7 @@ func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + 
 // Start serves in the background until Close. hold is called as each request begins.
 func (s *Server) Start(mcpServer *server.MCPServer, token string, hold func() (release func())) {
 	s.token, s.hold = token, hold
-	s.mcp = server.NewStreamableHTTPServer(mcpServer, server.WithSessionIdManager(&s.sessions))
+	s.mcp = server.NewStreamableHTTPServer(mcpServer, server.WithSessionIdManager(s.sessions))
 	mux := http.NewServeMux()
 	mux.HandleFunc("/mcp", s.guard)
 	s.http = &http.Server{

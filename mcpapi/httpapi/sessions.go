@@ -3,9 +3,10 @@ package httpapi
 import (
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"sync"
-	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/mark3labs/mcp-go/server"
 )
 
@@ -13,39 +14,38 @@ import (
 // takes the place of the one that has been idle longest.
 const maxSessions = 256
 
-type session struct {
-	requests int
-	lastUsed time.Time
-}
+type session struct{ requests int }
 
 // sessions is the library's server.SessionIdManager.
 type sessions struct {
 	admitting sync.Mutex // held from makeRoom until the new session is in the table
 	mu        sync.Mutex
-	byID      map[string]*session
+	byID      *simplelru.LRU[string, *session]
+}
+
+func newSessions() *sessions {
+	byID, _ := simplelru.NewLRU[string, *session](maxSessions, nil) // fails only for a size under 1
+	return &sessions{byID: byID}
 }
 
 func (t *sessions) Generate() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.byID == nil {
-		t.byID = map[string]*session{}
-	}
 	id := rand.Text()
-	t.byID[id] = &session{lastUsed: time.Now()}
+	t.byID.Add(id, &session{})
 	return id
 }
 
 func (t *sessions) Validate(id string) (isTerminated bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.byID[id] == nil, nil
+	return !t.byID.Contains(id), nil
 }
 
 func (t *sessions) Terminate(id string) (isNotAllowed bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delete(t.byID, id)
+	t.byID.Remove(id)
 	return false, nil
 }
 
@@ -53,8 +53,8 @@ func (t *sessions) Terminate(id string) (isNotAllowed bool, err error) {
 func (t *sessions) enter(id string) (leave func(), known bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	found := t.byID[id]
-	if found == nil {
+	found, known := t.byID.Get(id)
+	if !known {
 		return func() {}, false
 	}
 	found.requests++
@@ -62,23 +62,23 @@ func (t *sessions) enter(id string) (leave func(), known bool) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		found.requests--
-		found.lastUsed = time.Now()
+		t.byID.Get(id) // it was in use until now
 	}, true
 }
 
+// makeRoom ends the session that has been idle longest, if the table is full. It fails if none is idle.
 func (t *sessions) makeRoom(end func(id string)) bool {
 	t.mu.Lock()
-	full, idlest := len(t.byID) >= maxSessions, ""
-	for id, s := range t.byID {
-		if s.requests == 0 && (idlest == "" || s.lastUsed.Before(t.byID[idlest].lastUsed)) {
-			idlest = id
-		}
-	}
+	ids := t.byID.Keys()
+	idlest := slices.IndexFunc(t.byID.Values(), func(s *session) bool { return s.requests == 0 })
 	t.mu.Unlock()
-	if full && idlest != "" {
-		end(idlest)
+	if len(ids) < maxSessions {
+		return true
 	}
-	return !full || idlest != ""
+	if idlest >= 0 {
+		end(ids[idlest])
+	}
+	return idlest >= 0
 }
 
 // endSession asks as the client would, which is the only way to have the library forget one.

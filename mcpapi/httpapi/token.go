@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"marker-watch-mcp/watcher/disk"
 )
 
 const maxTokenFile = 4096
@@ -26,10 +28,13 @@ func TokenFromFile(path string) (string, error) {
 	case info.Mode().Perm()&0o077 != 0:
 		return "", fmt.Errorf("others can use %s; run chmod 600 on it", path)
 	}
-	text, err := os.ReadFile(path)
-	words := strings.Fields(strings.TrimPrefix(string(text), "\uFEFF"))
-	if err == nil && len(words) != 1 {
-		err = fmt.Errorf("%s must hold one word, the token; remove it to have one made", path)
+	text, err := disk.ReadText(path, maxTokenFile)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	return strings.Join(words, ""), err
+	words := strings.Fields(text)
+	if len(words) != 1 {
+		return "", fmt.Errorf("%s must hold one word, the token; remove it to have one made", path)
+	}
+	return words[0], nil
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/disk"
 )
 
 const (
@@ -90,7 +92,7 @@ func (f *Finder) Line(text []byte) {
 	f.copies.Write(text)
 	printed := f.copies.String()[f.copies.Len()-len(text):]
 	if f.lines == 0 {
-		printed = strings.TrimPrefix(printed, "\ufeff")
+		printed, _ = disk.CutMark(printed)
 	}
 	if f.patterns != nil {
 		f.printed = printed

@@ -5,11 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+
+	"marker-watch-mcp/markers"
 )
 
 const (
-	// maxLabelBytes is the longest label of a task runner.
-	maxLabelBytes = 100
 	// maxTasks bounds the tasks of one runner that are followed at a time. Past the limit, the oldest is forgotten.
 	maxTasks = 256
 	// maxTaskDepth allows a runner within a runner, and no more.
@@ -79,66 +80,47 @@ func (f *Finder) task(mark label) *Finder {
 // cutLabel splits a line into a task runner's label and the rest. With no label, mark.text is empty.
 func (f *Finder) cutLabel(text string) (mark label, rest string) {
 	switch {
-	case text[0] == '[':
-		return cutBracketLabel(text)
 	case text[0] == '{':
 		return cutGoEvent(text)
 	case f.lastTask != nil && strings.HasPrefix(text, "│") && strings.Contains(f.lastTask.label.text, " "):
 		// On a terminal, pnpm names a task once and draws a line beside its output.
 		return f.lastTask.label, strings.TrimPrefix(text[len("│"):], " ")
 	}
-	head := text[:min(len(text), maxLabelBytes)]
-	owner := head[:nameLength(head)]
-	if owner == "" || len(owner) == len(head) || !startsScript(head[len(owner)+1:]) && head[0] != '@' {
+	found, rest := markers.CutLabel(text)
+	if found.Style == markers.NoLabel || !f.namesTask(found) {
 		return label{}, text
 	}
-	end := len(owner) + 1
-	for end < len(head) && (isNameByte(head[end]) || isUpper(head[end]) || head[end] == ':') {
-		end++
+	isFolder := found.Style == markers.FolderScript && !hasAnyPrefix(found.Owner, "@", "...")
+	if found.Announces {
+		rest = ""
 	}
-	after, isEnd := cutLabelEnd(text[end:])
-	script := strings.TrimSuffix(text[len(owner)+1:end], ":")
-	switch separator := head[len(owner)]; {
-	case separator == ':' && text[end-1] == ':' && isEnd && (script == "" || isScript(script)): // turbo, lerna
-		return label{text: text[:end], owner: owner}, after
-	case separator != ' ' || !isScript(script):
-		return label{}, text
-	}
-	// pnpm's "folder script: " reads like prose, unless "folder script$ " has announced it.
-	mark = label{text: text[:len(owner)+1+len(script)], owner: owner, isFolder: !hasAnyPrefix(owner, "@", "...")}
-	if strings.HasPrefix(text[end:], "$ ") {
-		return mark, ""
-	}
-	if text[end-1] != ':' || !isEnd {
-		return label{}, text
-	}
-	_, isSeverity := severityWords[script]
-	isSubfolder := strings.Contains(owner, "/") && owner[0] != '/' && !hasExtension(owner)
-	if f.tasks[mark.text] != nil || isSubfolder && !isSeverity {
-		return mark, after
-	}
-	return label{}, text
+	return label{text: found.Name, owner: found.Owner, isFolder: isFolder}, rest
 }
 
-// cutBracketLabel reads the "[0] ", "[web] " or "[@shop/api]: " of concurrently, npm-run-all and yarn.
-func cutBracketLabel(text string) (mark label, rest string) {
-	end := 1
-	for end < min(len(text), maxLabelBytes) && (isNameByte(text[end]) || text[end] == ':') {
-		end++
+// namesTask tells a label from the start of a tool's own message.
+func (f *Finder) namesTask(found markers.Label) bool {
+	// A linker's "main.o:main.c:3: " and protoc's "[a.proto:3] " name no script.
+	isScript := found.Script == "" || (isLowerName(found.Script[:1]) && !isDigit(found.Script[0]) &&
+		!strings.ContainsAny(found.Script, "./"))
+	if !isScript || !isLowerName(found.Owner) {
+		return false
 	}
-	name := text[1:end]
-	rest, closed := strings.CutPrefix(text[end:], "]")
-	rest, isEnd := cutLabelEnd(strings.TrimPrefix(rest, ":"))
-	if !closed || !isEnd || name == "" || logLevel(name) != noLevel || hasAnyPrefix(name, bundlerTags...) {
-		return label{}, text
+	switch found.Style {
+	case markers.Bracketed:
+		isCounter := isDigit(found.Name[0]) && strings.Trim(found.Name, digits) != "" // "[3/8] "
+		isTag := logLevel(found.Name) != noLevel || hasAnyPrefix(found.Name, bundlerTags...)
+		return !isCounter && !isTag && !strings.Contains(found.Name, " ")
+	case markers.FolderScript:
+		// pnpm's "folder script: " reads like prose, unless "folder script$ " has announced it.
+		_, isSeverity := severityWords[found.Script]
+		isSubfolder := strings.Contains(found.Owner, "/") && found.Owner[0] != '/' && !hasExtension(found.Owner)
+		return found.Announces || f.tasks[found.Name] != nil || (isSubfolder && !isSeverity)
 	}
-	owner, script, named := strings.Cut(name, ":")
-	isCounter := isDigit(name[0]) && strings.Trim(name, digits) != ""
-	if isCounter || named && !isScript(script) { // "[3/8] ", "[a.proto:3] "
-		return label{}, text
-	}
-	return label{text: name, owner: owner}, rest
+	return found.Style != markers.Piped // a table's row has that form
 }
+
+// isLowerName reports whether a name has no capital, as a package's has none.
+func isLowerName(name string) bool { return name != "" && !strings.ContainsFunc(name, unicode.IsUpper) }
 
 // bundlerTags stand where a label does, at the start of a bundler's own messages.
 var bundlerTags = []string{"vite", "builtin:", "plugin:"}
@@ -154,31 +136,3 @@ func cutGoEvent(text string) (mark label, rest string) {
 	}
 	return label{text: event.Package + event.ImportPath}, event.Output
 }
-
-func cutLabelEnd(text string) (rest string, isEnd bool) {
-	rest, isEnd = strings.CutPrefix(text, " ")
-	return rest, isEnd || text == "" || text == "\r"
-}
-
-// nameBytes are those of the names of packages and their folders.
-var nameBytes = func() (set [256]bool) {
-	for _, c := range "abcdefghijklmnopqrstuvwxyz" + digits + "@/.-_" {
-		set[c] = true
-	}
-	return set
-}()
-
-func isNameByte(c byte) bool { return nameBytes[c] }
-
-func nameLength(text string) int {
-	n := 0
-	for n < len(text) && isNameByte(text[n]) {
-		n++
-	}
-	return n
-}
-
-func startsScript(text string) bool { return text != "" && 'a' <= text[0] && text[0] <= 'z' }
-
-// isScript tells "test:unit" from the "main.c:3" in a linker's "main.o:main.c:3: ".
-func isScript(text string) bool { return startsScript(text) && !strings.ContainsAny(text, "./") }

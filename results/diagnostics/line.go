@@ -55,7 +55,7 @@ func cutLevel(text string) (level, string) {
 		return noLevel, text
 	}
 	word := text[1:end]
-	rest, isEnd := cutLabelEnd(text[end+1:])
+	rest, isEnd := cutTagEnd(text[end+1:])
 	if found := logLevel(word); isEnd && (found != noLevel || strings.Trim(word, digits+":./") == "") {
 		return found, rest
 	}
@@ -70,3 +70,8 @@ func (l line) with(text string) line {
 
 // isUnder reports whether l is blank or indented further than indent.
 func (l line) isUnder(indent int) bool { return l.text == "" || l.indent > indent }
+
+func cutTagEnd(text string) (rest string, isEnd bool) {
+	rest, isEnd = strings.CutPrefix(text, " ")
+	return rest, isEnd || text == "" || text == "\r"
+}

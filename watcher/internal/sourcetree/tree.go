@@ -69,9 +69,9 @@ func (t *Tree) read(file string) []string {
 		return nil
 	}
 	defer opened.Close()
-	text, _ := io.ReadAll(io.LimitReader(opened, maxFileBytes))
+	text, _ := io.ReadAll(disk.Decode(io.LimitReader(opened, maxFileBytes)))
 	t.readBytes += len(text)
-	t.lines[file] = strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n")
+	t.lines[file] = strings.Split(string(text), "\n")
 	return t.lines[file]
 }
 

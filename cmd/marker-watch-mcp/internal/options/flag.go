@@ -50,6 +50,9 @@ const (
 // Names leaves out the alias, which Split has replaced.
 func (f *Flag) Names() []string { return []string{f.Name} }
 
+// TakesPath reports whether the value names a file or a folder.
+func (f *Flag) TakesPath() bool { return f.Takes == "FILE" || f.Takes == "DIR" }
+
 // IsSet reports whether the command line or the environment gave a value.
 func (f *Flag) IsSet() bool { return f.given }
 
