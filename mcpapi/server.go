@@ -77,12 +77,17 @@ func New(config Config) *Server {
 	return s
 }
 
-// Close ends the background work. The project, the watcher and the make runner are the caller's to close.
+// CloseWorktrees stops the checks of further worktrees, and returns when their processes are gone.
+func (s *Server) CloseWorktrees(why string) {
+	if s.trees != nil {
+		s.trees.Close(why)
+	}
+}
+
+// Close comes after CloseWorktrees, and ends the background work.
+// The project, the watcher and the make runner are the caller's to close.
 func (s *Server) Close() {
 	s.stop()
-	if s.trees != nil {
-		s.trees.Close("the server is ending")
-	}
 	s.waits.Close()
 	s.running.Wait()
 }

@@ -197,6 +197,9 @@ func (s *service) stopWork(reason error) {
 	if s.project != nil {
 		stopping.Go(func() { s.project.Close(why) })
 	}
+	if s.api != nil {
+		stopping.Go(func() { s.api.CloseWorktrees(why) })
+	}
 	if s.watcher != nil {
 		s.watcher.Close(why)
 	}

@@ -116,7 +116,7 @@ func (e *Execution) runInTurn(t *turn, processes *proc.Supervisor, spec oneshot.
 			return neverStarted(err, spec.Timeout)
 		}
 	}
-	return stateAfter(e.started().Wait(), spec.Timeout)
+	return stateAfter(e.started().Wait())
 }
 
 func neverStarted(cause error, timeout time.Duration) State {
@@ -131,8 +131,8 @@ func neverStarted(cause error, timeout time.Duration) State {
 	return state
 }
 
-func stateAfter(result oneshot.Result, timeout time.Duration) State {
-	final := State{Status: Failed, ExitCode: result.Code}
+func stateAfter(result oneshot.Result) State {
+	final := State{Status: Failed, ExitCode: result.Code, Trouble: result.Trouble}
 	switch {
 	case result.Succeeded():
 		final.Status = Success
@@ -140,9 +140,6 @@ func stateAfter(result oneshot.Result, timeout time.Duration) State {
 		final.Status = Cancelled
 	case result.Ending == oneshot.TimedOut:
 		final.Status = TimedOut
-		final.Trouble = fmt.Sprintf("Stopped after %v. A larger timeout gives it longer.", timeout)
-	case result.Signal != "":
-		final.Trouble = "make was killed by " + result.Signal + "."
 	}
 	return final
 }

@@ -97,6 +97,17 @@ func TestADaemonStartedWithSIGINTIgnoredInterruptsItsRuns(t *testing.T) {
 	assertGivenBack(p, line)
 }
 
+func TestStopWaitsForTheRunOfAnotherWorktree(t *testing.T) {
+	t.Parallel()
+	p, line := borrowingProject(t)
+	p.write(projectFile, "checks.c.run = 'sh borrow.sh; true'")
+	p.sh("git init -q;" + commitAll + "; git worktree add -q --detach ../tree")
+	p.dial("--share").ask(1, "check_build", `"dir":"../tree"`)
+	line.await(1)
+	equal(t, "stop", p.run("stop").code, 0)
+	equal(t, "the file when stop returns", p.read("../tree/work"), "unsaved")
+}
+
 func TestLintStagedPutsUnstagedEditsBack(t *testing.T) {
 	t.Parallel()
 	need(t, "lint-staged")

@@ -3,6 +3,7 @@
 package oneshot
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -49,6 +50,8 @@ type Result struct {
 	// Code is the exit code, 128 plus the number of the Signal that killed the command, or -1.
 	Code   int
 	Signal string
+	// Trouble says what went wrong that the output does not show, or is "".
+	Trouble string
 }
 
 // Succeeded reports whether the command exited by itself, with code 0.
@@ -108,10 +111,14 @@ func (r *Run) Wait() Result {
 	result := Result{Ending: r.ending, Code: exit.Code, Signal: exit.Signal}
 	r.mu.Unlock()
 	switch {
-	case result.Ending != Exited:
-		result.Code, result.Signal = -1, ""
+	case result.Ending == Cancelled:
+		result = Result{Ending: Cancelled, Code: -1}
+	case result.Ending == TimedOut:
+		result = Result{Ending: TimedOut, Code: -1}
+		result.Trouble = fmt.Sprintf("It timed out, and was stopped after %v. A larger timeout gives it longer.", r.spec.Timeout)
 	case exit.Signal != "":
 		result.Code = 128 + int(unix.SignalNum(exit.Signal))
+		result.Trouble = "It was killed by " + exit.Signal + "."
 	}
 	if result.Ending != Exited || !r.spec.KeepsBackground {
 		r.child.Stop()
