@@ -75,7 +75,8 @@ func appForFish(line *options.Line) *cli.App {
 	}
 	app := &cli.App{Name: program, Flags: flagsOf(commands()[0])}
 	for _, c := range commands() {
-		app.Commands = append(app.Commands, &cli.Command{Name: c.name, Usage: c.does, Hidden: c.does == "", Flags: flagsOf(c)})
+		sub := &cli.Command{Name: c.name, Usage: c.does, Hidden: c.does == "", Flags: flagsOf(c)}
+		app.Commands = append(app.Commands, sub)
 	}
 	return app
 }

@@ -26,18 +26,22 @@ func main() {
 	if watcher.RunKeeper() {
 		return
 	}
-	client, isHook := hookClient(os.Args[1:])
+	os.Exit(exitCode(os.Args[1:]))
+}
+
+// exitCode runs a command line, and prints its error.
+func exitCode(argv []string) (code int) {
+	client, isHook := hookClient(argv)
 	if isHook {
 		// Go exits with 2 after a panic, which a client takes for a denial.
 		defer func() {
 			if cause := recover(); cause != nil {
-				exitAfterHookFault(client, fmt.Errorf("%v\n%s", cause, debug.Stack()))
+				code = reportHookFault(client, fmt.Errorf("%v\n%s", cause, debug.Stack()))
 			}
 		}()
 	}
-	err := run(os.Args[1:])
+	err := run(argv)
 	logs.flush()
-	code := 0
 	if exit, chosen := errors.AsType[exitError](err); chosen {
 		code = exit.code
 		err = exit.cause
@@ -45,18 +49,18 @@ func main() {
 		code = 1
 	}
 	if err != nil && isHook {
-		exitAfterHookFault(client, err)
+		return reportHookFault(client, err)
 	} else if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
 	}
-	os.Exit(code)
+	return code
 }
 
-func exitAfterHookFault(client string, fault error) {
+func reportHookFault(client string, fault error) (code int) {
 	answer := hooks.Fault(client, os.Getenv, fmt.Sprintf("%s: %v", program, fault))
 	fmt.Fprint(os.Stdout, answer.Stdout)
 	fmt.Fprint(os.Stderr, answer.Stderr)
-	os.Exit(answer.Code)
+	return answer.Code
 }
 
 const exitUsage = 2

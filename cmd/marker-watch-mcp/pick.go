@@ -22,7 +22,8 @@ const pickWait = 20 * time.Second
 var errNothingToStart = errors.New("there are no checks")
 
 // pickDaemon connects to the daemon of the line's folder and name, with Attach or Visit. It stops one that
-// makes way, and starts one if none runs. Other clients do the same at the same time, so after each step it looks again.
+// makes way, and starts one if none runs. Other clients do the same at the same time, so after each step
+// it looks again.
 func pickDaemon(ctx context.Context, line *options.Line, action share.Action) (_ *share.Client, isNew bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, pickWait)
 	defer cancel()

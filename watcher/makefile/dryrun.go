@@ -56,7 +56,8 @@ func checkDryRun(dir string, arguments []string, env environ.Env) error {
 }
 
 func (c *dryCheck) examine(call makeCall) error {
-	key := fmt.Sprint(call.dir, call.makefiles, call.goals, call.overrides, call.exported, call.alwaysMake, min(call.level, 2))
+	key := fmt.Sprint(call.dir, call.makefiles, call.goals, call.overrides, call.exported, call.alwaysMake,
+		min(call.level, 2)) // a Makefile that calls itself would otherwise never repeat
 	if c.seen[key] {
 		return nil
 	}

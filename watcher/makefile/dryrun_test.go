@@ -37,6 +37,7 @@ var harmfulDryRuns = map[string]string{
 	"a plus from a doubtful one":  "ifeq ($(shell echo 1),1)\nP = +\nelse\nP = @\nendif\na:\n>$(P)HARM",
 	"a plus in a canned recipe":   "define steps\necho one\n+HARM\nendef\na:\n>$(steps)",
 	"a plus from call":            "run = +$(1)\na:\n>$(call run,HARM)",
+	"a plus through a function":   "P = $(if $(shell echo 1),+)\na:\n>$(strip $(P))HARM",
 	"a plus from if":              "a:\n>$(if $(shell echo 1),+)HARM",
 	"a target's own variable":     "a: P = +\na: b\nb:\n>$(P)HARM",
 	"a computed variable":         "P_1 = +\na:\n>$(P_$(shell echo 1))HARM",

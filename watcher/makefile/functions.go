@@ -72,6 +72,9 @@ func (v *variables) apply(name string, arguments []string) string {
 	}
 	others := strings.Join(arguments[:len(arguments)-1], "")
 	if !v.spend(repeats*(len(others)+stepCost)) || strings.Contains(others+last, unknown) {
+		if v.strict != nil {
+			return either(unknown, strings.Join(arguments, "\n"))
+		}
 		return unknown
 	}
 	switch name {

@@ -87,7 +87,9 @@ func (r *Runner) Start(request Request) (*Execution, error) {
 		return nil, err
 	}
 	argv := slices.Concat(r.command, arguments)
-	isDry := slices.ContainsFunc(arguments, func(word string) bool { return word[0] == '-' && strings.Contains(word, "n") })
+	isDry := slices.ContainsFunc(arguments, func(word string) bool {
+		return word[0] == '-' && strings.Contains(word, "n")
+	})
 	if isDry {
 		if err := checkDryRun(r.realDir, argv[1:], request.Env); err != nil {
 			return nil, err

@@ -17,7 +17,8 @@ import (
 var (
 	errDoesMore  = errors.New("it does more than start a sub-make")
 	errNotKnown  = errors.New("only running it could tell which make it starts")
-	harmlessFlag = regexp.MustCompile(`^(-[BiknrRsSw]+|-j\d*|-l[\d.]*|-O\w*|[\d.]+|--(no-print-directory|print-directory|` +
+	harmlessFlag = regexp.MustCompile(`^(-[BiknrRsSw]+|-j\d*|-l[\d.]*|-O\w*|[\d.]+|` +
+		`--(no-print-directory|print-directory|` +
 		`silent|quiet|keep-going|always-make|ignore-errors|dry-run|just-print|no-builtin-rules|no-builtin-variables|` +
 		`warn-undefined-variables|(jobs|load-average|max-load|output-sync)(=.*)?))$`)
 	// unknownJobs matches -j$(shell nproc).

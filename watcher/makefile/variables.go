@@ -61,7 +61,8 @@ func (v *variables) assign(a assignment, untaken *branch) {
 	case "!=":
 		a.operator, a.value = ":=", "$(shell "+a.value+")"
 	}
-	v.history[a.name] = append(v.history[a.name], definition{operator: a.operator, text: a.value, at: v.now, untaken: untaken})
+	added := definition{operator: a.operator, text: a.value, at: v.now, untaken: untaken}
+	v.history[a.name] = append(v.history[a.name], added)
 	v.now++
 }
 

@@ -115,7 +115,8 @@ func (r *Run) Wait() Result {
 		result = Result{Ending: Cancelled, Code: -1}
 	case result.Ending == TimedOut:
 		result = Result{Ending: TimedOut, Code: -1}
-		result.Trouble = fmt.Sprintf("It timed out, and was stopped after %v. A larger timeout gives it longer.", r.spec.Timeout)
+		result.Trouble = fmt.Sprintf("It timed out, and was stopped after %v. A larger timeout gives it longer.",
+			r.spec.Timeout)
 	case exit.Signal != "":
 		result.Code = 128 + int(unix.SignalNum(exit.Signal))
 		result.Trouble = "It was killed by " + exit.Signal + "."
