@@ -71,7 +71,7 @@ func oneLine(text string) string {
 func tableOf(spec Spec) table {
 	t := table{
 		Dir: spec.Dir, Inputs: spec.Inputs, Ignore: spec.Ignore, Needs: spec.Needs, Eager: spec.Eager,
-		Preset: spec.Markers.Preset, Env: map[string]string{},
+		Preset: spec.Markers.Preset, Fix: spec.Fix, Env: map[string]string{},
 	}
 	if spec.Run.IsSet() {
 		t.Run = spec.Run.Line

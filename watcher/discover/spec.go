@@ -19,6 +19,9 @@ type Spec struct {
 	Name string
 	// Run ends, and its exit code is the outcome. Watch stays, and prints builds.
 	Run, Watch Command
+	// RunTests, if set, runs some tests, which it gets as further arguments. Fix is a shell line that mends a failure.
+	RunTests Command
+	Fix      string
 	// Dir is where the commands run, from the project's root; "" is the root.
 	Dir string
 	// Inputs and Ignore are globs from the root.

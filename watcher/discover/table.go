@@ -26,6 +26,8 @@ const maxPatterns = 32
 type table struct {
 	Run      any               `toml:"run,omitempty" is:"a string, or an array of strings"`
 	Watch    any               `toml:"watch,omitempty" is:"a string, or an array of strings"`
+	RunTests any               `toml:"run-tests,omitempty" is:"a string, or an array of strings"`
+	Fix      string            `toml:"fix,omitempty" is:"a string"`
 	Dir      string            `toml:"dir,omitempty" is:"a string"`
 	Inputs   []string          `toml:"inputs,omitempty" is:"an array of strings"`
 	Ignore   []string          `toml:"ignore,omitempty" is:"an array of strings"`
@@ -66,7 +68,7 @@ func mustBe(key string) error { return fmt.Errorf("%s must be %s", key, keyTypes
 // spec checks the values. Its error begins with the key.
 func (t table) spec(name string) (Spec, error) {
 	spec := Spec{
-		Name: name, Source: FileName, Dir: strings.TrimPrefix(filepath.Clean(t.Dir)+"/", "./"),
+		Name: name, Source: FileName, Fix: t.Fix, Dir: strings.TrimPrefix(filepath.Clean(t.Dir)+"/", "./"),
 		Inputs: t.Inputs, Ignore: t.Ignore, Needs: t.Needs, Eager: t.Eager, NoPTY: t.NoPTY, RerunKeys: Keys(t.RerunKeys),
 		Markers: markers.Config{
 			Preset: t.Preset, StartMarker: t.StartMarker, EndMarker: t.EndMarker, StartPattern: t.StartPattern,
@@ -76,6 +78,7 @@ func (t table) spec(name string) (Spec, error) {
 	spec.Dir = strings.TrimSuffix(spec.Dir, "/")
 	for _, err := range []error{
 		setCommand(&spec.Run, "run", t.Run), setCommand(&spec.Watch, "watch", t.Watch),
+		setCommand(&spec.RunTests, "run-tests", t.RunTests),
 		setTime(&spec.Timeout, "timeout", t.Timeout), setTime(&spec.TriggerWindow, "trigger-window", t.TriggerWindow),
 		checkGlobs("inputs", t.Inputs), checkGlobs("ignore", t.Ignore), spec.setEnv(t.Env), spec.setPatterns(t.Patterns),
 	} {
