@@ -98,45 +98,44 @@ func WithoutWatch(command []string) []string {
 	return append([]string{command[0]}, kept...)
 }
 
-// Learn corrects the habits from the command lines of the running processes, given outermost first. Output alone is
+// Learn corrects the behavior from the command lines of the running processes, given outermost first. Output alone is
 // not enough: entr prints nothing of its own, and watchexec's options decide whether it drops edits.
-func (h *Habits) Learn(commands [][]string) {
+func (b *Behavior) Learn(commands [][]string) {
 	for _, command := range commands {
 		if learn, known := fileWatchers[filepath.Base(command[0])]; known {
-			learn(h, command[1:])
+			learn(b, command[1:])
 			return
 		}
 	}
 }
 
-var fileWatchers = map[string]func(h *Habits, arguments []string){
-	"entr": func(h *Habits, arguments []string) {
+var fileWatchers = map[string]func(b *Behavior, arguments []string){
+	"entr": func(b *Behavior, arguments []string) {
 		var letters string
 		for ; len(arguments) > 0 && strings.HasPrefix(arguments[0], "-"); arguments = arguments[1:] {
 			letters += arguments[0]
 		}
-		h.DropsEdits = !strings.ContainsAny(letters, "ar")
-		h.QueueOption = "entr -a"
-		h.RerunKeys = " "
+		b.DropsEdits = !strings.ContainsAny(letters, "ar")
+		b.RerunKeys = " "
 		if strings.Contains(letters, "n") {
-			h.RerunKeys = ""
+			b.RerunKeys = ""
 		}
 	},
-	"watchexec": func(h *Habits, arguments []string) {
+	"watchexec": func(b *Behavior, arguments []string) {
 		if end := slices.Index(arguments, "--"); end >= 0 {
 			arguments = arguments[:end]
 		}
 		busy := slices.Concat(flagValues(arguments, "--on-busy-update"), flagValues(arguments, "-o"))
-		h.DropsEdits = !slices.Contains(busy, "queue") && !slices.Contains(busy, "restart") &&
+		b.DropsEdits = !slices.Contains(busy, "queue") && !slices.Contains(busy, "restart") &&
 			!slices.Contains(arguments, "-r") && !slices.Contains(arguments, "--restart")
-		h.QueueOption, h.RerunKeys = "--on-busy-update=queue", ""
+		b.RerunKeys = ""
 	},
 }
 
 // Outputs returns the paths that the command lines give to OutputFlags.
-func (h *Habits) Outputs(commands [][]string) (paths []string) {
+func (b *Behavior) Outputs(commands [][]string) (paths []string) {
 	for _, command := range commands {
-		for _, flag := range h.OutputFlags {
+		for _, flag := range b.OutputFlags {
 			paths = append(paths, flagValues(command, flag)...)
 		}
 	}

@@ -36,7 +36,7 @@ func (b *boundaries) readEndLine(end *match, text, raw []byte, whole bool) {
 	default:
 		// Two copies of a compiler on one terminal cannot be told apart, so either could hide the other's errors.
 		b.overlaps.strayEnd()
-		isCompiler := b.tool.Follows != nil && !b.tool.Follows.RunsCode
+		isCompiler := b.tool.Behavior.Memory != nil && !b.tool.Behavior.Memory.RunsCode
 		if b.overlaps.confirmed && isCompiler {
 			b.rival = "a second " + b.tool.Name
 		}

@@ -23,8 +23,19 @@ const (
 
 // A Preset describes one watcher: the lines that the tool prints, and how the tool reacts to edits.
 type Preset struct {
-	Name string
-	Habits
+	Name     string
+	Behavior Behavior
+
+	// NoFirstBuild is set for tools, such as gotestsum, that build only after an edit or a key.
+	NoFirstBuild bool
+	// Settles is how long after a passing build's end line an error can still come.
+	Settles time.Duration
+	// EndsEarly is set for tools, such as esbuild 0.17, that can print the first end line while still working.
+	EndsEarly bool
+	// EmptyRestarts is set for tools, such as `node --test --watch`, that can print a start line and run nothing.
+	EmptyRestarts bool
+	// ForgetsFailures is set when a partial run does not repeat the failures of earlier runs.
+	ForgetsFailures bool
 
 	startLines startLineKind
 	lines      []linePattern
@@ -43,72 +54,41 @@ type Preset struct {
 	debounce time.Duration
 }
 
-// Habits describe how a watcher reacts to edits. The zero value is the cautious
-// view of an unknown tool.
-type Habits struct {
-	// Inputs are base-name globs for the files that the tool reads, or "name/" for all files in folders of that
+// Behavior is how a watcher reacts to edits. The zero value is the cautious view of an unknown tool.
+type Behavior struct {
+	// Reads are name globs for the files that the tool reads, or "name/" for all files in folders of that
 	// name. Empty means any file.
-	Inputs []string
-	// SkipsProse says that a README or a change log is no input.
+	Reads []string
+	// SkipsProse says that the tool reads no README or change log.
 	SkipsProse bool
 	// OutputFlags are the options that name where the tool writes, such as --outDir.
 	OutputFlags []string
-	// EmitsTypeScript is set for a tool whose output folders are named in tsconfig.json.
-	EmitsTypeScript bool
+	// Memory is set for a tool that keeps state between builds. If nil, each build reads everything afresh.
+	Memory *Memory
 	// TriggerWindow is how long after an edit a build may take to show.
 	TriggerWindow time.Duration
 	// FollowUp is how long after a build's end a queued build may take to show.
 	FollowUp time.Duration
-	// IndexAhead is how long before the start line the tool lists the files.
-	IndexAhead time.Duration
-	// ListsLate is how long the tool takes to notice a new or deleted file.
-	ListsLate time.Duration
-	// Follows is set for a tool that keeps state between builds. If nil, each build reads everything afresh.
-	Follows *Follows
-	// Settles is how long after a passing build's end line an error can still come.
-	Settles time.Duration
-	// EndsEarly is set for tools, such as esbuild 0.17, that can print the first end line while still working.
-	EndsEarly bool
 	// RerunKeys, typed at the tool's terminal, make the tool run everything again.
 	RerunKeys string
 	// DropsEdits says that an edit during a build starts no further build.
 	DropsEdits bool
-	// QueueOption is the tool's option for queuing an edit made during a build, for hints.
-	QueueOption string
-	// WatchOption is the tool's option for watching a further path, for hints.
-	WatchOption string
 	// IgnoresSameBytes says that rewriting a file unchanged starts no build.
 	IgnoresSameBytes bool
-	// NoFirstBuild is set for tools, such as gotestsum, that build only after an edit or a key.
-	NoFirstBuild bool
-	// EmptyRestarts is set for tools, such as `node --test --watch`, that can print a start line and run nothing.
-	EmptyRestarts bool
-	// ForgetsFailures is set when a partial run does not repeat the failures of earlier runs.
-	ForgetsFailures bool
 	// MissesDependents says that a partial run can skip checks that would fail.
 	MissesDependents bool
 }
 
-// Follows lists the changes that a tool with state is known to notice. After any other change, its builds are not
-// trusted. Each entry beyond edits to Sources has a test against the real tool.
-type Follows struct {
-	// Sources are name globs for the files whose edits the tool notices, configuration aside.
-	Sources []string
-	// Configuration are name globs for the configuration files whose edits the tool notices too.
-	Configuration []string
-	// Setup are name globs for files that look like sources but may be read only at start, such as vite.config.ts.
+// A Memory describes the state that a tool keeps between builds. It is believed only for edits to what it follows.
+type Memory struct {
+	// Follows are name globs for the sources whose edits the tool notices.
+	Follows []string
+	// Setup are name globs for files that look like those but may be read only at start, such as vite.config.ts.
 	Setup []string
-	// NewFiles and Removals are set if the tool notices new and deleted sources. No tool is trusted to notice a
-	// deleted folder.
-	NewFiles, Removals bool
 	// LosesReplaced says that the tool can stop noticing a file once that has been removed and made again, as git does.
 	LosesReplaced bool
-	// NotFoundCodes mark its errors for a missing module, which it can go on giving once the file is back.
-	NotFoundCodes []string
-	// RunsCode is set for a test runner. Tests can read any file, and read it anew each time.
+	// RunsCode is set for a test runner.
 	RunsCode bool
-	// SelectsByGit says that a partial run picks tests by what is uncommitted, not by what has changed.
-	SelectsByGit bool
 }
 
 // startLineKind says which builds have a start line.

@@ -27,16 +27,16 @@ var (
 )
 
 var (
-	modules = []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.vue", "*.svelte"}
+	modules           = []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.vue", "*.svelte"}
+	typeScriptSources = append([]string{"*.json"}, modules...)
+	setupFiles        = []string{
+		"*.config.*", "*.workspace.*", ".*rc.*", "*global*setup*", "vite*", "jest*", "babel*", "webpack*", "rollup*",
+		"esbuild*", "build.*js",
+	}
 
-	followedByTests = &Follows{
-		Sources: modules, Setup: []string{"vite*", "*[gG]lobal*[sS]etup*"}, RunsCode: true, LosesReplaced: true,
-	}
+	memoryOfTests = &Memory{Follows: modules, Setup: setupFiles, RunsCode: true, LosesReplaced: true}
 	// A bundler follows whatever is imported, be it code, style or image.
-	followedByBundlers = &Follows{
-		Sources: []string{"*"}, Setup: []string{"webpack*", "rollup*", "vite.*", "esbuild*", "build.*js"},
-		NewFiles: true, Removals: true,
-	}
+	memoryOfBundlers = &Memory{Follows: []string{"*"}, Setup: setupFiles}
 )
 
 // markFailed is the end line of a step that `mark` ran inside another watcher's build.
@@ -67,14 +67,10 @@ var presets = []*Preset{
 	{
 		// It reads the changed files before its start line. An edit's own build comes no sooner than 250 ms after it.
 		Name: "tsc", readAhead: 200 * ms,
-		Habits: Habits{
-			Inputs:          []string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.json", "*.vue"},
-			EmitsTypeScript: true, OutputFlags: []string{"--outDir", "--outFile", "--declarationDir"},
-			IgnoresSameBytes: true, FollowUp: 500 * ms, ListsLate: time.Second,
-			Follows: &Follows{
-				Sources: append([]string{"*.json"}, modules...), Configuration: append([]string{"tsconfig*.json"}, modules...),
-				NewFiles: true, Removals: true, LosesReplaced: true, NotFoundCodes: []string{"TS2307", "TS2792"},
-			},
+		Behavior: Behavior{
+			Reads: typeScriptSources, Memory: &Memory{Follows: typeScriptSources, LosesReplaced: true},
+			OutputFlags:      []string{"--outDir", "--outFile", "--declarationDir"},
+			IgnoresSameBytes: true, FollowUp: 500 * ms,
 		},
 		lines: []linePattern{
 			{identifiesTool | starts, `Starting compilation in watch mode\.\.\.`},
@@ -90,21 +86,22 @@ var presets = []*Preset{
 	{
 		// Up to version 1 a rerun's summary leaves out the files that still fail.
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{
-			Follows: followedByTests, RerunKeys: "a", SkipsProse: true, MissesDependents: true,
+		Behavior: Behavior{
+			Memory: memoryOfTests, RerunKeys: "a", SkipsProse: true, MissesDependents: true,
 		},
 		lines: append([]linePattern{{identifiesTool | starts, ` DEV  v[01]\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "vitest", readAhead: 5 * ms,
-		Habits: Habits{Follows: followedByTests, RerunKeys: "a", SkipsProse: true},
-		lines:  append([]linePattern{{identifiesTool | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
+		Behavior: Behavior{Memory: memoryOfTests, RerunKeys: "a", SkipsProse: true},
+		lines:    append([]linePattern{{identifiesTool | starts, ` DEV  v\d+\.\d+`}}, vitestLines...),
 	},
 	{
 		Name: "jest", startLines: notReliably,
-		Habits: Habits{
-			Follows:   &Follows{Sources: modules, Setup: []string{"jest*", "babel*"}, RunsCode: true, SelectsByGit: true},
-			RerunKeys: "\r", DropsEdits: true, IndexAhead: 100 * ms, SkipsProse: true,
+		Behavior: Behavior{
+			Memory:    &Memory{Follows: modules, Setup: setupFiles, RunsCode: true},
+			RerunKeys: "\r", DropsEdits: true, SkipsProse: true,
+			MissesDependents: true, // --watch picks tests by what is uncommitted, not by what has changed
 		},
 		lines: []linePattern{
 			{hintsAtTool | starts, `Determining test suites to run\.\.\.`},
@@ -123,9 +120,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "esbuild", startLines: afterFirstBuild, silentSuccess: true, readAhead: 5 * ms,
-		Habits: Habits{
-			Follows: followedByBundlers, OutputFlags: []string{"--outfile", "--outdir", "--metafile"},
-			IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second, EndsEarly: true,
+		EndsEarly: true,
+		Behavior: Behavior{
+			Memory: memoryOfBundlers, OutputFlags: []string{"--outfile", "--outdir", "--metafile"},
+			IgnoresSameBytes: true, SkipsProse: true, TriggerWindow: 3 * time.Second,
 		},
 		lines: []linePattern{
 			{starts, `\[watch\] build started`},
@@ -136,9 +134,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "webpack", startLines: notReliably, readAhead: 5 * ms,
-		Habits: Habits{
-			Follows: followedByBundlers, OutputFlags: []string{"--output-path", "-o"},
-			SkipsProse: true, ForgetsFailures: true, TriggerWindow: 10 * time.Second, EndsEarly: true,
+		ForgetsFailures: true, EndsEarly: true,
+		Behavior: Behavior{
+			Memory: memoryOfBundlers, OutputFlags: []string{"--output-path", "-o"},
+			SkipsProse: true, TriggerWindow: 10 * time.Second,
 		},
 		lines: []linePattern{
 			{webpackEnd | fails, webpackName + ` compiled with \d+ errors?.*?` + webpackTime},
@@ -161,8 +160,8 @@ var presets = []*Preset{
 	},
 	{
 		Name: "vite", readAhead: 5 * ms,
-		Habits: Habits{
-			Follows: followedByBundlers, OutputFlags: []string{"--outDir"},
+		Behavior: Behavior{
+			Memory: memoryOfBundlers, OutputFlags: []string{"--outDir"},
 			SkipsProse: true,
 		},
 		lines: []linePattern{
@@ -177,9 +176,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "rollup", readAhead: 5 * ms,
-		Habits: Habits{
-			Follows: followedByBundlers, OutputFlags: []string{"--file", "-o", "--dir", "-d"},
-			SkipsProse: true, ForgetsFailures: true,
+		ForgetsFailures: true,
+		Behavior: Behavior{
+			Memory: memoryOfBundlers, OutputFlags: []string{"--file", "-o", "--dir", "-d"},
+			SkipsProse: true,
 		},
 		lines: []linePattern{
 			{identifiesTool | idleText, `^rollup v\d+\.\d+`},
@@ -192,7 +192,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "nodemon", runsOtherTools: true, readAhead: 2 * ms,
-		Habits: Habits{RerunKeys: "rs\n", SkipsProse: true},
+		Behavior: Behavior{RerunKeys: "rs\n", SkipsProse: true},
 		lines: []linePattern{
 			{identifiesTool | starts, "\\[nodemon\\] starting `"},
 			{ends | passes, `\[nodemon\] clean exit - waiting`},
@@ -203,7 +203,7 @@ var presets = []*Preset{
 	{
 		// node --watch FILE
 		Name: "node", startLines: afterFirstBuild, readAhead: 5 * ms,
-		Habits: Habits{SkipsProse: true},
+		Behavior: Behavior{SkipsProse: true},
 		lines: append([]linePattern{
 			{identifiesTool | starts, `^Restarting '.*'$`},
 			{identifiesTool | ends | passes, `Completed running '`},
@@ -213,7 +213,8 @@ var presets = []*Preset{
 	{
 		// node --test --watch, from version 24
 		Name: "node", startLines: afterFirstBuild, readAhead: 5 * ms,
-		Habits: Habits{Follows: followedByTests, SkipsProse: true, EmptyRestarts: true, ForgetsFailures: true},
+		EmptyRestarts: true, ForgetsFailures: true,
+		Behavior: Behavior{Memory: memoryOfTests, SkipsProse: true},
 		lines: append([]linePattern{
 			{identifiesTool | starts | partial, `^Restarted at `},
 			{ends | outputFollows, nodeTestEnd},
@@ -222,7 +223,8 @@ var presets = []*Preset{
 	{
 		// node --test --watch, up to version 22, and the first run of any
 		Name: "node", startLines: notReliably, firstIsComplete: true,
-		Habits: Habits{Follows: followedByTests, SkipsProse: true, ForgetsFailures: true, TriggerWindow: 3 * time.Second},
+		ForgetsFailures: true,
+		Behavior:        Behavior{Memory: memoryOfTests, SkipsProse: true, TriggerWindow: 3 * time.Second},
 		lines: append([]linePattern{
 			{hintsAtTool | ends | outputFollows | partial, nodeTestEnd},
 			{nextLineRepeats, `^(✖ failing tests:$|test at )`},
@@ -231,7 +233,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "watchexec", runsOtherTools: true, leadIn: 250 * ms, readAhead: 15 * ms,
-		Habits: Habits{DropsEdits: true, QueueOption: "--on-busy-update=queue", WatchOption: "watchexec -w PATH"},
+		Behavior: Behavior{DropsEdits: true},
 		lines: []linePattern{
 			{identifiesTool | starts, `\[Running: `},
 			{ends | passes, `\[Command was successful[^\]]*\]`},
@@ -240,7 +242,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "bacon", startLines: notReliably, runsOtherTools: true, silentSuccess: true,
-		Habits: Habits{Inputs: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second},
+		Behavior: Behavior{Reads: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second},
 		lines: []linePattern{
 			{showsActivity, `^ +(Checking|Compiling) \S+ v\d`},
 			{identifiesTool | ends | fails | coloured, baconBadges + `(\x1b\[48;5;9m| \d+ errors? | \d+ fails? |error code)`},
@@ -249,9 +251,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "gotestsum", runsOtherTools: true,
-		Habits: Habits{
-			Inputs: append([]string{"testdata/"}, goSources...), RerunKeys: "a",
-			DropsEdits: true, NoFirstBuild: true, ForgetsFailures: true, MissesDependents: true,
+		NoFirstBuild: true, ForgetsFailures: true,
+		Behavior: Behavior{
+			Reads: append([]string{"testdata/"}, goSources...), RerunKeys: "a",
+			DropsEdits: true, MissesDependents: true,
 		},
 		lines: []linePattern{
 			{identifiesTool | idleText, `^Watching \d+ directories\. Use Ctrl-c`},
@@ -263,9 +266,10 @@ var presets = []*Preset{
 	},
 	{
 		Name: "air", runsOtherTools: true, readAhead: 5 * ms,
-		Habits: Habits{
-			Inputs:        append([]string{"*.tpl", "*.tmpl", "*.html"}, goSources...),
-			TriggerWindow: 3 * time.Second, Settles: time.Second,
+		Settles: time.Second,
+		Behavior: Behavior{
+			Reads:         append([]string{"*.tpl", "*.tmpl", "*.html"}, goSources...),
+			TriggerWindow: 3 * time.Second,
 		},
 		lines: []linePattern{
 			{identifiesTool, `, built with Go `},
@@ -278,7 +282,7 @@ var presets = []*Preset{
 	{
 		Name: "pytest-watcher", startLines: notReliably, runsOtherTools: true,
 		readAhead: 2 * time.Second, debounce: 150 * ms,
-		Habits: Habits{RerunKeys: "\n", DropsEdits: true, SkipsProse: true, TriggerWindow: 4 * time.Second},
+		Behavior: Behavior{RerunKeys: "\n", DropsEdits: true, SkipsProse: true, TriggerWindow: 4 * time.Second},
 		lines: []linePattern{
 			{identifiesTool, `^pytest-watcher version \d`},
 			{identifiesTool | announcesEdit | idleText, `^\[ptw\] Detected `},
@@ -294,7 +298,7 @@ var presets = []*Preset{
 	},
 	{
 		Name: "ruff", readAhead: 2 * ms,
-		Habits: Habits{Inputs: pythonSources},
+		Behavior: Behavior{Reads: pythonSources},
 		lines: []linePattern{
 			{identifiesTool | starts, `\] Starting linter in watch mode\.\.\.`},
 			{starts, `\] File change detected\.\.\.`},
@@ -304,9 +308,9 @@ var presets = []*Preset{
 	},
 	{
 		Name: "pyright", startLines: notReliably,
-		Habits: Habits{
-			Follows: &Follows{Sources: []string{"*.py", "*.pyi"}},
-			Inputs:  pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second,
+		Behavior: Behavior{
+			Memory: &Memory{Follows: []string{"*.py", "*.pyi"}},
+			Reads:  pythonSources, FollowUp: 1500 * ms, TriggerWindow: 15 * time.Second,
 		},
 		lines: []linePattern{
 			{hintsAtTool | ends | passes, `^0 errors, \d+ warnings?, \d+ (informations?|notes?) *$`},

@@ -13,6 +13,7 @@ import (
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/environ"
 )
 
 func (s *Server) buildTools() []server.ServerTool {
@@ -32,7 +33,7 @@ func (s *Server) restartTool() server.ServerTool {
 	return tool.New("restart_command",
 		"Stop the watcher and start it again, for every client. Versions keep counting.", tool.Controls,
 		func(ctx context.Context, none struct{}) (StatusReply, error) {
-			if err := s.project.Restart(); err != nil {
+			if err := s.project.Restart(environ.FromContext(ctx)); err != nil {
 				return StatusReply{}, err
 			}
 			return s.status(ctx, none)

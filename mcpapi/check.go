@@ -14,7 +14,6 @@ import (
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/inputs"
-	"marker-watch-mcp/watcher/verdict"
 )
 
 const (
@@ -22,8 +21,13 @@ const (
 	defaultCheckWait = 45 * time.Second
 )
 
-// The events of a hook: the conversation begins, a file was edited, the agent is about to stop.
-const EventBegin, EventEdit, EventStop = "begin", "edit", "stop"
+// The events of a hook. EventCall comes before a call of the agent's, and only leaves the hook's environment.
+const (
+	EventBegin = "begin"
+	EventCall  = "call"
+	EventEdit  = "edit"
+	EventStop  = "stop"
+)
 
 // CheckArguments are the arguments of check_build.
 type CheckArguments struct {
@@ -39,8 +43,8 @@ type CheckArguments struct {
 	Conversation string `json:"conversation,omitempty" unlisted:"yes"`
 	// AllWarnings lists them in a pass, though the conversation has had them.
 	AllWarnings bool `json:"allWarnings,omitempty" unlisted:"yes"`
-	// Event makes the call a hook's: EventBegin, EventEdit or EventStop. The reply then has Hook.
-	Event string `json:"event,omitempty" enum:"begin,edit,stop" unlisted:"yes"`
+	// Event makes the call a hook's. The reply then has Hook.
+	Event string `json:"event,omitempty" enum:"begin,call,edit,stop" unlisted:"yes"`
 }
 
 func (s *Server) checkTool() server.ServerTool {
@@ -67,7 +71,9 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 		return reply, tool.Faultf(tool.InvalidArgument,
 			"paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
 	}
-	called, several, dir := time.Now(), s.trees.AreSeveral(), arguments.Dir
+	called := time.Now()
+	several := s.trees.AreSeveral()
+	dir := arguments.Dir
 	if dir == "" && several {
 		if dir, err = s.agentFolder(ctx); err != nil {
 			return reply, err
@@ -78,21 +84,24 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 		return reply, s.checkFault(err)
 	}
 	defer release()
-	defer tool.ProgressIfSlow(ctx, func() string { return s.describeChecks(project) })()
-	question := checks.Question{
-		Checks: arguments.Checks, Paths: arguments.Paths, Timeout: milliseconds(arguments.TimeoutMs, defaultCheckWait),
-		Rerun: arguments.Rerun, Conversation: s.conversationOf(ctx, arguments.Conversation),
-	}
+	question := s.askerOf(ctx, arguments.Conversation)
+	question.Checks = arguments.Checks
+	question.Paths = arguments.Paths
+	question.Timeout = milliseconds(arguments.TimeoutMs, defaultCheckWait)
+	question.Rerun = arguments.Rerun
+	defer tool.ProgressIfSlow(ctx, func() string { return s.describeChecks(project, question.Env) })()
 	answer, advice, err := ask(ctx, project, question, arguments.Event)
 	if err != nil {
 		return reply, s.checkFault(err)
 	}
 	answer.FirstLook = answer.FirstLook || arguments.AllWarnings
-	if reply, err = replyTo(answer, project, called); several {
+	reply, err = s.replyTo(answer, called)
+	reply.Hook = advice
+	if several {
 		reply.Dir = project.Root()
 	}
-	if reply.Hook = advice; several && dir == "" && arguments.Conversation == "" {
-		s.doubtTheTree(ctx, &reply, answer, project.Began(question.Conversation))
+	if several && dir == "" && arguments.Conversation == "" {
+		s.doubtTheTree(ctx, &reply, answer, project.Began(question))
 	}
 	return reply, err
 }
@@ -102,14 +111,15 @@ func ask(
 ) (checks.Answer, *HookAdvice, error) {
 	switch event {
 	case EventBegin:
-		project.Begin(question.Conversation)
-		return checks.Answer{Verdict: verdict.Pending}, &HookAdvice{}, nil
+		return checks.Answer{Verdict: checks.Pending, NotChecked: project.Begin(question)}, &HookAdvice{}, nil
+	case EventCall:
+		return checks.Answer{Verdict: checks.Pending}, &HookAdvice{}, nil
 	case EventEdit:
 		answer, tell, err := project.AfterEdit(ctx, question)
 		return answer, &HookAdvice{Tell: tell}, err
 	case EventStop:
-		answer, parting, err := project.BeforeStop(ctx, question)
-		return answer, &HookAdvice{Tell: parting.SendBack, Unchanged: parting.Unchanged}, err
+		answer, decided, err := project.BeforeStop(ctx, question)
+		return answer, &HookAdvice{Tell: decided.SendBack, Unchanged: decided.Unchanged}, err
 	}
 	answer, err := project.Check(ctx, question)
 	return answer, nil, err
@@ -117,26 +127,14 @@ func ask(
 
 // doubtTheTree withholds a pass from an agent that gave no sign of its folder, and seems to work in another.
 func (s *Server) doubtTheTree(ctx context.Context, reply *CheckReply, answer checks.Answer, began time.Time) {
-	if answer.Verdict != verdict.Passed || !answer.LastEdit.Before(began) {
+	if answer.Verdict != checks.Passed || !answer.LastEdit.Before(began) {
 		return
 	}
 	if other := s.trees.WorkedIn(ctx, began); other != "" {
-		reply.Verdict = Unknown
+		reply.Verdict = checks.Unknown
 		reply.Hint = fmt.Sprintf("This tree passes, but nothing in it has changed, and the worktree %.200s has. "+
 			"Call again with dir set to the folder that you work in.", other)
 	}
-}
-
-// conversationOf names the asker: the one that a hook or `check` gives, or else the connection.
-func (s *Server) conversationOf(ctx context.Context, named string) string {
-	const maxName = 200
-	session := server.ClientSessionFromContext(ctx)
-	if named != "" || session == nil || session.SessionID() == "" {
-		return named[:min(len(named), maxName)]
-	}
-	connected, _ := s.connected.LoadOrStore(session.SessionID(), time.Now())
-	s.project.Meet(session.SessionID(), connected.(time.Time))
-	return session.SessionID()
 }
 
 func (s *Server) checkFault(err error) error {

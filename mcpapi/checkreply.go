@@ -14,7 +14,6 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
-	"marker-watch-mcp/watcher/verdict"
 )
 
 // The parts of a reply add up to less than the 8,000 bytes past which clients cut it.
@@ -30,24 +29,11 @@ const (
 	commandChars, reasonChars = 100, 200
 )
 
-// A Verdict is what check_build says of the files on disk.
-type Verdict string
-
-// Only Passed is a pass. Skipped is said of single checks only.
-const (
-	Passed  Verdict = "passed"
-	Failed  Verdict = "failed"
-	Unknown Verdict = "unknown"
-	Pending Verdict = "pending"
-	Stale   Verdict = "stale"
-	Skipped Verdict = "skipped"
-)
-
 // A CheckReply is the reply of check_build.
 type CheckReply struct {
-	Verdict       Verdict           `json:"verdict"`
+	Verdict       checks.Verdict    `json:"verdict"`
 	Version       int               `json:"version,omitempty"`
-	Freshness     watcher.Freshness `json:"freshness,omitempty"`
+	Freshness     checks.Freshness  `json:"freshness,omitempty"`
 	Partial       bool              `json:"partial,omitempty"`
 	ErrorCount    *int              `json:"errorCount,omitempty"`
 	WarningCount  *int              `json:"warningCount,omitempty"`
@@ -86,20 +72,23 @@ type HookAdvice struct {
 
 // A CheckRow is one check in a CheckReply.
 type CheckRow struct {
-	Name       string  `json:"name"`
-	Command    string  `json:"command,omitempty"`
-	Verdict    Verdict `json:"verdict"`
-	Version    int     `json:"version,omitempty"`
-	Remembered bool    `json:"remembered,omitempty"`
-	Partial    bool    `json:"partial,omitempty"`
-	Queued     bool    `json:"queued,omitempty"`
-	Reason     string  `json:"reason,omitempty"`
+	Name       string         `json:"name"`
+	Command    string         `json:"command,omitempty"`
+	Verdict    checks.Verdict `json:"verdict"`
+	Version    int            `json:"version,omitempty"`
+	Remembered bool           `json:"remembered,omitempty"`
+	Partial    bool           `json:"partial,omitempty"`
+	Queued     bool           `json:"queued,omitempty"`
+	Reason     string         `json:"reason,omitempty"`
+	// RanAgain says why an earlier pass of the same sources did not answer.
+	RanAgain string `json:"ranAgain,omitempty"`
 }
 
-func replyTo(answer checks.Answer, project *checks.Project, called time.Time) (r CheckReply, err error) {
+func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, err error) {
 	worst := answer.Worst
-	r.Verdict, r.HasNoChecks = Verdict(answer.Verdict), answer.HasNoChecks && len(answer.Problems) == 0
-	if !project.IsPlainWatcher() {
+	r.Verdict = answer.Verdict
+	r.HasNoChecks = answer.HasNoChecks && len(answer.Problems) == 0
+	if !s.config.HasOnlyAWatcher {
 		r.Checks = fitRows(answer.Results)
 		r.OmittedChecks = len(answer.Results) - len(r.Checks)
 	}
@@ -114,16 +103,17 @@ func replyTo(answer checks.Answer, project *checks.Project, called time.Time) (r
 	case len(answer.Results) == 0 && !answer.HasNoChecks:
 	case len(answer.Results) == 0:
 		r.addHint("No check was run. Put one in " + discover.FileName + ":\n" + discover.Sample)
-	case answer.Verdict == verdict.Pending:
-		r.describePending(answer, project.History().Summary(), called)
-	case answer.Verdict == verdict.Stale:
-		r.ChangedFiles, r.LastOutcome = fitList(worst.Changed, changedFilesBytes), worst.Outcome
+	case answer.Verdict == checks.Pending:
+		r.describePending(answer, s.project.History().Summary(), called)
+	case answer.Verdict == checks.Stale:
+		r.ChangedFiles = fitList(worst.Changed, changedFilesBytes)
+		r.LastOutcome = worst.Outcome
 		r.OmittedCount = len(worst.Changed) - len(r.ChangedFiles)
 	case worst.Build == nil:
 		r.Tail = fitTail(worst.Recent, tailBytes)
 		r.addHint(worst.Reason)
 	default:
-		r.describeFindings(answer, project.IsPlainWatcher())
+		r.describeFindings(answer, s.config.HasOnlyAWatcher)
 		err = r.explain(worst)
 	}
 	r.Hint = results.FirstChars(r.Hint, hintChars)
@@ -137,9 +127,9 @@ func fitRows(all []checks.Result) []CheckRow {
 	var rows []CheckRow
 	for _, result := range all {
 		row := CheckRow{
-			Name: result.Name, Command: results.FirstChars(result.Command, commandChars), Verdict: Verdict(result.Verdict),
+			Name: result.Name, Command: results.FirstChars(result.Command, commandChars), Verdict: result.Verdict,
 			Remembered: result.Remembered, Partial: result.Partial, Queued: result.Queued,
-			Reason: results.FirstChars(result.Reason, reasonChars),
+			Reason: results.FirstChars(result.Reason, reasonChars), RanAgain: results.FirstChars(result.RanAgain, reasonChars),
 		}
 		if result.Build != nil {
 			row.Version = result.Build.Version
@@ -153,7 +143,7 @@ func fitRows(all []checks.Result) []CheckRow {
 		rows[i].Command = ""
 	}
 	slices.SortStableFunc(rows, func(a, b CheckRow) int {
-		return verdict.Compare(verdict.Verdict(a.Verdict), verdict.Verdict(b.Verdict))
+		return checks.Compare(a.Verdict, b.Verdict)
 	})
 	return fitList(rows, rowsBytes)
 }
@@ -182,19 +172,23 @@ func (r *CheckReply) describePending(answer checks.Answer, history watcher.Summa
 }
 
 func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
-	r.Freshness, r.Partial, r.FixedCount = answer.Worst.Freshness, answer.Partial, answer.Fixed
+	r.Freshness = answer.Worst.Freshness
+	r.Partial = answer.Partial
+	r.FixedCount = answer.Fixed
 	if answer.HasBaseline {
 		r.IntroducedCount = &answer.Introduced
 	}
 	r.HasLateOutput = answer.Worst.Build.Late() != ""
-	findings, room := slices.Clone(answer.Findings), findingsBytes-len(tool.Encode(r.Checks))-len(tool.Encode(r.NotChecked))
-	if answer.Verdict == verdict.Passed {
+	findings := slices.Clone(answer.Findings)
+	room := findingsBytes - len(tool.Encode(r.Checks)) - len(tool.Encode(r.NotChecked))
+	if answer.Verdict == checks.Passed {
 		// Warnings that the asker has been told of are only counted, so that a pass stays small.
 		findings = slices.DeleteFunc(findings, func(f watcher.Finding) bool { return !f.New && !answer.FirstLook })
 		room = newWarningsBytes
 		for _, result := range answer.Results {
-			if result.Freshness == watcher.Assumed {
-				r.Freshness, r.Hint = watcher.Assumed, cmp.Or(r.Hint, result.Hint)
+			if result.Freshness == checks.Assumed {
+				r.Freshness = checks.Assumed
+				r.Hint = cmp.Or(r.Hint, result.Hint)
 			}
 		}
 	}
@@ -204,7 +198,9 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b watcher.Finding) int { return urgency(b) - urgency(a) })
-	r.Diagnostics, r.ErrorCount, r.WarningCount = fitList(findings, room), &answer.Errors, &answer.Warnings
+	r.Diagnostics = fitList(findings, room)
+	r.ErrorCount = &answer.Errors
+	r.WarningCount = &answer.Warnings
 	r.OmittedCount = answer.Errors + answer.Warnings - len(r.Diagnostics)
 }
 
@@ -212,12 +208,12 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 func (r *CheckReply) explain(worst checks.Result) (err error) {
 	r.addHint(worst.Reason)
 	switch {
-	case r.Verdict == Passed && r.OmittedCount > 0 && r.Hint == "":
+	case r.Verdict == checks.Passed && r.OmittedCount > 0 && r.Hint == "":
 		r.Hint = "get_build lists the warnings."
-	case r.Verdict == Passed, r.Verdict == Unknown && r.Hint != "":
-	case r.Verdict == Unknown && r.HasLateOutput && worst.Errors > 0:
+	case r.Verdict == checks.Passed, r.Verdict == checks.Unknown && r.Hint != "":
+	case r.Verdict == checks.Unknown && r.HasLateOutput && worst.Errors > 0:
 		r.addHint("Errors came after the build's end line: get_build has them as lateOutput.")
-	case r.Verdict == Unknown && worst.Errors == 0:
+	case r.Verdict == checks.Unknown && worst.Errors == 0:
 		r.addHint("The build shows no sure success: " +
 			"add --run, run it through `marker-watch-mcp mark`, or set --success-pattern.")
 	default:
@@ -226,7 +222,7 @@ func (r *CheckReply) explain(worst checks.Result) (err error) {
 	placed := slices.ContainsFunc(worst.Findings, func(f watcher.Finding) bool {
 		return f.Severity == diagnostics.Error && f.File != ""
 	})
-	if r.Verdict == Passed || placed && r.Verdict == Failed {
+	if r.Verdict == checks.Passed || (placed && r.Verdict == checks.Failed) {
 		return nil
 	}
 	r.Tail, err = tailOf(worst.Build)

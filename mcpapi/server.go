@@ -10,22 +10,22 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mark3labs/mcp-go/mcp"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/mark3labs/mcp-go/server"
 
 	"marker-watch-mcp/results"
-	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/environ"
 )
 
-// Config says what to serve. At least one of Project, Watcher and Make is set.
+// Config says what to serve. At least one of Project and Make is set.
 type Config struct {
 	Version string
 	Project *checks.Project
-	// Watcher, without Project, is served as a project of one check.
-	Watcher      *watcher.Watcher
-	AllowRestart bool
-	Make         *MakeConfig
+	// HasOnlyAWatcher says that the only check is a watcher's command, so that replies need no rows.
+	HasOnlyAWatcher bool
+	AllowRestart    bool
+	Make            *MakeConfig
 	// MaxOutputChars caps the output text in one reply; 0 is no cap.
 	MaxOutputChars int
 }
@@ -42,8 +42,10 @@ type Server struct {
 	waits     *results.Waits[backgroundWait]
 	copies    buildCopies
 	targets   targetList
-	connected sync.Map // when each session began, by its id
-	updates   updates
+	connected sync.Map // of connection, by the session's id
+	// hooked holds the environment of each conversation's hooks.
+	hooked  *lru.Cache[string, environ.Env]
+	updates updates
 	// lastTargetRun is when make was last started.
 	lastTargetRun atomic.Pointer[time.Time]
 
@@ -54,11 +56,9 @@ type Server struct {
 // New returns a Server that lists only the tools that the configuration can serve.
 func New(config Config) *Server {
 	s := &Server{config: config, startedAt: time.Now(), project: config.Project, waits: results.NewWaits[backgroundWait]()}
-	if s.project == nil && config.Watcher != nil {
-		s.project = checks.ForWatcher(config.Watcher)
-	}
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
+	s.hooked, _ = lru.New[string, environ.Env](maxHooked) // it refuses only a size of 0
 	hooks := &server.Hooks{}
 	hooks.AddBeforeCallTool(s.routeUnlistedTool)
 	s.MCP = server.NewMCPServer("marker-watch-mcp", config.Version,
@@ -68,6 +68,7 @@ func New(config Config) *Server {
 		s.trees = checks.NewWorktrees(s.project)
 		s.offerLatestBuild(ctx, hooks)
 		s.followConversations(hooks)
+		server.WithToolHandlerMiddleware(s.withHooksEnvironment)(s.MCP)
 	}
 	if config.Make == nil {
 		s.MCP.SetTools(s.fixedTools()...)
@@ -85,7 +86,7 @@ func (s *Server) CloseWorktrees(why string) {
 }
 
 // Close comes after CloseWorktrees, and ends the background work.
-// The project, the watcher and the make runner are the caller's to close.
+// The project and the make runner are the caller's to close.
 func (s *Server) Close() {
 	s.stop()
 	s.waits.Close()
@@ -121,20 +122,4 @@ func (s *Server) instructions() string {
 			"If a run answers `running`, call await_execution.")
 	}
 	return strings.Join(append(text, "To read more of a log, use search_output, get_output and diff_output."), "\n")
-}
-
-func (s *Server) followConversations(hooks *server.Hooks) {
-	// These open a client's conversation. `check` and the hooks send none of them.
-	hooks.AddBeforeAny(func(ctx context.Context, _ any, method mcp.MCPMethod, _ any) {
-		if method == mcp.MethodInitialize || method == mcp.MethodServerDiscover || method == mcp.MethodToolsList {
-			s.conversationOf(ctx, "")
-		}
-	})
-	hooks.AddOnRegisterSession(func(_ context.Context, session server.ClientSession) {
-		s.connected.LoadOrStore(session.SessionID(), time.Now())
-	})
-	hooks.AddOnUnregisterSession(func(_ context.Context, session server.ClientSession) {
-		s.connected.Delete(session.SessionID())
-		s.project.EndConversation(session.SessionID())
-	})
 }

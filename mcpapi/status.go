@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"marker-watch-mcp/markers"
@@ -13,6 +14,7 @@ import (
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // maxJudgedChars keeps a status quick: a longer build is not read for its outcome.
@@ -35,6 +37,8 @@ type StatusReply struct {
 	Signal                 string        `json:"signal,omitempty"`
 	Error                  string        `json:"error,omitempty"`
 	Warning                string        `json:"warning,omitempty"`
+	// DifferingVariables name those that keep the asker from sharing the runs and watchers of another.
+	DifferingVariables []string `json:"differingVariables,omitempty"`
 	// Checks is nil for a watcher's command alone.
 	Checks *[]CheckStatus `json:"checks,omitempty"`
 }
@@ -43,7 +47,7 @@ type StatusReply struct {
 type CheckStatus struct {
 	Name    string          `json:"name"`
 	Command string          `json:"command"`
-	State   checks.State    `json:"state"`
+	State   checks.Activity `json:"state"`
 	Version int             `json:"version,omitempty"`
 	Outcome markers.Outcome `json:"outcome,omitempty"`
 }
@@ -57,23 +61,30 @@ type BuildSummary struct {
 	Outcome      markers.Outcome `json:"outcome,omitempty"`
 }
 
-// overallStatus is the status of the command line's watcher, or its like for a project without one.
-func (s *Server) overallStatus() watcher.Status {
-	status := watcher.Status{
+// An overallStatus is the status of the command line's watcher, or its like for a project without one, with the builds'.
+type overallStatus struct {
+	watcher.Status
+	watcher.Summary
+	// ActiveVersion is 0 unless a build is under way.
+	ActiveVersion int
+}
+
+func (s *Server) overallStatus() (status overallStatus) {
+	status.Status = watcher.Status{
 		State: watcher.Idle, PID: os.Getpid(), StartedAt: s.startedAt, AwaitedMarker: "the end of a run",
 	}
 	if w := s.project.Watcher(); w != nil {
-		status = w.Status()
+		status.Status = w.Status()
 	}
-	history := s.project.History().Summary()
-	status.Latest, status.LatestVersion, status.Trouble = history.Latest, history.LatestVersion, history.Trouble
-	if len(history.Open) > 0 && status.Exit == nil {
-		status.State, status.ActiveVersion = watcher.Running, history.LatestVersion+1
+	status.Summary = s.project.History().Summary()
+	if len(status.Open) > 0 && status.Exit == nil {
+		status.State = watcher.Running
+		status.ActiveVersion = status.LatestVersion + 1
 	}
 	return status
 }
 
-func (s *Server) status(context.Context, struct{}) (StatusReply, error) {
+func (s *Server) status(ctx context.Context, _ struct{}) (StatusReply, error) {
 	status := s.overallStatus()
 	reply := StatusReply{
 		State: status.State, PID: status.PID, StartedAt: timestamp(status.StartedAt), Preset: status.Preset,
@@ -90,26 +101,30 @@ func (s *Server) status(context.Context, struct{}) (StatusReply, error) {
 	if exit := status.Exit; exit != nil {
 		reply.ExitCode, reply.Signal, reply.Error = exitCode(exit), exit.Signal, exit.Error
 	}
-	if !s.project.IsPlainWatcher() {
-		s.addChecks(&reply)
-	}
+	s.addChecks(&reply, environ.FromContext(ctx))
 	return reply, nil
 }
 
-func (s *Server) addChecks(reply *StatusReply) {
-	all, err := s.project.Status()
+func (s *Server) addChecks(reply *StatusReply, env environ.Env) {
+	all, err := s.project.Overview(env)
 	if err != nil {
-		reply.Error, all = err.Error(), nil
+		reply.Error = err.Error()
 	}
 	rows := []CheckStatus{}
+	var differing []string
 	for _, check := range all {
-		row := CheckStatus{Name: check.Name, Command: results.FirstChars(check.Command, commandChars), State: check.State}
+		row := CheckStatus{Name: check.Name, Command: results.FirstChars(check.Command, commandChars), State: check.Activity}
 		if build, found := s.project.History().Before(math.MaxInt, s.project.Root(), check.Name); found {
 			row.Version, row.Outcome = build.Version, quickOutcome(build)
 		}
 		rows = append(rows, row)
+		differing = append(differing, check.OtherVariables...)
 	}
-	reply.Checks = &rows
+	slices.Sort(differing)
+	reply.DifferingVariables = fitList(slices.Compact(differing), changedFilesBytes)
+	if !s.config.HasOnlyAWatcher {
+		reply.Checks = &rows
+	}
 }
 
 func quickOutcome(build *watcher.Build) markers.Outcome {
@@ -123,7 +138,7 @@ func quickOutcome(build *watcher.Build) markers.Outcome {
 	return review.Outcome
 }
 
-func rivalNote(status watcher.Status) string {
+func rivalNote(status overallStatus) string {
 	if status.Rival == "" {
 		return ""
 	}
@@ -137,25 +152,23 @@ func exitCode(exit *watcher.Exit) *int {
 	return &exit.Code
 }
 
-// describeWork is the progress message of a call that waits for a build.
-func (s *Server) describeWork() string { return s.describeChecks(s.project) }
-
-func (s *Server) describeChecks(project *checks.Project) string {
-	if project == s.project && project.IsPlainWatcher() {
+// describeChecks is the progress message of a call that waits for a build.
+func (s *Server) describeChecks(project *checks.Project, env environ.Env) string {
+	if project == s.project && s.config.HasOnlyAWatcher {
 		return describeWatcher(s.overallStatus())
 	}
-	all, _ := project.Status()
+	all, _ := project.Overview(env)
 	var busy []string
 	for _, check := range all {
-		if check.State == checks.Running || check.State == checks.Queued {
+		if check.Activity == checks.Running || check.Activity == checks.Queued {
 			line := results.FirstChars(check.LatestLine, progressChars)
-			busy = append(busy, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", check.Name, check.State, line), ": "))
+			busy = append(busy, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", check.Name, check.Activity, line), ": "))
 		}
 	}
 	return cmp.Or(strings.Join(busy, "\n"), "looking at the files")
 }
 
-func describeWatcher(status watcher.Status) string {
+func describeWatcher(status overallStatus) string {
 	switch status.State {
 	case watcher.Running:
 		return fmt.Sprintf("build %d is running", status.ActiveVersion)

@@ -11,6 +11,7 @@ import (
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/environ"
 )
 
 func (s *Server) waitTools() []server.ServerTool {
@@ -35,7 +36,7 @@ func (s *Server) awaitBuild(ctx context.Context, arguments awaitArguments) (buil
 	if arguments.AfterVersion == nil {
 		arguments.AfterVersion = new(s.project.History().Summary().LatestVersion)
 	}
-	defer tool.ProgressIfSlow(ctx, s.describeWork)()
+	defer tool.ProgressIfSlow(ctx, func() string { return s.describeChecks(s.project, environ.FromContext(ctx)) })()
 	build, err := s.await(ctx, *arguments.AfterVersion, milliseconds(arguments.TimeoutMs, 30*time.Second))
 	if err != nil {
 		return buildReply{}, err

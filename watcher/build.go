@@ -19,12 +19,13 @@ type Build struct {
 	Check, Label string
 	// Run is set if the server ran it.
 	Run *RunResult
+	// First says that the watcher's start caused it, and AnswersKeys that our typing did.
+	First       bool
+	AnswersKeys bool
 
 	origin   origin
 	store    *results.Store[*Build]
-	previous int  // the version before it from the same source
-	first    bool // the command's start caused it
-	rerun    bool // it answered our keys
+	previous int // the version before it from the same source
 
 	superseded atomic.Bool
 	late       lateOutput
@@ -75,11 +76,16 @@ func (b *Build) analyse() (*Analysis, error) {
 	} else {
 		analysis, err = b.analyseWatched(text)
 	}
+	if err == nil && analysis.Outcome == markers.Failure && analysis.Errors == 0 {
+		analysis.Unexplained, err = text.Fingerprint()
+	}
 	if err != nil {
 		return nil, err
 	}
 	b.origin.fromRoot(&analysis.Report)
-	b.analysis, b.analysed, b.compared = analysis, length, nil
+	b.analysis = analysis
+	b.analysed = length
+	b.compared = nil
 	return analysis, nil
 }
 
@@ -109,8 +115,10 @@ func (b *Build) analyseRun(text *results.Text) (*Analysis, error) {
 	passed := b.Run.ExitCode == 0
 	analysis := &Analysis{Outcome: markers.Failure, Report: finder.Report(passed)}
 	if passed {
-		analysis.Outcome, analysis.Overruled = markers.Success, analysis.Errors
-		analysis.Errors, analysis.Failed = 0, false
+		analysis.Outcome = markers.Success
+		analysis.Overruled = analysis.Errors
+		analysis.Errors = 0
+		analysis.Failed = false
 		analysis.Diagnostics = slices.DeleteFunc(analysis.Diagnostics, func(d diagnostics.Diagnostic) bool {
 			return d.Severity == diagnostics.Error
 		})

@@ -6,63 +6,50 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
 
 	"marker-watch-mcp/markers"
-	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/environ"
 )
 
-// Config describes a watcher. Only Command and MaxResults are required.
+// Config describes a command: a watcher, or a run.
 type Config struct {
 	Command []string
 	Dir     string
-	NoPTY   bool
-	// Console, if set, is the size of a person's terminal that shows the watcher.
-	// Their typing is echoed, and their terminal answers the watcher's queries.
-	Console    *Size
-	LogFile    string
-	MaxResults int
-	Markers    markers.Config
+	// Env is the asker's environment, and Variables are further ones, each as NAME=value.
+	Env       environ.Env
+	Variables []string
+	// Check names the check that its builds belong to.
+	Check string
+	// Root, if set, is the project's folder, above Dir. Reported paths are relative to it.
+	Root string
+	// Patterns match error lines that no built-in format does.
+	Patterns []*regexp.Regexp
+	// Quiet keeps it out of the live output.
+	Quiet bool
 
-	Inputs, Ignore []string
-	// OwnFiles are other files or folders that we write, and that are no inputs.
-	OwnFiles []string
+	// The rest is for a watcher.
+
+	NoPTY   bool
+	Markers markers.Config
 	// TriggerWindow and RerunKeys, if set, override the preset's.
 	TriggerWindow time.Duration
 	RerunKeys     string
-	// NoTouch keeps Check from renewing the modification time of a file that changed under a build.
-	NoTouch bool
-
-	// Check names the check that the builds belong to.
-	Check string
-	// Root, if set, is the project's folder, above Dir. Inputs and reported paths are relative to it.
-	Root string
-	// Quiet keeps a run, or a watcher in a History that it shares, out of the live output.
-	Quiet bool
-	// Env holds further variables, each as NAME=value.
-	Env []string
-	// Patterns match error lines that no built-in format does.
-	Patterns []*regexp.Regexp
+	// Console, if set, is the size of a person's terminal that shows the watcher.
+	// Their typing is echoed, and their terminal answers the watcher's queries.
+	Console *Size
+	// Heading, if set, names it in the live output.
+	Heading string
+	// OnChange, if set, is called whenever its Record changes. It must not wait.
+	OnChange func()
 }
 
 // Size is a terminal's size.
 type Size struct{ Columns, Rows int }
 
-// InputOptions says which files are the inputs, in a root that has no symlinks.
-func (c Config) InputOptions(root string) inputs.Options {
-	options := inputs.Options{Dir: root, Include: c.Inputs, Ignore: c.Ignore}
-	for _, own := range append(slices.Clone(c.OwnFiles), c.LogFile) {
-		if folder, err := Spellings(filepath.Dir(own)); own != "" && err == nil {
-			options.Own = append(options.Own, filepath.Join(folder[len(folder)-1], filepath.Base(own)))
-		}
-	}
-	return options
-}
-
-// Spellings checks that dir is a directory, and returns its absolute path, followed
+// RealPaths checks that dir is a directory, and returns its absolute path, followed
 // by its path without symlinks if that differs. Tools print either.
-func Spellings(dir string) ([]string, error) {
+func RealPaths(dir string) ([]string, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err

@@ -2,9 +2,9 @@
 //
 // A Watcher runs a command under a terminal, and cuts its output into builds. A Run
 // is a command that ends, and makes one build. A History numbers and keeps both.
-// Watcher.Check gathers the facts by which package verdict believes or doubts the
-// newest build. Children are started through Processes, which sees
-// to it that none outlives the program; main must call RunKeeper first.
+// The package judges nothing: a Record tells package checks what has been built, and when.
+// Children are started through Processes, which sees to it that none
+// outlives the program; main must call RunKeeper first.
 package watcher
 
 import "marker-watch-mcp/watcher/internal/proc"

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"slices"
 	"time"
 
 	"marker-watch-mcp/markers"
@@ -14,7 +15,9 @@ type Analysis struct {
 	Partial bool
 	// Overruled counts the errors in the text of a run that exited with 0. They are not listed.
 	Overruled int
-	folder    string
+	// Unexplained stands for the text of a failure that no diagnostic explains, or is 0.
+	Unexplained uint64
+	folder      string
 }
 
 // A Finding is a diagnostic seen beside earlier ones.
@@ -41,9 +44,16 @@ type Review struct {
 	Carried []Finding
 	// Standing are the Findings, and those of Carried that still count as errors.
 	Standing []Finding
+	// FailedAt is when the last build before it began that did not pass, unless a whole one has passed since.
+	FailedAt time.Time
 
-	// unexplained says that a partial run follows a failure that it cannot be seen to have revisited.
-	unexplained bool
+	// followsUnexplained says that a partial run follows a failure that it cannot be seen to have revisited.
+	followsUnexplained bool
+}
+
+// LeavesFailure reports whether a partial build shows no sign of having checked something that failed before.
+func (r *Review) LeavesFailure() bool {
+	return r.followsUnexplained || slices.ContainsFunc(r.Carried, isError)
 }
 
 // ShowsFixes is false for a build that failed without saying why, or whose list is cut.

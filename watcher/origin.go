@@ -22,7 +22,7 @@ type origin struct {
 
 func originOf(config Config) (o origin, err error) {
 	o = origin{check: config.Check, patterns: config.Patterns}
-	if o.dirs, err = Spellings(config.Dir); err == nil {
+	if o.dirs, err = RealPaths(config.Dir); err == nil {
 		o.root = cmp.Or(config.Root, o.realDir())
 	}
 	return o, err

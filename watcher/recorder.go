@@ -15,33 +15,23 @@ const (
 	maxPeriods = 10_000
 )
 
-// A period is when one build ran.
-type period struct{ readsFrom, start, end time.Time }
-
-// recorded is what one tool has done so far. Copies of it stay valid.
-type recorded struct {
-	label   string
-	newest  *Build
-	open    *markers.Span
-	printed bool // the open build has more than its start line
-	periods []period
-	steps   steps
-	// firstTook is how long the first build needed.
-	firstTook time.Duration
-	// rerunAt is when keys were last typed, and rerunOpen that no build has answered them.
-	rerunAt   time.Time
-	rerunOpen bool
-	cutShort  bool // the session ended during a build
-}
-
 // A recorder is the markers.Sink that turns one tool's output into builds.
 // The session's lock is held in all its methods.
 type recorder struct {
-	recorded
 	history *History
 	origin  origin
 	// notify is told of each start, with nil, and of each finished build.
 	notify func(*Build)
+
+	newest  *Build
+	open    *markers.Span
+	printed bool // the open build has more than its start line
+	periods []Period
+	steps   steps
+	// keysAt is when keys were last typed, and keysOpen says that no build has answered them.
+	keysAt   time.Time
+	keysOpen bool
+	cutShort bool // the session ended during a build
 
 	current  *results.Output // the output since the last boundary
 	entry    *OpenBuild
@@ -76,12 +66,14 @@ func (r *recorder) Begin(span markers.Span, keepPrior bool) {
 		dropped.End = time.Now()
 		r.notePeriod(dropped)
 	}
-	if r.dropOpen(); !keepPrior {
+	r.dropOpen()
+	if !keepPrior {
 		r.dropSegment()
 	}
 	r.entry = &OpenBuild{Root: r.origin.root, Check: r.origin.check, Start: span.Start, Output: r.segment()}
-	r.open, r.printed = &span, false
-	r.history.begin(r.label, r.entry)
+	r.open = &span
+	r.printed = false
+	r.history.begin(r.origin.label, r.entry)
 	r.notify(nil)
 }
 
@@ -90,23 +82,24 @@ func (r *recorder) Finish(span markers.Span) {
 	if !span.Trails {
 		output.Close()
 	}
-	answersRerun := r.rerunOpen && !span.Start.Before(r.rerunAt)
-	if answersRerun && !span.Triggered && span.ReadsFrom.Before(r.rerunAt) {
-		span.ReadsFrom = r.rerunAt
+	answersKeys := r.keysOpen && !span.Start.Before(r.keysAt)
+	if answersKeys && !span.Triggered && span.ReadsFrom.Before(r.keysAt) {
+		span.ReadsFrom = r.keysAt
 	}
 	build := &Build{
-		Span: span, Output: output, Check: r.origin.check, Label: r.label,
-		origin: r.origin, first: r.newest == nil && !span.Preset.NoFirstBuild, rerun: answersRerun,
-	}
-	if build.first {
-		r.firstTook = span.End.Sub(span.ReadsFrom)
+		Span: span, Output: output, Check: r.origin.check, Label: r.origin.label,
+		origin: r.origin, First: r.newest == nil && !span.Preset.NoFirstBuild, AnswersKeys: answersKeys,
 	}
 	r.history.finish(r.entry, build)
 	r.notePeriod(span)
 	r.noteStep(build)
-	r.newest, r.previous, r.attached = build, build, 0
-	r.open, r.entry, r.current = nil, nil, nil
-	r.rerunOpen = r.rerunOpen && !answersRerun
+	r.newest = build
+	r.previous = build
+	r.attached = 0
+	r.open = nil
+	r.entry = nil
+	r.current = nil
+	r.keysOpen = r.keysOpen && !answersKeys
 	r.notify(build)
 }
 
@@ -114,7 +107,7 @@ func (r *recorder) notePeriod(span markers.Span) {
 	if len(r.periods) == maxPeriods {
 		r.periods = slices.Clone(r.periods[maxPeriods/2:])
 	}
-	r.periods = append(r.periods, period{span.ReadsFrom, span.Start, span.End})
+	r.periods = append(r.periods, Period{ReadsFrom: span.ReadsFrom, Start: span.Start, End: span.End})
 }
 
 func (r *recorder) noteStep(build *Build) {
@@ -122,7 +115,8 @@ func (r *recorder) noteStep(build *Build) {
 		return
 	}
 	var forgotten *Build
-	if r.steps, forgotten = r.steps.with(build); forgotten != nil {
+	r.steps, forgotten = r.steps.with(build)
+	if forgotten != nil {
 		r.history.forget(func(from source) bool { return from == sourceOf(forgotten) })
 	}
 }
@@ -133,7 +127,8 @@ func (r *recorder) abandon() {
 		r.previous.Output.Close()
 	}
 	r.cutShort = r.open != nil
-	if r.dropOpen(); r.previous == nil {
+	r.dropOpen()
+	if r.previous == nil {
 		r.dropSegment()
 	}
 }
@@ -155,7 +150,8 @@ func (r *recorder) closePrevious(lateIsTaken bool) {
 func (r *recorder) dropOpen() {
 	if r.entry != nil {
 		r.history.drop(r.entry)
-		r.open, r.entry = nil, nil
+		r.open = nil
+		r.entry = nil
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results/diagnostics"
-	"marker-watch-mcp/watcher/verdict"
 )
 
 // maxCarried bounds the diagnostics that partial runs pass on unrevisited.
@@ -23,28 +23,35 @@ func (b *Build) Review() (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	review, analysis := *compared, *compared.Analysis
-	review.Analysis, review.Standing = &analysis, slices.Clone(review.Findings)
-	evidence := verdict.Evidence{Printed: analysis.Outcome}
+	review := new(*compared)
+	review.Analysis = new(*compared.Analysis)
+	review.Standing = slices.Clone(review.Findings)
+	if b.Run == nil && review.Outcome == markers.Success {
+		b.addLateErrors(review)
+	}
 	for _, carried := range review.Carried {
 		// An error whose file cannot be found may be gone. It makes a pass doubtful, but no failure.
 		if b.Preset.ForgetsFailures && isError(carried) && carried.File != "" && b.hasFile(carried.File) {
-			review.Standing, evidence.CarriesErrors = append(review.Standing, carried), true
-			analysis.Errors++
+			review.Standing = append(review.Standing, carried)
+			review.Errors++
+			review.Outcome = markers.Failure
 		}
 	}
-	if b.Run == nil && analysis.Outcome == markers.Success {
-		late := b.late.errors(b.origin, b.NewLateJudge())
-		evidence.LateErrors = late.Failed
-		for _, diagnostic := range late.Diagnostics {
-			if diagnostic.OutputLine = 0; diagnostic.Severity == diagnostics.Error {
-				review.Standing = append(review.Standing, Finding{Diagnostic: diagnostic, New: true})
-				analysis.Errors++
-			}
+	return review, nil
+}
+
+func (b *Build) addLateErrors(review *Review) {
+	late := b.late.errors(b.origin, b.NewLateJudge())
+	if late.Failed {
+		review.Outcome = markers.Unknown
+	}
+	for _, diagnostic := range late.Diagnostics {
+		if diagnostic.Severity == diagnostics.Error {
+			diagnostic.OutputLine = 0
+			review.Standing = append(review.Standing, Finding{Diagnostic: diagnostic, New: true})
+			review.Errors++
 		}
 	}
-	analysis.Outcome = verdict.Outcome(evidence)
-	return &review, nil
 }
 
 func (b *Build) compare() (*Review, error) {
@@ -56,6 +63,9 @@ func (b *Build) compare() (*Review, error) {
 	}
 	review := &Review{Analysis: analysis}
 	before := b.faultsBefore()
+	if !b.First {
+		review.FailedAt = before.failedAt
+	}
 	for i, isNew := range diagnostics.Unmatched(analysis.Diagnostics, diagnosticsOf(before.findings)) {
 		review.Findings = append(review.Findings, Finding{Diagnostic: analysis.Diagnostics[i], New: isNew && before.known})
 	}
@@ -69,7 +79,7 @@ func (b *Build) compare() (*Review, error) {
 		if review.Carried, err = b.unrevisited(gone, analysis.folder); err != nil {
 			return nil, err
 		}
-		review.unexplained = before.unexplained
+		review.followsUnexplained = before.unexplained
 	}
 	if analysis.ShowsFixes() {
 		review.Fixed = len(gone) - len(review.Carried)
@@ -85,16 +95,19 @@ type knownFaults struct {
 	findings []Finding
 	// unexplained is a failure with no place that a later build could be seen to revisit.
 	unexplained bool
+	failedAt    time.Time
 }
 
 func (b *Build) faultsBefore() knownFaults {
 	previous, found := b.store.Get(b.previous)
-	if !found {
+	if !found && b.previous == 0 {
 		return knownFaults{}
+	} else if !found {
+		return knownFaults{failedAt: b.ReadsFrom} // it is no longer kept, and may have failed
 	}
 	analysis, err := previous.Analyse()
 	if err != nil {
-		return knownFaults{}
+		return knownFaults{failedAt: previous.ReadsFrom}
 	}
 	before := knownFaults{known: true}
 	for _, diagnostic := range analysis.Diagnostics {
@@ -104,8 +117,13 @@ func (b *Build) faultsBefore() knownFaults {
 	hasPlace := func(f Finding) bool { return isError(f) && (f.File != "" || f.Test != "") }
 	if analysis.Partial {
 		if review, err := previous.compare(); err == nil {
-			before.findings, before.unexplained = append(before.findings, review.Carried...), review.unexplained
+			before.findings = append(before.findings, review.Carried...)
+			before.unexplained = review.followsUnexplained
+			before.failedAt = review.FailedAt
 		}
+	}
+	if analysis.Outcome != markers.Success {
+		before.failedAt = previous.ReadsFrom
 	}
 	if analysis.Outcome == markers.Failure && !slices.ContainsFunc(before.findings, hasPlace) {
 		before.unexplained = true

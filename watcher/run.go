@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher/internal/live"
 	"marker-watch-mcp/watcher/internal/oneshot"
-	"marker-watch-mcp/watcher/internal/proc"
 )
 
 // runPreset stands in a run's Span, so that no Build lacks one.
@@ -21,27 +19,29 @@ type Run struct {
 	OpenBuild
 	history *History
 	origin  origin
-	timeout time.Duration
 	process *oneshot.Run // nil if it could not start
 	refusal error
 }
 
 // StartRun starts config.Command on pipes, with no input. Of the rest it uses Dir, Root, Check,
-// Env, Patterns and Quiet.
+// Env, Variables, Patterns and Quiet.
 // A command that cannot start is a run that fails, as it is in a shell. The caller must call Wait.
 func (h *History) StartRun(processes *Processes, config Config, timeout time.Duration) *Run {
-	r := &Run{history: h, timeout: timeout}
+	r := &Run{history: h}
 	r.OpenBuild = OpenBuild{Check: config.Check, Start: time.Now(), Output: results.NewOutput(markers.NewScreen)}
-	if r.origin, r.refusal = originOf(config); r.refusal != nil {
-		r.origin.dirs, r.origin.root = []string{filepath.Clean(config.Dir)}, config.Root
+	r.origin, r.refusal = originOf(config)
+	if r.refusal != nil {
+		r.origin.dirs = []string{filepath.Clean(config.Dir)}
+		r.origin.root = config.Root
 	}
 	r.Root = r.origin.root
-	if h.begin("", &r.OpenBuild); r.refusal != nil {
+	h.begin("", &r.OpenBuild)
+	if r.refusal != nil {
 		return r
 	}
 	spec := oneshot.Spec{
 		Argv: config.Command, Dir: r.origin.dirs[0], Outputs: []*results.Output{r.Output}, Timeout: timeout,
-		Env: proc.With(proc.Without(os.Environ(), proc.ParentMakeVariables...), config.Env...),
+		Env: config.Env.ForRun().With(config.Variables...),
 	}
 	if !config.Quiet {
 		spec.Copy = func(p []byte) { h.live.Write(config.Check, p) }
@@ -60,16 +60,13 @@ func (r *Run) Wait() *Build {
 		r.Output.Close()
 	} else {
 		result := r.process.Wait()
-		switch ended.ExitCode = result.Code; {
-		case result.Ending == oneshot.Cancelled:
+		if result.Ending == oneshot.Cancelled {
 			r.history.drop(&r.OpenBuild)
 			r.Output.Release()
 			return nil
-		case result.Ending == oneshot.TimedOut:
-			ended.Trouble = fmt.Sprintf("It timed out, and was stopped after %v. A larger timeout gives it longer.", r.timeout)
-		case result.Signal != "":
-			ended.Trouble = "It was killed by " + result.Signal + "."
 		}
+		ended.ExitCode = result.Code
+		ended.Trouble = result.Trouble
 	}
 	build := &Build{Output: r.Output, Check: r.Check, Run: ended, origin: r.origin}
 	build.Span = markers.Span{Preset: runPreset, Start: r.Start, StartKnown: true, ReadsFrom: r.Start, End: time.Now()}

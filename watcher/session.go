@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"marker-watch-mcp/markers"
@@ -16,20 +15,12 @@ import (
 // recentLines is how many of its last lines may explain a command's exit.
 const recentLines = 20
 
-// shared is what all the sessions of one watcher use.
-type shared struct {
-	origin  origin
-	heading string // names the watcher in live output that it shares
-	quiet   bool
-	rules   *markers.Rules
-	history *History
-	scanner *scanner
-	changed live.Signal // a build began or ended, or the command did
-}
-
-// A session is one life of the command.
+// A session is one life of a watcher's command.
 type session struct {
-	*shared
+	config  Config
+	origin  origin
+	history *History
+
 	child     *proc.Child
 	startedAt time.Time
 	folder    os.FileInfo   // the working directory, as it was then
@@ -44,30 +35,28 @@ type session struct {
 	silence    *time.Timer
 	armed      time.Time      // when silence will fire, or zero
 	queries    *queryAnswerer // nil if no terminal of ours is asked
+	// changes counts the calls of announce.
+	changes int
+	// unsettled counts the first builds whose tool has not been seen idle since their end line.
+	unsettled int
+	// commands are those of its processes, as they were listed after so many changes.
+	commands   [][]string
+	commandsAt int
 
-	exit         *Exit
-	replaced     bool // a restart ends it, so its exit is no news
-	stopReason   string
-	contradicted bool
-
-	listing  sync.Mutex
-	listed   [][]string
-	listedAt *Build
-
-	// renewing is held while files' times are renewed.
-	renewing  sync.Mutex
-	renewedAt time.Time
-	// seenIdle says that the command has been idle since its first build.
-	seenIdle atomic.Bool
+	exit       *Exit
+	replaced   bool // a restart ends it, so its exit is no news
+	stopReason string
 }
 
-func startSession(common *shared, processes *Processes, config Config) (*session, error) {
+func (w *Watcher) startSession() (*session, error) {
+	config := w.config
 	s := &session{
-		shared: common, startedAt: time.Now(), launched: make(chan struct{}), done: make(chan struct{}),
+		config: config, origin: w.origin, history: w.history,
+		startedAt: time.Now(), launched: make(chan struct{}), done: make(chan struct{}),
 		recorders: map[string]*recorder{}, recent: results.NewRing(live.RecentBytes),
 	}
 	s.folder, _ = os.Stat(s.origin.realDir())
-	s.splitter = s.rules.NewSplitter(s.newRecorder, s.startedAt)
+	s.splitter = w.rules.NewSplitter(s.newRecorder, s.startedAt)
 	spec := proc.Spec{
 		Argv: config.Command, Dir: s.origin.dirs[0], Env: childEnvironment(config),
 		Outputs: []func([]byte){s.receive}, Columns: markers.Columns, Rows: markers.Rows,
@@ -76,12 +65,14 @@ func startSession(common *shared, processes *Processes, config Config) (*session
 	case config.NoPTY:
 		spec.Streams = proc.Merged
 	case console != nil:
-		spec.Columns, spec.Rows, spec.Echo = console.Columns, console.Rows, true
+		spec.Columns = console.Columns
+		spec.Rows = console.Rows
+		spec.Echo = true
 	default:
 		s.queries = &queryAnswerer{}
 	}
 	var err error
-	if s.child, err = processes.Start(spec); err != nil {
+	if s.child, err = w.processes.Start(spec); err != nil {
 		return nil, err
 	}
 	slog.Debug("command started", "pid", s.child.PID)
@@ -91,28 +82,52 @@ func startSession(common *shared, processes *Processes, config Config) (*session
 // follow begins to take the command's output.
 func (s *session) follow() {
 	close(s.launched)
-	s.announce()
+	s.history.wake()
 	go s.await()
 }
 
 func (s *session) newRecorder(label string) markers.Sink {
 	from := s.origin
 	from.label = label
-	s.recorders[label] = &recorder{
-		recorded: recorded{label: label}, history: s.history, origin: from,
-		notify: func(finished *Build) {
-			if s.changed.Fire(); finished != nil && finished.Preset.IgnoresSameBytes {
-				s.scanner.noteContents(finished.Preset.Habits)
-			}
-		},
-	}
+	s.recorders[label] = &recorder{history: s.history, origin: from, notify: s.noteBuild}
 	return s.recorders[label]
 }
 
-// announce wakes all who wait, for a change of the session itself.
+// noteBuild is told of each start, with nil, and of each finished build. Hold the lock.
+func (s *session) noteBuild(finished *Build) {
+	if finished != nil && finished.First && finished.Preset.EndsEarly {
+		s.unsettled++
+		go s.awaitIdle()
+	}
+	s.announce()
+}
+
+// awaitIdle finds the true end of a first build whose end line can come early.
+func (s *session) awaitIdle() {
+	const looks = 4
+	const pause = 15 * time.Millisecond
+	for idle := 0; idle < looks; idle++ {
+		select {
+		case <-time.After(pause):
+		case <-s.done:
+			return
+		}
+		if s.child.Activity().Busy {
+			idle = -1
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unsettled--
+	s.announce()
+}
+
+// announce says that the Record has changed. Hold the lock.
 func (s *session) announce() {
-	s.changed.Fire()
-	s.history.wake()
+	s.changes++
+	if s.config.OnChange != nil {
+		s.config.OnChange()
+	}
 }
 
 // receive takes each read from the child. Nothing here may wait.
@@ -121,8 +136,8 @@ func (s *session) receive(p []byte) {
 	<-s.launched
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.quiet {
-		s.history.live.Write(s.heading, p)
+	if !s.config.Quiet {
+		s.history.live.Write(s.config.Heading, p)
 	}
 	_, _ = s.recent.Write(p)
 	s.lastOutput = now
@@ -132,7 +147,8 @@ func (s *session) receive(p []byte) {
 		}
 	}
 	before := s.splitter.Parts()[0]
-	preset, overlapping := before.Preset(), before.Overlapping()
+	preset := before.Preset()
+	overlapping := before.Overlapping()
 	s.splitter.Write(p, now)
 	if after := s.splitter.Parts()[0]; after.Preset() != preset || after.Overlapping() != overlapping {
 		s.announce()
@@ -143,10 +159,12 @@ func (s *session) receive(p []byte) {
 // armSilence sets the timer only when it would be late, so a flood does not touch it.
 func (s *session) armSilence() {
 	deadline := s.splitter.Deadline()
-	if deadline.IsZero() || !s.armed.IsZero() && !deadline.Before(s.armed) {
+	firesInTime := !s.armed.IsZero() && !deadline.Before(s.armed)
+	if deadline.IsZero() || firesInTime {
 		return
 	}
-	if s.armed = deadline; s.silence == nil {
+	s.armed = deadline
+	if s.silence == nil {
 		s.silence = time.AfterFunc(time.Until(deadline), s.onSilence)
 	} else {
 		s.silence.Reset(time.Until(deadline))
@@ -158,7 +176,8 @@ func (s *session) onSilence() {
 	s.child.Drain() // the silence may have been ours, not the child's
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.armed = (time.Time{}); s.exit == nil {
+	s.armed = time.Time{}
+	if s.exit == nil {
 		s.splitter.Silence(now)
 		s.armSilence()
 	}
@@ -186,6 +205,7 @@ func (s *session) await() {
 		s.silence.Stop()
 	}
 	s.announce()
+	s.history.wake()
 }
 
 // stop returns when the command and all that it started are gone.
@@ -208,15 +228,4 @@ func (s *session) hasExited() bool {
 func (s *session) folderReplaced() bool {
 	now, err := os.Stat(s.origin.realDir())
 	return err != nil || s.folder == nil || !os.SameFile(now, s.folder)
-}
-
-// commands lists the session's processes. Listing takes a millisecond or two, so it
-// is done once per build, and only as a call arrives rather than before its answer.
-func (s *session) commands(newest *Build, mayRefresh bool) [][]string {
-	s.listing.Lock()
-	defer s.listing.Unlock()
-	if s.listedAt == nil || mayRefresh && s.listedAt != newest {
-		s.listed, s.listedAt = s.child.Commands(), newest
-	}
-	return s.listed
 }

@@ -42,14 +42,8 @@ type Status struct {
 	StartedAt time.Time
 	// Preset is empty until one is recognised, and Rival names a second watcher that is not followed.
 	Preset, Rival string
-	Latest        *Build // nil before any
-	LatestVersion int
-	OldestVersion int
-	ActiveVersion int // 0 unless running
 	ActiveSince   time.Time
 	// AwaitedMarker is the marker that has to come next.
 	AwaitedMarker string
 	Exit          *Exit
-	// Trouble reports output that could not be logged or stored.
-	Trouble string
 }

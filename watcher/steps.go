@@ -30,23 +30,28 @@ type steps []step
 
 // with returns the steps after a further build, and the build of one that had to be forgotten.
 func (old steps) with(build *Build) (all steps, forgotten *Build) {
-	all, latest := slices.Clone(old), step{build: build, place: build.Version}
+	all = slices.Clone(old)
+	latest := step{build: build, place: build.Version}
 	at := slices.IndexFunc(all, func(s step) bool { return s.build.Step == build.Step })
 	if at >= 0 {
-		latest.place, latest.gap = all[at].place, all[at].gap
+		latest.place = all[at].place
+		latest.gap = all[at].gap
 	}
 	if last := len(all) - 1; last >= 0 && last != at {
 		before := &all[last]
-		gap, limit := max(build.Start.Sub(before.build.End), time.Millisecond), firstStepGap
+		gap := max(build.Start.Sub(before.build.End), time.Millisecond)
+		limit := firstStepGap
 		if before.repeated() && latest.repeated() {
 			limit = maxStepGap
 		}
-		if before.gap = 0; before.place < latest.place && gap < limit {
+		before.gap = 0
+		if before.place < latest.place && gap < limit {
 			before.gap = gap
 		}
 	}
 	if at < 0 && len(all) == maxSteps {
-		at, forgotten = 0, all[0].build
+		at = 0
+		forgotten = all[0].build
 	}
 	if at >= 0 {
 		all = slices.Delete(all, at, at+1)

@@ -1,14 +1,12 @@
 package watcher
 
 import (
-	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"sync"
 
-	"marker-watch-mcp/watcher/internal/proc"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // oneShotVariables make test runners run once, or drop the lines that presets rely on.
@@ -19,22 +17,20 @@ var oneShotVariables = []string{
 	"COPILOT_CLI", "COPILOT_AGENT", "JUNIE_DATA", "JUNIE_SHIM_PATH", "REPL_ID",
 }
 
-// childEnvironment is ours, mended so that the tool behaves as it would for a person.
+// childEnvironment mends the environment so that the tool behaves as it would for a person.
 // With explicit markers we rely on no tool's habits, and only fill in TERM.
-func childEnvironment(config Config) []string {
-	env, mend := os.Environ(), !config.Markers.Explicit()
+func childEnvironment(config Config) environ.Env {
+	env := config.Env.ForRun()
+	mend := !config.Markers.Explicit()
 	if mend {
-		env = proc.Without(env, oneShotVariables...)
-		isUnset := func(name string) bool { return os.Getenv(name) == "" }
-		slog.Debug("environment mended", "removed", slices.DeleteFunc(slices.Clone(oneShotVariables), isUnset))
+		env = env.Without(oneShotVariables...).With(lineByLine(config)...)
 	}
-	if term := os.Getenv("TERM"); !config.NoPTY && (term == "" || term == "dumb" && mend) {
-		env = append(proc.Without(env, "TERM"), "TERM=xterm-256color")
+	term := env.Get("TERM")
+	needsTerm := term == "" || (term == "dumb" && mend)
+	if needsTerm && !config.NoPTY {
+		env = env.With("TERM=xterm-256color")
 	}
-	if mend {
-		env = proc.With(env, lineByLine(config)...)
-	}
-	return proc.With(env, config.Env...)
+	return env.With(config.Variables...)
 }
 
 // lineByLine has task runners label each line, where on a terminal they would draw panes.

@@ -88,6 +88,9 @@ func (s daemonStatus) describe(colours palette) string {
 		}
 		lines = append(lines, line)
 	}
+	if len(s.DifferingVariables) > 0 {
+		lines = append(lines, "another asker's environment differs in "+printable(strings.Join(s.DifferingVariables, ", ")))
+	}
 	if s.URL != "" {
 		lines = append(lines, s.URL+" with the bearer token in "+cmp.Or(s.TokenFile, options.TokenVariable))
 	}

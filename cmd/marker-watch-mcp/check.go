@@ -16,7 +16,6 @@ import (
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/disk"
-	"marker-watch-mcp/watcher/verdict"
 )
 
 // A checked is one daemon's answer. A fault counts as the verdict unknown.
@@ -52,7 +51,7 @@ func check(line *options.Line) error {
 		return err
 	}
 	worst := slices.MinFunc(answers, func(a, b checked) int {
-		return verdict.Compare(verdict.Verdict(a.Verdict), verdict.Verdict(b.Verdict))
+		return checks.Compare(a.Verdict, b.Verdict)
 	})
 	if line.JSON {
 		err = printJSON(struct {
@@ -67,9 +66,9 @@ func check(line *options.Line) error {
 		return exitError{exitUsage, err}
 	}
 	switch worst.Verdict {
-	case mcpapi.Passed:
+	case checks.Passed:
 		return err
-	case mcpapi.Failed:
+	case checks.Failed:
 		return exitError{1, err}
 	}
 	return exitError{3, err}
@@ -182,13 +181,13 @@ func checkAll(
 		var err error
 		if answer.CheckReply, err = share.Call[mcpapi.CheckReply](daemon, "check_build", question, onProgress); err != nil {
 			fault, _ := errors.AsType[*share.Fault](err)
-			answer.Verdict, answer.Fault = mcpapi.Unknown, cmp.Or(fault, &share.Fault{Code: "EXITED", Message: err.Error()})
+			answer.Verdict, answer.Fault = checks.Unknown, cmp.Or(fault, &share.Fault{Code: "EXITED", Message: err.Error()})
 		}
 		return answer
 	})
 	if unreached != nil {
 		answers = append(answers, checked{
-			CheckReply: mcpapi.CheckReply{Verdict: mcpapi.Unknown},
+			CheckReply: mcpapi.CheckReply{Verdict: checks.Unknown},
 			Fault:      &share.Fault{Code: "NO_DAEMON", Message: unreached.Error()}, label: "another watcher",
 		})
 	}

@@ -122,7 +122,7 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 		s.stopWork(cmp.Or(reason, err))
 		daemon.Close(cmp.Or(reason, err))
 	}()
-	if err := s.start(line); err != nil {
+	if err := s.start(line, true); err != nil {
 		return err
 	}
 	info := share.Info{
@@ -148,8 +148,9 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 			return s.project.History().Tail(ctx, out, tailBacklog, func() bool { return !follow || s.project.Over() })
 		},
 	}
-	if s.watcher != nil {
-		offered.IsSpent, offered.Restart = s.watcher.Spent, s.watcher.Restart
+	if given := s.project.Watcher(); given != nil {
+		offered.IsSpent = given.Spent
+		offered.Restart = s.project.Restart
 	}
 	reason = daemon.Serve(ctx, offered)
 	return nil

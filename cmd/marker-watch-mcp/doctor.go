@@ -15,7 +15,9 @@ import (
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -32,14 +34,14 @@ func doctor(line *options.Line) error {
 	takeToken()
 	ctx, cancel := untilSignalled()
 	defer cancel()
-	var processes watcher.Processes
-	offerMark(&processes)
-	defer processes.Close()
-	w, err := startWatcher(&processes, line.Watcher)
-	if err != nil {
+	var s service
+	offerMark(&s.processes)
+	defer s.close()
+	defer s.stopWork(errors.New("doctor has finished"))
+	if err := s.startProject(line, line.Watcher.Dir); err != nil {
 		return err
 	}
-	defer w.Close("doctor has finished")
+	w := s.project.Watcher()
 	wait := cmp.Or(line.Wait, doctorWait)
 	fmt.Printf("Running %s, and waiting up to %s for a build.\n", printable(quoteWords(line.Watcher.Command)), wait)
 	attended := line.Wait == 0 && term.IsTerminal(int(os.Stdin.Fd()))
@@ -47,14 +49,15 @@ func doctor(line *options.Line) error {
 	defer cancel()
 	seen := 0
 	for patience := limited; ; {
-		build, err := nextBuild(patience, w, seen, seen > 0 && !attended && line.Wait == 0)
+		build, err := nextBuild(patience, s.project, seen, seen > 0 && !attended && line.Wait == 0)
 		if err != nil {
 			break
 		}
-		if err := showBuild(ctx, w, build); err != nil {
+		if err := showBuild(ctx, s.project, build); err != nil {
 			return err
 		}
-		if seen = build.Version; attended {
+		seen = build.Version
+		if attended {
 			patience = ctx
 			fmt.Println("Edit a file to see the next build, or press Ctrl-C.")
 		}
@@ -88,18 +91,20 @@ func doctor(line *options.Line) error {
 	return exitError{code: 1}
 }
 
-func nextBuild(ctx context.Context, w *watcher.Watcher, after int, untilQuiet bool) (*watcher.Build, error) {
+func nextBuild(ctx context.Context, project *checks.Project, after int, untilQuiet bool) (*watcher.Build, error) {
+	w := project.Watcher()
 	for untilQuiet {
 		quiet, cancel := context.WithTimeout(ctx, doctorQuiet)
-		build, err := w.Await(quiet, after)
-		if cancel(); ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) || w.Status().State != watcher.Running {
+		build, err := project.History().Await(quiet, after, w.HasExited)
+		cancel()
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) || w.Status().State != watcher.Running {
 			return build, err
 		}
 	}
-	return w.Await(ctx, after)
+	return project.History().Await(ctx, after, w.HasExited)
 }
 
-func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) error {
+func showBuild(ctx context.Context, project *checks.Project, build *watcher.Build) error {
 	analysis, err := build.Review()
 	if err != nil {
 		return err
@@ -115,10 +120,10 @@ func showBuild(ctx context.Context, w *watcher.Watcher, build *watcher.Build) er
 	if analysis.Outcome == markers.Unknown {
 		fmt.Printf("  Nothing shows success. Run the build as `%s mark -- COMMAND`, or set --success-pattern.\n", program)
 	}
-	answer, err := w.Check(ctx, watcher.Question{})
-	if err == nil && len(answer.Changed) > 0 {
+	answer, err := project.Check(ctx, checks.Question{Passive: true, Env: environ.Current()})
+	if changed := answer.Worst.Changed; len(changed) > 0 {
 		fmt.Printf("  Changed since it began: %s. If the build writes that, add --ignore.\n",
-			printable(strings.Join(answer.Changed[:min(5, len(answer.Changed))], ", ")))
+			printable(strings.Join(changed[:min(5, len(changed))], ", ")))
 	} else if err != nil && ctx.Err() == nil {
 		fmt.Printf("  check_build would fail: %v\n", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/hooks"
@@ -14,6 +15,8 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/discover"
 )
 
 const (
@@ -36,7 +39,7 @@ func runHook(line *options.Line) error {
 	if event.Step != hooks.BeforeCheck {
 		answer, err = askForHook(line, event)
 	} else if isInProject(line, event) {
-		answer = event.FillDir()
+		answer = event.FillCall(leaveEnvironment(line, event))
 	}
 	fmt.Fprint(os.Stdout, answer.Stdout)
 	fmt.Fprint(os.Stderr, answer.Stderr)
@@ -44,6 +47,19 @@ func runHook(line *options.Line) error {
 		return exitError{code: answer.Code}
 	}
 	return err
+}
+
+// leaveEnvironment gives the hook's environment to the daemons that run, for a client that gives its server
+// less of it. It returns the conversation under which they keep it, or "".
+func leaveEnvironment(line *options.Line, event hooks.Event) (conversation string) {
+	if !event.StripsEnvironment() {
+		return ""
+	}
+	ask := func(daemon share.Info) mcpapi.CheckArguments { return hookQuestion(event, daemon, 0) }
+	if answers, _ := checkAll(line, nil, ask, placeHook(line, event)...); len(answers) == 0 {
+		return ""
+	}
+	return mcpapi.HookConversation(event.Session)
 }
 
 func askForHook(line *options.Line, event hooks.Event) (hooks.Answer, error) {
@@ -61,7 +77,7 @@ func askForHook(line *options.Line, event hooks.Event) (hooks.Answer, error) {
 	}, others...)
 	if exit, chosen := errors.AsType[exitError](err); chosen && errors.Is(exit.cause, share.ErrNoDaemon) {
 		return hooks.Answer{}, nil
-	} else if err != nil || event.Step == hooks.Begin {
+	} else if err != nil {
 		return hooks.Answer{}, err
 	}
 	here, _ := realDir(line)
@@ -80,15 +96,19 @@ func awaitEntry(line *options.Line) {
 }
 
 func hookQuestion(event hooks.Event, daemon share.Info, wait time.Duration) mcpapi.CheckArguments {
-	question := mcpapi.CheckArguments{Conversation: "hook " + event.Session, Event: mcpapi.EventStop}
+	question := mcpapi.CheckArguments{Conversation: mcpapi.HookConversation(event.Session), Event: mcpapi.EventStop}
 	hasWatcher := len(daemon.Command) > 0
 	switch {
 	case event.Step == hooks.Begin:
-		question.Event, wait = mcpapi.EventBegin, 0
+		question.Event = mcpapi.EventBegin
+	case event.Step == hooks.BeforeCheck:
+		question.Event = mcpapi.EventCall
 	case event.Step == hooks.AfterEdit && hasWatcher:
-		question.Event, wait = mcpapi.EventEdit, min(wait, watcherWait)
+		question.Event = mcpapi.EventEdit
+		wait = min(wait, watcherWait)
 	case event.Step == hooks.AfterEdit:
-		question.Event, wait = mcpapi.EventEdit, min(wait, editWait)
+		question.Event = mcpapi.EventEdit
+		wait = min(wait, editWait)
 	case hasWatcher && daemon.Settings["run"] == "":
 		wait = min(wait, watcherWait)
 	}
@@ -97,15 +117,18 @@ func hookQuestion(event hooks.Event, daemon share.Info, wait time.Duration) mcpa
 }
 
 func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer {
+	if event.Step == hooks.Begin {
+		return warnOfNotChecked(event, answers)
+	}
 	stopping := event.Step == hooks.BeforeStop
 	var failing, unsure []checked
 	for _, answer := range answers {
-		failed := answer.Verdict == mcpapi.Failed
+		failed := answer.Verdict == checks.Failed
 		advice := cmp.Or(answer.Hook, &mcpapi.HookAdvice{}) // a fault has none
 		answer.Diagnostics = slices.DeleteFunc(answer.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
 		if advice.Tell {
 			failing = append(failing, answer)
-		} else if stopping && !advice.Unchanged && !failed && answer.Verdict != mcpapi.Passed {
+		} else if stopping && !advice.Unchanged && !failed && answer.Verdict != checks.Passed {
 			unsure = append(unsure, answer)
 		}
 	}
@@ -116,6 +139,21 @@ func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer 
 	case len(unsure) > 0:
 		// The agent can do little about these, but the person should not take silence for a pass.
 		return event.Warn(program + " could not confirm the build: " + report)
+	case stopping:
+		return warnOfNotChecked(event, answers)
 	}
 	return hooks.Answer{}
+}
+
+// warnOfNotChecked tells the person of the steps that were left out. Each comes with its reason once in a conversation.
+func warnOfNotChecked(event hooks.Event, answers []checked) hooks.Answer {
+	var text strings.Builder
+	for _, answer := range answers {
+		news := slices.DeleteFunc(answer.NotChecked, func(step discover.NotChecked) bool { return step.Why == "" })
+		describeNotChecked(&text, mcpapi.CheckReply{NotChecked: news})
+	}
+	if text.Len() == 0 {
+		return hooks.Answer{}
+	}
+	return event.Warn(program + " leaves out:\n" + results.FirstChars(text.String(), hookChars))
 }

@@ -124,10 +124,10 @@ func sharedValue(f *options.Flag) string {
 	if value == "" || !f.TakesPath() {
 		return value
 	}
-	if dirs, err := watcher.Spellings(value); err == nil {
+	if dirs, err := watcher.RealPaths(value); err == nil {
 		return dirs[len(dirs)-1]
 	}
-	if dirs, err := watcher.Spellings(filepath.Dir(value)); err == nil {
+	if dirs, err := watcher.RealPaths(filepath.Dir(value)); err == nil {
 		return filepath.Join(dirs[len(dirs)-1], filepath.Base(value))
 	}
 	return value

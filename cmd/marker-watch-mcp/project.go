@@ -13,11 +13,12 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
+	"marker-watch-mcp/watcher/makefile"
 )
 
 // realDir returns the working directory without symlinks.
 func realDir(line *options.Line) (string, error) {
-	dirs, err := watcher.Spellings(line.Watcher.Dir)
+	dirs, err := watcher.RealPaths(line.Watcher.Dir)
 	if err != nil {
 		return "", usageError(fmt.Errorf("--cwd: %w", err))
 	}
@@ -41,11 +42,9 @@ func listChecks(line *options.Line, root string) (*discover.Listing, error) {
 	case !line.HasCommand():
 		return &discover.Listing{}, nil
 	}
-	spec := discover.Spec{Name: cmp.Or(line.Name, share.DefaultName), Run: runOf(line), Source: "the command line"}
-	if command := line.Watcher.Command; len(command) > 0 {
-		if spec.Watch = discover.Words(command); !spec.Run.IsSet() {
-			spec.Run, _ = discover.DeriveRun(command, root, environ.Current())
-		}
+	spec := givenCheck(line)
+	if !spec.Run.IsSet() {
+		spec.Run, _ = discover.DeriveRun(spec.Watch.Argv, root, environ.Current())
 	}
 	return &discover.Listing{Checks: []discover.Spec{spec}}, nil
 }
@@ -70,6 +69,17 @@ func runOf(line *options.Line) discover.Command {
 func hasChecks(line *options.Line, root string) bool {
 	listing, err := listChecks(line, root)
 	return err != nil || len(listing.Checks)+len(listing.Problems)+len(listing.NotChecked) > 0
+}
+
+// offersChecks reports whether a server that no hook or shell can ask has check_build. Where every step
+// is left out, a Makefile's targets serve the agent better than an answer that only names them.
+func offersChecks(line *options.Line) bool {
+	root, listing, err := findProject(line)
+	if err != nil || len(listing.Checks)+len(listing.Problems) > 0 {
+		return true
+	}
+	_, noMakefile := makefile.Find(root)
+	return len(listing.NotChecked) > 0 && (noMakefile != nil || line.NoMake)
 }
 
 // noChecks says what to do where there are none, with a project file to copy.

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
-	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/checks"
 )
 
 // describeAll names files as they are seen from the directory here.
@@ -53,23 +52,25 @@ func (c checked) summary() string {
 		return ": " + strings.TrimSpace(c.Message+"\n"+c.FinalOutput)
 	}
 	var parts []string
-	add := func(count int, what string) {
+	add := func(count int, format string) {
 		if count > 0 {
-			parts = append(parts, strings.ReplaceAll(fmt.Sprintf(what, count), "(s)", "s"[:min(1, count-1)]))
+			parts = append(parts, fmt.Sprintf(format, count))
 		}
 	}
-	if len(c.Checks) < 2 || c.Verdict != mcpapi.Passed {
+	if len(c.Checks) < 2 || c.Verdict != checks.Passed {
 		add(c.Version, "build %d")
 	}
 	add(c.ActiveVersion, "build %d is running")
-	add(*cmp.Or(c.ErrorCount, new(0)), "%d error(s)")
-	add(*cmp.Or(c.WarningCount, new(0)), "%d warning(s)")
+	errorCount := *cmp.Or(c.ErrorCount, new(0))
+	warningCount := *cmp.Or(c.WarningCount, new(0))
+	add(errorCount, "%d "+plural(errorCount, "error"))
+	add(warningCount, "%d "+plural(warningCount, "warning"))
 	add(c.FixedCount, "%d fixed")
 	add(c.OmittedCount, "%d not shown")
 	if c.Partial {
 		parts = append(parts, "only some checks ran")
 	}
-	if c.Freshness == watcher.Assumed {
+	if c.Freshness == checks.Assumed {
 		parts = append(parts, "freshness assumed")
 	}
 	summary := ""
@@ -77,10 +78,18 @@ func (c checked) summary() string {
 		summary = " (" + strings.Join(parts, ", ") + ")"
 	}
 	// A failure's hint only says which tool reads on.
-	if c.Hint != "" && c.Verdict != mcpapi.Failed && c.OmittedCount == 0 || c.Verdict == mcpapi.Stale {
+	showsHint := c.Hint != "" && c.Verdict != checks.Failed && c.OmittedCount == 0
+	if showsHint || c.Verdict == checks.Stale {
 		summary += "\n" + c.Hint
 	}
 	return summary
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return noun
+	}
+	return noun + "s"
 }
 
 func describeNotChecked(text io.Writer, reply mcpapi.CheckReply) {
@@ -102,22 +111,19 @@ func describeRows(text io.Writer, rows []mcpapi.CheckRow, colours palette) {
 		switch {
 		case row.Remembered:
 			note = "remembered"
+		case row.RanAgain != "":
+			note = strings.TrimSpace(note + " ran again: " + row.RanAgain)
 		case row.Queued:
 			note = "queued"
-		case row.Verdict == mcpapi.Pending && note == "":
+		case row.Verdict == checks.Pending && note == "":
 			note = "still running"
 		}
 		if note != "" {
 			note = " (" + note + ")"
 		}
-		padding := strings.Repeat(" ", len(mcpapi.Unknown)-len(row.Verdict))
+		padding := strings.Repeat(" ", len(checks.Unknown)-len(row.Verdict))
 		command := strings.Join(strings.Fields(row.Command), " ")
 		fmt.Fprintf(text, "  %-*s  %s%s  %s\n",
 			width, printable(row.Name), colours.word(string(row.Verdict)), padding, printable(command+note))
-	}
-	if slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Verdict == mcpapi.Skipped }) &&
-		!slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Verdict == mcpapi.Failed }) {
-		fmt.Fprintf(text, "The daemon keeps the environment that it started with: "+
-			"after changing PATH, run `%s stop`.\n", program)
 	}
 }

@@ -23,7 +23,7 @@ func serve(line *options.Line) error {
 	var s service
 	defer s.close()
 	defer func() { s.stopWork(cmp.Or(context.Cause(ctx), errors.New("its client has gone"))) }()
-	if err := s.start(line); err != nil {
+	if err := s.start(line, offersChecks(line)); err != nil {
 		return err
 	}
 	if s.http == nil {

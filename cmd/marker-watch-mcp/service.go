@@ -17,6 +17,7 @@ import (
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/makefile"
 )
@@ -24,7 +25,7 @@ import (
 // A service is all that one server runs.
 type service struct {
 	processes watcher.Processes
-	watcher   *watcher.Watcher // the command line's, if it gives one
+	history   *watcher.History
 	project   *checks.Project
 	runner    *makefile.Runner
 	api       *mcpapi.Server
@@ -34,7 +35,7 @@ type service struct {
 }
 
 // start leaves running whatever it got to, so close the service even after an error.
-func (s *service) start(line *options.Line) error {
+func (s *service) start(line *options.Line, withChecks bool) error {
 	dropStartersRepository()
 	offerMark(&s.processes)
 	config := mcpapi.Config{Version: version, AllowRestart: line.AllowRestart, MaxOutputChars: line.MaxOutputChars}
@@ -42,42 +43,64 @@ func (s *service) start(line *options.Line) error {
 	if err != nil {
 		return err
 	}
-	withChecks, base := line.HasCommand() || hasChecks(line, root), line.Watcher
 	if config.Make, err = s.startMake(line, withChecks); err != nil {
 		return err
-	} else if config.Make != nil {
-		base.OwnFiles = append(base.OwnFiles, s.runner.OutputFolder())
 	}
 	if err := s.listen(line); err != nil {
 		return err
 	}
-	if base.OwnFiles = append(base.OwnFiles, s.tokenFile); !line.HasCommand() {
-		base.Dir = root
-	}
 	if withChecks {
-		if err := s.startProject(line, base); err != nil {
+		if err := s.startProject(line, root); err != nil {
 			return err
 		}
 	}
 	config.Project = s.project
+	config.HasOnlyAWatcher = len(line.Watcher.Command) > 0 && line.Run == ""
 	s.api = mcpapi.New(config)
 	return nil
 }
 
-func (s *service) startProject(line *options.Line, base watcher.Config) (err error) {
+func (s *service) startProject(line *options.Line, root string) (err error) {
+	s.history = watcher.NewHistory(line.MaxResults, line.LogFile)
 	config := checks.Config{
-		Base: base, Processes: &s.processes, Jobs: line.Jobs, Run: runOf(line), AllowRestart: line.AllowRestart,
-		Name: cmp.Or(line.Name, share.DefaultName),
+		Dir:           root,
+		AllowRestart:  line.AllowRestart,
+		Console:       line.Watcher.Console,
+		Inputs:        line.Inputs,
+		Ignore:        line.Ignore,
+		NoPTY:         line.Watcher.NoPTY,
+		TriggerWindow: line.Watcher.TriggerWindow,
+		OwnFiles:      []string{line.LogFile, s.tokenFile},
+		NoTouch:       line.NoTouch,
+		Jobs:          line.Jobs,
+		Processes:     &s.processes,
+		History:       s.history,
 	}
-	if len(base.Command) > 0 {
-		base.Check = config.Name
-		if s.watcher, err = startWatcher(&s.processes, base); err != nil {
-			return err
-		}
+	if s.runner != nil {
+		config.OwnFiles = append(config.OwnFiles, s.runner.OutputFolder())
 	}
-	config.Watcher = s.watcher
+	if line.HasCommand() {
+		config.Dir = line.Watcher.Dir
+		config.Given = new(givenCheck(line))
+	}
 	s.project, err = checks.New(config)
+	if errors.Is(err, watcher.ErrNotFound) && strings.Contains(line.Watcher.Command[0], " ") {
+		err = fmt.Errorf("%w; %s", err, noShell)
+	}
 	return err
+}
+
+// givenCheck is the check that the command line gives.
+func givenCheck(line *options.Line) discover.Spec {
+	return discover.Spec{
+		Name:      cmp.Or(line.Name, share.DefaultName),
+		Run:       runOf(line),
+		Watch:     discover.Words(line.Watcher.Command),
+		Eager:     len(line.Watcher.Command) > 0,
+		Markers:   line.Watcher.Markers,
+		RerunKeys: line.Watcher.RerunKeys,
+		Source:    "the command line",
+	}
 }
 
 const noShell = "no shell is used, so give each argument as a word of its own"
@@ -98,14 +121,6 @@ func offerMark(processes *watcher.Processes) {
 	if path, err := os.Executable(); err == nil {
 		processes.Helper = filepath.Join(filepath.Dir(path), program)
 	}
-}
-
-func startWatcher(processes *watcher.Processes, config watcher.Config) (*watcher.Watcher, error) {
-	w, err := watcher.Start(processes, config)
-	if errors.Is(err, watcher.ErrNotFound) && strings.Contains(config.Command[0], " ") {
-		err = fmt.Errorf("%w; %s", err, noShell)
-	}
-	return w, err
 }
 
 func (s *service) startMake(line *options.Line, withChecks bool) (*mcpapi.MakeConfig, error) {
@@ -137,7 +152,7 @@ func (s *service) startMake(line *options.Line, withChecks bool) (*mcpapi.MakeCo
 	if runner.Makefile = config.File.Path; watchesMake && !strings.Contains(line.Watcher.Command[0], "/") {
 		runner.Program = line.Watcher.Command[0]
 	}
-	if runner.Dirs, err = watcher.Spellings(config.Dir); err == nil {
+	if runner.Dirs, err = watcher.RealPaths(config.Dir); err == nil {
 		s.runner, err = makefile.NewRunner(&s.processes, runner)
 	}
 	config.Runner = s.runner
@@ -200,10 +215,10 @@ func (s *service) stopWork(reason error) {
 	if s.api != nil {
 		stopping.Go(func() { s.api.CloseWorktrees(why) })
 	}
-	if s.watcher != nil {
-		s.watcher.Close(why)
-	}
 	stopping.Wait()
+	if s.history != nil {
+		s.history.Close()
+	}
 	if s.http != nil {
 		s.http.Close()
 	}

@@ -36,7 +36,7 @@ func readMakefile(line *options.Line) (config mcpapi.MakeConfig, err error) {
 	if _, err := os.Stat(path); path != "" && err != nil {
 		return config, fmt.Errorf("cannot read the Makefile: %w", err)
 	}
-	dirs, err := watcher.Spellings(dir)
+	dirs, err := watcher.RealPaths(dir)
 	if err != nil {
 		return config, fmt.Errorf("make's working directory: %w", err)
 	}

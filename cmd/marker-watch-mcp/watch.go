@@ -42,7 +42,7 @@ func watch(line *options.Line) error {
 	var w *watcher.Watcher
 	shown := make(chan struct{})
 	err := shareWatcher(ctx, line, func(s *service) error {
-		w = s.watcher
+		w = s.project.Watcher()
 		go func() {
 			if awaitKeys(ctx, terminal, !line.Watcher.NoPTY) {
 				forwardKeys(ctx, w)
@@ -51,7 +51,7 @@ func watch(line *options.Line) error {
 		go followSize(ctx, w)
 		go func() {
 			defer close(shown)
-			_ = w.Tail(context.WithoutCancel(ctx), terminal, math.MaxInt, true)
+			_ = s.history.Tail(context.WithoutCancel(ctx), terminal, math.MaxInt, w.HasExited)
 			end(errors.New("the command in the `watch` terminal has ended"))
 		}()
 		return nil

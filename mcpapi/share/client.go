@@ -32,17 +32,16 @@ type Client struct {
 // Dial connects. The client's calls run in this process's environment.
 // A daemon with another protocol can only be described and stopped.
 func (s Socket) Dial(action Action) (*Client, error) {
-	said := hello{Action: action}
-	if action.carriesMCP() {
+	return s.dial(hello{Action: action}, helloWait)
+}
+
+func (s Socket) dial(said hello, wait time.Duration) (*Client, error) {
+	if said.Action.carriesMCP() || said.Action == revive {
 		var err error
 		if said.Env, err = encodeEnv(environ.Current()); err != nil {
 			return nil, err
 		}
 	}
-	return s.dial(said, helloWait)
-}
-
-func (s Socket) dial(said hello, wait time.Duration) (*Client, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: string(s)})
 	if err != nil {
 		return nil, s.explainDial(err)

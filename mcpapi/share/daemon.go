@@ -77,7 +77,7 @@ type Service struct {
 	Tail func(ctx context.Context, out io.Writer, follow bool) error
 	// IsSpent says that no more builds can come, and Restart runs the command again. Both may be nil.
 	IsSpent func() bool
-	Restart func() error
+	Restart func(environ.Env) error
 }
 
 // Serve takes clients until ctx ends, one of them says stop, none has come for too long,
@@ -235,7 +235,7 @@ func (s Service) serve(ctx context.Context, action Action, in io.Reader, out io.
 		}
 	case revive:
 		if s.IsSpent != nil && s.IsSpent() {
-			_ = s.Restart() // the status has the error
+			_ = s.Restart(environ.FromContext(ctx)) // the status has the error
 		}
 	case Tail, Follow:
 		ctx, hangUp := context.WithCancel(ctx)

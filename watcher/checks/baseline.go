@@ -5,7 +5,6 @@ import (
 
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/verdict"
 )
 
 // A baseline is a check's whole result for the files as they were when a conversation began.
@@ -20,7 +19,7 @@ type baseline struct {
 func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
 
 func (r Result) canBeBaseline() bool {
-	return r.hasFindings() && !r.Partial && (r.Verdict == verdict.Passed || r.Verdict == verdict.Failed)
+	return r.hasFindings() && !r.Partial && (r.Verdict == Passed || r.Verdict == Failed)
 }
 
 func baselineOf(r Result) *baseline {
@@ -45,7 +44,8 @@ func (b *baseline) excuse(r *Result) {
 	}
 	r.introduced = max(0, r.unlistedErrors()-b.unlisted)
 	for i, introduced := range watcher.Unmatched(r.Findings, b.findings) {
-		if r.Findings[i].Preexisting = !introduced; introduced && isError(r.Findings[i]) {
+		r.Findings[i].Preexisting = !introduced
+		if introduced && isError(r.Findings[i]) {
 			r.introduced++
 		}
 	}

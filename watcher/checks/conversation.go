@@ -6,148 +6,164 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
 	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/verdict"
+	"marker-watch-mcp/watcher/discover"
 )
 
 // ShellConversation names the asker that every plain `check` is. It lasts as long as the project.
 const ShellConversation = "shell"
 
-// maxConversations bounds the askers that are remembered. The one that asked longest ago goes, with its baselines.
-const maxConversations = 256
+const (
+	// maxConversations bounds the askers that are remembered. The one that asked longest ago goes, with its baselines.
+	maxConversations = 256
+	// maxReasons is how many reasons for steps that were not checked one answer gives. The next answer gives more.
+	maxReasons = 4
+)
 
 // conversations remembers, for all the trees of a server, what each asker began with and was last told.
 type conversations struct {
 	mu  sync.Mutex
-	all []*conversation // the latest asker last
+	all *simplelru.LRU[asker, *conversation]
+}
+
+// An asker is a conversation in one environment, since nothing may reach it from a run in another.
+type asker struct {
+	name string
+	env  uint64
 }
 
 // A checkKey is one check of one tree.
 type checkKey struct{ root, name string }
 
 type conversation struct {
-	name  string
 	began time.Time // zero if it is not known
 	// baselines hold the first that each check's name got under the root "" too, for trees that come later.
 	baselines map[checkKey]*baseline
 	told      map[checkKey][]watcher.Finding
 	shown     map[checkKey]*baseline // by the hook after an edit
 	sentBack  map[string]time.Time   // by root: the last edit at that time
+	// explained holds the steps of the last answer whose reason it has had.
+	explained map[string]bool
 }
 
-func (c *conversations) find(name string) int {
-	return slices.IndexFunc(c.all, func(other *conversation) bool { return other.name == name })
+func newConversations() *conversations {
+	all, _ := simplelru.NewLRU[asker, *conversation](maxConversations, nil) // it refuses only a size of 0
+	return &conversations{all: all}
 }
 
 // use returns an asker's record, which it makes if need be. Hold the lock.
-func (c *conversations) use(name string) *conversation {
-	asker := &conversation{
-		name: name, baselines: map[checkKey]*baseline{}, told: map[checkKey][]watcher.Finding{},
-		shown: map[checkKey]*baseline{}, sentBack: map[string]time.Time{},
+func (c *conversations) use(question Question) (found *conversation, isNew bool) {
+	who := asker{question.Conversation, question.Env.Key()}
+	if known, isKnown := c.all.Get(who); isKnown {
+		return known, false
 	}
-	if at := c.find(name); at >= 0 {
-		asker = c.all[at]
-		c.all = slices.Delete(c.all, at, at+1)
-	} else if len(c.all) == maxConversations {
-		c.all = slices.Delete(c.all, 0, 1)
+	found = &conversation{
+		baselines: map[checkKey]*baseline{},
+		told:      map[checkKey][]watcher.Finding{},
+		shown:     map[checkKey]*baseline{},
+		sentBack:  map[string]time.Time{},
 	}
-	c.all = append(c.all, asker)
-	return asker
+	isNew = true
+	for _, other := range c.all.Keys() {
+		if elsewhere, _ := c.all.Peek(other); other.name == who.name {
+			found.began = elsewhere.began
+			isNew = false
+		}
+	}
+	c.all.Add(who, found)
+	return found, isNew
 }
 
 // begin reports whether the conversation is new. One that has asked already keeps its beginning, known or not.
-func (c *conversations) begin(name string, at time.Time) bool {
+func (c *conversations) begin(question Question, at time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	isNew := c.find(name) < 0
-	if asker := c.use(name); isNew {
-		asker.began = at
+	found, isNew := c.use(question)
+	if isNew {
+		found.began = at
 	}
 	return isNew
 }
 
-func (c *conversations) began(name string) time.Time {
+func (c *conversations) began(question Question) time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.use(name).began
+	found, _ := c.use(question)
+	return found.began
 }
 
 func (c *conversations) end(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if at := c.find(name); at >= 0 {
-		c.all = slices.Delete(c.all, at, at+1)
+	for _, who := range c.all.Keys() {
+		if who.name == name {
+			c.all.Remove(who)
+		}
 	}
 }
 
 func (c *conversations) forget(gone func(checkKey) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, asker := range c.all {
-		maps.DeleteFunc(asker.baselines, func(key checkKey, _ *baseline) bool { return gone(key) })
-		maps.DeleteFunc(asker.shown, func(key checkKey, _ *baseline) bool { return gone(key) })
-		maps.DeleteFunc(asker.told, func(key checkKey, _ []watcher.Finding) bool { return gone(key) })
-		maps.DeleteFunc(asker.sentBack, func(root string, _ time.Time) bool { return gone(checkKey{root: root}) })
+	for _, one := range c.all.Values() {
+		maps.DeleteFunc(one.baselines, func(key checkKey, _ *baseline) bool { return gone(key) })
+		maps.DeleteFunc(one.shown, func(key checkKey, _ *baseline) bool { return gone(key) })
+		maps.DeleteFunc(one.told, func(key checkKey, _ []watcher.Finding) bool { return gone(key) })
+		maps.DeleteFunc(one.sentBack, func(root string, _ time.Time) bool { return gone(checkKey{root: root}) })
 	}
 }
 
-func (c *conversations) forgetTree(root string) {
-	c.forget(func(key checkKey) bool { return key.root == root })
-}
-
-func (c *conversations) offer(key checkKey, result Result) {
+// offer gives a result as a baseline to the conversations that began with the files as it saw them.
+func (c *conversations) offer(key checkKey, env uint64, result Result) {
+	if !result.canBeBaseline() {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var shared *baseline
-	for _, asker := range c.all {
-		if asker.baselines[key] != nil || !result.lastEdit.Before(asker.began) {
+	offered := sync.OnceValue(func() *baseline { return baselineOf(result) })
+	anyTree := checkKey{name: key.name}
+	for _, who := range c.all.Keys() {
+		one, _ := c.all.Peek(who)
+		if who.env != env || one.baselines[key] != nil || !result.lastEdit.Before(one.began) {
 			continue
 		}
-		if shared == nil {
-			shared = baselineOf(result)
-		}
-		anyTree := checkKey{name: key.name}
-		if asker.baselines[key] = shared; asker.baselines[anyTree] == nil {
-			asker.baselines[anyTree] = shared
+		one.baselines[key] = offered()
+		if one.baselines[anyTree] == nil {
+			one.baselines[anyTree] = offered()
 		}
 	}
-}
-
-func (c *conversations) lacksBaseline(name string, key checkKey) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	at := c.find(name)
-	return at >= 0 && c.all[at].baselines[key] == nil
 }
 
 // excuse weighs a result against an asker's baseline. A tree without one, such as a
 // worktree made since, takes that of the tree in which the conversation began.
-func (c *conversations) excuse(name string, key checkKey, result *Result) {
+func (c *conversations) excuse(question Question, key checkKey, result *Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asker := c.use(name)
-	from := asker.baselines[key]
+	one, _ := c.use(question)
+	from := one.baselines[key]
 	if from == nil {
-		from = asker.baselines[checkKey{name: key.name}]
+		from = one.baselines[checkKey{name: key.name}]
 	}
 	from.excuse(result)
 }
 
 // sendBack reports whether the asker has not yet been sent back with the files as they are.
-func (c *conversations) sendBack(name, root string, lastEdit time.Time) bool {
+func (c *conversations) sendBack(question Question, root string, lastEdit time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asker := c.use(name)
-	before, known := asker.sentBack[root]
-	asker.sentBack[root] = lastEdit
-	return !known || lastEdit.After(before)
+	one, _ := c.use(question)
+	before, wasSentBack := one.sentBack[root]
+	one.sentBack[root] = lastEdit
+	return !wasSentBack || lastEdit.After(before)
 }
 
 // unshown returns the failures with introduced errors that the asker has not been shown, with only those.
-func (c *conversations) unshown(name, root string, results []Result) (news []Result) {
+func (c *conversations) unshown(question Question, root string, results []Result) (news []Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asker := c.use(name)
+	one, _ := c.use(question)
 	for _, result := range results {
 		if !result.hasFindings() {
 			continue
@@ -156,14 +172,16 @@ func (c *conversations) unshown(name, root string, results []Result) (news []Res
 		result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f watcher.Finding) bool {
 			return f.Preexisting || !isError(f)
 		})
-		shown := asker.shown[key]
-		if asker.shown[key] = baselineOf(result); shown == nil {
+		shown := one.shown[key]
+		if shown == nil {
 			shown = &baseline{}
 		}
-		result.Findings, result.Warnings = onlyUnmatched(result.Findings, shown.findings), 0
+		one.shown[key] = baselineOf(result)
+		result.Findings = onlyUnmatched(result.Findings, shown.findings)
 		result.Errors = len(result.Findings)
-		isNews := result.Errors > 0 || result.unexplained != shown.unexplained && result.unexplained != 0
-		if result.Verdict == verdict.Failed && result.introduced > 0 && isNews {
+		result.Warnings = 0
+		isNewText := result.unexplained != 0 && result.unexplained != shown.unexplained
+		if result.Verdict == Failed && result.introduced > 0 && (result.Errors > 0 || isNewText) {
 			result.introduced = max(1, result.Errors)
 			news = append(news, result)
 		}
@@ -172,38 +190,62 @@ func (c *conversations) unshown(name, root string, results []Result) (news []Res
 }
 
 // compare marks the findings that are new to an asker, counts those that it was told of and that
-// have gone, and remembers the results. A watcher's first answer is compared with its previous build.
-func (c *conversations) compare(name, root string, results []Result) (fixed int, firstLook bool) {
+// have gone, and remembers the answer. A watcher's first answer is compared with its previous build.
+func (c *conversations) compare(question Question, root string, answer *Answer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asker := c.use(name)
+	one, _ := c.use(question)
 	var gone []watcher.Finding
-	for _, result := range results {
+	for _, result := range answer.Results {
 		if !result.hasFindings() {
 			continue
 		}
 		key := checkKey{root, result.Name}
-		before, known := asker.told[key]
+		before, wasTold := one.told[key]
 		// What a partial build did not revisit still stands, whether or not it is listed.
 		standing := slices.Concat(result.Findings, onlyUnmatched(result.unrevisited, result.Findings))
-		asker.told[key], firstLook = standing, firstLook || !known
-		if !known && result.Build.Run == nil {
-			fixed += result.fixed
+		one.told[key] = standing
+		answer.FirstLook = answer.FirstLook || !wasTold
+		if !wasTold && result.Build.Run == nil {
+			answer.Fixed += result.fixed
 			continue
 		}
-		for i, isNew := range watcher.Unmatched(result.Findings, before) {
-			result.Findings[i].New = isNew && (known || result.hasBaseline && !result.Findings[i].Preexisting)
+		for i, isUntold := range watcher.Unmatched(result.Findings, before) {
+			isIntroduced := result.hasBaseline && !result.Findings[i].Preexisting
+			result.Findings[i].New = isUntold && (wasTold || isIntroduced)
 		}
 		if result.showsFixes {
 			gone = append(gone, onlyUnmatched(onlyUnmatched(before, standing), gone)...)
 		}
 	}
-	return fixed + len(gone), firstLook
+	answer.Fixed += len(gone)
+	answer.listFindings()
+	if question.Conversation != ShellConversation {
+		one.explainOnce(answer)
+	}
+}
+
+// explainOnce keeps only the reasons that the conversation has not had, and puts those steps first.
+func (c *conversation) explainOnce(answer *Answer) {
+	explained := map[string]bool{}
+	var first, rest []discover.NotChecked
+	for _, step := range answer.NotChecked {
+		if !c.explained[step.What] && len(first) < maxReasons {
+			explained[step.What] = true
+			first = append(first, step)
+			continue
+		}
+		explained[step.What] = c.explained[step.What]
+		step.Why = ""
+		rest = append(rest, step)
+	}
+	c.explained = explained
+	answer.NotChecked = append(first, rest...)
 }
 
 func onlyUnmatched(some, others []watcher.Finding) (kept []watcher.Finding) {
-	for i, unmatched := range watcher.Unmatched(some, others) {
-		if unmatched {
+	for i, isUnmatched := range watcher.Unmatched(some, others) {
+		if isUnmatched {
 			kept = append(kept, some[i])
 		}
 	}

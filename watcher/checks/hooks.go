@@ -2,136 +2,119 @@ package checks
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"marker-watch-mcp/markers"
-	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/verdict"
+	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/environ"
 )
 
-const (
-	// maxBackground bounds the questions that go on with no asker. A further one would only join their runs.
-	maxBackground = 8
-	// backgroundWait bounds such a question, and noticeWait one that only waits for a watcher's build.
-	backgroundWait, noticeWait = time.Hour, time.Minute
-	// meetWait is how long the start of a conversation may be held up by a look at the files.
-	meetWait = time.Second
-)
+// meetWait is how long the start of a conversation may be held up by a look at the files.
+const meetWait = time.Second
 
 // Meet notes that a conversation began at a time, unless it is known, and takes for its baseline what is already
 // known of the files, or is about to be from a watcher's build. It starts nothing.
-func (p *Project) Meet(conversation string, began time.Time) {
-	if !p.conversations.begin(conversation, began) {
-		return
+func (p *Project) Meet(asker Question, began time.Time) {
+	var wasAsked bool
+	p.call(func() { wasAsked = len(p.checks) > 0 })
+	if p.conversations.begin(asker, began) && wasAsked {
+		_, _ = p.askPassively(context.Background(), asker, meetWait) // the next question reports any fault
 	}
-	p.mu.Lock()
-	all := p.checks
-	p.mu.Unlock()
-	if len(all) == 0 {
-		return
+}
+
+// askPassively returns what is known after one look, or else after a time.
+func (p *Project) askPassively(ctx context.Context, asker Question, wait time.Duration) (Answer, error) {
+	q, err := p.newInquiry(Question{Conversation: asker.Conversation, Env: asker.Env, Passive: true})
+	if err != nil {
+		return Answer{}, err
 	}
-	looked := make(chan struct{})
-	go func() {
-		for _, c := range all {
-			p.offerAsBaseline(c, c.known(p.pool.lifetime, 0))
+	return p.await(ctx, q, wait)
+}
+
+// Begin is Meet, and also starts the checks for a baseline. It returns the tests that it did not start.
+func (p *Project) Begin(question Question) (notStarted []discover.NotChecked) {
+	p.Meet(question, time.Now())
+	q, err := p.newInquiry(Question{Conversation: question.Conversation, Env: question.Env, fromHook: true})
+	if err != nil {
+		return nil // the next question reports it
+	}
+	for _, d := range q.asked {
+		if d.spec.Reason == "" && mayHarmDatabase(d.spec, question.Env) {
+			notStarted = append(notStarted, heldBack(d.spec, question.Env))
 		}
-		close(looked)
-		for _, c := range all {
-			if c.watch.running() != nil && p.conversations.lacksBaseline(conversation, p.keyOf(c)) {
-				p.inBackground(func() { p.offerAsBaseline(c, c.known(p.pool.lifetime, noticeWait)) })
-			}
-		}
-	}()
-	select {
-	case <-looked:
-	case <-time.After(meetWait):
 	}
+	_, _ = p.await(context.Background(), q, 0)
+	return notStarted
 }
 
-// Begin is Meet, and also starts the checks for a baseline. It does not wait for them.
-func (p *Project) Begin(conversation string) {
-	p.Meet(conversation, time.Now())
-	p.askInBackground(Question{Conversation: conversation})
+// mayHarmDatabase reports whether a check is found tests, in an environment that holds a database's address.
+func mayHarmDatabase(spec discover.Spec, env environ.Env) bool {
+	return spec.Kind == "test" && env.Database() != ""
 }
 
-func (p *Project) inBackground(work func()) {
-	if p.background.Add(1) > maxBackground {
-		p.background.Add(-1)
-		return
-	}
-	go func() {
-		defer p.background.Add(-1)
-		work()
-	}()
-}
-
-// askInBackground asks with no asker, so that checks which wait for others start too.
-// Its results stay for the next asker.
-func (p *Project) askInBackground(question Question) {
-	question.Timeout, question.unattended = backgroundWait, true
-	p.inBackground(func() { _, _ = p.ask(p.pool.lifetime, question, time.Now()) })
+func heldBack(spec discover.Spec, env environ.Env) discover.NotChecked {
+	const why = "%s holds a database's address, and tests may empty that database, so no hook starts them. " +
+		"To allow it, name the command in %s; `marker-watch-mcp checks --save` writes that file."
+	return discover.NotChecked{What: spec.Run.Line, Why: fmt.Sprintf(why, env.Database(), discover.FileName)}
 }
 
 // AfterEdit asks the eager checks, and reports whether the answer has errors that the conversation
 // introduced and has not been shown. It lists only those. Failures stay for the next asker too.
 func (p *Project) AfterEdit(ctx context.Context, question Question) (answer Answer, tell bool, err error) {
-	question.OnlyEager = true
-	asked, err := p.ask(ctx, question, time.Now())
-	if err != nil {
+	question.onlyEager = true
+	question.fromHook = true
+	if answer, err = p.ask(ctx, question); err != nil {
 		return answer, false, err
 	}
-	if slices.ContainsFunc(asked.results, func(r Result) bool { return r.Verdict == verdict.Pending }) {
-		p.askInBackground(question)
-	}
-	news := p.conversations.unshown(question.Conversation, p.Root(), asked.results)
+	news := p.conversations.unshown(question, p.root, answer.Results)
 	if len(news) == 0 {
-		return asked.answer(), false, nil
+		return answer, false, nil
 	}
-	return join(news, true), true, nil
+	return joinResults(news, true), true, nil
 }
 
-// A Parting is what to do with an agent that is about to stop.
-type Parting struct {
+// A StopDecision is what to do with an agent that is about to stop.
+type StopDecision struct {
 	// SendBack is for errors that the conversation introduced, once for the same files.
 	SendBack bool
-	// Unchanged says that the conversation has changed nothing. Then nothing is asked.
+	// Unchanged says that the conversation has changed nothing. Then nothing is run.
 	Unchanged bool
 }
 
 // BeforeStop gets a whole verdict, and says whether to send the agent back.
-func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, Parting, error) {
-	now := time.Now()
-	if began := p.conversations.began(question.Conversation); !began.IsZero() && p.unchangedSince(ctx, began, now) {
-		return Answer{Verdict: verdict.Unknown}, Parting{Unchanged: true}, nil
+func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, StopDecision, error) {
+	if p.isUnchanged(ctx, question) {
+		return Answer{Verdict: Unknown}, StopDecision{Unchanged: true}, nil
 	}
-	question.NeedsRun = true
-	asked, err := p.ask(ctx, question, now)
+	question.needsRun = true
+	question.fromHook = true
+	answer, err := p.Check(ctx, question)
 	if err != nil {
-		return Answer{}, Parting{}, err
+		return answer, StopDecision{}, err
 	}
-	answer := p.deliver(asked, question.Conversation)
-	blamed := slices.ContainsFunc(answer.Results, func(r Result) bool {
-		return r.Verdict == verdict.Failed && r.introduced > 0 || r.Verdict == verdict.Stale && r.Outcome == markers.Failure
+	isToBlame := slices.ContainsFunc(answer.Results, func(r Result) bool {
+		lastFailed := r.Verdict == Stale && r.Outcome == markers.Failure
+		return lastFailed || (r.Verdict == Failed && r.introduced > 0)
 	})
-	sendBack := blamed && p.conversations.sendBack(question.Conversation, p.Root(), answer.LastEdit)
-	return answer, Parting{SendBack: sendBack}, nil
+	sendBack := isToBlame && p.conversations.sendBack(question, p.root, answer.LastEdit)
+	return answer, StopDecision{SendBack: sendBack}, nil
 }
 
-// unchangedSince is false whenever it cannot be sure. It starts nothing.
-func (p *Project) unchangedSince(ctx context.Context, began, now time.Time) bool {
-	all, _, err := p.refresh()
-	return err == nil && !slices.ContainsFunc(all, func(c *check) bool {
-		if c.runner != nil {
-			edited, err := c.runner.lastEdit(now)
-			return err != nil || !edited.Before(began)
-		} else if w := c.watch.running(); w != nil {
-			answer, err := w.Check(ctx, watcher.Question{Passive: true})
-			return err != nil || !answer.LastEdit.Before(began)
-		}
-		return true
-	})
+// isUnchanged reports whether no source has changed since the conversation began. It is false if it cannot be sure.
+func (p *Project) isUnchanged(ctx context.Context, question Question) bool {
+	began := p.Began(question)
+	if began.IsZero() {
+		return false
+	}
+	known, err := p.askPassively(ctx, question, meetWait)
+	wasLookedAt := err == nil && (len(known.Results) == 0 || !known.LastEdit.IsZero())
+	return wasLookedAt && known.LastEdit.Before(began)
 }
 
-// Began is when a conversation did, or zero if that is not known.
-func (p *Project) Began(conversation string) time.Time { return p.conversations.began(conversation) }
+// Began is when the asker's conversation did, or zero if that is not known.
+func (p *Project) Began(question Question) time.Time { return p.conversations.began(question) }
+
+// EndConversation forgets what an asker was told.
+func (p *Project) EndConversation(name string) { p.conversations.end(name) }

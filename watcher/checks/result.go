@@ -2,54 +2,66 @@ package checks
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"marker-watch-mcp/markers"
-	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/discover"
-	"marker-watch-mcp/watcher/verdict"
 )
 
-// RecentLines and RecentChars bound Result.Recent.
-const RecentLines, RecentChars = 15, 1500
+// A Verdict is what is known of the files on disk. Only Passed is a pass.
+type Verdict string
 
-// A Question asks whether the files pass as they are now.
-type Question struct {
-	// Checks names those to ask, besides the ones that they need. Empty means all.
-	Checks []string
-	// OnlyEager leaves out the checks that are not eager.
-	OnlyEager bool
-	// Paths, if given, are a watcher's only inputs. A run checks everything.
-	Paths   []string
-	Timeout time.Duration
-	// NeedsRun takes no watcher's word where there is a run. Rerun takes no remembered pass either.
-	NeedsRun, Rerun bool
-	// Conversation names the asker. Findings are new or fixed against the last answer that it got.
-	Conversation string
+// Skipped is said of single checks only.
+const (
+	Failed  Verdict = "failed"
+	Stale   Verdict = "stale"
+	Pending Verdict = "pending"
+	Unknown Verdict = "unknown"
+	Passed  Verdict = "passed"
+	Skipped Verdict = "skipped"
+)
 
-	unattended bool
-}
+var worstFirst = []Verdict{Failed, Stale, Pending, Unknown, Passed, Skipped}
+
+// Compare orders verdicts from the worst to the best.
+func Compare(a, b Verdict) int { return slices.Index(worstFirst, a) - slices.Index(worstFirst, b) }
+
+// Freshness says how sure it is that a build saw the files as they are.
+type Freshness string
+
+// Assumed is for an order of a change and a build that cannot be proved.
+const (
+	Confirmed Freshness = "confirmed"
+	Assumed   Freshness = "assumed"
+)
 
 // A Result is one check's part of an Answer.
 type Result struct {
-	Name, Command string
-	Verdict       verdict.Verdict
+	Name    string
+	Command string
+	Verdict Verdict
 	// Build gave the verdict or, with Stale, is the last one. It may be nil.
-	Build     *watcher.Build
-	Outcome   markers.Outcome // the Build's
-	Freshness watcher.Freshness
+	Build   *watcher.Build
+	Outcome markers.Outcome // the Build's
+	// Freshness is set if the result says what is wrong with the files as they are now.
+	Freshness Freshness
 	// Partial says that a watcher ran only some of its checks, and Remembered that an earlier run gave the pass.
-	Partial, Remembered bool
+	Partial    bool
+	Remembered bool
+	// RanAgain says why an earlier pass of the same sources did not answer.
+	RanAgain string
 	// Reason says why the check was skipped, or what went wrong that its output does not show.
-	Reason, Hint string
+	Reason string
+	Hint   string
 	// Changed is what a Stale build missed, newest first.
 	Changed []string
 
 	// Findings are the errors and warnings, of which there may be more than are listed.
-	Findings         []watcher.Finding
-	Errors, Warnings int
+	Findings []watcher.Finding
+	Errors   int
+	Warnings int
 
 	// With Pending: Queued says that the run waits for its turn, Since is when the build under way
 	// began, if one has, and Recent is its last output.
@@ -57,7 +69,14 @@ type Result struct {
 	Since  time.Time
 	Recent string
 
-	// lastEdit is no earlier than the last change to the check's inputs.
+	run *run // that gave it, if any
+	// isHeldBack is for tests that a hook may not start, isRestless for sources that never held still,
+	// and isNoWatcher for a watch command that ended with no build.
+	isHeldBack  bool
+	isRestless  bool
+	isNoWatcher bool
+
+	// lastEdit is no earlier than the last change to the check's sources.
 	lastEdit time.Time
 	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
 	unexplained uint64
@@ -68,100 +87,75 @@ type Result struct {
 	showsFixes  bool
 	unrevisited []watcher.Finding // earlier ones, on which a partial build is silent
 	fixed       int               // against the build before
-	deliver     func()            // is called if an asker gets this result
 }
 
-// hasFindings reports whether the result says what is wrong with the files as they are now.
-func (r Result) hasFindings() bool {
-	return r.Freshness == watcher.Confirmed || r.Freshness == watcher.Assumed
+func (r Result) hasFindings() bool { return r.Freshness != "" }
+
+// assumeFresh takes a reason, if there is one, why the result may not be true of the files.
+func (r *Result) assumeFresh(why string) {
+	if why != "" {
+		r.Freshness = Assumed
+		r.Hint = why
+	}
 }
 
-// describe fills in what some builds show. The first gives the outcome.
-func (r *Result) describe(builds ...*watcher.Build) error {
-	r.Build, r.showsFixes = builds[0], true
-	for i, build := range builds {
-		review, err := build.Review()
-		if err != nil {
-			return err
-		}
-		if i == 0 {
-			r.Outcome = review.Outcome
-		}
-		r.Findings = append(r.Findings, review.Standing...)
-		r.Errors, r.Warnings, r.fixed = r.Errors+review.Errors, r.Warnings+review.Warnings, r.fixed+review.Fixed
-		r.Partial, r.showsFixes = r.Partial || review.Partial, r.showsFixes && review.ShowsFixes()
-		r.unrevisited = append(r.unrevisited, review.Carried...)
+// resultOf returns what a build says, if it is true of the files.
+func resultOf(build *watcher.Build, review *watcher.Review) Result {
+	result := Result{
+		Verdict:     Unknown,
+		Build:       build,
+		Outcome:     review.Outcome,
+		Freshness:   Confirmed,
+		Partial:     review.Partial,
+		Findings:    review.Standing,
+		Errors:      review.Errors,
+		Warnings:    review.Warnings,
+		unexplained: review.Unexplained,
+		showsFixes:  review.ShowsFixes(),
+		unrevisited: review.Carried,
+		fixed:       review.Fixed,
 	}
-	// A remembered pass may have lost its output, but a failure is always its check's newest.
-	if r.Outcome != markers.Failure || r.Errors > 0 {
-		return nil
+	switch review.Outcome {
+	case markers.Success:
+		result.Verdict = Passed
+	case markers.Failure:
+		result.Verdict = Failed
 	}
-	text, err := r.Build.Output.Text()
-	if err == nil {
-		r.unexplained, err = text.Fingerprint()
-	}
-	return err
+	return result
 }
 
-// An Answer is what all the checks that were asked come to.
-type Answer struct {
-	Verdict verdict.Verdict
-	// Partial says that a pass leaves something unchecked.
-	Partial bool
-	Results []Result
-	// Worst is the result that the verdict comes from.
-	Worst Result
-	// Findings are those of all the checks, each once.
-	Findings                []watcher.Finding
-	Errors, Warnings, Fixed int
-	// Introduced counts the errors that the conversation's baseline lacks. HasBaseline says that it has one.
-	Introduced  int
-	HasBaseline bool
-	// LastEdit is no earlier than the last change to an input.
-	LastEdit time.Time
-	// HasNoChecks says that the project has none at all.
-	HasNoChecks bool
-	// FirstLook says that this conversation has had no answer from some check, so that all its warnings are news.
-	FirstLook bool
-	// Problems name the manifests that could not be read.
-	Problems []string
-	// NotChecked names the steps that were left out.
-	NotChecked []discover.NotChecked
+// resultOfRun reads a run's build at once, since a remembered pass can outlive its output. A stopped run has none.
+func resultOfRun(build *watcher.Build) Result {
+	if build == nil {
+		return Result{}
+	}
+	review, err := build.Review()
+	if err != nil {
+		return Result{Verdict: Unknown, Reason: "Its output could not be read: " + err.Error()}
+	}
+	result := resultOf(build, review)
+	result.Reason = build.Run.Trouble
+	if review.Overruled > 0 {
+		result.Hint = fmt.Sprintf("Build %d exited with 0, though its output shows errors.", build.Version)
+	}
+	return result
 }
 
-func join(results []Result, leftOut bool) Answer {
-	answer := Answer{Results: results}
-	var verdicts []verdict.Verdict
-	listed := map[diagnostics.Diagnostic]string{}
-	for _, result := range results {
-		verdicts, answer.Partial = append(verdicts, result.Verdict), answer.Partial || result.Partial
-		answer.Errors, answer.Warnings = answer.Errors+result.Errors, answer.Warnings+result.Warnings
-		answer.Introduced, answer.LastEdit = answer.Introduced+result.introduced, later(answer.LastEdit, result.lastEdit)
-		for _, finding := range result.Findings {
-			same := finding.Diagnostic
-			same.OutputLine, same.Printed = 0, ""
-			switch first, seen := listed[same]; {
-			case !seen || first == result.Name:
-				finding.Check, listed[same] = result.Name, result.Name
-				answer.Findings = append(answer.Findings, finding)
-			case same.Severity == diagnostics.Error:
-				if answer.Errors--; !finding.Preexisting {
-					answer.Introduced--
-				}
-			default:
-				answer.Warnings--
-			}
-		}
+// with joins the result of another step or tool of the same command. The worse gives the verdict.
+func (r Result) with(other Result) Result {
+	if Compare(other.Verdict, r.Verdict) < 0 {
+		return other.with(r)
 	}
-	var incomplete bool
-	answer.Verdict, incomplete = verdict.Join(verdicts, leftOut)
-	if answer.Partial = answer.Partial || incomplete; len(results) > 0 {
-		answer.Worst = slices.MinFunc(results, func(a, b Result) int {
-			return cmp.Or(verdict.Compare(a.Verdict, b.Verdict), min(b.introduced, 1)-min(a.introduced, 1))
-		})
+	if other.Freshness == Assumed {
+		r.Freshness = Assumed
 	}
-	answer.HasBaseline = slices.ContainsFunc(results, func(r Result) bool {
-		return r.hasBaseline && r.Verdict == answer.Verdict
-	})
-	return answer
+	r.Partial = r.Partial || other.Partial
+	r.Hint = cmp.Or(r.Hint, other.Hint)
+	r.Findings = slices.Concat(r.Findings, other.Findings)
+	r.Errors += other.Errors
+	r.Warnings += other.Warnings
+	r.showsFixes = r.showsFixes && other.showsFixes
+	r.unrevisited = slices.Concat(r.unrevisited, other.unrevisited)
+	r.fixed += other.fixed
+	return r
 }

@@ -46,10 +46,10 @@ type Worktrees struct {
 }
 
 type worktree struct {
-	*Project
-	folder os.FileInfo
-	users  int
-	used   time.Time
+	project *Project
+	folder  os.FileInfo
+	users   int
+	used    time.Time
 }
 
 // NewWorktrees returns the trees around a project, which stays the caller's to close.
@@ -66,11 +66,11 @@ func (w *Worktrees) RootFor(dir string) (string, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(w.home.Root(), dir)
 	}
-	spellings, err := watcher.Spellings(dir)
+	paths, err := watcher.RealPaths(dir)
 	if err != nil {
 		return "", fmt.Errorf("%w, and so %w", err, ErrElsewhere)
 	}
-	dir = spellings[len(spellings)-1]
+	dir = paths[len(paths)-1]
 	switch checkout := discover.Checkout(dir); {
 	case checkout == w.checkout && (checkout != "" || disk.Contains(w.home.Root(), dir)):
 		return w.home.Root(), nil
@@ -92,7 +92,7 @@ func (w *Worktrees) Open(dir string) (project *Project, release func(), err erro
 	defer w.mu.Unlock()
 	w.dropUnused()
 	var tree *worktree
-	if at := slices.IndexFunc(w.open, func(t *worktree) bool { return t.Root() == root }); at >= 0 {
+	if at := slices.IndexFunc(w.open, func(t *worktree) bool { return t.project.Root() == root }); at >= 0 {
 		tree = w.open[at]
 		w.open = slices.Delete(w.open, at, at+1)
 	} else if tree, err = w.add(root); err != nil {
@@ -101,10 +101,11 @@ func (w *Worktrees) Open(dir string) (project *Project, release func(), err erro
 	tree.users++
 	w.open = append(w.open, tree)
 	w.sweepLater()
-	return tree.Project, func() {
+	return tree.project, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		tree.users, tree.used = tree.users-1, time.Now()
+		tree.users--
+		tree.used = time.Now()
 	}, nil
 }
 
@@ -124,13 +125,12 @@ func (w *Worktrees) add(root string) (*worktree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the project's folder is missing in that worktree: %w", err)
 	}
-	project, err := w.home.twinAt(root)
-	return &worktree{Project: project, folder: folder}, err
+	return &worktree{project: w.home.twinAt(root), folder: folder}, nil
 }
 
 func (w *Worktrees) dropUnused() {
 	w.open = slices.DeleteFunc(w.open, func(t *worktree) bool {
-		now, err := os.Stat(t.Root())
+		now, err := os.Stat(t.project.Root())
 		switch {
 		case err != nil || !os.SameFile(now, t.folder):
 			w.drop(t, "its worktree was removed")
@@ -144,8 +144,14 @@ func (w *Worktrees) dropUnused() {
 }
 
 func (w *Worktrees) drop(t *worktree, reason string) {
-	t.conversations.forgetTree(t.Root())
-	w.closing.Go(func() { t.Close(reason) })
+	root := t.project.root
+	t.project.conversations.forget(func(key checkKey) bool { return key.root == root })
+	w.closing.Go(func() {
+		t.project.Close(reason)
+		for name := range t.project.checks {
+			t.project.History().Forget(root, name)
+		}
+	})
 }
 
 func (w *Worktrees) sweepLater() {
@@ -181,19 +187,15 @@ func (w *Worktrees) Close(reason string) {
 	for _, tree := range w.open {
 		w.drop(tree, reason)
 	}
-	w.open, w.isClosed = nil, true
+	w.open = nil
+	w.isClosed = true
 	w.mu.Unlock()
 	w.closing.Wait()
 }
 
 // twinAt returns the same project in another worktree.
-func (p *Project) twinAt(root string) (*Project, error) {
+func (p *Project) twinAt(root string) *Project {
 	config := p.config
-	if config.Processes == nil {
-		return nil, fmt.Errorf("%q %w, for a server that was given only a watcher", root, ErrElsewhere)
-	}
-	config.Base.Dir, config.Watcher = root, nil
-	twin, err := newProject(config, root, p.pool, p.conversations)
-	twin.sharesHistory = true
-	return twin, err
+	config.Dir = root
+	return newProject(config, root, p.turns, p.conversations)
 }

@@ -1,102 +1,100 @@
 package inputs
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"marker-watch-mcp/watcher/internal/filekind"
 )
 
-// A fileClass says when an entry counts as an input.
-type fileClass uint8
-
-const (
-	input fileClass = iota
-	// narrowed and gitIgnored entries count only below a folder that a caller names.
-	narrowed
-	gitIgnored
-	output
+// Tools, editors and agents write these, and no check reads them as a source. A name may come with its folder's.
+var (
+	cacheNames = strings.Fields(`
+		.hg .svn .jj .cache .parcel-cache .turbo .angular .vite .nyc_output .nx .rollup.cache .marker-watch
+		__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .gradle CMakeFiles .zig-cache
+		.dart_tool .direnv .terraform .next/cache .next/server .next/static .next/trace`)
+	cacheSuffixes = strings.Fields(`
+		.tsbuildinfo .pyc .o .class .gcda .gcno .dSYM .egg-info .eslintcache .stylelintcache .coverage .DS_Store
+		.bacon-locations .swp .swo .swx ~`)
+	// Emacs locks a file with the first of temporaryNames, and vite compiles its configuration to the second.
+	temporaryNames = []string{".#*", "*.config.*.timestamp-[0-9]*.mjs"}
+	// agentState lies in an agent's or an editor's folder, beside settings and scripts that linters do read.
+	agentState = []string{"worktrees", "*.local.json", "*.lock", "workspace.xml"}
 )
 
-// classify sets an entry's class, and for a folder what counts inside it.
-func (s *scan) classify(e *entry, path string, rules inherited) {
-	e.search, e.likelyOutput = rules.search, rules.likelyOutput
-	untracked := func() bool { return !rules.repository.tracks(s.ctx, path) }
-	ignored := rules.search == forIncluded || rules.ignored(path, e.isDir)
-	namedLikeOutput := isNamedLikeOutput(e, path, s.Dir) && rules.repository.canTell(s.ctx) && untracked()
-	// No watcher wakes for an agent's notes, so they would only make its verdict stale.
-	onlyTracked := isToolFolder(e) && !s.ForRuns
+var (
+	packageNames = []string{"node_modules", ".venv"}
+	// ignoredPackageNames hold packages where git ignores them. Otherwise they are vendored sources.
+	ignoredPackageNames = []string{"vendor", "deps", "bower_components", "Pods", "__pypackages__"}
+	// frameworkNames are output, whether or not git ignores them, but tsc reads the types in them.
+	frameworkNames = []string{".next", ".nuxt", ".svelte-kit", ".astro"}
+)
+
+// classify says how an entry counts.
+func (s *scan) classify(path string, n node, in place) Class {
 	switch {
-	case s.isKnownOutput(e, path, rules):
-		e.class = output
-	case rules.search == forTracked && untracked():
-		e.class = output
-	case (isCache(e) || onlyTracked) && untracked():
-		if e.class = output; e.isDir && e.name != "node_modules" {
-			e.searchIgnored(path, rules)
-		}
-	case namedLikeOutput && !e.isDir && !s.ForRuns:
-		e.class = output
-	case ignored && untracked():
-		e.class, e.likelyOutput = gitIgnored, !filekind.IsEnv(e.name)
-		switch {
-		case e.isDir && s.ForRuns && rules.search == everything && !e.holdsData && isImported(e, path, s.Dir):
-			e.class, e.search = input, forCode
-		case e.isDir:
-			e.searchIgnored(path, rules)
-		case readsIgnored(e, path, rules):
-			e.class = s.classOfFile(e.name, path)
-		}
-	case e.isDir:
-		e.class, e.likelyOutput = input, e.likelyOutput || namedLikeOutput
-		if onlyTracked {
-			e.search = forTracked
-		}
-		// Outside a checkout nothing else tells a watcher's output from an edit.
-		if namedLikeOutput && rules.repository == nil && !s.ForRuns {
-			e.search = forSources
-		}
-	case rules.search == forSources && !filekind.IsSource(e.name):
-		e.class = narrowed
-	default:
-		e.class = s.classOfFile(e.name, path)
-		e.likelyOutput = e.likelyOutput || hasAnySuffix(e.name, outputSuffixes) && untracked()
+	case n.name == ".git", s.isLeftOut(path):
+		return cache
+	case path == s.options.Root:
+		return cache // it is a top of its own, which the walk of a workspace above it would repeat
+	case n.tracked:
+		return Source
 	}
+	isFolder := n.stamp.IsFolder()
+	isIgnored := in.ignored != nil || in.rules.ignores(path, isFolder) || slices.Contains(frameworkNames, n.name)
+	isCache := isNamedAsCache(path) || (isIgnored && strings.HasSuffix(n.name, ".log"))
+	switch {
+	case isCache && !isFolder && in.rules.repository.isUnlisted():
+		return Ignored // it may be tracked
+	case isCache, isFolder && isMarkedAsCache(path):
+		return cache
+	case slices.Contains(packageNames, n.name), isFolder && holds(path, "pyvenv.cfg"):
+		return Packages
+	case isIgnored && isFolder && slices.Contains(ignoredPackageNames, n.name):
+		return Packages
+	case filekind.IsEnv(n.name) && !isFolder && in.ignored == nil:
+		return Source
+	case isIgnored:
+		return Ignored
+	}
+	return Source
 }
 
-func (e *entry) searchIgnored(path string, rules inherited) {
-	if search := searchOfIgnored(e, path, rules); search != everything && !e.holdsData {
-		e.class, e.search, e.likelyOutput = input, search, true
-	}
+// isLeftOut reports whether a path is this program's own, or every check ignores it.
+func (s *scan) isLeftOut(path string) bool {
+	counts := func(scope Scope) bool { return !matchesAny(scope.ignore, path) }
+	return slices.Contains(s.options.Own, path) || !slices.ContainsFunc(s.options.Scopes, counts)
 }
 
-func (s *scan) isKnownOutput(e *entry, path string, rules inherited) bool {
-	if e.name == ".git" || e.markedAsCache || matchesAny(s.ignore, path) {
+func isNamedAsCache(path string) bool {
+	name := filepath.Base(path)
+	parent := filepath.Base(filepath.Dir(path))
+	if slices.Contains(cacheNames, name) || slices.Contains(cacheNames, parent+"/"+name) {
 		return true
 	}
-	if slices.Contains(s.Own, path) || slices.Contains(s.tool.Outputs, path) {
+	if filekind.IsAgentFolder(parent) && filekind.Matches(agentState, name) {
 		return true
 	}
-	return s.tool.TypeScriptOutputs &&
-		(slices.Contains(rules.emitted, path) || isEmittedBesideSource(e) || s.isEmittedAside(e, path))
-}
-
-func (s *scan) classOfFile(name, path string) fileClass {
-	if len(s.include) > 0 && !matchesAny(s.include, path) || len(s.include) == 0 && !s.toolReads(name, path) {
-		return narrowed
-	}
-	return input
-}
-
-func (s *scan) toolReads(name, path string) bool {
-	only := s.tool.Only
-	return len(only) == 0 || filekind.Matches(only, strings.ToLower(name)) || filekind.Matches(only, name) ||
-		s.isInToolsFolder(path)
-}
-
-// isInToolsFolder reports whether a path lies in a folder of which the tool reads every file, such as testdata.
-func (s *scan) isInToolsFolder(path string) bool {
-	return slices.ContainsFunc(s.tool.Only, func(folder string) bool {
-		return strings.HasSuffix(folder, "/") && strings.Contains(strings.TrimPrefix(path, s.Dir), "/"+folder)
+	return filekind.Matches(temporaryNames, name) || slices.ContainsFunc(cacheSuffixes, func(suffix string) bool {
+		return strings.HasSuffix(name, suffix)
 	})
+}
+
+// isMarkedAsCache is false for a virtualenv, which uv marks too, and for a build that CMake made among its sources.
+func isMarkedAsCache(dir string) bool {
+	isMarked := holds(dir, "CACHEDIR.TAG") || holds(dir, "CMakeCache.txt")
+	return isMarked && !holds(dir, "pyvenv.cfg") && !holds(dir, "CMakeLists.txt")
+}
+
+func holds(dir, name string) bool { return unix.Access(filepath.Join(dir, name), unix.F_OK) == nil }
+
+// isCacheAmongPackages reports whether a name in a folder of packages is written by running them.
+func isCacheAmongPackages(name string) bool {
+	if name[0] == '.' {
+		return filekind.Matches([]string{"*cache*", ".tmp", ".vite*", ".pnpm-*"}, name)
+	}
+	return name == "__pycache__" || strings.HasSuffix(name, ".tsbuildinfo") || strings.HasSuffix(name, ".log")
 }

@@ -3,65 +3,120 @@ package inputs
 import (
 	"bytes"
 	"hash/maphash"
-	"os"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/internal/filekind"
 )
 
 const (
-	// A file past maxSummed, or past a scan's readBudget, counts as modified whenever it is written.
-	maxSummed  = 4 << 20
-	readBudget = 128 << 20
-	// maxSmallFile bounds a .gitignore, a tsconfig or another manifest. A larger one reads as empty.
-	maxSmallFile = 1 << 20
+	// A file past maxFileBytes, or past a scan's maxReadBytes, counts as modified whenever it is written.
+	maxFileBytes = 4 << 20
+	maxReadBytes = 256 << 20
+	// clockLag is how far file times can trail the clock: one tick of a 100 Hz kernel.
+	clockLag = 10 * time.Millisecond
+	// coarseLag is the same on a file system that keeps whole seconds.
+	coarseLag = 2 * time.Second
 )
 
-var sumSeed = maphash.MakeSeed()
+// Sums compare only within one process.
+var seed = maphash.MakeSeed()
 
-// sumOf returns the sum of the bytes that go with the stamp, or 0 if that cannot be had.
-// It uses bare descriptors, since an os.File costs more than reading a small file.
-func (s *scan) sumOf(folder int, e *entry, now stamp) uint64 {
-	if !now.isRegular() || now.size > min(maxSummed, s.budget) {
-		return 0
+func sumText(text string) uint64 { return maphash.String(seed, text) }
+
+func sumOf(parts [3]uint64) uint64 { return maphash.Comparable(seed, parts) }
+
+func sumStamp(stamp disk.Stamp) uint64 { return maphash.Comparable(seed, stamp) }
+
+func lagOf(stamp disk.Stamp) time.Duration {
+	if stamp.Changed%int64(time.Second) == 0 {
+		return coarseLag
 	}
-	fd, err := unix.Openat(folder, e.nameAt(folder), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	return clockLag
+}
+
+// isRacy reports whether a write after a scan's start could leave the stamp as it is.
+func isRacy(stamp disk.Stamp, began time.Time) bool {
+	changed := time.Unix(0, stamp.Changed)
+	lag := lagOf(stamp)
+	return changed.After(began.Add(-lag)) && changed.Before(time.Now().Add(lag))
+}
+
+func (s *scan) wantsToRead(n *node) bool {
+	isFirstScan := s.previous.Began.IsZero()
+	return n.class == Source && n.sum == 0 && n.stamp.Size <= maxFileBytes && !isFirstScan
+}
+
+func (s *scan) visitFile(path string, next node, old *node) *node {
+	isSameStamp := old != nil && old.stamp == next.stamp
+	if isSameStamp {
+		next.sum = old.sum
+		next.declaresGlobal = old.declaresGlobal
+	}
+	if next.class == cache || !next.stamp.IsRegular() {
+		return share(next, old)
+	}
+	next.racy = isRacy(next.stamp, s.next.Began)
+	wasRacy := isSameStamp && old.racy
+	if next.racy || wasRacy || s.wantsToRead(&next) {
+		s.read(path, &next)
+	}
+	return share(next, old)
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// read sets a file's sum, if it can. It uses a bare descriptor, since an os.File costs more than a small file.
+func (s *scan) read(path string, n *node) {
+	if n.stamp.Size > maxFileBytes || s.unread.Add(-n.stamp.Size) < 0 {
+		return
+	}
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return 0
+		return
 	}
 	defer unix.Close(fd)
-	if s.budget -= now.size; s.buffer == nil {
-		s.buffer = make([]byte, 64<<10)
-	}
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
 	var sum maphash.Hash
-	sum.SetSeed(sumSeed)
-	mayDeclare := !s.ForRuns && filekind.IsTypeScript(e.name)
-	e.declaresGlobal = false
-	for left := now.size; left > 0; {
-		count, err := unix.Read(fd, s.buffer)
+	sum.SetSeed(seed)
+	isTypeScript := filekind.IsTypeScript(n.name)
+	declaresGlobal := false
+	for left := n.stamp.Size; left > 0; {
+		count, err := unix.Read(fd, buffer[:])
 		if err != nil || count == 0 {
-			return 0
+			return
 		}
-		_, _ = sum.Write(s.buffer[:count])
-		e.declaresGlobal = e.declaresGlobal || mayDeclare && bytes.Contains(s.buffer[:count], []byte("declare global"))
+		_, _ = sum.Write(buffer[:count])
+		if isTypeScript && bytes.Contains(buffer[:count], []byte("declare global")) {
+			declaresGlobal = true
+		}
 		left -= int64(count)
 	}
-	if after, _ := stampAt(folder, e.nameAt(folder)); after != now {
-		return 0
+	// The bytes of a file that was written meanwhile go with neither stamp.
+	if after, _ := disk.StampOf(path); after.Changed <= n.stamp.Changed && after.Inode == n.stamp.Inode {
+		n.sum = sum.Sum64()
+		n.declaresGlobal = declaresGlobal
 	}
-	return sum.Sum64()
 }
 
-func readIfSmall(path string) []byte {
-	now, _ := stampAt(unix.AT_FDCWD, path)
-	return readSmallFile(path, now)
+func openFolder(path string) (int, error) {
+	return unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 }
 
-func readSmallFile(path string, now stamp) []byte {
-	if !now.isRegular() || now.size > maxSmallFile {
-		return nil
+// readNames stops early once it has more than limit names.
+func readNames(fd, limit int) (names []string, err error) {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	for len(names) <= limit {
+		count, err := unix.ReadDirent(fd, buffer[:])
+		if count <= 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buffer[:count], -1, names)
 	}
-	text, _ := os.ReadFile(path)
-	return bytes.TrimPrefix(text, []byte("\uFEFF"))
+	return names, nil
 }

@@ -1,163 +1,179 @@
 package inputs
 
 import (
-	"bytes"
+	"cmp"
+	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/git-pkgs/gitignore"
-	"golang.org/x/sys/unix"
 
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/internal/git"
 )
 
-// rules are what one folder says of the entries below it.
+// maxSmallFile bounds an ignore file or a manifest. A larger one reads as empty.
+const maxSmallFile = 1 << 20
+
+// rules are what git says of the entries of one folder.
 type rules struct {
-	files   []ruleFile
-	own     *repository
-	passed  inherited
-	known   bool
-	applied int // the generation by which the children were classified
+	repository *repository
+	files      []ignoreFile
+	// version differs whenever the rules may.
+	version uint64
+	// matcher is made on demand, since most scans find no new name.
+	matcher func() *gitignore.Matcher
 }
 
-type ruleFile struct {
-	name  string
-	stamp stamp
-	text  []byte
+type ignoreFile struct{ dir, text string }
+
+func (r *rules) ignores(path string, isFolder bool) bool {
+	return len(r.files) > 0 && r.matcher().MatchPath(path[1:], isFolder)
 }
 
-// inherited is the sum of the rules of the folders above an entry.
-type inherited struct {
-	repository   *repository
-	ignores      []ignoreFile
-	matcher      *gitignore.Matcher
-	emitted      []string // where tsconfig files send output
-	included     []string // the globs of what they compile
-	search       search
-	likelyOutput bool
-}
-
-type ignoreFile struct {
-	folder string
-	text   []byte
-}
-
-func (i inherited) ignored(path string, isDir bool) bool {
-	return i.matcher != nil && i.matcher.MatchPath(path[1:], isDir)
-}
-
-// applyRules classifies a folder's entries if they, or any rule, have changed.
-func (s *scan) applyRules(fd int, e *entry, in *scope) {
-	if s.refreshRuleFiles(fd, e) && e.known {
-		s.generation++
+// with adds an ignore file whose patterns apply below dir.
+func (r *rules) with(file, dir string) *rules {
+	text, _ := disk.ReadText(file, maxSmallFile)
+	if text == "" {
+		return r
 	}
-	if e.applied != s.generation {
-		path := e.path()
-		e.passed = s.combine(e, path, *in)
-		for _, child := range e.children {
-			s.classify(child, filepath.Join(path, child.name), e.passed)
+	files := append(slices.Clip(r.files), ignoreFile{dir, text})
+	return &rules{
+		repository: r.repository,
+		files:      files,
+		version:    sumOf([3]uint64{r.version, sumText(dir), sumText(text)}),
+		matcher: sync.OnceValue(func() *gitignore.Matcher {
+			matcher := gitignore.New("")
+			for _, file := range files {
+				matcher.AddPatterns([]byte(file.text), file.dir[1:])
+			}
+			return matcher
+		}),
+	}
+}
+
+// rulesIn returns the rules inside a folder. In an ignored folder everything is ignored, whatever it holds.
+func (s *scan) rulesIn(dir string, listed []*node, in place) *rules {
+	found := in.rules
+	if in.ignored != nil {
+		return found
+	}
+	if find(listed, ".git") != nil {
+		found = s.rulesOfRepository(dir)
+	}
+	if find(listed, ".gitignore") != nil {
+		found = found.with(filepath.Join(dir, ".gitignore"), dir)
+	}
+	return found
+}
+
+// rulesAbove returns the rules that the folders above give to a top. They never hide the top itself.
+func (s *scan) rulesAbove(top string) (found *rules, wouldHide bool) {
+	var above []string
+	dir := top
+	for !holds(dir, ".git") {
+		if dir == "/" {
+			return &rules{version: s.version}, false
 		}
-		e.applied, e.known = s.generation, true
+		dir = filepath.Dir(dir)
+		above = append(above, dir)
 	}
-	in.inherited = e.passed
+	bare := s.rulesOfRepository(dir)
+	found = bare
+	for _, dir := range slices.Backward(above) {
+		found = found.with(filepath.Join(dir, ".gitignore"), dir)
+	}
+	stamp, _ := disk.StampOf(top)
+	if found.ignores(top, stamp.IsFolder()) {
+		return &rules{repository: bare.repository, version: bare.version + 1}, true
+	}
+	return found, false
 }
 
-// refreshRuleFiles reads the folder's rule files again where needed, and reports any difference.
-func (s *scan) refreshRuleFiles(fd int, e *entry) (differ bool) {
-	var files []ruleFile
-	hasRepository := false
-	for _, name := range s.ruleFileNames(fd, e) {
-		path := filepath.Join(e.path(), name)
-		now, err := stampAt(unix.AT_FDCWD, path)
-		if err != nil {
-			continue
-		}
-		if name == ".git" {
-			hasRepository = true
-			continue
-		}
-		file := ruleFile{name: name}
-		if at := slices.IndexFunc(e.files, func(old ruleFile) bool { return old.name == name }); at >= 0 {
-			file = e.files[at]
-		}
-		differ = file.refresh(path, now, s.began) || differ
-		files = append(files, file)
+func (s *scan) rulesOfRepository(dir string) *rules {
+	s.mu.Lock()
+	current := s.next.repositories[dir]
+	s.mu.Unlock()
+	if current == nil {
+		current = readRepository(s.ctx, dir, s.previous.repositories[dir])
+		s.mu.Lock()
+		s.next.repositories[dir] = current
+		s.mu.Unlock()
 	}
-	differ = differ || len(files) != len(e.files) || hasRepository != (e.own != nil)
-	if e.files = files; !hasRepository {
-		e.own = nil
-	} else if e.own == nil {
-		e.own = &repository{dir: e.path()}
+	found := &rules{repository: current, version: s.version + current.sum}
+	for _, file := range current.excludes {
+		found = found.with(file, dir)
 	}
-	return e.own.changed(s.ctx, s.began) || differ
+	return found
 }
 
-func (s *scan) ruleFileNames(fd int, e *entry) (names []string) {
-	for _, name := range []string{".git", ".gitignore"} {
-		if fd == unix.AT_FDCWD || e.find(name) != nil {
-			names = append(names, name)
-		}
-	}
-	if fd != unix.AT_FDCWD || disk.Contains(s.Dir, e.path()) {
-		names = append(names, typeScriptConfigs(e)...)
-	}
-	return names
+// A repository knows which files git tracks, which no ignore rule can hide. A nil one tracks nothing.
+type repository struct {
+	dir string
+	// index and excludes are the paths of git's index, and of the ignore files outside the tree.
+	index    string
+	excludes []string
+	stamp    disk.Stamp // the index's
+	tracked  []string   // sorted
+	// sum stands for tracked or, if git would not list that, for the index's stamp.
+	sum      uint64
+	unlisted bool
 }
 
-func (s *scan) combine(e *entry, path string, in scope) inherited {
-	sum := in.inherited
-	sum.search, sum.likelyOutput = e.search, e.likelyOutput
-	// Rules from outside do not hide a repository, the project itself or what --inputs names.
-	if e.own != nil || in.home != nil && sum.ignored(path, true) {
-		sum.ignores, sum.matcher = nil, nil
+// readRepository asks git only if the index has changed.
+func readRepository(ctx context.Context, dir string, old *repository) *repository {
+	if old == nil {
+		old = locateRepository(ctx, dir)
 	}
-	if in.home != nil {
-		sum.search, sum.likelyOutput = everything, false
+	stamp, _ := disk.StampOf(old.index)
+	if stamp == old.stamp {
+		return old
 	}
-	if e.own != nil {
-		sum.repository = e.own
-		for _, file := range e.own.excludes {
-			sum.addIgnores(path, file.text)
-		}
+	next := &repository{dir: dir, index: old.index, excludes: old.excludes, stamp: stamp}
+	listed, err := git.Output(ctx, dir, "ls-files", "-z", "--cached")
+	if err != nil {
+		next.unlisted = true
+		next.sum = sumStamp(stamp)
+		return next
 	}
-	var emitted []string
-	for _, file := range e.files {
-		switch {
-		case file.name != ".gitignore":
-			config := readTypeScriptConfig(path, file.text)
-			emitted, sum.included = append(emitted, config.emitted(path)...), slices.Concat(sum.included, config.included(path))
-		case sum.repository != nil || disk.Contains(s.Dir, path) || in.mode != passThrough:
-			sum.addIgnores(path, file.text)
-		}
-	}
-	sum.emitted = slices.Concat(sum.emitted, emitted)
-	if s.tool.TypeScriptOutputs {
-		s.noteEmittedAside(path, emitted)
-	}
-	return sum
+	next.tracked = strings.Split(listed, "\x00")
+	slices.Sort(next.tracked)
+	next.sum = sumText(listed)
+	return next
 }
 
-func (i *inherited) addIgnores(folder string, text []byte) {
-	if len(text) == 0 {
-		return
+func locateRepository(ctx context.Context, dir string) *repository {
+	ask := func(fallback string, arguments ...string) string {
+		printed, _ := git.Output(ctx, dir, arguments...)
+		return absolute(dir, cmp.Or(strings.TrimSuffix(printed, "\n"), fallback))
 	}
-	i.ignores = append(slices.Clip(i.ignores), ignoreFile{strings.TrimPrefix(folder, "/"), text})
-	i.matcher = gitignore.New("")
-	for _, ignore := range i.ignores {
-		i.matcher.AddPatterns(ignore.text, ignore.folder)
+	home, _ := os.UserHomeDir()
+	settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	return &repository{
+		dir:   dir,
+		index: ask(".git/index", "rev-parse", "--git-path", "index"),
+		excludes: []string{
+			ask(filepath.Join(settings, "git", "ignore"), "config", "--path", "core.excludesFile"),
+			ask(".git/info/exclude", "rev-parse", "--git-path", "info/exclude"),
+		},
 	}
 }
 
-// refresh reads the file again if its stamp is new, and reports whether the text differs.
-func (f *ruleFile) refresh(path string, now stamp, began int64) (differs bool) {
-	if f.stamp == now {
+// isUnlisted reports whether git refused to say what it tracks, as it does in another owner's checkout.
+func (r *repository) isUnlisted() bool { return r != nil && r.unlisted }
+
+// tracks reports whether the path, or anything below it, is tracked.
+func (r *repository) tracks(path string) bool {
+	if r == nil {
 		return false
 	}
-	text := readSmallFile(path, now)
-	differs = !bytes.Equal(text, f.text)
-	if f.text, f.stamp = text, now; now.racyAt(began) {
-		f.stamp = stamp{size: -1}
+	path = strings.TrimPrefix(path[len(r.dir):], "/")
+	if _, found := slices.BinarySearch(r.tracked, path); found {
+		return true
 	}
-	return differs
+	at, _ := slices.BinarySearch(r.tracked, path+"/")
+	return at < len(r.tracked) && strings.HasPrefix(r.tracked[at], path+"/")
 }

@@ -5,278 +5,272 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"marker-watch-mcp/watcher/internal/filekind"
+	"marker-watch-mcp/watcher/disk"
 )
 
-// A scan is one walk over the tree.
+const (
+	// maxEntries bounds the entries of the folders of sources, and apart from them those of ignored folders.
+	maxEntries = 200_000
+	// maxIgnoredEntries bounds one ignored folder. Past either limit, an ignored folder counts as one file.
+	maxIgnoredEntries = 20_000
+)
+
+// A scan takes one snapshot.
 type scan struct {
-	*Tree
-	ctx            context.Context
-	began          int64
-	filesToRead    int
-	budget         int64 // bytes that it may still read
-	entries, files int
-	buffer         []byte
-	// ignoredFrom is the count of entries at which the search of an ignored folder began.
-	ignoredFrom int
-	listed      []*entry // the folders
-	sum         uint64   // the digest so far
-	latest      int64    // the newest time seen
-	unreadable  string
-	outdated    bool // it found a rule for folders that it may have passed already
-	scanned     map[folderID]scannedFolder
-	links       []link
+	ctx      context.Context
+	options  Options
+	previous *Snapshot
+	next     *Snapshot
+	// version stands for the options, so that files get their classes again when those change.
+	version uint64
+	workers workers
+
+	entries        atomic.Int64
+	ignoredEntries atomic.Int64
+	// unread is how many more bytes it may read.
+	unread atomic.Int64
+
+	mu  sync.Mutex // guards err, and next while folders are walked
+	err error
 }
 
-// A scope is what an entry inherits from the folders above it.
-type scope struct {
-	wanted, home *scanTargets
-	mode         scanMode
-	// arrived is when the nearest new folder above came, and absentAt when it was last known not to be there.
-	arrived, absentAt int64
-	pathHash          uint64
-	belowLink         bool
-	inherited
+func newScan(ctx context.Context, options Options, previous *Snapshot) *scan {
+	s := &scan{ctx: ctx, options: options, previous: cmp.Or(previous, &Snapshot{}), workers: newWorkers()}
+	s.version = sumText(fmt.Sprint(options.Scopes, options.Own))
+	s.unread.Store(maxReadBytes)
+	s.next = &Snapshot{
+		Began:        time.Now(),
+		root:         options.Root,
+		tops:         map[string]*node{},
+		repositories: map[string]*repository{},
+	}
+	return s
 }
 
-// enter returns the scope of a folder's entry, and whether the entry is to be looked at.
-func (in scope) enter(e *entry) (scope, bool) {
-	in.wanted, in.home = in.wanted.child(e.name), in.home.child(e.name)
-	in.pathHash = hashPath(in.pathHash, e.name)
-	if in.wanted != nil {
-		in.mode = max(in.mode, in.wanted.mode)
-		return in, true
-	}
-	return in, in.mode == byRules && e.class == input || in.mode == named && e.class != output
-}
+// workers bound the goroutines of a walk. Asking for stamps is most of the work, and it can use every core.
+type workers chan struct{}
 
-func (s *scan) visit(fd int, e *entry, in scope) error {
-	now, err := e.stamp, error(nil)
-	if e.unchangedIn != s.scans {
-		now, err = stampAt(fd, e.nameAt(fd))
-	}
-	if isForbidden(err) {
-		s.noteUnreadable(e)
-		return nil
-	}
-	if err != nil && !isAbsent(err) {
-		return fmt.Errorf("look at %s: %w", e.path(), err)
-	}
-	if err != nil || now.isDir() != e.isDir {
-		if e.stamp != (stamp{}) {
-			above, _ := stampAt(unix.AT_FDCWD, e.parent.path())
-			s.remove(e, above, in.arrived)
-			e.seen = s.began
-		}
-		e.stamp, e.folder, e.sum = stamp{}, nil, 0
-		e.isDir, e.parent.applied = now.isDir(), 0
-	}
-	e.isAlias = false
-	if in.mode != passThrough {
-		s.latest = max(s.latest, now.changed+now.lag())
-	}
-	switch {
-	case err != nil:
-		return nil
-	case e.isDir:
-		return s.visitSearched(fd, e, now, in)
-	}
-	s.files++
-	if now != e.stamp || e.racy || s.filesToRead > 0 && e.sum == 0 {
-		s.compare(fd, e, now, in)
-	}
-	e.seen, s.sum = s.began, s.sum+e.digestTerm(in.pathHash)
-	return nil
-}
+// Some of the goroutines only wait for their subfolders, so there are more of them than cores.
+func newWorkers() workers { return make(workers, 4*runtime.GOMAXPROCS(0)) }
 
-func (s *scan) noteUnreadable(e *entry) { s.unreadable = cmp.Or(s.unreadable, s.relative(e.path())) }
-
-// visitSearched is visitFolder, and gives up the search of an ignored folder that turns out to hold data.
-func (s *scan) visitSearched(parent int, e *entry, now stamp, in scope) error {
-	if e.search == everything || in.search != everything || in.wanted != nil {
-		return s.visitFolder(parent, e, now, in)
-	}
-	sum, listed := s.sum, len(s.listed)
-	s.ignoredFrom = s.entries
-	err := s.visitFolder(parent, e, now, in)
-	if !errors.Is(err, errHoldsData) {
-		return err
-	}
-	e.holdsData, e.class, e.folder = true, gitIgnored, nil
-	s.sum, s.entries, s.listed = sum, s.ignoredFrom, s.listed[:listed]
-	return nil
-}
-
-func (s *scan) visitFolder(parent int, e *entry, now stamp, in scope) error {
-	if err := s.ctx.Err(); err != nil {
-		return err
-	}
-	if e.folder == nil {
-		e.folder = &folder{}
-	}
-	if e.seen != 0 && !now.sameFile(e.stamp) {
-		e.arrived, in.absentAt = s.timeOf(e, now, in.arrived), e.seen
-	}
-	e.stamp, e.seen, in.arrived = now, s.began, max(in.arrived, e.arrived)
-	fd := unix.AT_FDCWD
-	switch {
-	case in.mode == passThrough:
-		e.addWantedChildren(in.wanted)
-	case in.wanted == nil && e.loops():
-		return nil
+// do works on another goroutine if one is free, and otherwise at once.
+func (w workers) do(group *sync.WaitGroup, work func()) {
+	select {
+	case w <- struct{}{}:
+		group.Go(func() {
+			work()
+			<-w
+		})
 	default:
-		var err error
-		if fd, err = unix.Openat(parent, e.nameAt(parent), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
-			defer unix.Close(fd)
-			if s.turnsOutACache(fd, e, in) {
-				return nil
-			}
-			err = s.refreshListing(fd, e, in)
-		}
-		switch {
-		case isForbidden(err) && e.search == everything:
-			s.noteUnreadable(e)
-			return nil
-		case isAbsent(err), isForbidden(err):
-			return nil
-		case err != nil:
-			return fmt.Errorf("list %s: %w", s.relative(e.path()), err)
-		}
-		s.listed = append(s.listed, e)
-		s.noteScanned(e, in)
+		work()
 	}
-	s.applyRules(fd, e, &in)
-	for _, child := range e.children {
-		if below, counts := in.enter(child); counts && s.mayBeAlias(child, below) {
-			s.links = append(s.links, link{child, below})
-		} else if counts {
-			if err := s.visit(fd, child, below); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
-// turnsOutACache leaves out an untracked folder that a tool has marked as its own.
-func (s *scan) turnsOutACache(fd int, e *entry, in scope) bool {
-	if e.listing == e.stamp || in.wanted != nil || !isMarkedAsCache(fd) || in.repository.tracks(s.ctx, e.path()) {
+// A place is what an entry inherits from the folders above it.
+type place struct {
+	rules *rules
+	// ignored counts the entries of the ignored folder that it lies in, if any.
+	ignored *atomic.Int64
+	named   bool
+}
+
+// walkTop adds a tree to the snapshot, if its path leads to anything.
+func (s *scan) walkTop(path string, class Class, in place) {
+	stamp, err := disk.StampOf(path)
+	if err != nil {
+		s.note(path, class, err)
+		return
+	}
+	top := node{name: path, stamp: stamp, class: class, named: in.named}
+	top.tracked = in.rules.repository.tracks(path)
+	old := s.previous.tops[path]
+	if stamp.IsFolder() {
+		s.next.tops[path] = s.visitFolder(path, top, old, in)
+	} else {
+		s.next.tops[path] = s.visitFile(path, top, old)
+	}
+}
+
+// visitFolder completes a folder's node. It returns old if nothing differs, as the other visits do.
+func (s *scan) visitFolder(path string, next node, old *node, in place) *node {
+	switch {
+	case next.class == cache:
+		return share(next, old)
+	case next.class == Packages:
+		return s.visitSwept(path, next, old)
+	case next.class == Source || in.ignored != nil:
+		return s.visitListed(path, next, old, in)
+	case old != nil && old.swept:
+		return s.visitSwept(path, next, old)
+	}
+	in.ignored = &atomic.Int64{}
+	listed := s.visitListed(path, next, old, in)
+	count := in.ignored.Load()
+	if count > maxIgnoredEntries || s.ignoredEntries.Add(count) > maxEntries {
+		return s.visitSwept(path, next, old)
+	}
+	return listed
+}
+
+func (s *scan) visitSwept(path string, next node, old *node) *node {
+	if s.options.KeepsPackages && old != nil && old.swept {
+		return old
+	}
+	found := sweep(s.ctx, path, s.workers)
+	next.swept = true
+	next.sum = found.sum
+	next.stamp = disk.Stamp{Mode: next.stamp.Mode, Changed: found.newest}
+	return share(next, old)
+}
+
+func (s *scan) visitListed(path string, next node, old *node, in place) *node {
+	fd, err := openFolder(path)
+	if err != nil {
+		s.note(path, next.class, err)
+		return share(next, old)
+	}
+	defer unix.Close(fd)
+	listed, err := listChildren(fd, next.stamp, old)
+	s.note(path, next.class, err)
+	if !s.hasRoomFor(len(listed), in) {
+		return share(next, old)
+	}
+	in.rules = s.rulesIn(path, listed, in)
+	next.racy = isRacy(next.stamp, s.next.Began)
+	hasSameRules := old != nil && old.folder != nil && old.folder.version == in.rules.version
+	next.folder = &folder{version: in.rules.version}
+	next.folder.children = s.visitChildren(fd, path, listed, hasSameRules, in)
+	if hasSameRules && slices.Equal(next.folder.children, old.folder.children) {
+		next.folder = old.folder
+	}
+	return share(next, old)
+}
+
+// listChildren returns the old node of each entry, or for a new entry one that has only a name.
+func listChildren(fd int, stamp disk.Stamp, old *node) ([]*node, error) {
+	if old != nil && old.folder != nil && old.stamp == stamp && !old.racy {
+		return old.folder.children, nil
+	}
+	names, err := readNames(fd, maxEntries)
+	slices.Sort(names)
+	listed := make([]*node, len(names))
+	for i, name := range names {
+		listed[i] = find(old.children(), name)
+		if listed[i] == nil {
+			listed[i] = &node{name: name}
+		}
+	}
+	return listed, err
+}
+
+func (s *scan) hasRoomFor(entries int, in place) bool {
+	if in.ignored != nil {
+		return in.ignored.Add(int64(entries)) <= maxIgnoredEntries
+	}
+	if s.entries.Add(int64(entries)) > maxEntries {
+		s.fail(tooLarge(maxEntries, "under", s.options.Root))
 		return false
 	}
-	e.markedAsCache, e.class, e.folder = true, output, nil
-	return true
+	return s.ctx.Err() == nil
 }
 
-// addWantedChildren gives a folder that is only passed through the entries that lead on, without listing it.
-func (e *entry) addWantedChildren(wanted *scanTargets) {
-	// Paths that were asked for and never found must not pile up.
-	if e.listedAt == 0 {
-		e.children = slices.DeleteFunc(e.children, func(child *entry) bool { return child.seen == 0 })
-	}
-	for name := range wanted.children {
-		at, found := e.position(name)
-		if now, err := stampAt(unix.AT_FDCWD, e.path()+"/"+name); !found && err == nil {
-			e.children = slices.Insert(e.children, at, &entry{name: name, parent: e, seen: e.listedAt, isDir: now.isDir()})
-			e.applied = 0
+func (s *scan) visitChildren(fd int, dir string, listed []*node, hasSameRules bool, in place) []*node {
+	children := make([]*node, len(listed))
+	var subfolders sync.WaitGroup
+	for i, old := range listed {
+		stamp, err := disk.StampAt(fd, old.name, unix.AT_SYMLINK_NOFOLLOW)
+		if err != nil {
+			s.note(filepath.Join(dir, old.name), old.class, err)
+			continue
+		}
+		keepsClass := hasSameRules && stamp == old.stamp && !old.racy
+		if keepsClass && stamp.IsRegular() && !s.wantsToRead(old) {
+			children[i] = old
+			continue
+		}
+		path := filepath.Join(dir, old.name)
+		next := node{name: old.name, stamp: stamp, class: old.class, tracked: old.tracked, named: in.named}
+		if !keepsClass {
+			next.tracked = in.rules.repository.tracks(path)
+			next.class = s.classify(path, next, in)
+		}
+		switch {
+		case stamp.IsFolder():
+			s.workers.do(&subfolders, func() { children[i] = s.visitFolder(path, next, old, in) })
+		case stamp.IsLink():
+			children[i] = s.visitLink(path, next, old)
+		default:
+			children[i] = s.visitFile(path, next, old)
 		}
 	}
+	subfolders.Wait()
+	return slices.DeleteFunc(children, func(child *node) bool { return child == nil })
 }
 
-// loops reports whether a symlink has led back to a folder above.
-func (e *entry) loops() bool {
-	for above := e.parent; above != nil; above = above.parent {
-		if above.stamp.sameFile(e.stamp) {
-			return true
-		}
-	}
-	return false
-}
-
-// compare notes what has happened to a file since it was last seen.
-func (s *scan) compare(fd int, e *entry, now stamp, in scope) {
-	before, first := e.stamp, e.stamp == stamp{}
-	racy := now.isRegular() && (now.racyAt(s.began) || now.racyAt(time.Now().UnixNano()))
-	var sum uint64
-	global := e.declaresGlobal
-	if racy || s.filesToRead > 0 || e.seen != 0 || in.arrived != 0 {
-		s.filesToRead--
-		sum = s.sumOf(fd, e, now)
-	}
-	if now != before && !s.ForRuns {
-		e.compiled = now.mode&0o111 != 0 && filekind.IsCompiled(e.path()) && !in.repository.tracks(s.ctx, e.path())
-	}
-	same := sum != 0 && sum == e.sum && now.mode == before.mode
-	kind := Modified
+// visitLink counts a link to a file as that file. A link to a folder counts as the name of that folder, which
+// is walked once under its own path: n packages that link to each other would otherwise make 2^n paths.
+func (s *scan) visitLink(path string, next node, old *node) *node {
+	target, err := disk.StampOf(path)
 	switch {
-	case first && (e.seen != 0 || in.arrived != 0):
-		kind = Added
-	case same:
-		kind = Rewritten
+	case err != nil || next.class == cache:
+		return share(next, old)
+	case !target.IsFolder():
+		target.Changed = max(target.Changed, next.stamp.Changed)
+		next.stamp = target
+		return s.visitFile(path, next, old)
 	}
-	if now != before || e.racy && !same {
-		s.journal.add(event{
-			entry: e, kind: kind, sameAt: max(e.seen, in.absentAt), withFolder: first && e.seen == 0 && in.arrived != 0,
-			global: global, modified: now.modified, sameSize: !first && now.size == before.size,
-			// A new file often gets the old one's inode, so its folder's time has to tell.
-			replaced:   !now.sameFile(before) || e.parent.stamp.changed+now.lag() >= e.seen,
-			sameSecond: now.modified/int64(time.Second) == before.modified/int64(time.Second),
-		}, s.timeOf(e, now, in.arrived), now.lag())
+	resolved, _ := filepath.EvalSymlinks(path)
+	next.sum = sumText(resolved)
+	switch {
+	case disk.Contains(resolved, s.options.Root):
+		// All that counts of a folder above the project is in the snapshot anyway.
+	case next.class == Source:
+		s.mu.Lock()
+		s.next.linked = append(s.next.linked, resolved)
+		s.mu.Unlock()
+	case !disk.Contains(s.options.Root, resolved):
+		return s.visitSwept(resolved, next, old)
 	}
-	e.stamp, e.sum, e.racy = now, sum, racy
+	return share(next, old)
 }
 
-// timeOf says when an entry came to have a stamp that it lacked at e.seen. Its own
-// time can be older: if it was moved here, a symlink was turned, or the clocks disagree.
-func (s *scan) timeOf(e *entry, now stamp, arrived int64) int64 {
-	at := max(now.changed, arrived)
-	if at+now.lag() < e.seen && !now.sameFile(e.stamp) {
-		at = e.parent.stamp.changed
+// share returns old in place of an equal node.
+func share(next node, old *node) *node {
+	if old != nil && *old == next {
+		return old
 	}
-	if at+now.lag() < e.seen {
-		return time.Now().UnixNano()
-	}
-	return at
+	return new(next)
 }
 
-// remove notes that an entry's files have gone from a folder that now has the given stamp.
-func (s *scan) remove(e *entry, above stamp, arrived int64) {
-	at := max(above.changed, arrived)
-	if at+above.lag() < e.seen {
-		at = time.Now().UnixNano()
+// note takes the error of a call on a path. A path that has gone is no error.
+func (s *scan) note(path string, class Class, err error) {
+	switch {
+	case err == nil, isAbsent(err):
+	case !errors.Is(err, fs.ErrPermission):
+		s.fail(fmt.Errorf("look at %s: %w", path, err))
+	case class == Source:
+		s.mu.Lock()
+		s.next.Unreadable = cmp.Or(s.next.Unreadable, relative(s.options.Root, path))
+		s.mu.Unlock()
 	}
-	withFolder := e.isDir && !e.isAlias
-	var note func(e *entry)
-	note = func(e *entry) {
-		if e.folder != nil {
-			for _, child := range e.children {
-				note(child)
-			}
-		} else if e.seen != 0 && (!e.isDir || e.isAlias) {
-			gone := event{entry: e, kind: Removed, sameAt: e.seen, withFolder: withFolder, global: e.declaresGlobal}
-			s.journal.add(gone, at, above.lag())
-		}
-	}
-	note(e)
 }
 
-// foundAllNamed reports whether each named path exists, or is known to have been removed.
-func (s *scan) foundAllNamed(wanted *scanTargets) bool {
-	var found func(f *scanTargets, e *entry, path string) bool
-	found = func(f *scanTargets, e *entry, path string) bool {
-		if e == nil || e.stamp == (stamp{}) {
-			return len(f.children) == 0 && s.journal.removed(path)
-		}
-		for name, child := range f.children {
-			if !found(child, e.find(name), path+"/"+name) {
-				return false
-			}
-		}
-		return true
-	}
-	return found(wanted, s.root, "")
+func (s *scan) fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err = cmp.Or(s.err, err)
+}
+
+func isAbsent(err error) bool {
+	return slices.Contains([]error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.ENAMETOOLONG, unix.EINVAL}, err)
 }

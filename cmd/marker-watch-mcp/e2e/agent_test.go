@@ -31,7 +31,7 @@ type reply struct {
 	Result, LatestVersion                                                       *reply
 	Check                                                                       string
 	Queued, Remembered                                                          bool
-	Name, Reason                                                                string
+	Name, Reason, RanAgain                                                      string
 	Dir                                                                         string
 	IntroducedCount                                                             *int
 	Hook                                                                        *struct{ Tell, Unchanged bool }

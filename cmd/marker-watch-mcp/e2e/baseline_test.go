@@ -32,7 +32,7 @@ func TestAnAgentsOwnErrorStaysItsOwn(t *testing.T) {
 	equal(t, "at the start", a.verdict("failed").blame(), "old.c- 0")
 	p.write("log", strings.Replace(oldError, ":1:", ":9:", 1)+ownError)
 	equal(t, "one moved, one made", a.verdict("failed").blame(), "own.c old.c- 1")
-	p.sh(commitAll)
+	p.sh(strings.Replace(commitAll, "-A", "log", 1))
 	equal(t, "after a commit and a run", a.verdict("failed").blame(), "own.c old.c- 1")
 	pastTheClocks()
 	later := p.connect(flags...)

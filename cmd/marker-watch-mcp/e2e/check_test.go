@@ -37,8 +37,9 @@ func TestABuildThatBeganBeforeTheLastEditIsPassedOver(t *testing.T) {
 	a.awaitState("running")
 	pastTheClocks()
 	p.write("src/b.c", "broken while the call waits")
+	saved := p.modTime("src/b.c")
 	w.print("@@build:end@@ exit=0\n")
-	a.build(2)
+	eventually(t, "the file's new time", func() bool { return p.modTime("src/b.c").After(saved) })
 	pastTheClocks()
 	w.build("src/b.c:1:1: error: broken\n", 1)
 	if r := receive(t, "the verdict", answer); r.Verdict != "failed" || r.Version != 3 || r.Freshness != "confirmed" {

@@ -27,6 +27,8 @@ type realClient struct {
 	create    func(path, line string) turn
 	read      func(path string) turn
 	replace   func(path, old, with string) turn
+	// shell is nil where the client keeps commands from the daemon, or gives them settings of its own.
+	shell func(command string) turn
 }
 
 func patchTurn(body string, values ...any) turn {
@@ -41,19 +43,20 @@ func creator(tool, arguments string) func(path, line string) turn {
 	return func(path, line string) turn { return toolTurn(tool, arguments, path, line+"\n") }
 }
 
-func fileReader(tool, arguments string) func(path string) turn {
-	return func(path string) turn { return toolTurn(tool, arguments, path) }
+func withOneText(tool, arguments string) func(text string) turn {
+	return func(text string) turn { return toolTurn(tool, arguments, text) }
 }
 
 var (
 	claudeCode = realClient{
 		name: "claude",
-		line: "--permission-mode default --allowedTools Read,Edit,Write,Agent,EnterWorktree,mcp__marker-watch -p",
+		line: "--permission-mode default --allowedTools Bash,Read,Edit,Write,Agent,EnterWorktree,mcp__marker-watch -p",
 		env: "ANTHROPIC_BASE_URL=URL ANTHROPIC_API_KEY=dummy DISABLE_AUTOUPDATER=1 " +
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		checkTool: "mcp__marker-watch__check_build",
+		shell:     withOneText("Bash", `{"command":%q}`),
 		create:    creator("Write", `{"file_path":%q,"content":%q}`),
-		read:      fileReader("Read", `{"file_path":%q}`),
+		read:      withOneText("Read", `{"file_path":%q}`),
 		replace:   replacer("Edit", `{"file_path":%q,"old_string":%q,"new_string":%q}`),
 	}
 	codex = realClient{
@@ -70,7 +73,7 @@ projects."PROJECT".trust_level="trusted"
 `},
 		checkTool: "mcp__marker_watch.check_build",
 		create:    func(path, line string) turn { return patchTurn("*** Add File: %s\n+%s", path, line) },
-		read:      fileReader("exec_command", `{"cmd":"cat %s"}`),
+		read:      withOneText("exec_command", `{"cmd":"cat %s"}`),
 		replace: func(path, old, with string) turn {
 			return patchTurn("*** Update File: %s\n@@\n-%s\n+%s", path, old, with)
 		},
@@ -86,7 +89,7 @@ projects."PROJECT".trust_level="trusted"
 		},
 		checkTool: "mcp_marker-watch_check_build",
 		create:    creator("write_file", `{"file_path":%q,"content":%q}`),
-		read:      fileReader("read_file", `{"file_path":%q}`),
+		read:      withOneText("read_file", `{"file_path":%q}`),
 		replace:   replacer("replace", `{"file_path":%q,"old_string":%q,"new_string":%q,"instruction":"change it"}`),
 	}
 	copilot = realClient{
@@ -97,7 +100,7 @@ projects."PROJECT".trust_level="trusted"
 		home:      []string{".copilot/config.json", `{"trustedFolders":["PROJECT"]}`},
 		checkTool: "marker-watch-check_build",
 		create:    creator("create", `{"path":%q,"file_text":%q}`),
-		read:      fileReader("view", `{"path":%q}`),
+		read:      withOneText("view", `{"path":%q}`),
 		replace:   replacer("edit", `{"path":%q,"old_str":%q,"new_str":%q}`),
 	}
 )
@@ -226,6 +229,29 @@ func (s scene) editsAfterARenewal(t *testing.T) {
 	}
 }
 
+// sharesOnePass has a hook, a call and, where it can, the agent's shell ask in turn.
+func (s scene) sharesOnePass(t *testing.T) {
+	p := s.newProject(t)
+	p.write("check.sh", fmt.Sprintf("env >>%s/environments; echo >>%[1]s/c.runs\n", p.outside))
+	p.sh(commitAll)
+	turns := []turn{toolTurn(s.client.checkTool, "{}")}
+	if s.client.shell != nil {
+		turns = append(turns, s.client.shell("marker-watch-mcp check; marker-watch-mcp status"))
+	}
+	turns[0].before = func() {
+		eventually(t, "the first run", func() bool { return strings.Contains(p.run("status").stdout, "success") })
+	}
+	m := &model{}
+	m.main.turns = turns
+	s.client.converse(p, m)
+	for i := range turns {
+		equal(t, fmt.Sprint("remembered at turn ", i), m.main.heard(i, "remembered"), true)
+	}
+	if p.runs("c") != 1 {
+		t.Errorf("%d runs, whose environments differ in:\n%s", p.runs("c"), p.sh("sort ../environments | uniq -c | grep -v '^ *"+fmt.Sprint(p.runs("c"))+" '"))
+	}
+}
+
 // Codex runs commands in a sandbox that keeps them from the daemon's socket.
 func checkInASandbox(t *testing.T) {
 	s := scene{client: codex}
@@ -272,6 +298,7 @@ func TestRealClients(t *testing.T) {
 		t.Run(name+"-own", s.toldOfItsOwnError)
 		t.Run(name+"-old", s.notSentBackForAnOldError)
 		if s.name == "checkout" {
+			t.Run(name+"-shared", s.sharesOnePass)
 			t.Run(name+"-renewal", s.editsAfterARenewal)
 		}
 	}

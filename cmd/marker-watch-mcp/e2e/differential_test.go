@@ -27,8 +27,10 @@ type subject struct {
 	fixed                   []string // names and texts in turn
 	sources                 []slot
 	// extra is a file that the tool finds by itself, in any folder below extra*. Its path is only a name.
-	extra                       slot
-	config, data, env, sibling  slot
+	extra                      slot
+	config, data, env, sibling slot
+	// installed is the file of a package in node_modules.
+	installed                   slot
 	movable, movedTo, movedText string
 }
 
@@ -54,13 +56,15 @@ func javaScriptSubject(name, exports, imports string) subject {
 	return subject{
 		name: name, sources: modulesLike("src/m%d.js", value, "1", "2"), movable: "src/util.js", movedTo: "src/util/index.js",
 		movedText: exports + " = 1;\n", sibling: slot{"../core/index.js", value, "1", "2"},
-		extra: slot{"x%d.test.js", head + "test('extra', () => expect(%s).toBe(1)); // %d\n", "1", "2"},
-		data:  slot{"fixtures/price.json", `{"price": %s, "edit": %d}`, "1", "2"},
-		env:   slot{".env", "VITE_MODE=%s\n# %d\n", "good", "bad"},
+		extra:     slot{"x%d.test.js", head + "test('extra', () => expect(%s).toBe(1)); // %d\n", "1", "2"},
+		data:      slot{"fixtures/price.json", `{"price": %s, "edit": %d}`, "1", "2"},
+		env:       slot{".env", "VITE_MODE=%s\n# %d\n", "good", "bad"},
+		installed: slot{"node_modules/dep/index.js", value, "1", "2"},
 		fixed: []string{
-			"a.test.js", uses("./src/m0", "./src/m1", "core"),
+			"a.test.js", uses("./src/m0", "./src/m1", "core", "dep"),
 			"b.test.js", uses("./src/m2", "./src/util") + `
 				test('data', () => expect(JSON.parse(fs.readFileSync('fixtures/price.json', 'utf8')).price).toBe(1));
+				test('variable', () => expect(process.env.WANTED).toBe('good'));
 				test('config', () => expect(LIMIT).toBe(1));`,
 		},
 	}
@@ -88,18 +92,20 @@ func subjects() []subject {
 		config: slot{"tsconfig.json", `{"compilerOptions": {"noEmit": true, "lib": ["es5"], "types": [], "skipLibCheck": true, "module": "preserve",
 			"resolveJsonModule": true, "noUnusedLocals": %s}} // %d`, "false", "true"},
 		data: slot{"src/price.json", `{"price": %s, "edit": %d}`, "1", `"text"`}, env: slot{".env", "MODE=%s # %d\n", "good", "bad"},
-		sibling: slot{"../core/index.ts", "export const core = %s; // %d\n", "1", `"text"`},
+		sibling:   slot{"../core/index.ts", "export const core = %s; // %d\n", "1", `"text"`},
+		installed: slot{"node_modules/dep/index.d.ts", "export declare const dep: %s; // %d\n", "number", "string"},
 		fixed: []string{"package.json", "{}", "../core/package.json", `{"types":"index.ts"}`, "src/main.ts", `
 			import {m0} from "./m0"; import {m1} from "./m1"; import {m2} from "./m2"; import {util} from "./util";
-			import {core} from "core"; import data from "./price.json";
+			import {core} from "core"; import {dep} from "dep"; import data from "./price.json";
 			const unused = 0;
-			export const all: number[] = [m0, m1, m2, util, core, data.price];`},
+			export const all: number[] = [m0, m1, m2, util, core, dep, data.price];`},
 	}, vitest, jest, {
 		name: "watchexec", watcher: "--run make -- watchexec -w . -w ../core -- make", freshRun: "make -B",
 		sources: modulesLike("src/m%d.c", function, "0", "1"), extra: slot{"x%d.c", "static int x = %s; // %d\n", "0", "missing"},
 		movable: "src/util.c", movedTo: "src/util/util.c", movedText: "int util(void) { return 0; }\n",
 		config: slot{"config.mk", "LIMIT = %s # %d\n", "0", "1"}, data: slot{"price.txt", "%s %d\n", "good", "bad"},
 		env: slot{".env", "MODE=%s # %d\n", "good", "bad"}, sibling: slot{"../core/core.h", "#define CORE %s // %d\n", "0", "1"},
+		installed: slot{"node_modules/dep/dep.txt", "%s %d\n", "good", "bad"},
 		fixed: []string{"package.json", "{}", "../core/package.json", "{}", "src/main.c", `
 			#include "../node_modules/core/core.h"
 			int m0(void), m1(void), m2(void), util(void);
@@ -107,6 +113,7 @@ func subjects() []subject {
 			// The pause lets edits land between the reading of a source and the writing of its product.
 			"Makefile", "include config.mk\nobjects := $(patsubst %.c,obj/%.o,$(shell find * -name '*.c'))\n" +
 				"test: $(objects)\n\tgcc -o obj/app$$$$ $^ && obj/app$$$$ && grep -q good price.txt && grep -q good .env\n" +
+				"\tgrep -q good node_modules/dep/dep.txt && test $$WANTED = good\n" +
 				"obj/%.o: %.c config.mk ../core/core.h\n\tmkdir -p $(@D); gcc -DLIMIT=$(LIMIT) -c $< -o $@$$$$ && sleep 0.05 && cp $@$$$$ $@\n"},
 	}}
 }
@@ -118,10 +125,12 @@ type editor struct {
 	random *rand.Rand
 	edits  int
 	log    []string
+	// wanted is the value of a variable in the asker's environment.
+	wanted string
 }
 
 func (e *editor) slots() []slot {
-	return append([]slot{e.config, e.data, e.subject.env, e.sibling}, e.sources...)
+	return append([]slot{e.config, e.data, e.subject.env, e.sibling, e.installed}, e.sources...)
 }
 
 func (e *editor) text(s slot, good bool) string {
@@ -140,6 +149,9 @@ func (e *editor) do(script string) {
 func (e *editor) set(s slot, good bool) {
 	e.log = append(e.log, fmt.Sprint("write ", s.path, " ", good))
 	e.write(s.path, e.text(s, good))
+	if s == e.installed && e.name == "vitest" {
+		e.write("node_modules/dep/package.json", `{"type":"module","main":"index.js"}`)
+	}
 }
 
 // mend makes good whatever slot is bad or missing, and removes the extra files that are bad.
@@ -150,13 +162,14 @@ func (e *editor) mend() {
 			e.set(s, true)
 		}
 	}
+	e.wanted = "good"
 	e.do("grep -rlF BAD extra* 2>/dev/null | xargs -r rm")
 }
 
 const commitAll = "git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm work"
 
 func (e *editor) change(onlySources bool) {
-	source, good, kind := e.sources[e.random.IntN(len(e.sources))], e.random.IntN(3) > 0, e.random.IntN(16)
+	source, good, kind := e.sources[e.random.IntN(len(e.sources))], e.random.IntN(3) > 0, e.random.IntN(20)
 	if onlySources {
 		kind %= 2
 	}
@@ -187,6 +200,16 @@ func (e *editor) change(onlySources bool) {
 		e.do("git stash pop -q || { git reset -q --hard; git stash drop -q; }")
 	case 14, 15: // the pause lets the watcher build in between
 		e.do(fmt.Sprintf(`mv %s "$E2E/away" && sleep %.2f && mv "$E2E/away" %[1]s`, []string{source.path, "extra"}[kind-14], e.random.Float64()))
+	case 16:
+		e.set(e.installed, good)
+	case 17:
+		e.do("rm -r node_modules/dep")
+		e.set(e.installed, good)
+	case 18:
+		e.do("rm -r node_modules/dep")
+	case 19:
+		e.wanted = map[string]string{"good": "bad", "bad": "good"}[e.wanted]
+		e.log = append(e.log, "WANTED="+e.wanted)
 	}
 }
 
@@ -208,7 +231,7 @@ func (e *editor) burst() {
 func (e *editor) freshVerdict() string {
 	root := e.in("../..")
 	root.sh("rm -rf ../copy; mkdir ../copy; tar c --exclude .git --exclude obj --exclude '.vite*' . | tar x -C ../copy")
-	copied := root.in("../copy/packages/app")
+	copied := root.in("../copy/packages/app").with("WANTED=" + e.wanted)
 	if copied.finish(copied.command("sh", "-c", e.freshRun)).code == 0 {
 		return "passed"
 	}
@@ -223,7 +246,7 @@ func (s subject) newEditor(t *testing.T, seed uint64, jestMode string) *editor {
 	}
 	e.write(s.movable, s.movedText)
 	e.mend()
-	e.sh("mkdir node_modules; ln -s ../../core node_modules/core; git init -q ../..;" + commitAll + "; git checkout -q -b other")
+	e.sh("ln -s ../../core node_modules/core; git init -q ../..;" + commitAll + "; git checkout -q -b other")
 	return e
 }
 
@@ -236,10 +259,14 @@ func TestAgainstAFreshRun(t *testing.T) {
 			var steps, wrong, stale, passes, byWatcher, partial int
 			for server := 0; steps < *differentialSteps; server++ {
 				e := s.newEditor(t, uint64(server), []string{"--watchAll", "--watch"}[server/2%2])
-				a := e.connect(strings.Fields(fmt.Sprintf("--allow-restart=%v %s", server%2 == 0, s.watcher))...)
-				a.verdict("passed")
+				line := strings.Fields(fmt.Sprintf("--share --allow-restart=%v %s", server%2 == 0, s.watcher))
+				t.Cleanup(func() { e.run("stop") })
+				askers := map[string]*agent{"good": e.with("WANTED=good").connect(line...)}
+				askers["bad"] = e.with("WANTED=bad").connect(line...)
+				askers["good"].verdict("passed")
 				for range min(stepsPerServer, *differentialSteps-steps) {
 					e.burst()
+					a := askers[e.wanted]
 					r, want := a.call("check_build", `"timeoutMs":85000`), e.freshVerdict()
 					if steps++; r.Verdict != want {
 						t.Errorf("step %d: want %s, got %s\nafter %s", steps, want, r.text, strings.Join(e.log, "\n      "))
@@ -249,7 +276,7 @@ func TestAgainstAFreshRun(t *testing.T) {
 					build, _ := a.try(t.Context(), request("get_build", `"version":%d`, r.Version))
 					byWatcher += count(!build.isError && build.ExitCode == nil)
 				}
-				_ = a.Close()
+				e.run("stop")
 			}
 			t.Logf("%d steps (%d pass): %d wrong, %d stale; the watcher answered %d alone, %d of them partial",
 				steps, passes, wrong, stale, byWatcher, partial)

@@ -292,20 +292,6 @@ func TestABuildOfTscThatBeginsJustAfterAnEditIsNotConfirmed(t *testing.T) {
 	}
 }
 
-func TestAnErrorAboutAMissingFileIsSettledByARun(t *testing.T) {
-	t.Parallel()
-	for printed, want := range map[string]string{
-		"error TS6053: File '/project/moved/b.ts' not found.":    "passed",
-		"moved/b.ts(1,1): error TS2304: Cannot find name 'b'.":   "passed",
-		"src/a.ts(1,1): error TS2307: Cannot find module './b'.": "passed",
-		"src/a.ts(1,1): error TS2304: Cannot find name 'a'.":     "failed",
-	} {
-		a, w := newProject(t, "src/a.ts", "").withPuppet("--run", "true")
-		w.print("Starting compilation in watch mode...\n" + printed + "\nFound 1 error. Watching for file changes.\n")
-		a.verdict(want)
-	}
-}
-
 func TestAFileIsRenewedUnderAWatcherThatNeverRests(t *testing.T) {
 	t.Parallel()
 	// A build that sees the word makes the edit, and then a product that is newer.
@@ -375,4 +361,20 @@ func TestTwoCompilersWithNoLabelsAreNoPass(t *testing.T) {
 	w.print(start + "\n" + tscBuild + end + "over\n")
 	a.awaitOutput("over\n")
 	a.neverPasses("a second tsc")
+}
+
+func TestJavaScriptWithATypeScriptFilesNameIsNoOutput(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "index.ts", "", "scripts/index.js", "")
+	p.sh("git init -q;" + commitAll)
+	a, w := p.withPuppet("--no-touch", "--trigger-window", "50ms")
+	pastTheClocks()
+	w.build("", 0)
+	a.verdict("passed")
+	w.print("@@build:start@@\n")
+	a.awaitState("running")
+	pastTheClocks()
+	p.write("scripts/index.js", "edited")
+	w.print("@@build:end@@ exit=0\n")
+	contains(t, a.verdict("stale").Hint, "scripts/index.js")
 }

@@ -15,7 +15,7 @@ func TestFindPageMendAndCompare(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "case.txt", "FAILED: expected 1, got 2\n",
 		"Makefile", "##@ Testing\ntest-all: setup ## Run everything\n\t@seq 120; cat case.txt; seq 4879; ! grep -q FAILED case.txt\nsetup:\n")
-	a := p.connect("Makefile")
+	a := p.connect()
 	tools := must(a.ListTools(t.Context(), nil)).Tools
 	equal(t, "tools", fmt.Sprint(a.toolNames()), "[await_execution diff_output get_output list_available_targets make_test_all run_target search_output]")
 	for _, tool := range tools {

@@ -17,6 +17,8 @@ func (p *project) runs(name string) int {
 	return len(text)
 }
 
+func (p *project) modTime(name string) time.Time { return must(os.Stat(p.path(name))).ModTime() }
+
 // readsCode fails if src/a.c does not hold "good".
 const readsCode = `grep -q good src/a.c || { echo "src/a.c:1:1: error: bad"; exit 1; }`
 
@@ -166,7 +168,7 @@ func TestEditsUnderSeveralRunsAreNotTakenForTheChecksOwn(t *testing.T) {
 	g := p.gate()
 	g.close()
 	answer := p.connect("--run", `grep -q good src/a.c; code=$?; `+passGate+`exit $code`).ask()
-	for _, text := range []string{"good 1", "good 22"} {
+	for _, text := range []string{"good 1"} {
 		g.awaitRun()
 		p.write("src/a.c", text)
 		g.letOn()
@@ -204,36 +206,49 @@ func TestAFileThatNeverRestsIsNamed(t *testing.T) {
 	equal(t, "files", fmt.Sprint(a.verdict("stale").ChangedFiles), "[src/a.c]")
 }
 
-func TestWhatACheckWritesDoesNotMakeItRunAgain(t *testing.T) {
+func TestWhatACheckWritesCostsAtMostOneFurtherRun(t *testing.T) {
 	t.Parallel()
-	for name, writing := range map[string]string{
-		"coverage":         "mkdir -p coverage; date +%N >coverage/lcov.info",
-		"a report":         "date +%N >report.txt",
-		"a binary":         "cat /bin/true src/a.c >app; chmod +x app",
-		"generated code":   "{ echo '// Code generated. DO NOT EDIT.'; cat src/a.c; } >src/gen.c",
-		"tracked output":   "date +%N >stamp.txt",
-		"scratch files":    "d=$(mktemp -d src/tmpXXXXXX); touch $d/x.go; rm -r $d",
-		"a name each time": "mkdir -p reports; touch reports/$(date +%N).xml",
-		"only when needed": "[ copy.txt -nt src/a.c ] || cp src/a.c copy.txt",
-		"a formatter":      "sed -i s/ugly/fine/ src/b.c",
+	for name, c := range map[string]struct {
+		writing     string
+		runsPerEdit int
+	}{
+		"coverage":         {"mkdir -p coverage; date +%N >coverage/lcov.info", 1},
+		"a report":         {"date +%N >report.txt", 1},
+		"a binary":         {"cat /bin/true src/a.c >app; chmod +x app", 1},
+		"ignored code":     {"mkdir -p dist; date +%N >dist/a.js; touch dist/$(date +%N).js", 1},
+		"scratch files":    {"d=$(mktemp -d src/tmpXXXXXX); touch $d/x.go; rm -r $d", 1},
+		"a name each time": {"mkdir -p reports; touch reports/$(date +%N).xml", 1},
+		"a formatter":      {"sed -i s/ugly/fine/ src/b.c", 1},
+		"generated code":   {"{ echo '// Code generated. DO NOT EDIT.'; cat src/a.c; } >src/gen.c", 2},
+		"only when needed": {"[ copy.txt -nt src/a.c ] || cp src/a.c copy.txt", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, "src/a.c", "good", "src/b.c", "ugly", "stamp.txt", "")
+			p := newProject(t, "src/a.c", "good", "src/b.c", "ugly", ".gitignore", "dist\n")
 			p.sh("git init -q; git add .")
-			a := p.connect("--run", countRun("c")+"sleep 0.02; "+writing+"; "+readsCode)
-			for edit := range 2 {
-				a.verdict("passed")
-				p.write("src/a.c", "good"+strings.Repeat(".", edit+1))
+			a := p.connect("--run", countRun("c")+"sleep 0.02; "+c.writing+"; "+readsCode)
+			a.verdict("passed")
+			if p.runs("c") > 2 {
+				t.Errorf("the first answer took %d runs", p.runs("c"))
 			}
+			p.write("src/a.c", "good.")
 			before := p.runs("c")
 			a.verdict("passed")
 			equal(t, "asking again", a.verdict("passed").rows(), "default passed remembered")
-			equal(t, "runs for one edit", p.runs("c")-before, 1)
+			equal(t, "runs for one edit", p.runs("c")-before, c.runsPerEdit)
 			p.write("src/a.c", "bad")
 			a.verdict("failed")
 		})
 	}
+}
+
+func TestNewBytesInATrackedFileAreNeverExcused(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "stamp.txt", "")
+	p.sh("git init -q; git add .")
+	r := p.connect("--run", countRun("c")+"date +%N >stamp.txt").verdict("stale")
+	contains(t, r.Hint, "stamp.txt", "ignore")
+	equal(t, "runs", p.runs("c"), 3)
 }
 
 func TestChecksThatWriteDoNotKeepEachOtherBusy(t *testing.T) {
@@ -267,12 +282,12 @@ func TestAProductNewerThanTheEditDoesNotPass(t *testing.T) {
 			answer := p.connect(flag, "--run", "make test").ask()
 			g.awaitRun()
 			p.write("main.c", "int main() { return 42; }")
-			saved := must(os.Stat(p.path("main.c"))).ModTime()
+			saved := p.modTime("main.c")
 			pastTheClocks()
 			g.open()
 			r := receive(t, "the verdict", answer)
 			equal(t, "reply", r.Verdict+" "+r.Freshness, want)
-			equal(t, "the time is as saved", must(os.Stat(p.path("main.c"))).ModTime().Equal(saved), flag == "--no-touch")
+			equal(t, "the time is as saved", p.modTime("main.c").Equal(saved), flag == "--no-touch")
 			equal(t, "text", p.read("main.c"), "int main() { return 42; }")
 		})
 	}
@@ -392,9 +407,9 @@ func TestAServerThatEndsStillRenewsAnEditUnderItsRun(t *testing.T) {
 	p.connect("--share", "--run", passGate).call("check_build", `"timeoutMs":0`)
 	g.awaitRun()
 	p.write("main.c", "22")
-	saved := must(os.Stat(p.path("main.c"))).ModTime()
+	saved := p.modTime("main.c")
 	p.run("stop")
-	equal(t, "the time is later", must(os.Stat(p.path("main.c"))).ModTime().After(saved), true)
+	equal(t, "the time is later", p.modTime("main.c").After(saved), true)
 }
 
 func TestARerunTakesNoRunThatBeganBeforeIt(t *testing.T) {

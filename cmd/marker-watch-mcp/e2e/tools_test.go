@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -61,42 +62,28 @@ const (
 // unpaired starts a watcher so that no run is derived, and its own builds have to answer.
 func unpaired(command string) []string { return []string{"--", "sh", "-c", ":; " + command} }
 
-// Each kind of change that a preset lists beyond edits, with no run to fall back on.
-func TestWhatPresetsListIsFollowed(t *testing.T) {
-	bundled := func(tool, command string) story {
-		return story{
-			needs: tool, watcher: unpaired(command),
-			files: []string{
-				"package.json", moduleType, "src/index.js", "import './a.js';\nconsole.log(1);\n", "src/a.js", "console.log(2);\n",
-				".gitignore", "dist\n", "index.html", `<script type="module" src="src/index.js"></script>`,
-			},
-			steps: []storyStep{
-				then(`echo 'let = ;' >src/b.js; echo "import './b.js';" >>src/a.js`, "failed"),
-				then(`echo 'console.log(3);' >src/b.js`, "passed"),
-				then(`mkdir src/new; echo 'console.log(4);' >src/new/c.js; echo "import './new/c.js';" >>src/b.js`, "passed"),
-				then(`rm src/new/c.js`, "failed stale"),
-				then(`echo 'console.log(5);' >src/b.js`, "passed"),
-				then(`echo '{}' >package.json`, "stale"),
-			},
-		}
+// With no run to fall back on, a tool with state answers for plain edits, and for the rest only after a restart.
+func TestAToolWithStateIsBelievedOnlyForPlainEdits(t *testing.T) {
+	stories := map[string]story{}
+	add := func(tool, command, ending, broken string, files ...string) {
+		plain := []storyStep{then("echo '"+broken+"' >src/a."+ending, "failed"), then("echo 'console.log(3);' >src/a."+ending, "passed")}
+		addFile := fmt.Sprintf(`echo '%s' >src/b.%s; echo "import './b.js';" >>src/a.%[2]s`, broken, ending)
+		files = append(files, "package.json", moduleType, ".gitignore", "dist\n",
+			"src/index."+ending, "import './a.js';\nconsole.log(1);\n", "src/a."+ending, "console.log(2);\n")
+		stories[tool] = story{needs: tool, files: files, watcher: unpaired(command), steps: slices.Concat(plain, []storyStep{
+			{script: addFile, want: "stale", shows: "--allow-restart"},
+		})}
+		stories[tool+", restarted"] = story{needs: tool, files: files, watcher: append([]string{"--allow-restart"}, unpaired(command)...), steps: []storyStep{
+			then(addFile, "failed"), then("rm src/b.*; echo 'console.log(4);' >src/a."+ending, "passed"),
+		}}
 	}
-	tellAll(t, map[string]story{
-		"tsc": {
-			needs: "tsc", watcher: unpaired("tsc -w"),
-			files: []string{"tsconfig.json", quickTSConfig, "n.json", `{"n":1}`, "a.ts", "import d from './n.json';\nexport const a: number = d.n;\nconst unused = 1;\n"},
-			steps: []storyStep{
-				then(`mkdir new; echo 'export const b: number = "";' >new/b.ts`, "failed"),
-				then(`rm new/b.ts`, "passed"),
-				then(`echo '{"n":""}' >n.json`, "failed"),
-				then(`echo '{"n":2}' >n.json`, "passed"),
-				then(`sed -i 's/"noEmit"/"noUnusedLocals":true,&/' tsconfig.json`, "failed"),
-			},
-		},
-		"esbuild": bundled("esbuild", "esbuild src/index.js --bundle --outfile=dist/o.js --watch"),
-		"webpack": bundled("webpack", "webpack --watch --mode development"),
-		"rollup":  bundled("rollup", "rollup src/index.js -o dist/o.js --watch"),
-		"vite":    bundled("vite", "vite build --watch"),
-	})
+	add("tsc", "tsc -w", "ts", "let = ;", "tsconfig.json", strings.Replace(quickTSConfig, `"noEmit":true`, `"outDir":"lib"`, 1),
+		"src/console.d.ts", "declare const console: {log(n: number): void};\n")
+	add("esbuild", "esbuild src/index.js --bundle --outfile=dist/o.js --watch", "js", "let = ;")
+	add("webpack", "webpack --watch --mode development", "js", "let = ;")
+	add("rollup", "rollup src/index.js -o dist/o.js --watch", "js", "let = ;")
+	add("vite", "vite build --watch", "js", "let = ;", "index.html", `<script type="module" src="src/index.js"></script>`)
+	tellAll(t, stories)
 }
 
 func TestWhatJavaScriptWatchersMiss(t *testing.T) {

@@ -14,10 +14,12 @@ var (
 	typeScript = []string{".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"}
 	javaScript = []string{".js", ".jsx", ".mjs", ".cjs"}
 	otherCode  = strings.Fields(`.go .rs .py .pyi .pyx .c .h .cc .cpp .cxx .hh .hpp .m .mm .java .kt .kts .scala .cs .fs
-		.swift .rb .php .ex .exs .erl .hs .ml .dart .zig .lua .pl .pm .sh .proto .astro`)
+		.swift .rb .php .ex .exs .erl .hs .ml .dart .zig .lua .pl .pm .sh .proto .astro .y .l .s .asm .sql .graphql`)
 	// secondCached are the sources whose interpreter reuses a compiled copy if the size and the second are the same.
 	secondCached = []string{".py", ".rb", ".php"}
 
+	outputNames = strings.Fields(`dist build _build out target obj coverage htmlcov zig-out
+		coverage.out cover.out nohup.out`)
 	configuration = []string{
 		"*.config.*", "*.workspace.*", "package.json", "tsconfig*.json", "jsconfig*.json", "pyrightconfig.json", "*.toml",
 		".*rc", ".*rc.*", ".env*", "pnpm-workspace.yaml", "go.mod", "go.work", "setup.cfg", "*.ini",
@@ -59,6 +61,35 @@ func IsLockFile(path string) bool { return Matches(LockFiles, filepath.Base(path
 
 // IsEnv reports whether a file holds environment variables, as .env and .env.local do.
 func IsEnv(path string) bool { return strings.HasPrefix(filepath.Base(path), ".env") }
+
+// IsAgentFolder reports whether a folder's name is one in which an agent or an editor keeps its settings.
+func IsAgentFolder(name string) bool {
+	return slices.Contains([]string{".idea", ".vscode", ".claude", ".codex", ".cursor", ".gemini"}, name)
+}
+
+// IsNamedLikeOutput reports whether a name is one that builds commonly give to their folder or their report.
+func IsNamedLikeOutput(name string) bool {
+	return slices.Contains(outputNames, name) || strings.HasSuffix(name, ".log")
+}
+
+// StemOfTypeScript returns a TypeScript source's name without its ending, or for any other file "".
+func StemOfTypeScript(path string) string {
+	if !IsTypeScript(path) || !IsSource(path) {
+		return ""
+	}
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// StemOfEmitted returns a file's name without its ending, if that is one which tsc emits.
+func StemOfEmitted(path string) (stem string, isEmitted bool) {
+	name := strings.TrimSuffix(filepath.Base(path), ".map")
+	for _, ending := range slices.Concat(javaScript, []string{".d.ts", ".d.mts", ".d.cts"}) {
+		if stem, found := strings.CutSuffix(name, ending); found {
+			return stem, stem != ""
+		}
+	}
+	return "", false
+}
 
 // Matches reports whether any of the globs matches a file's name.
 func Matches(globs []string, name string) bool {

@@ -22,13 +22,6 @@ import (
 // ErrNotFound is returned by Start for a program that does not exist.
 var ErrNotFound = errors.New("not found")
 
-// ParentMakeVariables would give make options, variables or makefiles that no guard has seen.
-var ParentMakeVariables = []string{
-	"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "MAKEOVERRIDES", "MAKELEVEL", "MAKECMDGOALS",
-	"MAKEFILE_LIST", "MAKE", "MAKE_COMMAND", "MAKE_RESTARTS", "MAKE_TERMOUT", "MAKE_TERMERR",
-	".SHELLFLAGS", ".EXTRA_PREREQS",
-}
-
 // A Spec describes a child.
 type Spec struct {
 	Argv    []string
@@ -130,23 +123,6 @@ func findCommand(name string, env environ.Env, dir string) (string, error) {
 		return "", fmt.Errorf("command %q %w", name, ErrNotFound)
 	}
 	return "", fmt.Errorf("cannot start %q: %w", name, errors.Unwrap(err))
-}
-
-// With returns the environment with further variables, each NAME=value, in place of any of the same name.
-func With(env []string, variables ...string) []string {
-	for _, variable := range variables {
-		name, _, _ := strings.Cut(variable, "=")
-		env = append(Without(env, name), variable)
-	}
-	return env
-}
-
-// Without returns the environment less the named variables.
-func Without(env []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(names, name)
-	})
 }
 
 // Wait returns when the child itself has ended and what it printed is delivered.

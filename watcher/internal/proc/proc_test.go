@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"marker-watch-mcp/watcher/environ"
 )
 
 // patience is how long a test waits for what should take a moment.
@@ -75,7 +77,7 @@ func newSupervisor(t *testing.T) *Supervisor {
 func shellSpec(dir string, streams Streams, script string, output func([]byte)) Spec {
 	spec := Spec{
 		Argv: []string{"sh", "-c", script}, Dir: dir, Streams: streams, Outputs: []func([]byte){output},
-		Env: append(Without(os.Environ(), roleVariable), "SELF="+self()), Columns: 100, Rows: 30,
+		Env: append(environ.Current().Without(roleVariable), "SELF="+self()), Columns: 100, Rows: 30,
 	}
 	if streams == NoInput {
 		spec.Outputs = append(spec.Outputs, output)

@@ -6,133 +6,148 @@
 package renew
 
 import (
-	"context"
-	"errors"
-	"io/fs"
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
 )
 
-// signature is the nanoseconds past the millisecond of every time that we set. By it any
-// server on the same files tells a renewal from an edit, so that two cannot keep each other busy.
-const signature = 271_828
-
-// A File is a change that a build may have missed.
-type File struct {
-	inputs.Change
-	// BuildEnd is when the last build ended that may have read the file as it was before.
-	BuildEnd time.Time
-	// Edited says that the file is known to have changed at a time when nothing ran.
-	Edited bool
-}
-
-// IsRenewal reports whether the file's time, after the change, is one that Files set.
-func IsRenewal(change inputs.Change) bool {
-	return change.ModTime.Nanosecond()%int(time.Millisecond) == signature
-}
-
-// IsOlder reports whether a changed file's time is from before a build's end. A time from
-// before the first build is the user's own doing, as by touch or cp -p, and is left alone.
-func IsOlder(change inputs.Change, firstStart, end time.Time) bool {
-	return change.ModTime.After(firstStart) && change.ModTime.Before(end)
-}
-
-// A rank is how surely a file is a source and no product. A product must not end up newer than its source.
-type rank int
-
 const (
-	product rank = iota
-	either
-	source
+	// signature ends every time that we set. By it any server on the same files tells a renewal
+	// from an edit, so that two cannot keep each other busy.
+	signature = 1828 * time.Nanosecond
+	// step parts two renewed files. It is the signature's period.
+	step = 10 * time.Microsecond
+	// maxFiles bounds a Queue. Further files are reported as not renewed.
+	maxFiles = 200_000
 )
 
-func rankOf(dir string, f File) rank {
-	switch {
-	case f.Kind != inputs.Added && f.Kind != inputs.Modified && f.Kind != inputs.Rewritten:
-		return product // there is no file
-	case f.Edited:
-		return source
-	case f.LikelyOutput || filekind.LooksGenerated(filepath.Join(dir, f.Path)):
-		if f.Tracked || filekind.IsSource(f.Path) {
-			return either
+// IsRenewal reports whether the file's time, after the change, is one that a Queue set. A write can
+// end in the signature by chance, so that alone is not enough.
+func IsRenewal(change inputs.Change) bool {
+	return change.ModTime.Nanosecond()%int(step) == int(signature) && change.TimeWasSet
+}
+
+// A Queue holds the files that wait for a new time.
+type Queue struct {
+	// Root is the folder that paths are from. No file outside Boundary is touched, and with "" none at all.
+	Root     string
+	Boundary string
+
+	files     map[string]inputs.Change
+	due       time.Time
+	renewedAt time.Time
+	// unrenewed holds the files that needed a new time and did not get one.
+	unrenewed map[string]bool
+}
+
+// Add queues a file that a build with the given end may have missed. For a removed file, its folder stands in.
+func (q *Queue) Add(change inputs.Change, buildEnd time.Time) {
+	if q.Boundary == "" || len(q.files) >= maxFiles {
+		q.giveUp(change.Path)
+		return
+	}
+	if q.files == nil {
+		q.files = map[string]inputs.Change{}
+	}
+	q.files[change.Path] = change
+	// Some tools count in whole seconds. A time in the future would make others warn, so the queue waits.
+	if second := buildEnd.Truncate(time.Second).Add(time.Second); second.After(q.due) {
+		q.due = second
+	}
+}
+
+func (q *Queue) giveUp(path string) {
+	if q.unrenewed == nil {
+		q.unrenewed = map[string]bool{}
+	}
+	if len(q.unrenewed) < maxFiles {
+		q.unrenewed[path] = true
+	}
+}
+
+// NoteEdit takes a change that no build has missed. If other files are waiting, it has to stay newer than they.
+func (q *Queue) NoteEdit(change inputs.Change) {
+	delete(q.unrenewed, change.Path)
+	delete(q.files, change.Path)
+	if len(q.files) > 0 && change.Kind != inputs.Removed && !change.IsFolder {
+		q.files[change.Path] = change
+	}
+}
+
+// Due is when the waiting files can be renewed, or zero if there are none.
+func (q *Queue) Due() time.Time {
+	if len(q.files) == 0 {
+		return time.Time{}
+	}
+	return q.due
+}
+
+// RenewedAt is when files last got new times.
+func (q *Queue) RenewedAt() time.Time { return q.renewedAt }
+
+// GaveUp reports whether a file needed a new time and did not get one.
+func (q *Queue) GaveUp(path string) bool { return q.unrenewed[path] }
+
+// Unrenewed names such a file, or returns "".
+func (q *Queue) Unrenewed() string {
+	if len(q.unrenewed) == 0 {
+		return ""
+	}
+	return slices.Min(slices.Collect(maps.Keys(q.unrenewed)))
+}
+
+// Renew empties the queue, and changes nothing about its files but their times. They keep their order, except that
+// those which look like products come first: make must not take a product for newer than its edited source.
+func (q *Queue) Renew() {
+	rank := map[string]int{}
+	for path, change := range q.files {
+		if !q.looksLikeProduct(change) {
+			rank[path] = 1
 		}
-		return product
-	case f.Tracked || filekind.IsCode(f.Path):
-		return source
-	case f.Kind == inputs.Added:
-		return product
 	}
-	return either
-}
-
-// Needed returns the files that Files would renew.
-func Needed(dir string, files []File) []File {
-	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return rankOf(dir, f) == product })
-}
-
-// Files renews those that may be sources, and changes nothing else about them. It may
-// wait up to a second, for a time that a tool which counts whole seconds sees as new.
-func Files(ctx context.Context, dir string, files []File) error {
-	var failures []error
-	for _, turn := range []rank{either, source} {
-		now := time.Now().Add(time.Millisecond)
-		for _, f := range files {
-			if rankOf(dir, f) != turn {
-				continue
-			}
-			// What may be a product gets the oldest time that will do, so that it stays older than later edits.
-			at := f.BuildEnd
-			if turn == source {
-				at = now
-			}
-			if countsSeconds(f) {
-				at = later(at, earlier(f.ModTime, now).Truncate(time.Second).Add(time.Second))
-			}
-			failures = append(failures, set(ctx, filepath.Join(dir, f.Path), f.ModTime, at))
+	files := slices.SortedFunc(maps.Values(q.files), func(a, b inputs.Change) int {
+		return cmp.Or(rank[a.Path]-rank[b.Path], a.ModTime.Compare(b.ModTime))
+	})
+	clear(q.files)
+	q.renewedAt = time.Now()
+	at := time.Now().Truncate(step).Add(signature)
+	for i, file := range files {
+		if i > 0 && (!file.ModTime.Equal(files[i-1].ModTime) || rank[file.Path] != rank[files[i-1].Path]) {
+			at = at.Add(step)
 		}
-	}
-	return errors.Join(failures...)
-}
-
-// countsSeconds reports whether a tool may have noted the file's time in whole seconds. An edit that
-// came after the build, and only bears an earlier time, must not wait: its own build would come first.
-func countsSeconds(f File) bool {
-	looksTheSame := f.SameSize && f.SameSecond && !f.Earliest.After(f.BuildEnd)
-	return filekind.IsCachedBySecond(f.Path) || looksTheSame || f.ModTime.Nanosecond() == 0
-}
-
-// Folder renews the nearest folder above a removed file, which is all that can wake a watcher to a removal.
-func Folder(ctx context.Context, dir, removed string) error {
-	for folder := filepath.Dir(filepath.Join(dir, removed)); ; folder = filepath.Dir(folder) {
-		if info, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
-			if err != nil {
-				return err
-			}
-			return set(ctx, folder, info.ModTime(), time.Now())
+		if !q.set(file, at) {
+			q.giveUp(file.Path)
 		}
 	}
 }
 
-// set leaves alone a file that has been saved or removed since it had the time seen.
-func set(ctx context.Context, path string, seen, at time.Time) error {
-	at = at.Truncate(time.Millisecond).Add(time.Millisecond + signature)
-	select {
-	case <-time.After(time.Until(at)): // make warns of a time in the future
-	case <-ctx.Done():
-		return ctx.Err()
+func (q *Queue) looksLikeProduct(change inputs.Change) bool {
+	isUntrackedData := !change.Tracked && !filekind.IsCode(change.Path)
+	return isUntrackedData || filekind.LooksGenerated(filepath.Join(q.Root, change.Path))
+}
+
+// set leaves alone a file that has been saved or removed since it was seen.
+func (q *Queue) set(file inputs.Change, at time.Time) (done bool) {
+	path := filepath.Join(q.Root, file.Path)
+	stamp, err := disk.StampOf(path)
+	if file.Kind == inputs.Removed {
+		for ; err != nil && path != "/"; _, err = disk.StampOf(path) {
+			path = filepath.Dir(path)
+		}
+	} else if err != nil || stamp.Modified != file.ModTime.UnixNano() {
+		return true
 	}
-	if info, err := os.Stat(path); err != nil || !info.ModTime().Equal(seen) {
-		return nil
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || !disk.Contains(q.Boundary, resolved) {
+		return false
 	}
 	// Setting only this time gives the event of a write, which every watcher listens for.
-	return os.Chtimes(path, time.Time{}, at)
+	return os.Chtimes(resolved, time.Time{}, at) == nil
 }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
-
-func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -3,61 +3,106 @@ package renew
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"marker-watch-mcp/watcher/inputs"
 )
 
-func TestASourceEndsUpNewerThanWhatMayBeItsProduct(t *testing.T) {
-	dir, timeOf := t.TempDir(), func(path string) time.Time {
-		info, err := os.Stat(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return info.ModTime()
-	}
-	var files []File
-	for _, name := range []string{"main.c", "calc.py", "either.txt", "new.bin", "saved-since.c"} {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, []byte("text"), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		files = append(files, File{Change: inputs.Change{Path: name, ModTime: timeOf(path)}, BuildEnd: time.Now()})
-	}
-	files[3].Kind, files[4].ModTime = inputs.Added, time.Unix(1, 1)
-	if err := Files(t.Context(), dir, files); err != nil {
+func modTime(t *testing.T, path string) time.Time {
+	t.Helper()
+	info, err := os.Stat(path)
+	if err != nil {
 		t.Fatal(err)
 	}
-	var after []inputs.Change
-	for i, f := range files {
-		after = append(after, inputs.Change{ModTime: timeOf(filepath.Join(dir, f.Path))})
-		if IsRenewal(after[i]) != (i < 3) || after[i].ModTime.After(time.Now()) {
-			t.Errorf("%s has %v", f.Path, after[i].ModTime)
-		}
+	return info.ModTime()
+}
+
+// saved writes a tracked file that bears a time some seconds after a day in the past.
+func saved(t *testing.T, dir, name, text string, second int64) inputs.Change {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	at := time.Unix(1e9+second, 0)
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
 	}
-	if !after[0].ModTime.After(after[2].ModTime) || after[1].ModTime.Unix() == files[1].ModTime.Unix() {
-		t.Errorf("before %+v, after %+v", files, after)
+	if err := os.Chtimes(path, at, at); err != nil {
+		t.Fatal(err)
+	}
+	return inputs.Change{Path: name, ModTime: at, Tracked: true}
+}
+
+func TestFilesKeepTheirOrderAndProductsComeFirst(t *testing.T) {
+	dir := t.TempDir()
+	q := Queue{Root: dir, Boundary: dir}
+	end := time.Unix(1e9+10, 0)
+	untracked := saved(t, dir, "report.txt", "", 4)
+	untracked.Tracked = false
+	q.Add(saved(t, dir, "gen.c", "", 1), end)
+	q.Add(saved(t, dir, "spec.y", "", 2), end)
+	q.Add(saved(t, dir, "marked.c", "// Code generated. DO NOT EDIT.", 3), end)
+	q.Add(untracked, end)
+	q.NoteEdit(saved(t, dir, "later.c", "", 11))
+	q.Renew()
+	before := end
+	for _, name := range []string{"marked.c", "report.txt", "gen.c", "spec.y", "later.c"} {
+		at := modTime(t, filepath.Join(dir, name))
+		if !at.After(before) || !IsRenewal(inputs.Change{ModTime: at, TimeWasSet: true}) {
+			t.Errorf("%s has %v, after %v", name, at, before)
+		}
+		before = at
 	}
 }
 
-func TestWhichRenewalsWaitForANewSecond(t *testing.T) {
-	end := time.Unix(1000, 5e8)
-	for _, c := range []struct {
-		path           string
-		afterEnd       time.Duration
-		sameSize, want bool
-	}{
-		{"main.go", -time.Millisecond, true, true},
-		{"main.go", -time.Millisecond, false, false},
-		{"main.go", time.Millisecond, true, false},
-		{"calc.py", time.Millisecond, true, true},
-	} {
-		change := inputs.Change{
-			Path: c.path, Earliest: end.Add(c.afterEnd), ModTime: end.Add(-time.Millisecond), SameSize: c.sameSize, SameSecond: true,
-		}
-		if got := countsSeconds(File{Change: change, BuildEnd: end}); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
+func TestTheQueueWaitsForTheSecondAfterTheBuild(t *testing.T) {
+	q := Queue{Root: "/p", Boundary: "/p"}
+	q.NoteEdit(inputs.Change{Path: "alone.c"})
+	if due := q.Due(); !due.IsZero() {
+		t.Errorf("an edit that no build missed is due at %v", due)
+	}
+	q.Add(inputs.Change{Path: "a.c"}, time.Unix(100, 999e6))
+	q.Add(inputs.Change{Path: "b.c"}, time.Unix(99, 0))
+	if due := q.Due(); !due.Equal(time.Unix(101, 0)) {
+		t.Errorf("due at %v", due)
+	}
+}
+
+func TestWhatIsLeftAlone(t *testing.T) {
+	above, _ := filepath.EvalSymlinks(t.TempDir())
+	dir := filepath.Join(above, "project")
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	outside := saved(t, dir, "../outside.c", "", 1)
+	linked := outside
+	linked.Path = "link.c"
+	if err := os.Symlink("../outside.c", filepath.Join(dir, "link.c")); err != nil {
+		t.Fatal(err)
+	}
+	savedSince := saved(t, dir, "since.c", "", 2)
+	saved(t, dir, "since.c", "", 3)
+	q := Queue{Root: dir, Boundary: dir}
+	for _, change := range []inputs.Change{outside, linked, savedSince} {
+		q.Add(change, time.Unix(1e9+10, 0))
+	}
+	q.Renew()
+	times := []int64{modTime(t, dir+"/link.c").Unix() - 1e9, modTime(t, dir+"/since.c").Unix() - 1e9}
+	if !slices.Equal(times, []int64{1, 3}) || !q.GaveUp("../outside.c") || !q.GaveUp("link.c") || q.GaveUp("since.c") {
+		t.Errorf("times %v, unrenewed %v", times, q.unrenewed)
+	}
+	q.NoteEdit(outside)
+	if got := q.Unrenewed(); got != "link.c" {
+		t.Errorf("after a new save, %q is unrenewed", got)
+	}
+}
+
+func TestARemovedFilesFolderStandsIn(t *testing.T) {
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	q := Queue{Root: dir, Boundary: dir}
+	q.Add(inputs.Change{Path: "gone/a.c", Kind: inputs.Removed}, time.Unix(1e9, 0))
+	q.Renew()
+	if at := modTime(t, dir); !IsRenewal(inputs.Change{ModTime: at, TimeWasSet: true}) {
+		t.Errorf("the folder has %v", at)
 	}
 }

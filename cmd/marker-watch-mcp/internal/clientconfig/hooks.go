@@ -34,10 +34,11 @@ type hookFile struct {
 }
 
 var (
+	// Copilot runs these too, and its names for tools have no prefix.
 	claudeHooks = hookFile{
 		path: ".claude/settings.json", begin: "SessionStart", beforeTool: "PreToolUse", afterTool: "PostToolUse",
 		stops:     []string{"Stop", "SubagentStop"},
-		checkTool: "mcp__.*check_build", editTools: "Edit|Write|MultiEdit|NotebookEdit", answersByExitCode: true,
+		checkTool: ".*check_build", editTools: "Edit|Write|MultiEdit|NotebookEdit", answersByExitCode: true,
 	}
 	codexHooks = hookFile{
 		path: ".codex/hooks.json", begin: "SessionStart", beforeTool: "PreToolUse", afterTool: "PostToolUse",

@@ -91,19 +91,29 @@ func Fault(client string, getenv func(string) string, text string) Answer {
 	return answer
 }
 
-// FillDir adds the agent's folder to the arguments of the call, unless the model gave one.
-func (e Event) FillDir() Answer {
+// StripsEnvironment reports whether the client gives its servers less of the environment than its hooks.
+func (e Event) StripsEnvironment() bool { return e.dialect.stripsEnvironment }
+
+// FillCall adds to the call's arguments the agent's folder, unless the model gave one, and any conversation's name.
+func (e Event) FillCall(conversation string) Answer {
 	var given arguments
 	if len(e.arguments) > 0 && json.Unmarshal(e.arguments, &given) != nil {
 		return Answer{} // the server says what is wrong with them
 	}
-	if dir := string(given["dir"]); dir != "" && dir != "null" && dir != `""` {
+	dir := string(given["dir"])
+	hasDir := dir != "" && dir != "null" && dir != `""`
+	if hasDir && conversation == "" {
 		return Answer{}
 	}
 	if given == nil {
 		given = arguments{}
 	}
-	given["dir"], _ = json.Marshal(e.Dir)
+	if !hasDir {
+		given["dir"], _ = json.Marshal(e.Dir)
+	}
+	if conversation != "" {
+		given["conversation"], _ = json.Marshal(conversation)
+	}
 	said := fields{Input: given}
 	if e.dialect.rewritesToolInput {
 		said = fields{ToolInput: given}

@@ -37,6 +37,8 @@ type dialect struct {
 	ignoresMatchers bool
 	// deniesOnFailure is set where any exit code but 0 denies the tool call. VS Code shares Copilot's file.
 	deniesOnFailure bool
+	// stripsEnvironment is set where servers do not get the whole environment of hooks.
+	stripsEnvironment bool
 }
 
 // ClaudeProjectVariable is set by Claude Code, and by the clients that run its hooks.
@@ -45,12 +47,13 @@ const ClaudeProjectVariable = "CLAUDE_PROJECT_DIR"
 var dialects = []dialect{
 	{name: "claude", limit: 10 * time.Minute, context: exitCode, block: exitCode, rewrite: nested,
 		projectVariable: ClaudeProjectVariable},
-	{name: "codex", limit: 10 * time.Minute, context: nested, block: topLevel, rewrite: nested, mustAllow: true},
+	{name: "codex", limit: 10 * time.Minute, context: nested, block: topLevel, rewrite: nested, mustAllow: true,
+		stripsEnvironment: true},
 	{name: "gemini", limit: time.Minute, context: nested, block: topLevel, rewrite: nested, rewritesToolInput: true,
-		projectVariable: "GEMINI_PROJECT_DIR"},
+		projectVariable: "GEMINI_PROJECT_DIR", stripsEnvironment: true},
 	// VS Code reads Copilot's file too, and nothing in its input tells the two apart.
 	{name: "copilot", limit: 30 * time.Second, context: topLevel | nested, block: topLevel | nested, rewrite: nested,
-		ignoresMatchers: true, deniesOnFailure: true, projectVariable: "COPILOT_PROJECT_DIR"},
+		ignoresMatchers: true, deniesOnFailure: true, projectVariable: "COPILOT_PROJECT_DIR", stripsEnvironment: true},
 	{name: "vscode", limit: 30 * time.Second, context: nested, block: nested, rewrite: nested,
 		ignoresMatchers: true, deniesOnFailure: true},
 	// Cursor does not document its limit, so this is the shortest of the others'.

@@ -49,7 +49,7 @@ func TestFillDirKeepsWhatTheModelGave(t *testing.T) {
 		if want != "" {
 			want = `{"updated_input":` + want + "}\n"
 		}
-		if got := event.FillDir(); err != nil || got != (Answer{Stdout: want}) {
+		if got := event.FillCall(""); err != nil || got != (Answer{Stdout: want}) {
 			t.Errorf("%s: %+v, %v", given, got, err)
 		}
 	}
@@ -64,7 +64,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, answer := range []Answer{event.Tell(text), event.Warn(text), event.FillDir()} {
+		for _, answer := range []Answer{event.Tell(text), event.Warn(text), event.FillCall("")} {
 			if answer.Stdout != "" && !json.Valid([]byte(answer.Stdout)) || answer.Code != 0 && event.dialect.name != "claude" {
 				t.Errorf("%+v", answer)
 			}

@@ -46,7 +46,7 @@ func TestLines(t *testing.T) {
 		l, err := read(strings.Fields(typed))
 		if err != nil {
 			t.Errorf("%s: %v", typed, err)
-		} else if got := fmt.Sprintf("%s %v %s %v %v %s", l.Subcommand, l.Watcher.Command, l.Makefile, l.Make.Selection.Allowed, l.Watcher.Inputs, l.Make.Timeout); got != want {
+		} else if got := fmt.Sprintf("%s %v %s %v %v %s", l.Subcommand, l.Watcher.Command, l.Makefile, l.Make.Selection.Allowed, l.Inputs, l.Make.Timeout); got != want {
 			t.Errorf("%s: got %q, want %q", typed, got, want)
 		}
 	}

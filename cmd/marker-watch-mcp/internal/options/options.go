@@ -16,6 +16,10 @@ type Settings struct {
 	Watcher        watcher.Config
 	Run            string
 	NoChecks       bool
+	Inputs, Ignore []string
+	NoTouch        bool
+	LogFile        string
+	MaxResults     int
 	Jobs           int
 	AllowRestart   bool
 	MaxOutputChars int

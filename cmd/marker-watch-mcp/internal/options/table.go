@@ -34,7 +34,7 @@ func (s *Settings) table() []*Flag {
 		&Flag{Name: "no-checks", Value: toggle(&s.NoChecks), Help: "Take no checks from the project's files"},
 		&Flag{Name: "jobs", Takes: "N", Value: count(&s.Jobs, 0, 1, maxJobs), takes: Check,
 			Help: "Runs side by side; one for each core"},
-		&Flag{Name: "no-touch", Value: toggle(&w.NoTouch), takes: Check,
+		&Flag{Name: "no-touch", Value: toggle(&s.NoTouch), takes: Check,
 			Help: "Never renew the time of a file that changed under a build"},
 	)
 	section("Choosing the files", Servers, MustMatch,
@@ -42,9 +42,9 @@ func (s *Settings) table() []*Flag {
 			Help: "The working directory"},
 		&Flag{Name: "start-in", Takes: "DIR", Value: text(&s.startIn), takes: Clients, Sharing: Private,
 			Help: "Act as if started in this folder, given from the top of the checkout"},
-		&Flag{Name: "inputs", Takes: "GLOBS", Value: globs(&w.Inputs), words: beforeDashes,
+		&Flag{Name: "inputs", Takes: "GLOBS", Value: globs(&s.Inputs), words: beforeDashes,
 			Help: "Only these paths or globs are inputs"},
-		&Flag{Name: "ignore", Takes: "GLOBS", Value: globs(&w.Ignore), words: beforeDashes, isCommon: true,
+		&Flag{Name: "ignore", Takes: "GLOBS", Value: globs(&s.Ignore), words: beforeDashes, isCommon: true,
 			Help: "These paths or globs are no inputs"},
 	)
 	section("Running a watcher", Servers, MustMatch,
@@ -121,9 +121,9 @@ func (s *Settings) table() []*Flag {
 			Help: "Keep the bearer token here, unless " + TokenVariable + " gives it"},
 	)
 	section("Keeping output", Servers, MustMatch,
-		&Flag{Name: "log-file", Takes: "FILE", Value: path(&w.LogFile),
+		&Flag{Name: "log-file", Takes: "FILE", Value: path(&s.LogFile),
 			Help: "Copy the raw output here; emptied at start"},
-		&Flag{Name: "max-results", Takes: "N", Value: count(&w.MaxResults, 20, 1, maxKept), Help: "Builds kept"},
+		&Flag{Name: "max-results", Takes: "N", Value: count(&s.MaxResults, 20, 1, maxKept), Help: "Builds kept"},
 		&Flag{Name: "max-output-chars", Takes: "N", Value: count(&s.MaxOutputChars, 20_000, 0, 1<<30),
 			oldVariable: "MCP_MAKEFILE_MAX_OUTPUT_CHARS",
 			Help:        "Output text in one reply; 0 is no cap"},

@@ -1,0 +1,185 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
+)
+
+// recentLines and recentChars bound Result.Recent.
+const (
+	recentLines = 15
+	recentChars = 1500
+)
+
+// An Answer is what all the checks that were asked come to.
+type Answer struct {
+	Verdict Verdict
+	// Partial says that a pass leaves something unchecked.
+	Partial bool
+	Results []Result
+	// Worst is the result that the verdict comes from.
+	Worst Result
+	// Findings are those of all the checks, each once.
+	Findings []watcher.Finding
+	Errors   int
+	Warnings int
+	Fixed    int
+	// Introduced counts the errors that the conversation's baseline lacks. HasBaseline says that it has one.
+	Introduced  int
+	HasBaseline bool
+	// LastEdit is no earlier than the last change to a source.
+	LastEdit time.Time
+	// HasNoChecks says that the project has none at all.
+	HasNoChecks bool
+	// FirstLook says that this conversation has had no answer from some check, so that all its warnings are news.
+	FirstLook bool
+	// Problems name the manifests that could not be read.
+	Problems []string
+	// NotChecked names the steps that were left out.
+	NotChecked []discover.NotChecked
+}
+
+// noteResult keeps a check's result for an inquiry, and weighs it against the asker's baseline.
+func (p *Project) noteResult(q *inquiry, d definition, result Result) {
+	c := p.checks[d.spec.Name]
+	result.Name = c.name
+	result.Command = firstSet(d.spec.Run, d.spec.Watch).Line
+	if result.Build != nil && result.Build.Run == nil {
+		result.Command = d.spec.Watch.Line
+	}
+	result.lastEdit = c.lastEdit()
+	if result.hasFindings() {
+		result.Findings = slices.Clone(result.Findings)
+		p.conversations.offer(checkKey{p.root, c.name}, q.envKey, result)
+		p.conversations.excuse(q.question, checkKey{p.root, c.name}, &result)
+	}
+	q.progress[c.name].result = result
+}
+
+// answerIfDue answers when every check has, one has failed for a new reason, or the time is up.
+func (p *Project) answerIfDue(q *inquiry) {
+	isPending := false
+	hasNewFailure := false
+	for _, d := range q.asked {
+		result := q.progress[d.spec.Name].result
+		isPending = isPending || result.Verdict == Pending
+		hasNewFailure = hasNewFailure || (result.Verdict == Failed && result.introduced > 0)
+	}
+	isOverdue := !time.Now().Before(q.deadline)
+	mayAwaitRun := len(p.runs) > 0 || p.turnFreed != nil || !p.renewals.Due().IsZero()
+	if !isPending || (q.reply == nil && isOverdue && !mayAwaitRun) {
+		p.drop(q)
+	}
+	if !isPending || hasNewFailure || isOverdue {
+		p.answer(q)
+	} else if q.reply != nil {
+		p.wantLook(q.deadline)
+	}
+}
+
+// answer gives the caller, if it is still there, the results so far.
+func (p *Project) answer(q *inquiry) {
+	if q.reply == nil {
+		return
+	}
+	var results []Result
+	notChecked := slices.Clone(q.listing.notChecked)
+	for _, d := range q.listing.checks {
+		if !slices.ContainsFunc(q.asked, func(asked definition) bool { return asked.spec.Name == d.spec.Name }) {
+			continue
+		}
+		result := q.progress[d.spec.Name].result
+		result.Name = d.spec.Name
+		result.Command = cmp.Or(result.Command, firstSet(d.spec.Run, d.spec.Watch).Line)
+		p.addProgress(&result, q)
+		if result.isHeldBack {
+			notChecked = append(notChecked, heldBack(d.spec, q.question.Env))
+		}
+		results = append(results, result)
+	}
+	leftOut := len(results) < len(q.listing.checks) || len(q.listing.problems)+len(notChecked) > 0
+	joined := joinResults(results, leftOut)
+	joined.Problems = q.listing.problems
+	joined.NotChecked = notChecked
+	joined.HasNoChecks = len(q.listing.checks) == 0
+	p.send(q, reply{answer: joined})
+}
+
+// addProgress shows what a check with no result is doing, if it does that in the asker's environment.
+func (p *Project) addProgress(result *Result, q *inquiry) {
+	c := p.checks[result.Name]
+	switch {
+	case c == nil, result.Verdict != Pending && !result.isNoWatcher:
+	case c.current != nil && c.current.key.env == q.envKey:
+		result.Since = c.current.start
+		result.Recent = c.current.process.Recent(recentLines, recentChars)
+	case c.current != nil:
+		result.Queued = true
+	case c.watch.isRunning() && c.watch.envKey == q.envKey:
+		result.Since = c.watch.watcher.Status().ActiveSince
+		result.Recent = c.watch.watcher.Recent(recentLines, recentChars)
+	}
+}
+
+// joinResults gives the worst verdict. A pass is partial if a check was skipped or, with leftOut, not asked at all.
+func joinResults(results []Result, leftOut bool) Answer {
+	joined := Answer{Verdict: Unknown, Results: results}
+	if len(results) == 0 {
+		return joined
+	}
+	joined.Worst = slices.MinFunc(results, func(a, b Result) int {
+		return cmp.Or(Compare(a.Verdict, b.Verdict), min(b.introduced, 1)-min(a.introduced, 1))
+	})
+	if joined.Worst.Verdict != Skipped {
+		joined.Verdict = joined.Worst.Verdict
+	}
+	for _, result := range results {
+		isLeftOut := joined.Verdict == Passed && (leftOut || result.Verdict == Skipped)
+		joined.Partial = joined.Partial || result.Partial || isLeftOut
+		joined.HasBaseline = joined.HasBaseline || (result.hasBaseline && result.Verdict == joined.Verdict)
+		joined.LastEdit = later(joined.LastEdit, result.lastEdit)
+	}
+	joined.listFindings()
+	return joined
+}
+
+// listFindings gathers the results' findings, and counts once what two checks report.
+func (a *Answer) listFindings() {
+	a.Findings = nil
+	a.Errors = 0
+	a.Warnings = 0
+	a.Introduced = 0
+	listedBy := map[diagnostics.Diagnostic]string{}
+	for _, result := range a.Results {
+		a.addFindings(result, listedBy)
+	}
+}
+
+func (a *Answer) addFindings(result Result, listedBy map[diagnostics.Diagnostic]string) {
+	a.Errors += result.Errors
+	a.Warnings += result.Warnings
+	a.Introduced += result.introduced
+	for _, finding := range result.Findings {
+		same := finding.Diagnostic
+		same.OutputLine = 0
+		same.Printed = ""
+		switch first, isListed := listedBy[same]; {
+		case !isListed || first == result.Name:
+			listedBy[same] = result.Name
+			finding.Check = result.Name
+			a.Findings = append(a.Findings, finding)
+		case same.Severity != diagnostics.Error:
+			a.Warnings--
+		case finding.Preexisting:
+			a.Errors--
+		default:
+			a.Errors--
+			a.Introduced--
+		}
+	}
+}
