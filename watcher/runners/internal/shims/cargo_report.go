@@ -1,0 +1,285 @@
+package shims
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/acarl005/stripansi"
+
+	"marker-watch-mcp/watcher/runners/internal/wire"
+)
+
+var (
+	cargoRunningLine = regexp.MustCompile(`^ +Running (?:unittests )?(.+\.rs) \(.*/([^/]+)-[0-9a-f]+\)\s*$`)
+	cargoDocLine     = regexp.MustCompile(`^ +Doc-tests (\S+)\s*$`)
+	cargoStatusLine  = regexp.MustCompile(`^ +(Compiling|Finished|Running|Doc-tests|Blocking|Downloading|Downloaded) `)
+	libtestBeginLine = regexp.MustCompile(`^running \d+ tests?$`)
+	libtestTestLine  = regexp.MustCompile(`^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (.*)$`)
+	libtestSlowLine  = regexp.MustCompile(`^test (.+) has been running for over`)
+	libtestBlockLine = regexp.MustCompile(`^---- (.+) stdout ----$`)
+	libtestTotalLine = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
+	docTestName      = regexp.MustCompile(`^(.+?) - (.*?) ?\(line \d+\)`)
+	rustPanic        = regexp.MustCompile(`(?m)panicked at (.+?):(\d+):\d+:\n(.*)(?:\n +(left: .*)\n +(right: .*))?`)
+	rustError        = regexp.MustCompile(`(?m)^(?:Error|error(?:\[\w+\])?|note): .*`)
+)
+
+// A cargoBinary is the tests that one line of cargo announces.
+type cargoBinary struct {
+	plan      wire.Plan
+	workspace *cargoWorkspace
+	target    *cargoTarget
+	isDoc     bool
+}
+
+// findCargoBinary reports whether a line announces tests of the workspace.
+func findCargoBinary(plan wire.Plan, workspace *cargoWorkspace, line string) (cargoBinary, bool) {
+	running := cargoRunningLine.FindStringSubmatch(line)
+	doc := cargoDocLine.FindStringSubmatch(line)
+	if running == nil && doc == nil {
+		return cargoBinary{}, false
+	}
+	binary := cargoBinary{plan: plan, workspace: workspace, isDoc: doc != nil}
+	var candidates []*cargoTarget
+	for _, target := range workspace.targets() {
+		isDocs := doc != nil && target.kind() == "lib" && target.crateName() == strings.ReplaceAll(doc[1], "-", "_")
+		isRunning := running != nil && target.crateName() == running[2] && strings.HasSuffix(target.Source, "/"+running[1])
+		if isDocs || isRunning {
+			candidates = append(candidates, target)
+		}
+	}
+	if len(candidates) == 0 {
+		return cargoBinary{}, false
+	}
+	binary.target = candidates[0]
+	if len(candidates) > 1 {
+		binary.target = workspace.builtFrom(line, candidates)
+	}
+	return binary, true
+}
+
+func (b cargoBinary) identify(test string) (file, name string) {
+	if !b.isDoc {
+		return b.target.identify(test)
+	}
+	// The line is left out, so that an edit above the example does not make it another test.
+	file, item := splitDocTest(test)
+	name = strings.TrimSuffix("doc"+wire.AfterSuite+strings.ReplaceAll(item, "::", wire.AfterSuite), wire.AfterSuite)
+	return b.plan.FromRoot(filepath.Join(b.workspace.Root, file)), name
+}
+
+// splitDocTest takes apart a name such as "src/lib.rs - cart::total (line 5)".
+func splitDocTest(test string) (file, item string) {
+	match := docTestName.FindStringSubmatch(test)
+	if match == nil {
+		return test, ""
+	}
+	return match[1], match[2]
+}
+
+// A cargoReader reads the text of cargo test, and passes it on.
+type cargoReader struct {
+	plan           wire.Plan
+	workspace      *cargoWorkspace
+	send           func(wire.Event)
+	stdout, stderr io.Writer
+	isQuiet        bool
+	hasFailed      bool
+
+	binary cargoBinary
+	// isInTests says that the binary has begun its tests, and has not yet given its totals.
+	isInTests bool
+	counted   map[wire.Outcome]int
+	// failed holds what each failed test printed, which comes when the binary ends. block is the one being read.
+	failed map[string]*wire.Text
+	block  *wire.Text
+	// loose is the text that belongs to no test, such as that of a crash.
+	loose wire.Text
+}
+
+func newCargoReader(
+	plan wire.Plan, workspace *cargoWorkspace, send func(wire.Event), stdout, stderr io.Writer,
+) *cargoReader {
+	return &cargoReader{plan: plan, workspace: workspace, send: send, stdout: stdout, stderr: stderr}
+}
+
+func (r *cargoReader) takeLine(raw []byte) {
+	line := strings.TrimRight(string(raw), "\r\n")
+	if strings.Contains(line, "\x1b") {
+		line = stripansi.Strip(strings.ReplaceAll(line, "\x1b(B", ""))
+	}
+	// A test's output may look like anything, so only the totals end it.
+	if r.block == nil {
+		binary, isHeading := findCargoBinary(r.plan, r.workspace, line)
+		if isHeading {
+			r.beginBinary(binary)
+		}
+	}
+	if r.binary.target != nil && libtestBeginLine.MatchString(line) {
+		r.isInTests = true
+	}
+	r.print(raw, line)
+	if r.isInTests {
+		r.takeTestLine(line)
+	}
+}
+
+func (r *cargoReader) print(raw []byte, line string) {
+	switch {
+	case !r.isInTests && r.isQuiet && cargoStatusLine.MatchString(line):
+	case !r.isInTests && line != "":
+		_, _ = r.stderr.Write(raw)
+	case r.isQuiet && r.block == nil && libtestTestLine.MatchString(line) && !strings.HasSuffix(line, "FAILED"):
+	default:
+		_, _ = r.stdout.Write(raw)
+	}
+}
+
+func (r *cargoReader) beginBinary(binary cargoBinary) {
+	r.endCrashed()
+	r.binary = binary
+	r.counted = map[wire.Outcome]int{}
+	r.failed = map[string]*wire.Text{}
+	r.loose = wire.Text{Limit: wire.MaxDetail}
+	r.send(wire.Event{Kind: wire.Start, File: binary.target.file})
+}
+
+func (r *cargoReader) takeTestLine(line string) {
+	totals := libtestTotalLine.FindStringSubmatch(line)
+	heading := libtestBlockLine.FindStringSubmatch(line)
+	switch {
+	// The totals come after the list of names, which ends the last block. Any before it are a test's own output.
+	case totals != nil && r.block == nil:
+		r.endBinary(totals[1:])
+	case heading != nil:
+		r.block = r.fail(heading[1])
+	case line == "failures:" || line == "successes:":
+		r.block = nil
+	case r.block != nil:
+		r.block.Add(line + "\n")
+	default:
+		r.takeOutcomeLine(line)
+	}
+}
+
+func (r *cargoReader) takeOutcomeLine(line string) {
+	slow := libtestSlowLine.FindStringSubmatch(line)
+	ended := libtestTestLine.FindStringSubmatch(line)
+	switch {
+	case slow != nil:
+		file, name := r.binary.identify(slow[1])
+		r.send(wire.Event{Kind: wire.Start, File: file, Name: name})
+	case ended != nil && ended[2] == "ok":
+		r.sendTest(ended[1], wire.Event{Outcome: wire.Passed})
+	case ended != nil && strings.HasPrefix(ended[2], "ignored"):
+		r.sendTest(ended[1], wire.Event{Outcome: wire.Skipped})
+	case ended != nil && ended[2] == "FAILED":
+		r.failed[ended[1]] = &wire.Text{Limit: wire.MaxDetail}
+	default:
+		r.loose.Add(line + "\n")
+	}
+}
+
+// fail returns the text of a failed test. With --show-output a test that passed has a block too, which is dropped.
+func (r *cargoReader) fail(test string) *wire.Text {
+	return cmp.Or(r.failed[test], &wire.Text{Limit: wire.MaxMessage})
+}
+
+func (r *cargoReader) sendTest(test string, event wire.Event) {
+	event.Kind = wire.Test
+	event.File, event.Name = r.binary.identify(test)
+	r.counted[event.Outcome]++
+	r.send(event)
+}
+
+func (r *cargoReader) sendFailures() {
+	for _, test := range slices.Sorted(maps.Keys(r.failed)) {
+		// With --nocapture a test's output lies among the others'.
+		output := r.failed[test].String()
+		if output == "" {
+			_, output, _ = strings.Cut(r.loose.String(), "thread '"+test+"'")
+		}
+		r.hasFailed = true
+		r.sendTest(test, explainRustFailure(output, r.workspace.Root))
+	}
+	clear(r.failed)
+}
+
+// endBinary goes by the binary's own totals. Tests whose lines were split by output are counted without a name.
+func (r *cargoReader) endBinary(totals []string) {
+	r.sendFailures()
+	file := r.binary.target.file
+	for i, outcome := range []wire.Outcome{wire.Passed, wire.Failed, wire.Skipped} {
+		total, _ := strconv.Atoi(totals[i])
+		missing := min(total-r.counted[outcome], maxNameless)
+		if missing > 0 {
+			r.send(wire.Event{Kind: wire.Unfinished, File: filepath.Dir(file)})
+		}
+		for range missing {
+			nameless := wire.Event{Outcome: outcome}
+			if outcome == wire.Failed {
+				r.hasFailed = true
+				nameless = explainRustFailure(r.loose.String(), r.workspace.Root)
+			}
+			nameless.Kind = wire.Test
+			nameless.File = file
+			r.send(nameless)
+		}
+	}
+	r.send(wire.Event{Kind: wire.FileEnd, File: file})
+	r.isInTests = false
+	clear(r.counted) // rustdoc gives totals twice under one heading
+}
+
+// maxNameless bounds the work that one line of totals can cause.
+const maxNameless = 10_000
+
+// endCrashed reports a binary that ended without its totals.
+func (r *cargoReader) endCrashed() {
+	if r.binary.target == nil {
+		return
+	}
+	file := r.binary.target.file
+	if r.isInTests {
+		r.sendFailures()
+		r.hasFailed = true
+		crash := wire.Event{Kind: wire.Error, File: file, Message: "the test binary crashed", Detail: r.loose.String()}
+		r.send(crash)
+		r.send(wire.Event{Kind: wire.Unfinished, File: filepath.Dir(file)})
+	}
+	r.send(wire.Event{Kind: wire.FileEnd, File: file})
+	r.isInTests = false
+	r.block = nil
+}
+
+// end takes cargo's exit code. One that no test explains means that something did not build.
+func (r *cargoReader) end(exitCode int) {
+	r.endCrashed()
+	if exitCode != 0 && !r.hasFailed {
+		r.send(wire.Event{Kind: wire.Unfinished})
+	}
+}
+
+// explainRustFailure returns a failure with the message and the place of its panic, whose path is from root.
+func explainRustFailure(output, root string) wire.Event {
+	failure := wire.Event{Outcome: wire.Failed, Detail: output, Message: rustError.FindString(output)}
+	match := rustPanic.FindStringSubmatch(output)
+	if match == nil {
+		return failure
+	}
+	failure.Message = match[3]
+	if match[4] != "" {
+		failure.Message += "; " + match[4] + "; " + match[5]
+	}
+	file := match[1]
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(root, file)
+	}
+	failure.Stack = file + ":" + match[2]
+	return failure
+}

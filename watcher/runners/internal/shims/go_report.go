@@ -1,0 +1,421 @@
+package shims
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"marker-watch-mcp/watcher/runners/internal/wire"
+)
+
+// A goStyle is what the project's own command prints.
+type goStyle int
+
+const (
+	// goQuiet prints one line for a package that passes, and the failures and raw output of one that fails.
+	goQuiet goStyle = iota
+	// goLocal, when no package is named, also prints the raw output of a package that passes.
+	goLocal
+	goVerbose
+	goJSON
+)
+
+// The most text that is held back for one test and for one package, until it is known whether go would print it.
+const (
+	maxGoTestText    = 1 << 20
+	maxGoPackageText = 4 << 20
+)
+
+// A goEvent is a line of "go test -json".
+type goEvent struct {
+	Action, Package, Test, Output string
+	// FailedBuild is set if a package failed because it, or one that it imports, does not build.
+	FailedBuild string
+}
+
+// A goReader turns go's events into ours, and back into text.
+type goReader struct {
+	plan           wire.Plan
+	style          goStyle
+	send           func(wire.Event)
+	stdout, stderr io.Writer
+	packages       map[string]*goPackage
+	open           map[string]*goPackageRun
+	hasFailed      bool
+}
+
+// A goPackageRun is a package whose tests are under way.
+type goPackageRun struct {
+	listed *goPackage
+	// text is what go would print if the package fails, and outside is the part that belongs to no test.
+	text, outside wire.Text
+	// summary is the last line, such as "ok  	example.com/a	0.1s".
+	summary string
+	tests   map[string]*goTestRun
+	// failedFiles holds the files in which a test has failed.
+	failedFiles map[string]bool
+	hasCrashed  bool
+}
+
+type goTestRun struct {
+	// output is all that the test printed. logs is the part from t.Log and its kin, with the failed subtests.
+	output, logs wire.Text
+	// header is the line "--- FAIL: TestName (0.00s)", and after is the panic that follows it.
+	header string
+	after  wire.Text
+	// isInLog says that the last line was a log's, and isMidLine that it has not ended.
+	isInLog, isMidLine                    bool
+	hasSubtests, hasFailedSubtest, paused bool
+}
+
+func newGoReader(
+	plan wire.Plan, packages []*goPackage, style goStyle, send func(wire.Event), stdout, stderr io.Writer,
+) *goReader {
+	r := &goReader{plan: plan, style: style, send: send, stdout: stdout, stderr: stderr}
+	r.packages = map[string]*goPackage{}
+	r.open = map[string]*goPackageRun{}
+	for _, p := range packages {
+		r.packages[p.ImportPath] = p
+	}
+	return r
+}
+
+func (r *goReader) takeLine(line []byte) {
+	var event goEvent
+	err := json.Unmarshal(line, &event)
+	isEvent := err == nil && event.Action != ""
+	if !isEvent || r.style == goJSON {
+		_, _ = r.stdout.Write(line)
+	}
+	if event.Action == "build-output" && r.style != goJSON {
+		_, _ = io.WriteString(r.stderr, event.Output)
+	}
+	if !isEvent || event.Package == "" {
+		return
+	}
+	run := r.runOf(event.Package)
+	if event.Test != "" {
+		r.takeTestEvent(run, event)
+		return
+	}
+	switch event.Action {
+	case "output":
+		run.takeOutput(event)
+	case "pass", "fail", "skip":
+		r.endPackage(run, event)
+	}
+}
+
+func (r *goReader) runOf(importPath string) *goPackageRun {
+	run := r.open[importPath]
+	if run != nil {
+		return run
+	}
+	run = &goPackageRun{tests: map[string]*goTestRun{}, failedFiles: map[string]bool{}}
+	run.listed = cmp.Or(r.packages[importPath], &goPackage{folder: importPath})
+	run.text.Limit = maxGoPackageText
+	run.outside.Limit = wire.MaxDetail
+	r.open[importPath] = run
+	r.send(wire.Event{Kind: wire.Start, File: run.listed.folder})
+	return run
+}
+
+func (run *goPackageRun) takeOutput(event goEvent) {
+	if strings.Contains(event.Output, "\t"+event.Package) {
+		run.summary = event.Output
+	}
+	run.text.Add(event.Output)
+	run.outside.Add(event.Output)
+}
+
+// eventFor returns one of our events about a test that go calls "TestName/subtest".
+func (run *goPackageRun) eventFor(kind wire.Kind, test string) wire.Event {
+	function, _, _ := strings.Cut(test, "/")
+	file := cmp.Or(run.listed.tests()[function], run.listed.folder)
+	return wire.Event{Kind: kind, File: file, Name: strings.ReplaceAll(test, "/", wire.AfterSuite)}
+}
+
+// parentOf returns the test that started another, or nil. A subtest's own name may have slashes in it.
+func (run *goPackageRun) parentOf(test string) (*goTestRun, string) {
+	for {
+		end := strings.LastIndexByte(test, '/')
+		if end < 0 {
+			return nil, ""
+		}
+		test = test[:end]
+		if run.tests[test] != nil {
+			return run.tests[test], test
+		}
+	}
+}
+
+func (r *goReader) takeTestEvent(run *goPackageRun, event goEvent) {
+	if event.Action == "run" {
+		r.startTest(run, event.Test)
+		return
+	}
+	test := run.tests[event.Test]
+	if test == nil {
+		run.text.Add(event.Output) // it comes from a goroutine that has outlived its test
+		return
+	}
+	switch event.Action {
+	case "output":
+		r.takeTestOutput(run, test, event.Output)
+	case "pause":
+		test.paused = true
+		r.send(run.eventFor(wire.Pause, event.Test))
+	case "cont":
+		test.paused = false
+		r.send(run.eventFor(wire.Start, event.Test))
+	case "pass":
+		r.endTest(run, event.Test, wire.Passed)
+	case "skip":
+		r.endTest(run, event.Test, wire.Skipped)
+	case "fail":
+		r.endTest(run, event.Test, wire.Failed)
+	}
+}
+
+func (r *goReader) startTest(run *goPackageRun, name string) {
+	test := &goTestRun{}
+	test.output.Limit = wire.MaxDetail
+	test.logs.Limit = maxGoTestText
+	test.after.Limit = maxGoTestText
+	run.tests[name] = test
+	r.send(wire.Event{Kind: wire.Pause, File: run.listed.folder})
+	parent, parentName := run.parentOf(name)
+	if parent != nil && !parent.hasSubtests {
+		parent.hasSubtests = true
+		r.send(run.eventFor(wire.Pause, parentName))
+	}
+	r.send(run.eventFor(wire.Start, name))
+}
+
+var (
+	goFrameLine  = regexp.MustCompile(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) `)
+	goHeaderLine = regexp.MustCompile(`^\s*--- (PASS|FAIL|SKIP): .* \(\d+\.\d+s\)\n`)
+	goLogLine    = regexp.MustCompile(`^ {4,}(\S.*?\.go):(\d+): ?(.*)`)
+	goCrashLine  = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+)
+
+func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, output string) {
+	if r.style == goVerbose {
+		run.text.Add(output)
+	}
+	if strings.HasPrefix(output, "=== ") && goFrameLine.MatchString(output) {
+		return
+	}
+	if strings.Contains(output, "--- ") && goHeaderLine.MatchString(output) {
+		test.header = strings.TrimLeft(output, " ")
+		return
+	}
+	test.output.Add(output)
+	if !test.isMidLine {
+		continuesLog := test.isInLog && strings.HasPrefix(output, "        ")
+		test.isInLog = continuesLog || (strings.HasPrefix(output, "    ") && goLogLine.MatchString(output))
+		run.hasCrashed = run.hasCrashed || strings.HasPrefix(output, "panic: ")
+	}
+	test.isMidLine = !strings.HasSuffix(output, "\n")
+	switch {
+	case r.style == goVerbose:
+	case test.header != "":
+		test.after.Add(output)
+	case test.isInLog:
+		test.logs.Add(output)
+	default:
+		run.text.Add(output)
+	}
+}
+
+func (r *goReader) endTest(run *goPackageRun, name string, outcome wire.Outcome) {
+	test := run.tests[name]
+	delete(run.tests, name)
+	event := run.eventFor(wire.Test, name)
+	event.Outcome = outcome
+	failedItself := outcome == wire.Failed && !test.hasFailedSubtest
+	if test.hasSubtests && !failedItself {
+		event.Kind = wire.Suite
+	}
+	output := ""
+	if outcome == wire.Failed {
+		output = test.output.String()
+		run.failedFiles[event.File] = true
+		r.holdFailure(run, name, test)
+	}
+	// go prints a subtest's panic under the function at the top, after the subtest's end.
+	if failedItself || goCrashLine.MatchString(output) {
+		event.Kind = wire.Test
+		explainGoFailure(&event, output, run.listed.Dir)
+	}
+	r.send(event)
+}
+
+// holdFailure keeps a failed test's text as go prints it without -v: its header, and then its logs and its subtests.
+func (r *goReader) holdFailure(run *goPackageRun, name string, test *goTestRun) {
+	parent, _ := run.parentOf(name)
+	if parent != nil {
+		parent.hasFailedSubtest = true
+	}
+	if r.style == goVerbose {
+		return
+	}
+	block := test.header + test.logs.String()
+	if parent == nil {
+		run.text.Add(block + test.after.String())
+		return
+	}
+	for line := range strings.Lines(block) {
+		parent.logs.Add("    " + line)
+	}
+	parent.after.Add(test.after.String())
+}
+
+func (r *goReader) endPackage(run *goPackageRun, event goEvent) {
+	delete(r.open, event.Package)
+	hasFailed := event.Action == "fail"
+	if hasFailed {
+		r.hasFailed = true
+		r.explainPackage(run, event)
+	}
+	for _, name := range slices.Concat(run.listed.TestGoFiles, run.listed.XTestGoFiles) {
+		r.send(wire.Event{Kind: wire.FileEnd, File: filepath.Join(run.listed.folder, name)})
+	}
+	r.send(wire.Event{Kind: wire.FileEnd, File: run.listed.folder})
+	switch {
+	case r.style == goJSON:
+	case r.style == goQuiet && !hasFailed:
+		_, _ = io.WriteString(r.stdout, run.summary)
+	default:
+		_, _ = io.WriteString(r.stdout, run.text.String())
+	}
+}
+
+// explainPackage reports what failed in a package without a test's end: a timeout, an exit, or code outside the tests.
+// The errors of a build are left to the compiler's own text.
+func (r *goReader) explainPackage(run *goPackageRun, event goEvent) {
+	wasBuilt := event.FailedBuild == "" && !strings.HasSuffix(run.summary, " failed]\n")
+	if !wasBuilt || run.hasCrashed || len(run.tests) > 0 {
+		r.send(wire.Event{Kind: wire.Unfinished, File: run.listed.folder})
+	}
+	// The crash is printed under whichever test spoke last.
+	crash := ""
+	for _, test := range run.tests {
+		output := test.output.String()
+		start := goCrashLine.FindStringIndex(output)
+		if start != nil {
+			crash = output[start[0]:]
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(run.tests)) {
+		test := run.tests[name]
+		if test.paused || test.hasSubtests {
+			run.text.Add(test.logs.String())
+			continue
+		}
+		output := test.output.String()
+		if !goCrashLine.MatchString(output) {
+			output += crash
+		}
+		failure := run.eventFor(wire.Test, name)
+		failure.Outcome = wire.Failed
+		failure.Message = "the test binary ended during this test"
+		explainGoFailure(&failure, output, run.listed.Dir)
+		run.failedFiles[failure.File] = true
+		r.send(failure)
+	}
+	if wasBuilt && len(run.failedFiles) == 0 {
+		failure := wire.Event{Kind: wire.Error, File: run.listed.folder, Message: "the package failed outside its tests"}
+		explainGoFailure(&failure, run.outside.String(), run.listed.Dir)
+		r.send(failure)
+	}
+}
+
+// isCutOff reports whether a package began and did not end.
+func (r *goReader) isCutOff() bool { return len(r.open) > 0 }
+
+// printUnfinished prints what was held back for the packages that never ended.
+func (r *goReader) printUnfinished() {
+	if r.style == goJSON {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.open)) {
+		_, _ = io.WriteString(r.stdout, r.open[name].text.String())
+	}
+}
+
+var (
+	goLogCall      = regexp.MustCompile(`\.Logf?\(`)
+	goTestifyError = regexp.MustCompile(`(?m)^\s+Error:\s+(\S.*)`)
+)
+
+// explainGoFailure fills in a failure's message and place from what its test printed.
+func explainGoFailure(failure *wire.Event, output, dir string) {
+	failure.Detail = output
+	crash := goCrashLine.FindStringIndex(output)
+	if crash != nil {
+		failure.Message, _, _ = strings.Cut(output[crash[0]:crash[1]], " [recovered")
+		failure.Stack = output[crash[1]:]
+		return
+	}
+	if strings.Contains(output, "WARNING: DATA RACE") {
+		failure.Message = "data race"
+		failure.Stack = output
+		return
+	}
+	sources := map[string][]string{}
+	rest := output
+	for line := range strings.Lines(output) {
+		rest = rest[len(line):]
+		match := goLogLine.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		file := match[1]
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(dir, file)
+		}
+		failure.Stack = file + ":" + match[2]
+		failure.Message = cmp.Or(match[3], goMessageBelow(rest))
+		// Logs and errors look alike, so only the source tells them apart.
+		if !goLogCall.MatchString(sourceLine(sources, file, match[2])) {
+			return
+		}
+	}
+	if strings.HasPrefix(output, "got:\n") {
+		failure.Message = "the example's output differs"
+	}
+}
+
+// goMessageBelow returns the message of an error whose first line is empty, as testify's is.
+func goMessageBelow(text string) string {
+	match := goTestifyError.FindStringSubmatch(text)
+	if match != nil {
+		return match[1]
+	}
+	return text
+}
+
+// sourceLine returns a line of a file, or "". It keeps the files that it reads in sources.
+func sourceLine(sources map[string][]string, file, number string) string {
+	if sources[file] == nil {
+		var text []byte
+		info, err := os.Stat(file)
+		if err == nil && info.Mode().IsRegular() {
+			text, _ = os.ReadFile(file)
+		}
+		sources[file] = strings.Split(string(text), "\n")
+	}
+	line, err := strconv.Atoi(number)
+	if err != nil || line < 1 || line > len(sources[file]) {
+		return ""
+	}
+	return sources[file][line-1]
+}

@@ -1,0 +1,247 @@
+// The plan, the events and the environment, as internal/wire defines them.
+'use strict';
+const fs = require('fs');
+const path = require('path');
+const { fileURLToPath } = require('url');
+
+// Tests that share our process may replace these.
+const { openSync, writeSync, closeSync, realpathSync } = fs;
+const { stringify } = JSON;
+const { now } = Date;
+
+const folder = path.dirname(__dirname);
+const plan = JSON.parse(fs.readFileSync(path.join(folder, 'plan.json'), 'utf8'));
+const isSubset = plan.mode !== 'all';
+
+const AFTER_SUITE = ' > ';
+const MAX_MESSAGE = 1000;
+const MAX_DETAIL = 32 << 10;
+const MAX_DEPTH = 32;
+const CUT_MARK = '\n[… cut …]\n';
+
+function shorten(text, limit) {
+  if (text.length <= limit) return text;
+  const half = (limit - CUT_MARK.length) >> 1;
+  return text.slice(0, half) + CUT_MARK + text.slice(-half);
+}
+
+// Text gathers output, and keeps its beginning and its end.
+class Text {
+  constructor() {
+    this.kept = '';
+  }
+
+  add(more) {
+    this.kept += more;
+    if (this.kept.length > 2 * MAX_DETAIL) this.kept = shorten(this.kept, MAX_DETAIL);
+  }
+
+  take() {
+    const text = this.kept;
+    this.kept = '';
+    return text;
+  }
+}
+
+// Run sends the events of one runner. Its workers make their own, with the same id.
+class Run {
+  constructor(id = `${process.pid}-${now()}-${Math.random()}`) {
+    this.id = id;
+    this.events = openSync(path.join(folder, 'events'), fs.constants.O_WRONLY | fs.constants.O_APPEND);
+    this.hasLostEvents = false;
+  }
+
+  begin(runner) {
+    this.send({ kind: 'begin', runner, file: fromRoot(process.cwd()) });
+  }
+
+  send(event) {
+    if (this.hasLostEvents) return; // no end may follow a lost event
+    const sent = { ...event, run: this.id };
+    if (event.kind === 'start') sent.at = now();
+    if (event.message) sent.message = shorten(event.message, MAX_MESSAGE);
+    if (event.detail) sent.detail = shorten(event.detail, MAX_DETAIL);
+    if (event.stack) sent.stack = withPaths(shorten(event.stack, MAX_DETAIL));
+    try {
+      writeSync(this.events, stringify(sent) + '\n');
+    } catch {
+      this.hasLostEvents = true;
+    }
+    if (event.outcome === 'failed' || ['error', 'fileEnd', 'end'].includes(event.kind)) ring();
+  }
+
+  // guard wraps a listener, so that its error spoils our report and not the project's run.
+  guard(listener) {
+    return (...args) => {
+      try {
+        listener(...args);
+      } catch {
+        this.send({ kind: 'garbled' });
+      }
+    };
+  }
+}
+
+function ring() {
+  try {
+    const bell = openSync(path.join(folder, 'bell'), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
+    try {
+      writeSync(bell, '.');
+    } finally {
+      closeSync(bell);
+    }
+  } catch {
+    // A full pipe has already woken the session.
+  }
+}
+
+function withPaths(stack) {
+  return stack.replace(/file:\/\/\/\S+?(?=(\?\S*?)?:\d+)(\?[^\s:]*)?/g, (url) => {
+    try {
+      return fileURLToPath(url);
+    } catch {
+      return url;
+    }
+  });
+}
+
+function fromRoot(file) {
+  let relative = path.relative(plan.root, file);
+  if (relative.startsWith('..')) {
+    try {
+      relative = path.relative(plan.root, realpathSync(file));
+    } catch {
+      // It lies outside the project.
+    }
+  }
+  return relative || '.';
+}
+
+// restoreEnvironment takes our additions away, so that a runner which a test starts is neither steered nor counted.
+function restoreEnvironment() {
+  const preload = path.join(__dirname, 'preload.cjs').replace(/[\\"]/g, '\\$&');
+  const additions = [
+    ['PATH', ':', path.join(folder, 'bin')],
+    ['PYTHONPATH', ':', path.join(folder, 'python')],
+    ['NODE_OPTIONS', ' ', `--require "${preload}"`],
+  ];
+  for (const [variable, separator, entry] of additions) {
+    const value = process.env[variable];
+    if (value === entry) {
+      delete process.env[variable];
+    } else if (value !== undefined) {
+      process.env[variable] = value.split(entry + separator).join('').split(separator + entry).join('');
+    }
+  }
+}
+
+const wanted = new Set(plan.wanted);
+const namesByFile = new Map();
+for (const value of plan.wanted) {
+  const end = value.indexOf('::');
+  if (end < 0) continue;
+  const file = value.slice(0, end);
+  if (!namesByFile.has(file)) namesByFile.set(file, []);
+  namesByFile.get(file).push(value.slice(end + 2));
+}
+
+// wantedNames returns the names that the plan has for a file.
+function wantedNames(file) {
+  return namesByFile.get(file) || [];
+}
+
+function wantsWholeFile(file) {
+  for (let place = file; place !== '.' && place !== '/'; place = path.dirname(place)) {
+    if (wanted.has(place)) return true;
+  }
+  return wanted.has('.');
+}
+
+function wantsTest(file, name) {
+  for (const spelling of [name, name.split('[')[0]]) {
+    const parts = spelling.split(AFTER_SUITE);
+    if (wanted.has(`${file}::${spelling}`)) return true;
+    for (let i = 1; i < parts.length && i <= MAX_DEPTH; i++) {
+      if (wanted.has(`${file}::${parts.slice(0, i).join(AFTER_SUITE)}`)) return true;
+      if (wanted.has(`${file}::${parts.slice(i).join(AFTER_SUITE)}`)) return true;
+    }
+  }
+  return false;
+}
+
+// Selection says which test files run, in which order, and which of their tests. Its files are from the root.
+class Selection {
+  // distances holds, for each test file that is related to a change, the number of imports between them.
+  constructor(distances) {
+    this.distances = distances;
+  }
+
+  // rank is lowest for the files that go first, and Infinity for those that are neither wanted nor related.
+  rank(file) {
+    if (wantsWholeFile(file) || wantedNames(file).length > 0) return -1;
+    return this.distances.has(file) ? this.distances.get(file) : Infinity;
+  }
+
+  runsFile(file) {
+    return !isSubset || this.rank(file) < Infinity;
+  }
+
+  runsWholeFile(file) {
+    return !isSubset || wantsWholeFile(file) || this.distances.has(file);
+  }
+
+  runsTest(file, name) {
+    return this.runsWholeFile(file) || wantsTest(file, name);
+  }
+
+  // order returns some items by the rank of their files. Those of one rank stay in their order.
+  order(items, fileOf) {
+    const ranked = items.map((item) => ({ item, rank: Math.min(this.rank(fileOf(item)), Number.MAX_SAFE_INTEGER) }));
+    return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+  }
+}
+
+// captureOutput copies what is printed to a Text, until the function that it returns is called.
+function captureOutput(text, accepts = () => true) {
+  let isCapturing = true;
+  const undo = [process.stdout, process.stderr].map((stream) => {
+    const write = stream.write;
+    const copy = function (chunk) {
+      if (isCapturing && accepts(chunk)) text.add(String(chunk));
+      return write.apply(this, arguments);
+    };
+    stream.write = copy;
+    return () => {
+      if (stream.write === copy) stream.write = write;
+    };
+  });
+  return () => {
+    isCapturing = false;
+    undo.forEach((restore) => restore());
+  };
+}
+
+// withoutLibraryFrames drops the lines of a stack that lie in Node or in packages.
+function withoutLibraryFrames(text) {
+  return text.replace(/\n\s+at .*(node:|node_modules\/|<anonymous>\)|marker-watch-tests-).*/g, '');
+}
+
+// withOutput joins the account of a failure and what its test printed.
+function withOutput(account, output) {
+  const shortAccount = shorten(withoutLibraryFrames(account), MAX_DETAIL);
+  return output.trim() ? `${shortAccount.trimEnd()}\n\nOutput:\n${output}` : shortAccount;
+}
+
+// framesOf returns the places of a stack without its message, which may name files too.
+function framesOf(stack) {
+  return (String(stack).match(/^\s+at .*/gm) || []).join('\n');
+}
+
+function escapePattern(text) {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
+module.exports = {
+  AFTER_SUITE, Run, Selection, Text, captureOutput, escapePattern, framesOf, fromRoot, isSubset, plan,
+  restoreEnvironment, wantedNames, withOutput,
+};

@@ -1,0 +1,297 @@
+"""pytest. Its variables for plugins would fail a run that overwrites PYTHONPATH, so the plugin is added from inside.
+
+Under pytest-xdist the workers choose and order the tests, and the main process reports them.
+"""
+
+from __future__ import annotations
+
+import difflib
+import os
+import pprint
+import re
+import sys
+from typing import TYPE_CHECKING, Any, Callable, Generator, TypeVar
+
+import marker_watch_session as session
+
+if TYPE_CHECKING:
+    from pathlib import Path
+    from types import ModuleType
+
+    import pytest
+
+Hook = TypeVar("Hook", bound=Callable[..., Any])
+
+# With one of these options pytest runs no test, or runs for ever.
+OTHER_WORK = ("collectonly", "showfixtures", "show_fixtures_per_test", "setuponly", "setupplan", "looponfail")
+# Tests with one of these marks have been put in their order on purpose.
+ORDER_MARKS = {"order", "run", "dependency", "depends", "first", "last"}
+EXIT_INTERRUPTED = 2
+EXIT_INTERNAL_ERROR = 3
+EXIT_NO_TESTS = 5
+# difflib is quadratic, so longer values keep pytest's own short diff.
+MAX_DIFF_LINES = 2000
+
+
+def steer(config_module: ModuleType) -> None:
+    get_config = config_module.get_config
+
+    def get_steered_config(*args: object, **options: object) -> pytest.Config:
+        config = get_config(*args, **options)
+        if not session.Run.is_taken:
+            config.pluginmanager.register(Starter(), "marker-watch")
+        return config
+
+    config_module.get_config = get_steered_config
+
+
+def hook(**options: bool) -> Callable[[Hook], Hook]:
+    """Is pytest.hookimpl, which cannot be imported while pytest itself is loading."""
+    import pluggy
+
+    return pluggy.HookimplMarker("pytest")(**options)
+
+
+class Starter:
+    @hook(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        start(session.config)
+
+
+def start(config: pytest.Config) -> None:
+    if session.Run.is_taken or any(getattr(config.option, name, False) for name in OTHER_WORK):
+        return
+    session.Run.is_taken = True
+    config.add_cleanup(lambda: setattr(session.Run, "is_taken", False))
+    has_workers = config.pluginmanager.has_plugin("dsession")
+    if not has_workers:
+        session.restore_environment()
+    config.option.maxfail = 0
+    config.option.continue_on_collection_errors = True
+    coverage = config.pluginmanager.get_plugin("_cov")
+    if coverage is not None and session.IS_SUBSET:
+        coverage.options.cov_fail_under = 0
+    run = None if hasattr(config, "workerinput") else session.Run("pytest")
+    paths = Paths(config)
+    config.pluginmanager.register(Chooser(paths, run), "marker-watch-chooser")
+    config.pluginmanager.register(Explainer(), "marker-watch-explainer")
+    if run is not None:
+        config.pluginmanager.register(Reporter(config, paths, run), "marker-watch-reporter")
+
+
+class Paths:
+    """Turns pytest's ids into a file from the root and a name."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.files: dict[str, str] = {}
+
+    def learn(self, item: pytest.Item) -> None:
+        """Notes an item's file, which its id does not give if it lies outside pytest's root folder."""
+        written = item.nodeid.partition("::")[0]
+        if written not in self.files:
+            self.files[written] = session.from_root(str(getattr(item, "path", None) or item.fspath))
+
+    def split(self, nodeid: str) -> tuple[str, str]:
+        written, _, rest = nodeid.partition("::")
+        if written not in self.files:
+            self.files[written] = session.from_root(os.path.join(self.root, written))
+        name, bracket, parameters = rest.partition("[")
+        return self.files[written], name.replace("::", session.AFTER_SUITE) + bracket + parameters
+
+
+class Chooser:
+    def __init__(self, paths: Paths, run: session.Run | None) -> None:
+        self.paths = paths
+        self.run = run
+        self.selection = session.Selection()
+
+    def ignores(self, path: str) -> bool | None:
+        """Spares the import of a file that has no chosen test. None leaves the answer to other plugins."""
+        is_module = path.endswith(".py") and os.path.basename(path) not in ("__init__.py", "conftest.py")
+        if is_module and not self.selection.runs_file(session.from_root(path)):
+            return True
+        return None
+
+    if int(getattr(sys.modules.get("_pytest"), "__version__", "7").split(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+            return self.ignores(str(collection_path))
+
+    @hook(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None, object, None]:
+        yield
+        chosen = []
+        others = []
+        for item in items:
+            self.paths.learn(item)
+            is_chosen = self.selection.runs_test(*self.paths.split(item.nodeid))
+            (chosen if is_chosen else others).append(item)
+        if others:
+            config.hook.pytest_deselected(items=others)
+        items[:] = self.order(chosen)
+        if items != chosen and self.run is not None:
+            self.run.send("reordered")
+
+    def order(self, items: list[pytest.Item]) -> list[pytest.Item]:
+        files = [self.paths.split(item.nodeid)[0] for item in items]
+        ranks = {file: self.selection.rank(file) for file in set(files)}
+        if len(set(ranks.values())) < 2:
+            return items
+        if any(mark.name in ORDER_MARKS for item in items for mark in item.iter_markers()):
+            return items
+        # pytest-django runs the tests that empty the database last, and they must stay there.
+        if items[0].config.pluginmanager.has_plugin("django"):
+            return items
+        return [item for _, item in sorted(zip(files, items), key=lambda pair: ranks[pair[0]])]
+
+
+class Explainer:
+    """Adds to a failure's report what only the process that ran the test can know. Workers send it along."""
+
+    def __init__(self) -> None:
+        self.compared: tuple[object, object] | None = None
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        self.compared = (left, right) if op == "==" else None
+
+    @hook(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        outcome = yield
+        compared = self.compared
+        self.compared = None
+        try:
+            report = outcome.get_result()
+            if report.failed and call.excinfo is not None:
+                places = [f"{entry.path}:{entry.lineno + 1}" for entry in reversed(call.excinfo.traceback)]
+                report.marker_watch_stack = "\n".join(places)
+                report.marker_watch_diff = whole_diff(compared, report.longreprtext)
+        except Exception:
+            pass  # A value that cannot be printed keeps pytest's own account.
+
+
+def whole_diff(compared: tuple[object, object] | None, account: str) -> str:
+    """Returns the diff that pytest leaves out unless it is run with -vv."""
+    if compared is None or not re.search(r"[Uu]se '?-vv?'? to ", account):
+        return ""
+    left, right = [(value if isinstance(value, str) else pprint.pformat(value, width=60)).splitlines() for value in compared]
+    if max(len(left), len(right)) > MAX_DIFF_LINES:
+        return ""
+    return "\n".join(difflib.unified_diff(right, left, "right", "left", lineterm="", n=5))
+
+
+def explain(report: pytest.TestReport | pytest.CollectReport) -> dict[str, str]:
+    account = report.longreprtext
+    crash = getattr(report.longrepr, "reprcrash", None)
+    marked = re.findall(r"^E +(\w+(?:Error|Exception)\b.*)", account, re.MULTILINE) or re.findall(
+        r"^E +(.*)", account, re.MULTILINE
+    )
+    message = getattr(crash, "message", None) or (marked[-1] if marked else account)
+    # The account of a failed import has only text: "path:3: in <module>", and 'File "path", line 3' for bad syntax.
+    written = re.findall(r'^(.+?):(\d+): in |File "(.+?)", line (\d+)', account, re.MULTILINE)
+    places = [f"{os.path.abspath(a or c)}:{b or d}" for a, b, c, d in reversed(written)]
+    parts = [session.shorten(account, session.MAX_DETAIL)]
+    if getattr(report, "marker_watch_diff", ""):
+        parts.append("Whole diff:\n" + report.marker_watch_diff)
+    parts += [f"{title}:\n{text.rstrip()}" for title, text in report.sections]
+    stack = getattr(report, "marker_watch_stack", "") or "\n".join(places)
+    return {"message": message, "detail": "\n\n".join(parts), "stack": stack}
+
+
+class Reporter:
+    def __init__(self, config: pytest.Config, paths: Paths, run: session.Run) -> None:
+        self.config = config
+        self.paths = paths
+        self.run = run
+        self.selection = session.Selection()
+        # The outcome so far of each test under way.
+        self.outcomes: dict[str, str] = {}
+        # The number of tests still to end in each file.
+        self.remaining: dict[str, int] = {}
+
+    def count(self, nodeids: list[str]) -> None:
+        self.remaining.clear()
+        for nodeid in nodeids:
+            file, _ = self.paths.split(nodeid)
+            self.remaining[file] = self.remaining.get(file, 0) + 1
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.count([item.nodeid for item in session.items])
+
+    @hook(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        if not self.remaining:
+            self.count(ids)
+            ranks = {self.selection.rank(file) for file in self.remaining}
+            if len(ranks) > 1:
+                self.run.send("reordered")
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        with self.run.guard():
+            file, _ = self.paths.split(report.nodeid)
+            is_folder = not file.endswith(".py")
+            if not is_folder and not self.selection.runs_file(file):
+                return
+            if report.failed:
+                self.run.send("error", file=file, **explain(report))
+                self.run.send("fileEnd", file=file)
+            elif report.skipped:
+                self.run.send("test", file=file, outcome="skipped")
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        with self.run.guard():
+            file, name = self.paths.split(nodeid)
+            self.run.send("start", file=file, name=name)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        with self.run.guard():
+            self.take(report)
+
+    def take(self, report: pytest.TestReport) -> None:
+        file, name = self.paths.split(report.nodeid)
+        earlier = self.outcomes.get(report.nodeid)
+        is_subtest = hasattr(report, "context")
+        if report.outcome == "rerun":
+            self.outcomes[report.nodeid] = "rerun"
+        elif report.failed and earlier != "failed":
+            self.outcomes[report.nodeid] = "failed"
+            explanation = explain(report)
+            self.run.send("test", file=file, name=name, outcome="failed", fix=self.fix(explanation), **explanation)
+        elif earlier != "failed" and not is_subtest and (report.skipped or report.when == "call"):
+            self.outcomes[report.nodeid] = report.outcome
+        # The report of a worker that has crashed belongs to no phase, and no teardown follows.
+        if report.when not in ("setup", "call") and not is_subtest:
+            self.end_test(report.nodeid)
+
+    def fix(self, explanation: dict[str, str]) -> list[str]:
+        has_syrupy = hasattr(self.config.option, "update_snapshots")
+        if not has_syrupy or "snapshot" not in explanation["detail"]:
+            return []
+        return [sys.executable, "-m", "pytest", *self.config.invocation_params.args, "--snapshot-update"]
+
+    def end_test(self, nodeid: str) -> None:
+        file, name = self.paths.split(nodeid)
+        outcome = self.outcomes.pop(nodeid, "rerun")
+        if outcome == "rerun":
+            return
+        if outcome != "failed":
+            self.run.send("test", file=file, name=name, outcome=outcome)
+        self.remaining[file] = self.remaining.get(file, 0) - 1
+        if self.remaining[file] == 0:
+            self.run.send("fileEnd", file=file)
+
+    @hook(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, None]:
+        yield
+        self.finish(session)
+
+    def finish(self, tests: pytest.Session) -> None:
+        if session.IS_SUBSET and tests.exitstatus == EXIT_NO_TESTS:
+            tests.exitstatus = 0
+        for file, count in self.remaining.items():
+            if count > 0:
+                self.run.send("unfinished", file=file)
+        if tests.exitstatus not in (EXIT_INTERRUPTED, EXIT_INTERNAL_ERROR):
+            self.run.end()

@@ -1,0 +1,149 @@
+"""The plan, the events and the environment, as internal/wire defines them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import posixpath
+from json import dumps
+from os import close, write
+from os import open as open_file
+from time import time
+from typing import Iterator
+
+from marker_watch_related import Changes
+
+FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+with open(os.path.join(FOLDER, "plan.json"), encoding="utf-8") as plan_file:
+    PLAN = json.load(plan_file)
+ROOT: str = PLAN["root"]
+IS_SUBSET: bool = PLAN["mode"] != "all"
+
+AFTER_SUITE = " > "
+MAX_MESSAGE = 1000
+MAX_DETAIL = 32 << 10
+MAX_DEPTH = 32
+CUT_MARK = "\n[… cut …]\n"
+# The rank of a file that is neither wanted nor related.
+LAST = 1 << 30
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    half = (limit - len(CUT_MARK)) // 2
+    return text[:half] + CUT_MARK + text[-half:]
+
+
+def from_root(file: str) -> str:
+    relative = os.path.relpath(file, ROOT)
+    if relative.startswith(".."):
+        return os.path.relpath(os.path.realpath(file), ROOT)
+    return relative
+
+
+class Run:
+    """Sends the events of one runner. It keeps its files open and its own functions, since tests replace them."""
+
+    # Only the outermost runner of a process reports. A test may start another.
+    is_taken = False
+
+    def __init__(self, runner: str) -> None:
+        self.id = f"{os.getpid()}-{os.urandom(6).hex()}"
+        self.events = open_file(os.path.join(FOLDER, "events"), os.O_WRONLY | os.O_APPEND)
+        self.bell = open_file(os.path.join(FOLDER, "bell"), os.O_RDWR | os.O_NONBLOCK)
+        self.has_lost_events = False
+        self.send("begin", runner=runner, file=from_root(os.getcwd()))
+
+    def send(self, kind: str, message: str = "", detail: str = "", stack: str = "", **fields: object) -> None:
+        if self.has_lost_events:
+            return  # No end may follow a lost event.
+        event = dict(fields, kind=kind, run=self.id)
+        if kind == "start":
+            event["at"] = int(time() * 1000)
+        if message or detail:
+            event["message"] = shorten(message, MAX_MESSAGE)
+            event["detail"] = shorten(detail, MAX_DETAIL)
+            event["stack"] = shorten(stack, MAX_DETAIL)
+        try:
+            write(self.events, dumps(event).encode() + b"\n")
+        except OSError:
+            self.has_lost_events = True
+        if fields.get("outcome") == "failed" or kind in ("error", "fileEnd", "end"):
+            with contextlib.suppress(OSError):  # A full pipe has already woken the session.
+                write(self.bell, b".")
+
+    def end(self) -> None:
+        self.send("end")
+        self.has_lost_events = True
+        for descriptor in (self.events, self.bell):
+            with contextlib.suppress(OSError):
+                close(descriptor)
+
+    @contextlib.contextmanager
+    def guard(self) -> Iterator[None]:
+        """Lets an error of ours spoil our report, and not the project's run."""
+        try:
+            yield
+        except Exception:
+            self.send("garbled")
+
+
+def restore_environment() -> None:
+    """Takes our additions away, so that a runner which a test starts is neither steered nor counted."""
+    preload = os.path.join(FOLDER, "node", "preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
+    additions = [
+        ("PATH", ":", os.path.join(FOLDER, "bin")),
+        ("PYTHONPATH", ":", os.path.join(FOLDER, "python")),
+        ("NODE_OPTIONS", " ", f'--require "{preload}"'),
+    ]
+    for variable, separator, entry in additions:
+        value = os.environ.get(variable)
+        if value == entry:
+            del os.environ[variable]
+        elif value is not None:
+            os.environ[variable] = value.replace(entry + separator, "").replace(separator + entry, "")
+
+
+class Selection:
+    """Says which test files run, in which order, and which of their tests. Its files are from the root."""
+
+    def __init__(self) -> None:
+        self.wanted = set(PLAN["wanted"])
+        self.named_files = {value.split("::")[0] for value in self.wanted}
+        self.changes = Changes(ROOT, PLAN["changed"])
+        self.whole_files: dict[str, bool] = {}
+
+    def wants_whole_file(self, file: str) -> bool:
+        place = file
+        while place not in ("", "/"):
+            if place in self.wanted:
+                return True
+            place = posixpath.dirname(place)
+        return "." in self.wanted
+
+    def rank(self, file: str) -> int:
+        """Is lowest for the files that go first."""
+        if file in self.named_files or self.wants_whole_file(file):
+            return -1
+        distance = self.changes.distance(file)
+        return LAST if distance is None else distance
+
+    def runs_file(self, file: str) -> bool:
+        return not IS_SUBSET or self.rank(file) < LAST
+
+    def runs_test(self, file: str, name: str) -> bool:
+        if file not in self.whole_files:
+            is_whole = not IS_SUBSET or self.wants_whole_file(file) or self.changes.distance(file) is not None
+            self.whole_files[file] = is_whole
+        return self.whole_files[file] or any(f"{file}::{value}" in self.wanted for value in names_of(name))
+
+
+def names_of(name: str) -> Iterator[str]:
+    for spelling in (name, name.split("[")[0]):
+        yield spelling
+        parts = spelling.split(AFTER_SUITE, MAX_DEPTH)
+        for i in range(1, len(parts)):
+            yield AFTER_SUITE.join(parts[:i])
+            yield AFTER_SUITE.join(parts[i:])

@@ -1,0 +1,266 @@
+"""unittest, and Django, whose runner ends in unittest's TextTestRunner. The result of the project's own class is
+listened to, and not replaced.
+"""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import os
+import re
+import sys
+import traceback
+from typing import TYPE_CHECKING, Any, Callable, Iterator, TextIO
+
+import marker_watch_session as session
+
+if TYPE_CHECKING:
+    import unittest
+    from types import ModuleType, TracebackType
+
+    Error = tuple[type[BaseException], BaseException, TracebackType]
+
+
+def steer(runner_module: ModuleType) -> None:
+    run_tests = runner_module.TextTestRunner.run
+
+    def run_steered(runner: unittest.TextTestRunner, suite: unittest.TestSuite) -> unittest.TestResult:
+        if session.Run.is_taken:
+            return run_tests(runner, suite)
+        session.Run.is_taken = True
+        try:
+            return run_and_report(run_tests, runner, suite)
+        finally:
+            session.Run.is_taken = False
+
+    runner_module.TextTestRunner.run = run_steered
+
+
+def run_and_report(
+    run_tests: Callable[..., unittest.TestResult], runner: unittest.TextTestRunner, suite: unittest.TestSuite
+) -> unittest.TestResult:
+    session.restore_environment()
+    run = session.Run("django" if "django.test.runner" in sys.modules else "unittest")
+    with run.guard():
+        arrange(suite, run)
+        stop_failing_fast(runner, suite)
+    make_result = runner._makeResult
+    reporter = Reporter(run)
+    runner._makeResult = lambda: reporter.listen(make_result())
+    result = run_tests(runner, suite)
+    if result.shouldStop:
+        run.send("unfinished")
+    run.end()
+    if session.IS_SUBSET and result.testsRun == 0 and result.wasSuccessful():
+        result.testsRun = 1  # Since Python 3.12 the program fails if this is 0. It has been printed by now.
+    return result
+
+
+def stop_failing_fast(runner: unittest.TextTestRunner, suite: unittest.TestSuite) -> None:
+    runner.failfast = False
+    if hasattr(suite, "failfast"):
+        suite.failfast = False
+
+
+def module_file(name: str) -> str:
+    """Returns a module's file from the root, even if it could not be imported."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if file:
+        return session.from_root(file)
+    for folder in sys.path:
+        base = os.path.join(folder or ".", *name.split("."))
+        if os.path.isfile(base + ".py"):
+            return session.from_root(base + ".py")
+        if os.path.isdir(base):
+            return session.from_root(base)
+    return ""
+
+
+def identify(test: unittest.TestCase) -> tuple[str, str]:
+    """Returns a test's file and name. The name is empty if it stands for a module, or for a class's fixture."""
+    kind = type(test)
+    if kind.__module__ == "unittest.loader":
+        return module_file(test._testMethodName), ""
+    if kind.__name__ == "_ErrorHolder":
+        owner = test.id().rpartition("(")[2].rstrip(")")  # as in "setUpClass (tests.test_cart.Cart)"
+        return module_file(owner if owner in sys.modules else owner.rpartition(".")[0]), ""
+    if kind.__module__ == "doctest":
+        return session.from_root(test._dt_test.filename or "."), test.id()
+    name = session.AFTER_SUITE.join([kind.__name__, getattr(test, "_testMethodName", test.id())])
+    return module_file(kind.__module__), name
+
+
+def children_of(suite: object) -> list[Any] | None:
+    """Returns the list that holds a suite's tests. Django's parallel suite has its own."""
+    return getattr(suite, "subsuites", getattr(suite, "_tests", None))
+
+
+def tests_in(suite: Any) -> Iterator[unittest.TestCase]:
+    children = children_of(suite)
+    if children is None:
+        yield suite
+        return
+    for child in children:
+        yield from tests_in(child)
+
+
+def arrange(suite: unittest.TestSuite, run: session.Run) -> None:
+    selection = session.Selection()
+    ranks: dict[str, int] = {}
+
+    def is_chosen(test: Any) -> bool:
+        children = children_of(test)
+        if children is not None:
+            children[:] = [child for child in children if is_chosen(child)]
+            return bool(children)
+        file, name = identify(test)
+        return selection.runs_test(file, name) if name else selection.runs_file(file)
+
+    def rank(part: Any) -> int:
+        files = {identify(test)[0] for test in tests_in(part)}
+        for file in files - ranks.keys():
+            ranks[file] = selection.rank(file)
+        return min((ranks[file] for file in files), default=session.LAST)
+
+    if session.IS_SUBSET:
+        is_chosen(suite)
+        return
+    children = children_of(suite)
+    if children is None or not (session.PLAN["wanted"] or session.PLAN["changed"]):
+        return
+    before = [id(test) for test in tests_in(suite)]
+    sort_suite(suite, rank)
+    if before != [id(test) for test in tests_in(suite)]:
+        run.send("reordered")
+
+
+def sort_suite(suite: Any, rank: Callable[[Any], int]) -> None:
+    children = children_of(suite)
+    if children is None:
+        return
+    for child in children:
+        sort_suite(child, rank)
+    groups = itertools.groupby(list(children), key=database_group)
+    children[:] = [child for _, group in groups for child in sorted(group, key=rank)]
+
+
+def database_group(part: Any) -> list[str]:
+    """Django runs the tests that empty the database after those that do not, so tests move only within their kind."""
+    first = next(tests_in(part), None)
+    return [base.__name__ for base in inspect.getmro(type(first)) if base.__module__ == "django.test.testcases"]
+
+
+class Tee:
+    """Stands in for a stream, and copies what is written to it."""
+
+    def __init__(self, stream: TextIO, copy: Callable[[str], None]) -> None:
+        self._stream = stream
+        self._copy = copy
+
+    def write(self, text: str) -> int:
+        self._copy(text)
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
+
+
+class Reporter:
+    def __init__(self, run: session.Run) -> None:
+        self.run = run
+        self.file = ""
+        self.output = ""
+        self.has_ended = False
+        self.streams: dict[str, Tee] = {}
+
+    def listen(self, result: unittest.TestResult) -> unittest.TestResult:
+        listeners: dict[str, Callable[..., None]] = {
+            "addSuccess": lambda test: self.end_test(test, "passed"),
+            "addSkip": lambda test, reason: self.end_test(test, "skipped"),
+            "addExpectedFailure": lambda test, error: self.end_test(test, "skipped"),
+            "addUnexpectedSuccess": lambda test: self.end_test(test, "failed", message="unexpected success"),
+            "addFailure": self.fail,
+            "addError": self.fail,
+            "addSubTest": lambda test, subtest, error: error and self.fail(test, error, str(subtest)),
+            "stopTest": self.stop_test,
+        }
+        for name, listener in listeners.items():
+            setattr(result, name, self.before(getattr(result, name), listener))
+        start_test = result.startTest
+
+        def start_and_listen(test: unittest.TestCase) -> None:
+            start_test(test)  # With --buffer, this replaces the streams.
+            with self.run.guard():
+                self.start_test(test)
+
+        result.startTest = start_and_listen
+        return result
+
+    def before(self, method: Callable[..., None], listener: Callable[..., None]) -> Callable[..., None]:
+        def both(*args: object) -> None:
+            with self.run.guard():
+                listener(*args)
+            method(*args)
+
+        return both
+
+    def keep_output(self, text: str) -> None:
+        self.output += str(text)
+        if len(self.output) > 2 * session.MAX_DETAIL:
+            self.output = session.shorten(self.output, session.MAX_DETAIL)
+
+    def start_test(self, test: unittest.TestCase) -> None:
+        file, name = identify(test)
+        if file != self.file:
+            self.run.send("fileEnd", file=self.file)
+            self.file = file
+        self.run.send("start", file=file, name=name)
+        self.output = ""
+        self.has_ended = False
+        for stream in ("stdout", "stderr"):
+            self.streams[stream] = Tee(getattr(sys, stream), self.keep_output)
+            setattr(sys, stream, self.streams[stream])
+
+    def stop_test(self, test: unittest.TestCase) -> None:
+        for stream, tee in self.streams.items():
+            if getattr(sys, stream) is tee:
+                setattr(sys, stream, tee._stream)
+        # A test whose only news was a skipped subtest has had no outcome.
+        self.end_test(test, "skipped")
+        self.output = ""
+        self.has_ended = False
+
+    def end_test(self, test: unittest.TestCase, outcome: str, **explanation: str) -> None:
+        if self.has_ended or type(test).__name__ == "_SubTest":
+            return
+        file, name = identify(test)
+        self.has_ended = type(test).__name__ != "_ErrorHolder"
+        if outcome == "failed" and not name:
+            self.run.send("error", file=file, **explanation)
+        else:
+            self.run.send("test", file=file, name=name, outcome=outcome, **explanation)
+
+    def fail(self, test: unittest.TestCase, error: Error, heading: str = "") -> None:
+        kind, value, trace = error
+        frames = [frame for frame in traceback.extract_tb(trace) if "/unittest/" not in frame.filename]
+        summary = "".join(traceback.format_exception_only(kind, value))
+        account = "".join(traceback.format_list(frames)) + summary + whole_diff(trace)
+        if value.__cause__ is not None:
+            account += f"Caused by: {value.__cause__!r}\n"
+        # The error of a failed import holds the real traceback as text, and ends with the real message.
+        places = re.findall(r'File "(.+?)", line (\d+)', account)
+        is_import = type(test).__module__ == "unittest.loader"
+        message = summary.strip().splitlines()[-1] if is_import else f"{kind.__name__}: {value}"
+        parts = [heading, account, f"Output:\n{self.output}" if self.output.strip() else ""]
+        stack = "\n".join(f"{os.path.abspath(file)}:{line}" for file, line in reversed(places))
+        self.end_test(test, "failed", message=message, detail="\n".join(filter(None, parts)), stack=stack)
+
+
+def whole_diff(trace: TracebackType) -> str:
+    """Returns the diff that was too long for maxDiff, which the frame of the assertion still holds."""
+    for frame, _ in traceback.walk_tb(trace):
+        names = getattr(frame, "f_locals", {})
+        is_assertion = "__unittest" in frame.f_globals and "Set self.maxDiff" in str(names.get("standardMsg"))
+        if is_assertion:
+            return "Whole diff:" + str(names.get("diff") or names.get("diffMsg") or "") + "\n"
+    return ""

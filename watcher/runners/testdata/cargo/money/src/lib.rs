@@ -1,0 +1,3 @@
+pub fn round(price: f64) -> f64 {
+    price.round()
+}

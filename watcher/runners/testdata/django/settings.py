@@ -1,0 +1,2 @@
+SECRET_KEY = "sample"
+TEST_RUNNER = "runner.Runner"

@@ -1,0 +1,2 @@
+def whole(price):
+    return round(price)

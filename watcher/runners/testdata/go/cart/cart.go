@@ -1,0 +1,3 @@
+package cart
+
+func Tax() int { return 1 }

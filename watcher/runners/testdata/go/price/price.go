@@ -1,0 +1,5 @@
+package price
+
+import "example.com/shop/money"
+
+var Round = money.Round

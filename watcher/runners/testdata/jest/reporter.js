@@ -1,0 +1,5 @@
+module.exports = class {
+  onRunStart() {
+    console.log('own reporter');
+  }
+};

@@ -1,0 +1,1 @@
+exports.round = (price) => Math.round(price);

@@ -1,0 +1,1 @@
+exports.lines = () => [{ name: 'tea', price: 3 }, { name: 'tax', price: 1 }];

@@ -1,0 +1,1 @@
+exports.round = require('./money.js').round;

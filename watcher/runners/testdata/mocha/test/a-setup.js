@@ -1,0 +1,3 @@
+before(() => {
+  global.isSetUp = true;
+});

@@ -1,0 +1,1 @@
+export const lines = () => [{ name: 'tea', price: 3 }, { name: 'tax', price: 1 }];

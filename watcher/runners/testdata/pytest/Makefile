@@ -1,0 +1,2 @@
+test:
+	PYTHONPATH=src python -m pytest tests $(FLAGS)

@@ -1,0 +1,3 @@
+from .money import whole
+
+__all__ = ["whole"]

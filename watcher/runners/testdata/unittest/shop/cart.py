@@ -1,0 +1,2 @@
+def lines():
+    return [{"name": "tea", "price": 3}, {"name": "tax", "price": 1}]
