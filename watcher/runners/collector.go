@@ -33,8 +33,8 @@ const settleTime = time.Second
 type collector struct {
 	plan wire.Plan
 	// only holds the values of Request.Only, in the order of plan.Wanted.
-	only      []string
-	unmatched wire.Set
+	only                  []string
+	unmatched, unfinished wire.Set
 
 	report Report
 	runs   map[string]*run
@@ -63,6 +63,7 @@ func newCollector(plan wire.Plan, request Request) *collector {
 	c := &collector{plan: plan, only: request.Only, runs: map[string]*run{}, waiting: map[string]*waitingFailures{}}
 	c.places = newPlaces(plan.Root, request.Root)
 	c.report.root = plan.Root
+	c.unfinished = wire.Set{}
 	if plan.Mode == wire.Only {
 		c.unmatched = wire.NewSet(plan.Wanted)
 	}
@@ -99,8 +100,7 @@ func (c *collector) takeLine(line []byte) {
 	case wire.Error:
 		c.match(event)
 		c.markUnfinished(cmp.Or(event.File, current.folder))
-		event.Name = ""
-		c.addFailure(current, event)
+		c.addFailure(current, event, "")
 	case wire.Unfinished:
 		c.match(event)
 		c.markUnfinished(cmp.Or(event.File, current.folder))
@@ -161,7 +161,7 @@ func (c *collector) endTest(current *run, event wire.Event) {
 		c.cutIDs++
 	}
 	if event.Kind == wire.Test && event.Outcome == Failed {
-		c.addFailure(current, event)
+		c.addFailure(current, event, id)
 	}
 }
 
@@ -176,13 +176,14 @@ func (c *collector) match(event wire.Event) {
 }
 
 func (c *collector) markUnfinished(file string) {
-	known := c.report.Unfinished
-	if len(known) == 0 || known[len(known)-1] != file {
-		c.report.Unfinished = append(known, file)
+	if !c.unfinished[file] {
+		c.unfinished[file] = true
+		c.report.Unfinished = append(c.report.Unfinished, file)
 	}
 }
 
-func (c *collector) addFailure(current *run, event wire.Event) {
+// addFailure takes the test's id, so that the failure shares its bytes with the list of tests.
+func (c *collector) addFailure(current *run, event wire.Event, id string) {
 	if c.report.Fix == "" && len(event.Fix) > 0 {
 		c.report.Fix = shellLine(current.folder, event.Fix)
 	}
@@ -190,7 +191,7 @@ func (c *collector) addFailure(current *run, event wire.Event) {
 	if c.failureCount > maxFailures {
 		return
 	}
-	failure := newFailure(event, c.places)
+	failure := newFailure(event, id, c.places)
 	switch {
 	case c.detailBytes >= maxDetailBytes:
 		failure.Detail = ""
@@ -250,12 +251,10 @@ func (c *collector) snapshot() Report {
 
 // unmatchedValues leaves out values inside what did not run, since their tests may well exist.
 func (c *collector) unmatchedValues() []string {
-	unfinished := wire.NewSet(c.report.Unfinished)
 	var values []string
 	for i, value := range c.only {
 		file, _ := wire.Split(c.plan.Wanted[i])
-		isExcused := len(c.report.Failures) > 0 && unfinished.Selects(file, "")
-		if c.unmatched[c.plan.Wanted[i]] && !isExcused {
+		if c.unmatched[c.plan.Wanted[i]] && !c.unfinished.Selects(file, "") {
 			values = append(values, value)
 		}
 	}

@@ -15,11 +15,12 @@ import (
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
-func newFailure(event wire.Event, places places) Failure {
-	failure := Failure{TestFile: event.File, File: event.File}
-	if event.Name != "" {
-		failure.ID = wire.ID(event.File, event.Name)
-		parts := strings.Split(failure.ID[len(event.File)+len(wire.AfterFile):], wire.AfterSuite)
+func newFailure(event wire.Event, id string, places places) Failure {
+	testFile, name := wire.Split(cmp.Or(id, event.File))
+	failure := Failure{TestFile: testFile, File: testFile}
+	if name != "" {
+		failure.ID = id
+		parts := strings.Split(name, wire.AfterSuite)
 		failure.Test = parts[len(parts)-1]
 	}
 	failure.Detail = wire.Shorten(strings.Trim(withoutColors(event.Detail), "\n"), wire.MaxDetail)

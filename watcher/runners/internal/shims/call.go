@@ -34,8 +34,8 @@ type call struct {
 	send        func(wire.Event)
 
 	hasBegun bool
-	// wasStopped says that a signal came, so the tool's report is cut off.
-	wasStopped bool
+	// isCutOff says that a signal came, or that the tool's report broke off. The run then has no End.
+	isCutOff bool
 }
 
 func newCall(folder, program string, args []string, env environ.Env) (*call, error) {
@@ -94,7 +94,7 @@ func (c *call) run(args []string, stdout, stderr io.Writer) (int, error) {
 	for {
 		select {
 		case received := <-signals:
-			c.wasStopped = true
+			c.isCutOff = true
 			// The keyboard's signals go to the whole group, and a second one makes some tools skip their clean-up.
 			if received == syscall.SIGTERM || received == syscall.SIGHUP {
 				_ = command.Process.Signal(received)
@@ -111,7 +111,7 @@ func (c *call) exitCode(state *os.ProcessState, err error) (int, error) {
 	}
 	status, known := state.Sys().(syscall.WaitStatus)
 	if known && status.Signaled() {
-		c.wasStopped = true
+		c.isCutOff = true
 		return 128 + int(status.Signal()), nil
 	}
 	return state.ExitCode(), nil

@@ -47,7 +47,7 @@ func steerCargo(c *call) (int, error) {
 		lines := &wire.Lines{Take: reader.takeLine}
 		code, err := c.run(command.args(), lines, lines)
 		lines.Flush()
-		if err != nil || c.wasStopped {
+		if err != nil || c.isCutOff {
 			return code, err
 		}
 		reader.end(code)
@@ -91,8 +91,12 @@ func selectCargo(c *call, command cargoCommand, workspace *cargoWorkspace) []car
 			binary = next
 		}
 		test, isTest := strings.CutSuffix(line, ": test\n")
-		if !isTest || binary.target == nil {
+		if !isTest {
 			continue
+		}
+		if binary.target == nil {
+			c.send(wire.Event{Kind: wire.Unselected})
+			return []cargoCommand{command}
 		}
 		file, name := binary.identify(test)
 		switch {

@@ -16,7 +16,8 @@ import (
 )
 
 var (
-	cargoRunningLine = regexp.MustCompile(`^ +Running (?:unittests )?(.+\.rs) \(.*/([^/]+)-[0-9a-f]+\)\s*$`)
+	cargoRunningLine = regexp.MustCompile(`^ +Running .+?\.rs \((.*/([^/]+)-[0-9a-f]+)\)\s*$`)
+	cargoCommandLine = regexp.MustCompile("^ +Running `'?([^`]*?/(?:deps|examples)/([^/ ]+)-[0-9a-f]{16})['` ]")
 	cargoDocLine     = regexp.MustCompile(`^ +Doc-tests (\S+)\s*$`)
 	cargoStatusLine  = regexp.MustCompile(`^ +(Compiling|Finished|Running|Doc-tests|Blocking|Downloading|Downloaded) `)
 	libtestBeginLine = regexp.MustCompile(`^running \d+ tests?$`)
@@ -37,29 +38,32 @@ type cargoBinary struct {
 	isDoc     bool
 }
 
-// findCargoBinary reports whether a line announces tests of the workspace.
+// findCargoBinary reports whether a line announces tests of the workspace. With --verbose the line is a command.
 func findCargoBinary(plan wire.Plan, workspace *cargoWorkspace, line string) (cargoBinary, bool) {
-	running := cargoRunningLine.FindStringSubmatch(line)
-	doc := cargoDocLine.FindStringSubmatch(line)
-	if running == nil && doc == nil {
-		return cargoBinary{}, false
-	}
-	binary := cargoBinary{plan: plan, workspace: workspace, isDoc: doc != nil}
-	var candidates []*cargoTarget
-	for _, target := range workspace.targets() {
-		isDocs := doc != nil && target.kind() == "lib" && target.crateName() == strings.ReplaceAll(doc[1], "-", "_")
-		isRunning := running != nil && target.crateName() == running[2] && strings.HasSuffix(target.Source, "/"+running[1])
-		if isDocs || isRunning {
-			candidates = append(candidates, target)
+	binary := cargoBinary{plan: plan, workspace: workspace}
+	var crate, executable string
+	for _, pattern := range []*regexp.Regexp{cargoRunningLine, cargoCommandLine} {
+		match := pattern.FindStringSubmatch(line)
+		if match != nil && !strings.Contains(match[1], "--crate-name") {
+			executable = match[1]
+			crate = match[2]
 		}
 	}
+	doc := cargoDocLine.FindStringSubmatch(line)
+	if doc != nil {
+		binary.isDoc = true
+		crate = strings.ReplaceAll(doc[1], "-", "_")
+	}
+	if crate == "" {
+		return binary, false
+	}
+	candidates := slices.DeleteFunc(workspace.targets(), func(target *cargoTarget) bool {
+		return target.crateName() != crate || (binary.isDoc && target.kind() != "lib")
+	})
 	if len(candidates) == 0 {
-		return cargoBinary{}, false
+		return binary, false
 	}
-	binary.target = candidates[0]
-	if len(candidates) > 1 {
-		binary.target = workspace.builtFrom(line, candidates)
-	}
+	binary.target = workspace.builtFrom(executable, candidates)
 	return binary, true
 }
 
@@ -120,8 +124,11 @@ func (r *cargoReader) takeLine(raw []byte) {
 			r.beginBinary(binary)
 		}
 	}
-	if r.binary.target != nil && libtestBeginLine.MatchString(line) {
-		r.isInTests = true
+	if !r.isInTests && libtestBeginLine.MatchString(line) {
+		r.isInTests = r.binary.target != nil
+		if !r.isInTests {
+			r.send(wire.Event{Kind: wire.Unfinished}) // cargo's configuration has silenced its own lines
+		}
 	}
 	r.print(raw, line)
 	if r.isInTests {

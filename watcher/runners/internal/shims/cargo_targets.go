@@ -224,11 +224,13 @@ func (c cargoCommand) args() []string {
 	return slices.Concat(args, []string{"--"}, c.binaryArgs)
 }
 
-// builtFrom chooses among the crates of several packages that have one name and one path in their package, such as
-// tests/integration.rs. The binary in cargo's line has a file beside it that lists its sources.
-func (w *cargoWorkspace) builtFrom(runningLine string, candidates []*cargoTarget) *cargoTarget {
-	_, binary, _ := strings.Cut(runningLine, ".rs (")
-	sources, _ := os.ReadFile(strings.TrimSuffix(strings.TrimSpace(binary), ")") + ".d")
+// builtFrom chooses among crates of one name, such as a package's library and its program. An executable has a file
+// beside it that lists its sources, the crate's own first.
+func (w *cargoWorkspace) builtFrom(executable string, candidates []*cargoTarget) *cargoTarget {
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	sources, _ := os.ReadFile(executable + ".d")
 	for _, target := range candidates {
 		source := strings.ReplaceAll(strings.TrimPrefix(target.Source, w.Root+"/"), " ", `\ `)
 		if strings.Contains(string(sources), ": "+source) {

@@ -20,12 +20,13 @@ func steerGo(c *call) (int, error) {
 	}
 	c.begin("go")
 	reader := newGoReader(c.plan, packages, command.style(), c.send, os.Stdout, os.Stderr)
+	reader.streams = len(packages) == 1 || command.values["p"] == "1"
 	exitCode := 0
 	for _, batch := range goBatches(c, command, packages) {
 		lines := &wire.Lines{Take: reader.takeLine}
 		code, err := c.run(command.argsFor(batch), lines, os.Stderr)
 		lines.Flush()
-		if err != nil || c.wasStopped {
+		if err != nil || c.isCutOff {
 			reader.printUnfinished()
 			return code, err
 		}
@@ -33,7 +34,7 @@ func steerGo(c *call) (int, error) {
 	}
 	if reader.isCutOff() {
 		reader.printUnfinished()
-		c.wasStopped = true
+		c.isCutOff = true
 	}
 	if exitCode != 0 && !reader.hasFailed {
 		c.send(wire.Event{Kind: wire.Unfinished})
@@ -166,7 +167,12 @@ func (g goTest) listArgs(options ...string) []string {
 
 // argsFor returns the arguments that run a batch.
 func (g goTest) argsFor(batch goBatch) []string {
-	args := slices.Concat([]string{"test"}, g.chdir, []string{"-json"}, g.flags)
+	flags := g.flags
+	if g.style() != goJSON {
+		// -v would turn off the marks with which -json tells go's own lines from a test's.
+		flags = withoutFlags(flags, "-v", "--v", "-test.v")
+	}
+	args := slices.Concat([]string{"test"}, g.chdir, []string{"-json"}, flags)
 	if batch.pattern != "" {
 		args = append(args, "-run="+batch.pattern)
 	}

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"marker-watch-mcp/watcher/runners/internal/wire"
@@ -48,7 +46,9 @@ type goReader struct {
 	stdout, stderr io.Writer
 	packages       map[string]*goPackage
 	open           map[string]*goPackageRun
-	hasFailed      bool
+	// streams says that one package runs at a time, so that text which is sure to be printed need not wait.
+	streams   bool
+	hasFailed bool
 }
 
 // A goPackageRun is a package whose tests are under way.
@@ -62,11 +62,16 @@ type goPackageRun struct {
 	// failedFiles holds the files in which a test has failed.
 	failedFiles map[string]bool
 	hasCrashed  bool
+	// speaker is the test that the verbose text last named.
+	speaker string
+	// unexplained is a subtest that failed with no error. If it panicked, go prints that under its top function.
+	unexplained *wire.Event
 }
 
 type goTestRun struct {
 	// output is all that the test printed. logs is the part from t.Log and its kin, with the failed subtests.
 	output, logs wire.Text
+	// Under -v, logs only has the headers of the subtests, since the rest is printed at once.
 	// header is the line "--- FAIL: TestName (0.00s)", and after is the panic that follows it.
 	header string
 	after  wire.Text
@@ -101,15 +106,19 @@ func (r *goReader) takeLine(line []byte) {
 		return
 	}
 	run := r.runOf(event.Package)
-	if event.Test != "" {
+	switch {
+	case event.Test != "":
 		r.takeTestEvent(run, event)
+	case event.Action == "output":
+		run.takeOutput(event)
+	case event.Action == "pass" || event.Action == "fail" || event.Action == "skip":
+		r.endPackage(run, event)
 		return
 	}
-	switch event.Action {
-	case "output":
-		run.takeOutput(event)
-	case "pass", "fail", "skip":
-		r.endPackage(run, event)
+	// Packages that print much may interleave, which is better than losing text.
+	isAlwaysPrinted := r.style == goVerbose || r.style == goLocal
+	if isAlwaysPrinted && (r.streams || run.text.Len() > maxGoPackageText/2) {
+		_, _ = io.WriteString(r.stdout, run.text.Take())
 	}
 }
 
@@ -168,7 +177,7 @@ func (r *goReader) takeTestEvent(run *goPackageRun, event goEvent) {
 	}
 	switch event.Action {
 	case "output":
-		r.takeTestOutput(run, test, event.Output)
+		r.takeTestOutput(run, test, event)
 	case "pause":
 		test.paused = true
 		r.send(run.eventFor(wire.Pause, event.Test))
@@ -206,11 +215,13 @@ var (
 	goCrashLine  = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
 )
 
-func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, output string) {
-	if r.style == goVerbose {
-		run.text.Add(output)
-	}
+func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, event goEvent) {
+	output := event.Output
 	if strings.HasPrefix(output, "=== ") && goFrameLine.MatchString(output) {
+		if r.style == goVerbose {
+			run.text.Add(output)
+			run.speaker = event.Test
+		}
 		return
 	}
 	if strings.Contains(output, "--- ") && goHeaderLine.MatchString(output) {
@@ -225,9 +236,14 @@ func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, output str
 	}
 	test.isMidLine = !strings.HasSuffix(output, "\n")
 	switch {
-	case r.style == goVerbose:
 	case test.header != "":
 		test.after.Add(output)
+	case test.isInLog && r.style == goVerbose:
+		if run.speaker != event.Test {
+			run.text.Add("=== NAME  " + event.Test + "\n")
+			run.speaker = event.Test
+		}
+		run.text.Add(output)
 	case test.isInLog:
 		test.logs.Add(output)
 	default:
@@ -248,28 +264,50 @@ func (r *goReader) endTest(run *goPackageRun, name string, outcome wire.Outcome)
 	if outcome == wire.Failed {
 		output = test.output.String()
 		run.failedFiles[event.File] = true
-		r.holdFailure(run, name, test)
 	}
-	// go prints a subtest's panic under the function at the top, after the subtest's end.
-	if failedItself || goCrashLine.MatchString(output) {
-		event.Kind = wire.Test
-		explainGoFailure(&event, output, run.listed.Dir)
+	r.holdText(run, name, test, outcome)
+	isSubtest := strings.Contains(name, "/")
+	if !isSubtest {
+		r.sendUnexplained(run, output)
+	}
+	if failedItself {
+		isExplained := explainGoFailure(&event, output, run.listed.Dir)
+		if isSubtest && !isExplained {
+			r.sendUnexplained(run, "")
+			run.unexplained = &event
+			return
+		}
 	}
 	r.send(event)
 }
 
-// holdFailure keeps a failed test's text as go prints it without -v: its header, and then its logs and its subtests.
-func (r *goReader) holdFailure(run *goPackageRun, name string, test *goTestRun) {
+// sendUnexplained sends the subtest that failed with no error, and gives it the panic in some later output.
+func (r *goReader) sendUnexplained(run *goPackageRun, output string) {
+	if run.unexplained == nil {
+		return
+	}
+	crash := goCrashLine.FindStringIndex(output)
+	if crash != nil {
+		explainGoFailure(run.unexplained, run.unexplained.Detail+output[crash[0]:], run.listed.Dir)
+	}
+	r.send(*run.unexplained)
+	run.unexplained = nil
+}
+
+// holdText keeps an ended test's text as go prints it without -json: its header, and then its logs and its subtests.
+func (r *goReader) holdText(run *goPackageRun, name string, test *goTestRun, outcome wire.Outcome) {
 	parent, _ := run.parentOf(name)
-	if parent != nil {
+	if parent != nil && outcome == wire.Failed {
 		parent.hasFailedSubtest = true
 	}
-	if r.style == goVerbose {
+	if outcome != wire.Failed && r.style != goVerbose {
+		run.text.Add(test.after.String())
 		return
 	}
 	block := test.header + test.logs.String()
 	if parent == nil {
 		run.text.Add(block + test.after.String())
+		run.speaker = name
 		return
 	}
 	for line := range strings.Lines(block) {
@@ -280,10 +318,13 @@ func (r *goReader) holdFailure(run *goPackageRun, name string, test *goTestRun) 
 
 func (r *goReader) endPackage(run *goPackageRun, event goEvent) {
 	delete(r.open, event.Package)
+	r.sendUnexplained(run, "")
 	hasFailed := event.Action == "fail"
 	if hasFailed {
 		r.hasFailed = true
 		r.explainPackage(run, event)
+	} else if len(run.tests) > 0 {
+		r.send(wire.Event{Kind: wire.Unfinished, File: run.listed.folder})
 	}
 	for _, name := range slices.Concat(run.listed.TestGoFiles, run.listed.XTestGoFiles) {
 		r.send(wire.Event{Kind: wire.FileEnd, File: filepath.Join(run.listed.folder, name)})
@@ -349,73 +390,4 @@ func (r *goReader) printUnfinished() {
 	for _, name := range slices.Sorted(maps.Keys(r.open)) {
 		_, _ = io.WriteString(r.stdout, r.open[name].text.String())
 	}
-}
-
-var (
-	goLogCall      = regexp.MustCompile(`\.Logf?\(`)
-	goTestifyError = regexp.MustCompile(`(?m)^\s+Error:\s+(\S.*)`)
-)
-
-// explainGoFailure fills in a failure's message and place from what its test printed.
-func explainGoFailure(failure *wire.Event, output, dir string) {
-	failure.Detail = output
-	crash := goCrashLine.FindStringIndex(output)
-	if crash != nil {
-		failure.Message, _, _ = strings.Cut(output[crash[0]:crash[1]], " [recovered")
-		failure.Stack = output[crash[1]:]
-		return
-	}
-	if strings.Contains(output, "WARNING: DATA RACE") {
-		failure.Message = "data race"
-		failure.Stack = output
-		return
-	}
-	sources := map[string][]string{}
-	rest := output
-	for line := range strings.Lines(output) {
-		rest = rest[len(line):]
-		match := goLogLine.FindStringSubmatch(line)
-		if match == nil {
-			continue
-		}
-		file := match[1]
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(dir, file)
-		}
-		failure.Stack = file + ":" + match[2]
-		failure.Message = cmp.Or(match[3], goMessageBelow(rest))
-		// Logs and errors look alike, so only the source tells them apart.
-		if !goLogCall.MatchString(sourceLine(sources, file, match[2])) {
-			return
-		}
-	}
-	if strings.HasPrefix(output, "got:\n") {
-		failure.Message = "the example's output differs"
-	}
-}
-
-// goMessageBelow returns the message of an error whose first line is empty, as testify's is.
-func goMessageBelow(text string) string {
-	match := goTestifyError.FindStringSubmatch(text)
-	if match != nil {
-		return match[1]
-	}
-	return text
-}
-
-// sourceLine returns a line of a file, or "". It keeps the files that it reads in sources.
-func sourceLine(sources map[string][]string, file, number string) string {
-	if sources[file] == nil {
-		var text []byte
-		info, err := os.Stat(file)
-		if err == nil && info.Mode().IsRegular() {
-			text, _ = os.ReadFile(file)
-		}
-		sources[file] = strings.Split(string(text), "\n")
-	}
-	line, err := strconv.Atoi(number)
-	if err != nil || line < 1 || line > len(sources[file]) {
-		return ""
-	}
-	return sources[file][line-1]
 }

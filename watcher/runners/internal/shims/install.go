@@ -58,7 +58,8 @@ func (c Command) needs(name string, shimmed tool) bool {
 		_, err := os.Lstat(filepath.Join(c.Dir, sign))
 		return err == nil
 	}
-	isLikely := len(shimmed.signs) == 0 || slices.Contains(c.Programs, name) || slices.ContainsFunc(shimmed.signs, hasSign)
+	isNamed := slices.Contains(c.Programs, name)
+	isLikely := len(shimmed.signs) == 0 || isNamed || slices.ContainsFunc(shimmed.signs, hasSign)
 	return isLikely && findProgram(name, c.Dir, c.Env) != ""
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -135,20 +136,34 @@ func (j junitReports) run(c *call, runner string, args []string, isSelected bool
 		c.send(wire.Event{Kind: wire.Unfinished})
 	}
 	for _, file := range written {
-		module := file[:strings.LastIndex(file, "/"+j.output+"/")]
-		err = readJunitFile(file, &jvmModule{plan: c.plan, folder: module}, c.send)
+		err = readJunitFile(file, &jvmModule{plan: c.plan, folder: j.moduleOf(file)}, c.send)
 		if err != nil {
-			c.wasStopped = true
+			c.isCutOff = true
 		}
 	}
-	// The tests of a module that was up to date have not gone.
-	for file := range before {
-		module := file[:strings.LastIndex(file, "/"+j.output+"/")]
-		if !slices.ContainsFunc(written, func(other string) bool { return disk.Contains(module, other) }) {
+	if !c.plan.IsSubset() {
+		// The tests of a module that was up to date have not gone.
+		for _, module := range j.idleModules(before, written) {
 			c.send(wire.Event{Kind: wire.Unfinished, File: c.plan.FromRoot(module)})
 		}
 	}
 	return code, nil
+}
+
+func (j junitReports) moduleOf(report string) string {
+	return report[:strings.LastIndex(report, "/"+j.output+"/")]
+}
+
+// idleModules returns the modules that have old reports and no new one.
+func (j junitReports) idleModules(before map[string]disk.Stamp, written []string) []string {
+	idle := map[string]bool{}
+	for report := range before {
+		idle[j.moduleOf(report)] = true
+	}
+	for _, report := range written {
+		delete(idle, j.moduleOf(report))
+	}
+	return slices.Sorted(maps.Keys(idle))
 }
 
 func readJunitFile(file string, module *jvmModule, send func(wire.Event)) error {

@@ -184,4 +184,3 @@ func nextestPriority(folder, filter string) []string {
 	}
 	return []string{"--tool-config-file", "marker-watch:" + file}
 }
-

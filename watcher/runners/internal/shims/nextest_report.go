@@ -14,7 +14,8 @@ import (
 
 var (
 	// nextestStatusLine is such as "  TRY 2 FAIL [   0.010s] (1/4) cart tax::tests::adds_tax".
-	nextestStatusLine  = regexp.MustCompile(`^ {0,11}(TRY \d+ )?([A-Z][A-Z0-9 +/-]*?) \[[^\]]*\] (?:\([^)]*\) )?(\S+) +(\S.*)$`)
+	nextestStatusLine = regexp.MustCompile(
+		`^ {0,11}(TRY \d+ )?([A-Z][A-Z0-9 +/-]*?) \[[^\]]*\] (?:\([^)]*\) )?(\S+) +(\S.*)$`)
 	nextestSummaryLine = regexp.MustCompile(`^ {5}Summary \[`)
 	// nextestLevels are the values of --status-level. Each prints what those before it print.
 	nextestLevels = []string{"none", "fail", "retry", "slow", "leak", "pass", "skip", "all"}

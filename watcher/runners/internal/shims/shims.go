@@ -26,7 +26,7 @@ type tool struct {
 	signs []string
 }
 
-var pythonSigns = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py", "conftest.py"}
+var pythonSigns = strings.Fields(`pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py conftest.py`)
 
 var tools = map[string]tool{
 	"go":      {steer: steerGo},
@@ -128,7 +128,7 @@ func steer(shimmed tool, folder, program string, args []string, env environ.Env)
 		return 0, errPlain
 	}
 	code, err := shimmed.steer(c)
-	if err == nil && c.hasBegun && !c.wasStopped {
+	if err == nil && c.hasBegun && !c.isCutOff {
 		c.send(wire.Event{Kind: wire.End})
 	}
 	return code, err

@@ -39,6 +39,16 @@ func (t *Text) Add(more string) {
 
 func (t *Text) String() string { return Shorten(string(t.kept), t.Limit) }
 
+// Len returns how many bytes are held.
+func (t *Text) Len() int { return len(t.kept) }
+
+// Take returns the text, and empties it.
+func (t *Text) Take() string {
+	text := t.String()
+	t.kept = t.kept[:0]
+	return text
+}
+
 // maxLine is the longest line that Lines passes on whole. It holds the largest event, even if JSON escapes all of it.
 const maxLine = 1 << 20
 

@@ -3,6 +3,7 @@
 // its tests and reports them, since only there can output be tied to a test.
 'use strict';
 const fs = require('fs');
+const { createRequire } = require('module');
 const path = require('path');
 const { pathToFileURL } = require('url');
 const { inspect } = require('util');
@@ -26,7 +27,9 @@ function steerConfig(loaded) {
     const isOtherWork = own.watch || own.watchAll || own.listTests || own.collectTests || argv.showConfig;
     if (main || isOtherWork) return configs;
     try {
-      main = { Sequencer: await loadSequencer(own.testSequencer), reportedFiles: new Set() };
+      // jest 27 leaves its own sequencer as the name of a package.
+      const Own = await loadSequencer(createRequire(loaded.filename).resolve(own.testSequencer));
+      main = { Sequencer: Own, run: new session.Run(), reportedFiles: new Set() };
     } catch {
       return configs;
     }
@@ -52,7 +55,6 @@ function Sequencer(options) {
   const sequencer = new main.Sequencer(options);
   const { sort, cacheResults } = sequencer;
   sequencer.sort = async function (tests) {
-    main.run = new session.Run();
     main.run.begin('jest');
     const selection = new session.Selection(relatedTests(tests.map((test) => test.path), await ownSearch(tests)));
     const chosen = tests.filter((test) => selection.runsFile(fileOf(test)));
@@ -229,7 +231,7 @@ class FileReporter {
       run.send({ kind: 'start', file, name: nameOf(event.test) });
     }
     if (event.name === 'test_skip' || event.name === 'test_todo') run.send({ kind: 'pause', file, name: nameOf(event.test) });
-    if (event.name === 'test_done') this.endTest(event.test);
+    if (event.name === 'test_done') this.endTest(event.test, state);
   }
 
   skipOthers(block) {
@@ -250,12 +252,12 @@ class FileReporter {
     return this.output.take();
   }
 
-  endTest(test) {
+  endTest(test, state) {
     const name = nameOf(test);
     const output = this.takeOutput();
     const ending = test.errors.length > 0 ? explain(test.errors, output) : { outcome: 'passed' };
     const event = { kind: 'test', file: this.file, name, ...ending };
-    if (this.mayRetry()) {
+    if (this.mayRetry(test, state)) {
       this.retried.set(name, event);
       this.run.send({ kind: 'pause', file: this.file, name });
       return;
@@ -266,7 +268,10 @@ class FileReporter {
   }
 
   // mayRetry reports whether a test may run again, after jest.retryTimes. Its end is then left to the file's result.
-  mayRetry() {
+  mayRetry(test, state) {
+    for (let block = test.parent; block; block = block.parent) {
+      if (state.describeRetryOptions?.has(block)) return true;
+    }
     return Boolean(this.environment.global[Symbol.for('RETRY_TIMES')]);
   }
 

@@ -1,9 +1,8 @@
 // mocha. It has one reporter, so this listens to its runner beside the project's own.
 'use strict';
-const fs = require('fs');
 const path = require('path');
 const session = require('./session.cjs');
-const { relatedTests } = require('./related.cjs');
+const { relatedTests, sourceOf } = require('./related.cjs');
 
 const RELATIVE_FRAME = /^\s+at (?:.*? \()?(?:file:\/\/(?!\/))?(?!\/|file:|node:)([^(\n]+:\d+):\d+\)?$/gm;
 
@@ -51,7 +50,7 @@ function fileOf(file) {
 
 // isSetUp reports whether other files may need this one: it has no tests, or it has a hook outside any suite.
 function isSetUp(file) {
-  const source = fs.readFileSync(file, 'utf8');
+  const source = sourceOf(file);
   const hasTests = /\b(describe|context|suite|it|specify|test)(\.\w+)?\s*\(/.test(source);
   return !hasTests || /^(before|after|beforeEach|afterEach|setup|teardown|suiteSetup|suiteTeardown)\s*\(/m.test(source);
 }

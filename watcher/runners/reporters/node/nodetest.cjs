@@ -4,11 +4,10 @@
 'use strict';
 const { ChildProcess } = require('child_process');
 const EventEmitter = require('events');
-const fs = require('fs');
 const path = require('path');
 const { inspect } = require('util');
 const session = require('./session.cjs');
-const { relatedTests } = require('./related.cjs');
+const { relatedTests, sourceOf } = require('./related.cjs');
 
 // This variable holds the id of the run, for the children.
 const RUN_VARIABLE = 'MARKER_WATCH_NODE_RUN';
@@ -79,7 +78,7 @@ function prepareChild(child, options, run, isNarrowed) {
 // namePatterns matches a file's wanted tests. A subtest only exists once its parent runs, so a file that may have
 // some is narrowed by the outermost name. Before Node 22 a pattern cannot name a suite and its test together.
 function namePatterns(file, absolute) {
-  const hasSubtests = /\b\w+\.test\s*\(\s*['"`]/.test(fs.readFileSync(absolute, 'utf8'));
+  const hasSubtests = /\b\w+\.test\s*\(\s*['"`]/.test(sourceOf(absolute));
   const takesFullNames = parseInt(process.versions.node, 10) >= 22;
   return session.wantedNames(file).map((name) => {
     const parts = name.split(session.AFTER_SUITE).map(session.escapePattern);

@@ -9,7 +9,8 @@ const EXTENSIONS = ['.ts', '.tsx', '.js', '.jsx', '.mts', '.mjs', '.cts', '.cjs'
 const CODE = /\.([cm]?[jt]sx?|vue|svelte)$/;
 const IMPORT = /\b(?:from|import|require|mock|importActual|requireActual)\s*\(?\s*['"`]([^'"`\n]+)['"`]/g;
 // A change to one of these concerns every test below it.
-const SETTINGS = /^(package\.json|tsconfig.*\.json|(vite|vitest|jest|babel)\.(config|setup)\..*|\.mocharc\..*|\.babelrc)$/;
+const SETTINGS =
+  /^(package\.json|tsconfig.*\.json|(vite|vitest|jest|babel)\.(config|setup)\..*|\.mocharc\..*|\.babelrc)$/;
 // The distance of a test that is related by a sign, and not by an import that was followed.
 const FAR = 1000;
 // Larger files are generated, and are not read.
@@ -21,6 +22,15 @@ function sizeOf(file) {
     return stats && stats.isFile() ? stats.size : Infinity;
   } catch {
     return Infinity;
+  }
+}
+
+// sourceOf leaves it to the runner to say that a file cannot be read.
+function sourceOf(file) {
+  try {
+    return fs.readFileSync(file, 'utf8');
+  } catch {
+    return '';
   }
 }
 
@@ -61,7 +71,7 @@ class Graph {
     const files = new Set(testFiles);
     for (const file of files) {
       if (!CODE.test(file) || file.includes('/node_modules/') || sizeOf(file) > MAX_SOURCE_BYTES) continue;
-      const source = fs.readFileSync(file, 'utf8');
+      const source = sourceOf(file);
       if (this.changedData.some((name) => source.includes(name))) this.suspects.push(file);
       for (const [, specifier] of source.matchAll(IMPORT)) {
         if (!specifier.startsWith('.')) {
@@ -120,4 +130,4 @@ function changedFiles() {
   return plan.changed.map((file) => path.resolve(plan.root, file));
 }
 
-module.exports = { changedFiles, relatedTests };
+module.exports = { changedFiles, relatedTests, sourceOf };

@@ -46,7 +46,11 @@ function wrapClass(Vitest) {
   // vitest copies the environment for its workers while it reads its configuration.
   session.restoreEnvironment();
   Vitest.prototype.start = function (...args) {
-    if (!this.config.watch && Array.isArray(this.reporters)) steerRun(this);
+    try {
+      if (!this.config.watch) steerRun(this);
+    } catch {
+      // This version differs too much. It runs as it is, and its report is never complete.
+    }
     return start.apply(this, args);
   };
 }
@@ -264,12 +268,11 @@ class Reporter {
     const errors = suite.result?.errors ?? [];
     if (errors.length > 0) this.run.send({ kind: 'error', file, ...explain(errors, this.takeOutput(suite)) });
     for (const task of suite.tasks) {
-      const hasRun = ['pass', 'fail'].includes(task.result?.state);
       if (task.tasks) {
         this.endSuite(task, file, isBlocked || errors.length > 0);
       } else if (this.ended.has(task)) {
         continue;
-      } else if (hasRun || (!isBlocked && errors.length === 0 && isSkipped(task))) {
+      } else if (hasRun(task) || (!isBlocked && errors.length === 0 && isSkipped(task))) {
         this.endTest(task, file);
       } else {
         this.run.send({ kind: 'unfinished', file });
@@ -283,7 +286,7 @@ class Reporter {
     for (const task of this.vitest.state.getFiles()) {
       const file = session.fromRoot(task.filepath);
       if (this.ended.has(task)) continue;
-      if (!['pass', 'fail'].includes(task.result?.state) && !isSkipped(task)) this.run.send({ kind: 'unfinished', file });
+      if (!hasRun(task) && !isSkipped(task)) this.run.send({ kind: 'unfinished', file });
       this.endFile(task, file);
     }
     for (const error of errors) {
@@ -292,6 +295,10 @@ class Reporter {
     }
     this.run.send({ kind: 'end' });
   }
+}
+
+function hasRun(task) {
+  return ['pass', 'fail'].includes(task.result?.state);
 }
 
 function isSkipped(task) {

@@ -32,6 +32,12 @@ EXIT_NO_TESTS = 5
 # difflib is quadratic, so longer values keep pytest's own short diff.
 MAX_DIFF_LINES = 2000
 
+# The account of a failed import is only text, from which these take the message and the places.
+RAISED_LINE = re.compile(r"^E +(\w+(?:Error|Exception)\b.*)", re.MULTILINE)
+MARKED_LINE = re.compile(r"^E +(.*)", re.MULTILINE)
+FRAME_LINE = re.compile(r"^(.+?):(\d+): in ", re.MULTILINE)
+SYNTAX_LINE = re.compile(r'^E +File "(.+?)", line (\d+)', re.MULTILINE)
+
 
 def steer(config_module: ModuleType) -> None:
     get_config = config_module.get_config
@@ -113,6 +119,7 @@ class Chooser:
             return True
         return None
 
+    # Older versions name the argument otherwise, and refuse a hook with one that they do not know.
     if int(getattr(sys.modules.get("_pytest"), "__version__", "7").split(".")[0]) >= 7:
 
         def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -176,22 +183,25 @@ def whole_diff(compared: tuple[object, object] | None, account: str) -> str:
     """Returns the diff that pytest leaves out unless it is run with -vv."""
     if compared is None or not re.search(r"[Uu]se '?-vv?'? to ", account):
         return ""
-    left, right = [(value if isinstance(value, str) else pprint.pformat(value, width=60)).splitlines() for value in compared]
+    left = lines_of(compared[0])
+    right = lines_of(compared[1])
     if max(len(left), len(right)) > MAX_DIFF_LINES:
         return ""
     return "\n".join(difflib.unified_diff(right, left, "right", "left", lineterm="", n=5))
 
 
+def lines_of(value: object) -> list[str]:
+    text = value if isinstance(value, str) else pprint.pformat(value, width=60)
+    return text.splitlines()
+
+
 def explain(report: pytest.TestReport | pytest.CollectReport) -> dict[str, str]:
     account = report.longreprtext
     crash = getattr(report.longrepr, "reprcrash", None)
-    marked = re.findall(r"^E +(\w+(?:Error|Exception)\b.*)", account, re.MULTILINE) or re.findall(
-        r"^E +(.*)", account, re.MULTILINE
-    )
-    message = getattr(crash, "message", None) or (marked[-1] if marked else account)
-    # The account of a failed import has only text: "path:3: in <module>", and 'File "path", line 3' for bad syntax.
-    written = re.findall(r'^(.+?):(\d+): in |File "(.+?)", line (\d+)', account, re.MULTILINE)
-    places = [f"{os.path.abspath(a or c)}:{b or d}" for a, b, c, d in reversed(written)]
+    marked = RAISED_LINE.findall(account) or MARKED_LINE.findall(account)
+    message = getattr(crash, "message", None) or (marked[-1] if marked else account.strip().rpartition("\n")[2])
+    written = FRAME_LINE.findall(account) + SYNTAX_LINE.findall(account)
+    places = [f"{os.path.abspath(file)}:{line}" for file, line in reversed(written)]
     parts = [session.shorten(account, session.MAX_DETAIL)]
     if getattr(report, "marker_watch_diff", ""):
         parts.append("Whole diff:\n" + report.marker_watch_diff)

@@ -150,19 +150,23 @@ def database_group(part: Any) -> list[str]:
     return [base.__name__ for base in inspect.getmro(type(first)) if base.__module__ == "django.test.testcases"]
 
 
-class Tee:
-    """Stands in for a stream, and copies what is written to it."""
+def copy_writes(stream: TextIO, copy: Callable[[str], None]) -> Callable[[], None]:
+    """Copies what is written to a stream, until the function that it returns is called.
 
-    def __init__(self, stream: TextIO, copy: Callable[[str], None]) -> None:
-        self._stream = stream
-        self._copy = copy
+    The stream stays the same object, so tests see no difference, and loggers that hold it are heard too.
+    """
+    attributes = getattr(stream, "__dict__", None)
+    if attributes is None or "write" in attributes:
+        return lambda: None
+    write = stream.write
 
-    def write(self, text: str) -> int:
-        self._copy(text)
-        return self._stream.write(text)
+    def write_and_copy(text: str) -> int:
+        written = write(text)
+        copy(text)
+        return written
 
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._stream, name)
+    attributes["write"] = write_and_copy
+    return lambda: attributes.pop("write", None)
 
 
 class Reporter:
@@ -171,7 +175,7 @@ class Reporter:
         self.file = ""
         self.output = ""
         self.has_ended = False
-        self.streams: dict[str, Tee] = {}
+        self.stop_copying: list[Callable[[], None]] = []
 
     def listen(self, result: unittest.TestResult) -> unittest.TestResult:
         listeners: dict[str, Callable[..., None]] = {
@@ -217,14 +221,11 @@ class Reporter:
         self.run.send("start", file=file, name=name)
         self.output = ""
         self.has_ended = False
-        for stream in ("stdout", "stderr"):
-            self.streams[stream] = Tee(getattr(sys, stream), self.keep_output)
-            setattr(sys, stream, self.streams[stream])
+        self.stop_copying = [copy_writes(stream, self.keep_output) for stream in (sys.stdout, sys.stderr)]
 
     def stop_test(self, test: unittest.TestCase) -> None:
-        for stream, tee in self.streams.items():
-            if getattr(sys, stream) is tee:
-                setattr(sys, stream, tee._stream)
+        for stop in self.stop_copying:
+            stop()
         # A test whose only news was a skipped subtest has had no outcome.
         self.end_test(test, "skipped")
         self.output = ""
