@@ -322,6 +322,22 @@ func TestASubsetRunsNothingThatTheCommandLeavesOut(t *testing.T) {
 	}
 }
 
+func TestOurReportersAreNotInTheProjectsCoverage(t *testing.T) {
+	t.Parallel()
+	for sample, command := range map[string]string{
+		"unittest": "coverage run -m pytest -q >/dev/null; coverage report",
+		"node":     "node --test --experimental-test-coverage --test-reporter=tap | grep '|'",
+	} {
+		t.Run(sample, func(t *testing.T) {
+			p := newProject(t, sample)
+			got := p.run(command, Request{})
+			expect(t, "failed tests", got.Counts.Failed, 1)
+			expectIn(t, "coverage", got.output, "money")
+			expect(t, "coverage beside the plain command's", got.output, p.runPlain(command).output)
+		})
+	}
+}
+
 func TestGoPrintsWhatItWouldHave(t *testing.T) {
 	p := newProject(t, "go")
 	for _, command := range []string{"go test -count=1 -p 1 -v -cover ./...", "cd price && go test", "go -C cart test -count=1 -json . | grep -c '\"fail\"'", "go test ./missing"} {

@@ -56,15 +56,20 @@ func fillFolder(folder string, plan wire.Plan) error {
 	if err != nil {
 		return err
 	}
-	files, err := fs.Sub(reporters, "reporters")
-	if err != nil {
-		return err
-	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(folder, wire.PlanFile), text, 0o600),
 		syscall.Mkfifo(filepath.Join(folder, wire.BellFile), 0o600),
-		os.CopyFS(folder, files),
+		copyReporters("reporters/node", filepath.Join(folder, wire.NodeFolder)),
+		copyReporters("reporters/python", filepath.Join(folder, wire.PythonFolder)),
 	)
+}
+
+func copyReporters(from, to string) error {
+	files, err := fs.Sub(reporters, from)
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(to, files)
 }
 
 // steeredEnv returns the environment that leads runners to a session's folder.

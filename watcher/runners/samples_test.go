@@ -159,7 +159,7 @@ var (
 func steady(output string) []string {
 	output = varying.ReplaceAllString(building.ReplaceAllString(output, ""), "")
 	output = regexp.MustCompile(`(?m)ok \d+| +$|\[ +|=+`).ReplaceAllString(output, "")
-	return slices.Sorted(strings.Lines(output))
+	return slices.DeleteFunc(slices.Sorted(strings.Lines(output)), func(line string) bool { return line == "\n" })
 }
 
 func (s sample) testWholeRun(t *testing.T, p *project) {

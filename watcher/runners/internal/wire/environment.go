@@ -10,8 +10,9 @@ import (
 
 // The subfolders of a session's folder.
 const (
-	ShimFolder   = "bin"
-	NodeFolder   = "node"
+	ShimFolder = "bin"
+	// NodeFolder has the name that tools for coverage leave out.
+	NodeFolder   = "node_modules"
 	PythonFolder = "python"
 )
 

@@ -160,7 +160,8 @@ function placesOf(thrown) {
   const [error, declaration] = Array.isArray(thrown) ? thrown : [thrown];
   const text = String(error?.stack ?? error);
   const syntax = text.match(/(\/.+?): .*\((\d+):\d+\)/);
-  return [syntax && `${syntax[1]}:${syntax[2]}`, session.framesOf(text), session.framesOf(declaration?.stack)].join('\n');
+  const syntaxPlace = syntax ? `${syntax[1]}:${syntax[2]}` : '';
+  return [syntaxPlace, session.framesOf(text), session.framesOf(declaration?.stack)].join('\n');
 }
 
 function explain(errors, output) {
@@ -230,7 +231,9 @@ class FileReporter {
       this.takeOutput();
       run.send({ kind: 'start', file, name: nameOf(event.test) });
     }
-    if (event.name === 'test_skip' || event.name === 'test_todo') run.send({ kind: 'pause', file, name: nameOf(event.test) });
+    if (event.name === 'test_skip' || event.name === 'test_todo') {
+      run.send({ kind: 'pause', file, name: nameOf(event.test) });
+    }
     if (event.name === 'test_done') this.endTest(event.test, state);
   }
 

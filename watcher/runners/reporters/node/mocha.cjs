@@ -96,7 +96,9 @@ function explain(Mocha, error, output) {
 function listen(Mocha, runner, events, isParallel) {
   const output = new session.Text();
   const on = (name, listener) => runner.prependListener(name, events.guard(listener));
-  const endTest = (test, ending) => events.send({ kind: 'test', file: fileOf(test.file), name: nameOf(test), ...ending });
+  const endTest = (test, ending) => {
+    events.send({ kind: 'test', file: fileOf(test.file), name: nameOf(test), ...ending });
+  };
   const stopCapturing = isParallel ? () => {} : session.captureOutput(output);
   let currentFile;
   const enter = (file) => {

@@ -304,4 +304,5 @@ class Reporter:
             if count > 0:
                 self.run.send("unfinished", file=file)
         if tests.exitstatus not in (EXIT_INTERRUPTED, EXIT_INTERNAL_ERROR):
-            self.run.end()
+            self.run.send("end")
+        self.run.close()

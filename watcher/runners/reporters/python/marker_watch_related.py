@@ -30,7 +30,8 @@ class Changes:
         self.changed = {os.path.join(root, file) for file in changed}
         self.subjects = {subject_of(file) for file in changed if file.endswith(".py")} - {"__init__"}
         self.data = {os.path.basename(file) for file in changed if not file.endswith(".py")}
-        self.settings = tuple(os.path.dirname(file) + "/" for file in self.changed if os.path.basename(file) in SETTINGS)
+        settings = [file for file in self.changed if os.path.basename(file) in SETTINGS]
+        self.settings = tuple(os.path.dirname(file) + "/" for file in settings)
         self.imports: dict[str, list[str]] = {}
         self.found: dict[str, str | None] = {}
         self.distances: dict[str, int | None] = {}

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import os
 import posixpath
 from json import dumps
-from os import close, write
-from os import open as open_file
 from time import time
 from typing import Iterator
 
 from marker_watch_related import Changes
 
-FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# sitecustomize sets this to the session's folder.
+FOLDER: str
 with open(os.path.join(FOLDER, "plan.json"), encoding="utf-8") as plan_file:
     PLAN = json.load(plan_file)
 ROOT: str = PLAN["root"]
@@ -51,8 +51,8 @@ class Run:
 
     def __init__(self, runner: str) -> None:
         self.id = f"{os.getpid()}-{os.urandom(6).hex()}"
-        self.events = open_file(os.path.join(FOLDER, "events"), os.O_WRONLY | os.O_APPEND)
-        self.bell = open_file(os.path.join(FOLDER, "bell"), os.O_RDWR | os.O_NONBLOCK)
+        self.events = io.FileIO(os.path.join(FOLDER, "events"), "a")
+        self.bell = io.FileIO(os.open(os.path.join(FOLDER, "bell"), os.O_RDWR | os.O_NONBLOCK), "w")
         self.has_lost_events = False
         self.send("begin", runner=runner, file=from_root(os.getcwd()))
 
@@ -67,19 +67,18 @@ class Run:
             event["detail"] = shorten(detail, MAX_DETAIL)
             event["stack"] = shorten(stack, MAX_DETAIL)
         try:
-            write(self.events, dumps(event).encode() + b"\n")
+            self.events.write(dumps(event).encode() + b"\n")
         except OSError:
             self.has_lost_events = True
         if fields.get("outcome") == "failed" or kind in ("error", "fileEnd", "end"):
             with contextlib.suppress(OSError):  # A full pipe has already woken the session.
-                write(self.bell, b".")
+                self.bell.write(b".")
 
-    def end(self) -> None:
-        self.send("end")
+    def close(self) -> None:
         self.has_lost_events = True
-        for descriptor in (self.events, self.bell):
+        for file in (self.events, self.bell):
             with contextlib.suppress(OSError):
-                close(descriptor)
+                file.close()
 
     @contextlib.contextmanager
     def guard(self) -> Iterator[None]:
@@ -92,7 +91,7 @@ class Run:
 
 def restore_environment() -> None:
     """Takes our additions away, so that a runner which a test starts is neither steered nor counted."""
-    preload = os.path.join(FOLDER, "node", "preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
+    preload = os.path.join(FOLDER, "node_modules", "preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
     additions = [
         ("PATH", ":", os.path.join(FOLDER, "bin")),
         ("PYTHONPATH", ":", os.path.join(FOLDER, "python")),

@@ -47,10 +47,13 @@ def run_and_report(
     make_result = runner._makeResult
     reporter = Reporter(run)
     runner._makeResult = lambda: reporter.listen(make_result())
-    result = run_tests(runner, suite)
-    if result.shouldStop:
-        run.send("unfinished")
-    run.end()
+    try:
+        result = run_tests(runner, suite)
+        if result.shouldStop:
+            run.send("unfinished")
+        run.send("end")
+    finally:
+        run.close()
     if session.IS_SUBSET and result.testsRun == 0 and result.wasSuccessful():
         result.testsRun = 1  # Since Python 3.12 the program fails if this is 0. It has been printed by now.
     return result

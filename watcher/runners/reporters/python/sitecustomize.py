@@ -1,6 +1,6 @@
-"""Python loads this file into every process of the command, so it only waits for a runner to be imported.
+"""Python loads this file into every process of the command. It loads our modules, and the sitecustomize that it hides.
 
-It takes its folder off sys.path again, and loads the sitecustomize that it has hidden.
+Our modules get no file name. coverage.py would otherwise count them, and then fail for want of their source.
 """
 
 import os
@@ -8,52 +8,25 @@ import sys
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 
-# The modules that give a runner away, and our module for each.
-STEERED = {"_pytest.config": "marker_watch_pytest", "unittest.runner": "marker_watch_unittest"}
+# This function has no file name either, since it also runs while coverage is measured.
+LOADER = """
+def load(name: str) -> object:
+    if name not in sys.modules:
+        module = type(sys)(name)
+        module.FOLDER = os.path.dirname(folder)
+        module.load = load
+        with open(os.path.join(folder, name + ".py"), "rb") as source:
+            code = compile(source.read(), "<" + name + ">", "exec")
+        exec(code, vars(module))
+        sys.modules[name] = module
+    return sys.modules[name]
+"""
 
 
-def steer(module: "object", name: str) -> None:
-    sys.path.insert(0, FOLDER)
-    try:
-        __import__(STEERED[name]).steer(module)
-    except Exception:
-        pass  # The runner goes on unsteered, and the session sees no report.
-    finally:
-        sys.path.remove(FOLDER)
-
-
-class Finder:
-    """Leaves finding to the other finders, and steers a runner's module once it has loaded."""
-
-    def __init__(self) -> None:
-        self.awaited = set(STEERED)
-
-    def find_spec(self, name: str, path: "object" = None, target: "object" = None) -> "object":
-        if name not in self.awaited:
-            return None
-        import importlib.util
-
-        self.awaited.remove(name)
-        spec = importlib.util.find_spec(name)
-        # The loaders of zip files and of frozen modules are shared, and must not be changed.
-        if spec is None or getattr(spec.loader, "name", None) != name:
-            return spec
-        load = spec.loader.exec_module
-
-        def load_and_steer(module: "object") -> None:
-            load(module)
-            steer(module, name)
-
-        spec.loader.exec_module = load_and_steer
-        return spec
-
-
-def put_shims_back() -> None:
-    """The shim named python takes the shims off PATH while the real Python is looked for."""
-    shims = os.path.join(os.path.dirname(FOLDER), "bin")
-    path = os.environ.get("PATH", "")
-    if path and shims not in path.split(":"):
-        os.environ["PATH"] = shims + ":" + path
+def start() -> None:
+    names = {"os": os, "sys": sys, "folder": FOLDER}
+    exec(compile(LOADER, "<marker_watch_loader>", "exec"), names)
+    names["load"]("marker_watch_start")
 
 
 def load_hidden() -> None:
@@ -68,6 +41,5 @@ def load_hidden() -> None:
 
 sys.path[:] = [entry for entry in sys.path if entry != FOLDER]
 if sys.version_info >= (3, 7):
-    sys.meta_path.insert(0, Finder())
-put_shims_back()
+    start()
 load_hidden()
