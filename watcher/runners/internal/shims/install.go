@@ -45,7 +45,7 @@ func Install(folder string, command Command) ([]string, error) {
 			return nil, err
 		}
 	}
-	// The links lead nowhere if our program was removed or, on Linux, replaced. A search of PATH passes over them.
+	// The links lead nowhere if our program was removed. A search of PATH passes over them.
 	launch := executableOrNone(bin, filepath.Join(bin, launcher))
 	if launch == "" {
 		return command.Argv, nil
@@ -72,8 +72,8 @@ func (c Command) through(launch string) []string {
 	if isSteered(c.Argv[0]) && findProgram(c.Argv[0], c.Dir, c.Env) != "" {
 		return append([]string{launch}, c.Argv...)
 	}
-	isShellLine := len(c.Argv) > 2 && c.Argv[1] == "-c" && slices.Contains([]string{"sh", "bash"}, filepath.Base(c.Argv[0]))
-	if !isShellLine {
+	isShell := slices.Contains([]string{"sh", "bash"}, filepath.Base(c.Argv[0]))
+	if !isShell || len(c.Argv) < 3 || c.Argv[1] != "-c" {
 		return c.Argv
 	}
 	argv := slices.Clone(c.Argv)
