@@ -3,7 +3,6 @@
 // its tests and reports them, since only there can output be tied to a test.
 'use strict';
 const fs = require('fs');
-const { createRequire } = require('module');
 const path = require('path');
 const { pathToFileURL } = require('url');
 const { inspect } = require('util');
@@ -27,8 +26,7 @@ function steerConfig(loaded) {
     const isOtherWork = own.watch || own.watchAll || own.listTests || own.collectTests || argv.showConfig;
     if (main || isOtherWork) return configs;
     try {
-      // jest 27 leaves its own sequencer as the name of a package.
-      const Own = await loadSequencer(createRequire(loaded.filename).resolve(own.testSequencer));
+      const Own = await loadSequencer(own.testSequencer);
       main = { Sequencer: Own, run: new session.Run(), reportedFiles: new Set() };
     } catch {
       return configs;
