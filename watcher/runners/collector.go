@@ -109,8 +109,8 @@ func (c *collector) takeLine(line []byte) {
 		c.settle(event.File)
 	case wire.Unselected:
 		c.isUnselected = true
-	case wire.Reordered:
-		c.report.Reordered = true
+	case wire.Preview:
+		c.report.Preview = true
 	case wire.End:
 		delete(c.runs, event.Run)
 		if len(c.runs) == 0 {
@@ -241,7 +241,7 @@ func (c *collector) snapshot() Report {
 	hasBegun := len(report.Runners) > 0
 	report.Selected = hasBegun && c.plan.IsSubset() && !c.isUnselected
 	report.Complete = hasBegun && len(c.runs) == 0 && !c.isGarbled
-	report.listsAll = !c.plan.IsSubset() && c.cutIDs == 0
+	report.listsAll = !c.plan.IsSubset() && !report.Preview && c.cutIDs == 0
 	report.Failures = slices.Clip(report.Failures)
 	report.Running = c.running()
 	report.Unmatched = c.unmatchedValues()

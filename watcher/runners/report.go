@@ -51,9 +51,10 @@ type Report struct {
 	// Complete says that a runner began, that all which began have ended, and that all they said could be read.
 	// The command may yet start another.
 	Complete bool
-	// Reordered says that tests which share a process ran in another order than the project's own. Tests that depend
-	// on their order may then end otherwise than in the plain command.
-	Reordered bool
+	// Preview says that a runner ran only the tests that go first, since they share a process with the rest. The caller
+	// must now run the command again with no Failed and Changed. That runner exits with a failure even if its tests
+	// pass, so that no later step of the command takes them for all.
+	Preview bool
 	// Counts leaves out the tests that the selection left out.
 	Counts Counts
 	// Failures holds those that are ready to be told: their file has ended, or has had a second more.

@@ -11,7 +11,8 @@ import (
 )
 
 // A Request is a command that may run tests, and which of them to run. With neither Only nor Quick, all of them run:
-// first those in Failed, then those related to Changed, then the rest.
+// first those in Failed, then those related to Changed, then the rest. Tests that share a process keep their order;
+// see Report.Preview.
 type Request struct {
 	// Root is the project's, and Dir is where the command runs. Both are absolute.
 	Root, Dir string

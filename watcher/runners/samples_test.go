@@ -26,8 +26,9 @@ type sample struct {
 	message string
 	detail  []string
 	// money is the file to change. If it is empty, the runner cannot tell related tests.
-	money  string
-	orders bool
+	money string
+	// orders says that related tests go first, and previews that they then run alone.
+	orders, previews bool
 }
 
 func javascriptSample(runner string, line int, message string, price ...string) sample {
@@ -42,7 +43,7 @@ func javascriptSample(runner string, line int, message string, price ...string) 
 	}
 }
 
-func pytestSample(name, command string, orders bool) sample {
+func pytestSample(name, command string) sample {
 	return sample{
 		name: name, runner: "pytest", folder: "pytest", command: command,
 		failing: "tests/test_cart.py::TestCart > test_adds_tax",
@@ -50,7 +51,7 @@ func pytestSample(name, command string, orders bool) sample {
 		skipped: "tests/test_cart.py::TestCart > test_ships",
 		price:   []string{"tests/test_price.py::test_rounds", "tests/test_price.py::test_is_plain"},
 		line:    8, message: "assert [{", detail: []string{"rate is 20", "At index 1 diff", "Whole diff"},
-		money: "src/shop/money.py", orders: orders,
+		money: "src/shop/money.py", orders: true, previews: true,
 	}
 }
 
@@ -62,7 +63,7 @@ func unittestSample(runner, command string, line int) sample {
 		skipped: "tests/test_cart.py::Cart > test_ships",
 		price:   []string{"tests/test_price.py::Price > test_rounds", "tests/test_price.py::Price > test_is_plain"},
 		line:    line, message: "AssertionError: Lists differ", detail: []string{"rate is 20", "+ [{'name': 'tea'"},
-		money: "shop/money.py", orders: true,
+		money: "shop/money.py", orders: true, previews: true,
 	}
 }
 
@@ -98,13 +99,15 @@ func samples() []sample {
 	node.orders = false
 	jest := javascriptSample("jest", 6, "toEqual", "rounds", "is plain")
 	jest.orders = false // two workers run both files at once
+	mocha := javascriptSample("mocha", 7, "Expected values to be strictly deep-equal", "price > rounds", "price > is plain")
+	mocha.previews = true
 	return []sample{
 		javascriptSample("vitest", 7, "to deeply equal", "rounds", "is plain"),
 		jest,
-		javascriptSample("mocha", 7, "Expected values to be strictly deep-equal", "price > rounds", "price > is plain"),
+		mocha,
 		node,
-		pytestSample("pytest", "make test FLAGS='--cov=src --cov-fail-under=100'", true),
-		pytestSample("pytest-xdist", "make test FLAGS='-q -n 1'", true),
+		pytestSample("pytest", "make test FLAGS='--cov=src --cov-fail-under=100'"),
+		pytestSample("pytest-xdist", "make test FLAGS='-q -n 1'"),
 		unittestSample("unittest", "python -m unittest --buffer", 11),
 		unittestSample("django", "python manage.py test -v 1", 12),
 		goSample("go", "make test"),
@@ -232,6 +235,13 @@ func (s sample) testQuick(t *testing.T, p *project) {
 
 func (s sample) testOrder(t *testing.T, p *project) {
 	got := p.run(s.command, Request{Changed: []string{s.money}})
+	expect(t, "preview", got.Preview, s.previews)
+	if s.previews {
+		expect(t, "outcomes of a preview", got.Outcomes(), s.priceOutcomes())
+		expect(t, "a preview is complete and fails", got.Complete && got.exitCode != 0, true)
+		expect(t, "gone after a preview", got.Gone([]string{s.failing, s.price[0] + " no more"}, true), nil)
+		return
+	}
 	expect(t, "counts of an ordered run", got.Counts.Passed+got.Counts.Failed, 2+len(s.price)+len(s.unrelated))
 	first := slices.IndexFunc(got.tests, func(test endedTest) bool { return test.outcome != Skipped })
 	if first < 0 || !slices.Contains(s.price, got.tests[first].id) {

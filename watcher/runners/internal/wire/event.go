@@ -32,8 +32,9 @@ const (
 	FileEnd Kind = "fileEnd"
 	// Unselected says that the run could not be narrowed as the plan asks.
 	Unselected Kind = "unselected"
-	// Reordered says that tests which share a process run in another order than the project's.
-	Reordered Kind = "reordered"
+	// Preview says that a whole run is held to the tests that go first, since they share a process with the rest.
+	// It comes before any of them starts, and the runner then exits with a failure.
+	Preview Kind = "preview"
 	// End closes a run.
 	End Kind = "end"
 )

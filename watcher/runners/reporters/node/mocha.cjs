@@ -33,7 +33,7 @@ function steer(Mocha) {
     events.begin('mocha');
     if (session.isSubset) this.options.failZero = false;
     this.options.bail = false;
-    if (this.options.parallel) this.files = selection.order(this.files, fileOf);
+    if (this.options.parallel) previewFiles(this, selection, events);
     // The runner starts after a promise, so its suites can still be changed.
     const runner = run.apply(this, args);
     events.guard(() => {
@@ -64,7 +64,12 @@ function arrange(mocha, selection, events) {
   if (mocha.options.parallel && !mocha.files.every((file) => selection.runsWholeFile(fileOf(file)))) {
     events.send({ kind: 'unselected' }); // the tests are only loaded in workers
   }
-  const isChosen = (test) => selection.runsTest(fileOf(test.file), nameOf(test));
+  const front = frontOf(root, selection);
+  if (front.size > 0) events.beginPreview();
+  const isChosen = (test) => {
+    const file = fileOf(test.file);
+    return front.size > 0 ? front.has(file) : selection.runsTest(file, nameOf(test));
+  };
   const narrow = (suite) => {
     suite.bail(false);
     suite.tests = suite.tests.filter(isChosen);
@@ -72,11 +77,22 @@ function arrange(mocha, selection, events) {
     suite.suites.forEach(narrow);
   };
   narrow(root);
-  const ordered = selection.order(root.suites, (suite) => fileOf(suite.file));
-  if (!session.isSubset && ordered.some((suite, i) => suite !== root.suites[i])) {
-    events.send({ kind: 'reordered' });
-    root.suites = ordered;
-  }
+}
+
+function frontOf(root, selection) {
+  // Without the test that has .only, others would run that the plain command leaves out.
+  if (root.hasOnly()) return new Set();
+  const files = [];
+  root.eachTest((test) => files.push(fileOf(test.file)));
+  return selection.preview(files);
+}
+
+// previewFiles is for a parallel run, where only the workers load tests. Each of them runs many files.
+function previewFiles(mocha, selection, events) {
+  const front = selection.preview(mocha.files.map(fileOf));
+  if (front.size === 0) return;
+  events.beginPreview();
+  mocha.files = mocha.files.filter((file) => front.has(fileOf(file)));
 }
 
 function explain(Mocha, error, output) {

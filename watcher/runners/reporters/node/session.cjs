@@ -18,6 +18,10 @@ const MAX_MESSAGE = 1000;
 const MAX_DETAIL = 32 << 10;
 const MAX_DEPTH = 32;
 const CUT_MARK = '\n[… cut …]\n';
+// The rank of a file that is wanted.
+const FIRST = -1;
+// The tests of a preview run twice, so they may be one file, or at most one in this many tests.
+const PREVIEW_SHARE = 5;
 
 function shorten(text, limit) {
   if (text.length <= limit) return text;
@@ -53,6 +57,17 @@ class Run {
 
   begin(runner) {
     this.send({ kind: 'begin', runner, file: fromRoot(process.cwd()) });
+  }
+
+  // beginPreview also makes the process fail. It has the last word, since runners set the code in listeners of theirs.
+  beginPreview() {
+    this.send({ kind: 'preview' });
+    const { emit } = process;
+    process.emit = function (name) {
+      const result = emit.apply(this, arguments);
+      if (name === 'exit' && !process.exitCode) process.exitCode = 1;
+      return result;
+    };
   }
 
   send(event) {
@@ -178,7 +193,7 @@ class Selection {
 
   // rank is lowest for the files that go first, and Infinity for those that are neither wanted nor related.
   rank(file) {
-    if (wantsWholeFile(file) || wantedNames(file).length > 0) return -1;
+    if (wantsWholeFile(file) || wantedNames(file).length > 0) return FIRST;
     return this.distances.has(file) ? this.distances.get(file) : Infinity;
   }
 
@@ -192,6 +207,22 @@ class Selection {
 
   runsTest(file, name) {
     return this.runsWholeFile(file) || wantsTest(file, name);
+  }
+
+  // preview returns the files to run in place of a whole run, or none. It takes each test's file, in the project's
+  // order. Tests that share a process are never reordered, since they could then pass where the plain command fails.
+  preview(files) {
+    if (isSubset) return new Set();
+    const distinct = [...new Set(files)];
+    for (const highestRank of [Number.MAX_SAFE_INTEGER, FIRST]) {
+      const front = new Set(distinct.filter((file) => this.rank(file) <= highestRank));
+      const count = files.filter((file) => front.has(file)).length;
+      const isSmall = front.size === 1 || count * PREVIEW_SHARE <= files.length;
+      if (!isSmall) continue;
+      const comesFirst = files.slice(0, count).every((file) => front.has(file));
+      return comesFirst ? new Set() : front;
+    }
+    return new Set();
   }
 
   // order returns some items by the rank of their files. Those of one rank stay in their order.

@@ -76,8 +76,7 @@ function steerRun(vitest) {
   for (const project of projectsOf(vitest)) project.config.bail = 0;
   if (session.isSubset) {
     vitest.config.passWithNoTests = true;
-    vitest.config.coverage.thresholds = undefined;
-    if (vitest.configOverride.coverage) vitest.configOverride.coverage.thresholds = undefined;
+    dropCoverageThresholds(vitest);
   }
   const { runFiles } = vitest;
   vitest.runFiles = async function (specifications, ...rest) {
@@ -85,9 +84,36 @@ function steerRun(vitest) {
     reporter.selection = selection;
     const chosen = specifications.filter((specification) => selection.runsFile(fileOf(specification)));
     narrowToNames(vitest, chosen, selection, run);
-    putFirst(vitest, selection, run);
+    if (projectsOf(vitest).some(sharesProcess)) {
+      return runFiles.call(this, await previewOrAll(vitest, chosen, selection, run), ...rest);
+    }
+    putFirst(vitest, selection);
     return runFiles.call(this, chosen, ...rest);
   };
+}
+
+function dropCoverageThresholds(vitest) {
+  vitest.config.coverage.thresholds = undefined;
+  if (vitest.configOverride.coverage) vitest.configOverride.coverage.thresholds = undefined;
+}
+
+// Before version 4 each pool has settings of its own.
+function sharesProcess({ config }) {
+  const pool = config.poolOptions?.[config.pool] ?? {};
+  return config.isolate === false || pool.isolate === false || Boolean(pool.singleThread || pool.singleFork);
+}
+
+async function previewOrAll(vitest, specifications, selection, run) {
+  const hasFront = specifications.some((specification) => selection.rank(fileOf(specification)) < Infinity);
+  // Fewer files would fall into other shards.
+  if (session.isSubset || !hasFront || vitest.config.shard) return specifications;
+  const Sequencer = vitest.config.sequence.sequencer;
+  const sorted = await new Sequencer(vitest).sort([...specifications]);
+  const front = selection.preview(sorted.map(fileOf));
+  if (front.size === 0) return specifications;
+  run.beginPreview();
+  dropCoverageThresholds(vitest);
+  return specifications.filter((specification) => front.has(fileOf(specification)));
 }
 
 async function select(vitest, specifications) {
@@ -138,7 +164,7 @@ function narrowToNames(vitest, specifications, selection, run) {
   }
 }
 
-function putFirst(vitest, selection, run) {
+function putFirst(vitest, selection) {
   const Own = vitest.config.sequence.sequencer;
   vitest.config.sequence.sequencer = function (context) {
     return wrapSequencer(new Own(context));
@@ -150,10 +176,7 @@ function putFirst(vitest, selection, run) {
     const { sort } = sequencer;
     sequencer.sort = async function (specifications) {
       const sorted = await sort.call(this, specifications);
-      const ordered = selection.order(sorted, fileOf);
-      const sharesProcess = projectsOf(vitest).some((project) => project.config.isolate === false);
-      if (sharesProcess && ordered.some((item, i) => item !== sorted[i])) run.send({ kind: 'reordered' });
-      return ordered;
+      return selection.order(sorted, fileOf);
     };
     return sequencer;
   }

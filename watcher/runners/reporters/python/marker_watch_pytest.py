@@ -1,6 +1,6 @@
 """pytest. Its variables for plugins would fail a run that overwrites PYTHONPATH, so the plugin is added from inside.
 
-Under pytest-xdist the workers choose and order the tests, and the main process reports them.
+Under pytest-xdist the workers choose the tests, and the main process reports them.
 """
 
 from __future__ import annotations
@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from types import ModuleType
 
     import pytest
+    from xdist.workermanage import WorkerController
 
 Hook = TypeVar("Hook", bound=Callable[..., Any])
 
 # With one of these options pytest runs no test, or runs for ever.
 OTHER_WORK = ("collectonly", "showfixtures", "show_fixtures_per_test", "setuponly", "setupplan", "looponfail")
-# Tests with one of these marks have been put in their order on purpose.
+# Tests with one of these marks need the tests before them.
 ORDER_MARKS = {"order", "run", "dependency", "depends", "first", "last"}
+EXIT_TESTS_FAILED = 1
 EXIT_INTERRUPTED = 2
 EXIT_INTERNAL_ERROR = 3
 EXIT_NO_TESTS = 5
@@ -74,15 +76,25 @@ def start(config: pytest.Config) -> None:
         session.restore_environment()
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
-    coverage = config.pluginmanager.get_plugin("_cov")
-    if coverage is not None and session.IS_SUBSET:
-        coverage.options.cov_fail_under = 0
-    run = None if hasattr(config, "workerinput") else session.Run("pytest")
+    if session.IS_SUBSET:
+        drop_coverage_threshold(config)
     paths = Paths(config)
-    config.pluginmanager.register(Chooser(paths, run), "marker-watch-chooser")
+    reporter = None if hasattr(config, "workerinput") else Reporter(config, paths, session.Run("pytest"))
+    config.pluginmanager.register(Chooser(paths, reporter), "marker-watch-chooser")
     config.pluginmanager.register(Explainer(), "marker-watch-explainer")
-    if run is not None:
-        config.pluginmanager.register(Reporter(config, paths, run), "marker-watch-reporter")
+    if reporter is not None:
+        config.pluginmanager.register(reporter, "marker-watch-reporter")
+
+
+def drop_coverage_threshold(config: pytest.Config) -> None:
+    coverage = config.pluginmanager.get_plugin("_cov")
+    if coverage is not None:
+        coverage.options.cov_fail_under = 0
+
+
+def preview_mark(worker_input: dict[str, str]) -> str:
+    """Returns the file by which workers tell the main process that they have chosen a preview."""
+    return os.path.join(session.FOLDER, "preview-" + worker_input.get("testrunuid", ""))
 
 
 class Paths:
@@ -107,9 +119,9 @@ class Paths:
 
 
 class Chooser:
-    def __init__(self, paths: Paths, run: session.Run | None) -> None:
+    def __init__(self, paths: Paths, reporter: Reporter | None) -> None:
         self.paths = paths
-        self.run = run
+        self.reporter = reporter
         self.selection = session.Selection()
 
     def ignores(self, path: str) -> bool | None:
@@ -130,29 +142,32 @@ class Chooser:
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, object, None]:
         yield
+        for item in items:
+            self.paths.learn(item)
+        front = self.preview(items)
         chosen = []
         others = []
         for item in items:
-            self.paths.learn(item)
-            is_chosen = self.selection.runs_test(*self.paths.split(item.nodeid))
+            file, name = self.paths.split(item.nodeid)
+            is_chosen = file in front if front else self.selection.runs_test(file, name)
             (chosen if is_chosen else others).append(item)
+        if front:
+            self.announce_preview(config)
         if others:
             config.hook.pytest_deselected(items=others)
-        items[:] = self.order(chosen)
-        if items != chosen and self.run is not None:
-            self.run.send("reordered")
+        items[:] = chosen
 
-    def order(self, items: list[pytest.Item]) -> list[pytest.Item]:
-        files = [self.paths.split(item.nodeid)[0] for item in items]
-        ranks = {file: self.selection.rank(file) for file in set(files)}
-        if len(set(ranks.values())) < 2:
-            return items
-        if any(mark.name in ORDER_MARKS for item in items for mark in item.iter_markers()):
-            return items
-        # pytest-django runs the tests that empty the database last, and they must stay there.
-        if items[0].config.pluginmanager.has_plugin("django"):
-            return items
-        return [item for _, item in sorted(zip(files, items), key=lambda pair: ranks[pair[0]])]
+    def preview(self, items: list[pytest.Item]) -> set[str]:
+        front = self.selection.preview([self.paths.split(item.nodeid)[0] for item in items])
+        if front and any(mark.name in ORDER_MARKS for item in items for mark in item.iter_markers()):
+            return set()
+        return front
+
+    def announce_preview(self, config: pytest.Config) -> None:
+        if self.reporter is not None:
+            self.reporter.begin_preview()
+        else:
+            open(preview_mark(config.workerinput), "w").close()
 
 
 class Explainer:
@@ -220,6 +235,12 @@ class Reporter:
         self.outcomes: dict[str, str] = {}
         # The number of tests still to end in each file.
         self.remaining: dict[str, int] = {}
+        self.is_preview = False
+
+    def begin_preview(self) -> None:
+        self.is_preview = True
+        drop_coverage_threshold(self.config)
+        self.run.send("preview")
 
     def count(self, nodeids: list[str]) -> None:
         self.remaining.clear()
@@ -231,12 +252,11 @@ class Reporter:
         self.count([item.nodeid for item in session.items])
 
     @hook(optionalhook=True)
-    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+    def pytest_xdist_node_collection_finished(self, node: WorkerController, ids: list[str]) -> None:
         if not self.remaining:
             self.count(ids)
-            ranks = {self.selection.rank(file) for file in self.remaining}
-            if len(ranks) > 1:
-                self.run.send("reordered")
+            if os.path.exists(preview_mark(node.workerinput)):
+                self.begin_preview()
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         with self.run.guard():
@@ -300,6 +320,8 @@ class Reporter:
     def finish(self, tests: pytest.Session) -> None:
         if session.IS_SUBSET and tests.exitstatus == EXIT_NO_TESTS:
             tests.exitstatus = 0
+        if self.is_preview and tests.exitstatus == 0:
+            tests.exitstatus = EXIT_TESTS_FAILED
         for file, count in self.remaining.items():
             if count > 0:
                 self.run.send("unfinished", file=file)

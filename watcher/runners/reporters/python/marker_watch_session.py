@@ -27,6 +27,10 @@ MAX_DEPTH = 32
 CUT_MARK = "\n[… cut …]\n"
 # The rank of a file that is neither wanted nor related.
 LAST = 1 << 30
+# The rank of a file that is wanted.
+FIRST = -1
+# The tests of a preview run twice, so they may be one file, or at most one in this many tests.
+PREVIEW_SHARE = 5
 
 
 def shorten(text: str, limit: int) -> str:
@@ -125,9 +129,26 @@ class Selection:
     def rank(self, file: str) -> int:
         """Is lowest for the files that go first."""
         if file in self.named_files or self.wants_whole_file(file):
-            return -1
+            return FIRST
         distance = self.changes.distance(file)
         return LAST if distance is None else distance
+
+    def preview(self, files: list[str]) -> set[str]:
+        """Returns the files to run in place of a whole run, or none. It takes each test's file, in the project's order.
+
+        Tests that share a process are never reordered, since they could then pass where the plain command fails.
+        """
+        if IS_SUBSET:
+            return set()
+        ranks = {file: self.rank(file) for file in set(files)}
+        for highest_rank in (LAST - 1, FIRST):
+            front = {file for file, rank in ranks.items() if rank <= highest_rank}
+            count = sum(file in front for file in files)
+            is_small = len(front) == 1 or count * PREVIEW_SHARE <= len(files)
+            if is_small:
+                comes_first = front.issuperset(files[:count])
+                return set() if comes_first else front
+        return set()
 
     def runs_file(self, file: str) -> bool:
         return not IS_SUBSET or self.rank(file) < LAST

@@ -4,8 +4,6 @@ listened to, and not replaced.
 
 from __future__ import annotations
 
-import inspect
-import itertools
 import os
 import re
 import sys
@@ -41,8 +39,11 @@ def run_and_report(
 ) -> unittest.TestResult:
     session.restore_environment()
     run = session.Run("django" if "django.test.runner" in sys.modules else "unittest")
+    is_preview = False
     with run.guard():
-        arrange(suite, run)
+        is_preview = arrange(suite)
+        if is_preview:
+            run.send("preview")
         stop_failing_fast(runner, suite)
     make_result = runner._makeResult
     reporter = Reporter(run)
@@ -54,6 +55,8 @@ def run_and_report(
         run.send("end")
     finally:
         run.close()
+    if is_preview:
+        raise SystemExit(1)  # Each caller has its own way from a result to an exit code.
     if session.IS_SUBSET and result.testsRun == 0 and result.wasSuccessful():
         result.testsRun = 1  # Since Python 3.12 the program fails if this is 0. It has been printed by now.
     return result
@@ -107,50 +110,27 @@ def tests_in(suite: Any) -> Iterator[unittest.TestCase]:
         yield from tests_in(child)
 
 
-def arrange(suite: unittest.TestSuite, run: session.Run) -> None:
+def arrange(suite: unittest.TestSuite) -> bool:
+    """Leaves the tests to run in a suite, and reports whether they are a preview."""
     selection = session.Selection()
-    ranks: dict[str, int] = {}
-
-    def is_chosen(test: Any) -> bool:
-        children = children_of(test)
-        if children is not None:
-            children[:] = [child for child in children if is_chosen(child)]
-            return bool(children)
-        file, name = identify(test)
-        return selection.runs_test(file, name) if name else selection.runs_file(file)
-
-    def rank(part: Any) -> int:
-        files = {identify(test)[0] for test in tests_in(part)}
-        for file in files - ranks.keys():
-            ranks[file] = selection.rank(file)
-        return min((ranks[file] for file in files), default=session.LAST)
-
     if session.IS_SUBSET:
-        is_chosen(suite)
-        return
-    children = children_of(suite)
-    if children is None or not (session.PLAN["wanted"] or session.PLAN["changed"]):
-        return
-    before = [id(test) for test in tests_in(suite)]
-    sort_suite(suite, rank)
-    if before != [id(test) for test in tests_in(suite)]:
-        run.send("reordered")
+        narrow(suite, lambda file, name: selection.runs_test(file, name) if name else selection.runs_file(file))
+        return False
+    if not (session.PLAN["wanted"] or session.PLAN["changed"]):
+        return False
+    front = selection.preview([identify(test)[0] for test in tests_in(suite)])
+    if front:
+        narrow(suite, lambda file, name: file in front)
+    return bool(front)
 
 
-def sort_suite(suite: Any, rank: Callable[[Any], int]) -> None:
-    children = children_of(suite)
+def narrow(part: Any, is_chosen: Callable[[str, str], bool]) -> bool:
+    """Drops the tests whose file and name are not chosen, and reports whether any is left."""
+    children = children_of(part)
     if children is None:
-        return
-    for child in children:
-        sort_suite(child, rank)
-    groups = itertools.groupby(list(children), key=database_group)
-    children[:] = [child for _, group in groups for child in sorted(group, key=rank)]
-
-
-def database_group(part: Any) -> list[str]:
-    """Django runs the tests that empty the database after those that do not, so tests move only within their kind."""
-    first = next(tests_in(part), None)
-    return [base.__name__ for base in inspect.getmro(type(first)) if base.__module__ == "django.test.testcases"]
+        return is_chosen(*identify(part))
+    children[:] = [child for child in children if narrow(child, is_chosen)]
+    return bool(children)
 
 
 def copy_writes(stream: TextIO, copy: Callable[[str], None]) -> Callable[[], None]:
