@@ -242,7 +242,9 @@ var presets = []*Preset{
 	},
 	{
 		Name: "bacon", startLines: notReliably, runsOtherTools: true, silentSuccess: true,
-		Behavior: Behavior{Reads: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second},
+		Behavior: Behavior{
+			Reads: []string{"*.rs", "*.toml", "Cargo.lock"}, FollowUp: 500 * ms, TriggerWindow: 5 * time.Second,
+		},
 		lines: []linePattern{
 			{showsActivity, `^ +(Checking|Compiling) \S+ v\d`},
 			{identifiesTool | ends | fails | coloured, baconBadges + `(\x1b\[48;5;9m| \d+ errors? | \d+ fails? |error code)`},

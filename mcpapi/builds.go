@@ -114,6 +114,7 @@ func (s *Server) describeBuild(ctx context.Context, build *watcher.Build, format
 	}
 	var found []diagnostics.Diagnostic
 	for _, finding := range review.Standing {
+		finding.Detail = "" // the output holds it
 		found = append(found, finding.Diagnostic)
 	}
 	reply := buildReply{

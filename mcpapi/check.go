@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -18,6 +20,8 @@ import (
 
 const (
 	maxPaths         = 1000
+	maxTests         = 1000
+	maxTestBytes     = 4096
 	defaultCheckWait = 45 * time.Second
 )
 
@@ -31,10 +35,12 @@ const (
 
 // CheckArguments are the arguments of check_build.
 type CheckArguments struct {
+	Tests     []string `json:"tests,omitempty" help:"Run only these: test files, folders, testIds or FILE::NAME"`
+	Quick     bool     `json:"quick,omitempty" help:"Run only fast checks, and tests related to the changes"`
 	Checks    []string `json:"checks,omitempty" help:"Names of the checks to ask. Default: all"`
 	Paths     []string `json:"paths" help:"Only these files or folders count as a watcher's inputs. Default: all"`
 	TimeoutMs *int     `json:"timeoutMs" min:"0" max:"3600000" help:"Default 45000"`
-	Rerun     bool     `json:"rerun" help:"Run everything again, as after installing a package"`
+	Rerun     bool     `json:"rerun" help:"Run everything again, with no cache"`
 	Dir       string   `json:"dir,omitempty" help:"The folder that you work in, if that may be another git worktree"`
 
 	// The rest is for `check` and its hooks, and is not in the tool's schema.
@@ -54,9 +60,9 @@ func (s *Server) checkTool() server.ServerTool {
 	}
 	// Some clients drop a server's instructions, so the description says all that they do.
 	offered := tool.New("check_build",
-		"Call this after edits and before you finish, instead of running the build, linter or tests yourself: "+
-			"do the files on disk pass now? Only verdict passed is a pass. failed: mend the diagnostics, "+
-			"except preexisting ones, and call again. "+
+		"Do the files on disk pass the project's build, linter and tests? Use it instead of the shell: give tests "+
+			"or quick while you work, and no argument before you finish. Only verdict passed is a pass. "+
+			"failed: mend the diagnostics, except preexisting ones. "+
 			"pending: call again. stale or unknown: see hint and tail. In a git worktree, give dir.", effect, s.check)
 	// Claude Code otherwise hides the tool behind a search.
 	offered.Tool.Meta = mcp.NewMetaFromMap(tool.Fields(struct {
@@ -70,6 +76,9 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 	if len(arguments.Paths) > maxPaths {
 		return reply, tool.Faultf(tool.InvalidArgument,
 			"paths takes at most %d entries. Name their folders, or leave it out.", maxPaths)
+	}
+	if err := checkTests(arguments.Tests); err != nil {
+		return reply, err
 	}
 	called := time.Now()
 	several := s.trees.AreSeveral()
@@ -87,6 +96,8 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 	question := s.askerOf(ctx, arguments.Conversation)
 	question.Checks = arguments.Checks
 	question.Paths = arguments.Paths
+	question.Tests = arguments.Tests
+	question.Quick = arguments.Quick
 	question.Timeout = milliseconds(arguments.TimeoutMs, defaultCheckWait)
 	question.Rerun = arguments.Rerun
 	defer tool.ProgressIfSlow(ctx, func() string { return s.describeChecks(project, question.Env) })()
@@ -97,6 +108,9 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 	answer.FirstLook = answer.FirstLook || arguments.AllWarnings
 	reply, err = s.replyTo(answer, called)
 	reply.Hook = advice
+	if len(arguments.Paths) > 0 && slices.ContainsFunc(answer.Results, checks.Result.IsOfRun) {
+		reply.addHint("paths narrows no run. To run only some tests, give tests.")
+	}
 	if several {
 		reply.Dir = project.Root()
 	}
@@ -104,6 +118,18 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 		s.doubtTheTree(ctx, &reply, answer, project.Began(question))
 	}
 	return reply, err
+}
+
+func checkTests(values []string) error {
+	if len(values) > maxTests {
+		return tool.Faultf(tool.InvalidArgument, "tests takes at most %d entries. Name their files or folders.", maxTests)
+	}
+	for _, value := range values {
+		if strings.TrimSpace(value) == "" || len(value) > maxTestBytes || strings.ContainsRune(value, 0) {
+			return tool.Faultf(tool.InvalidArgument, "tests: %.80q is no file, folder or testId.", value)
+		}
+	}
+	return nil
 }
 
 func ask(

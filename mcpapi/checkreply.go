@@ -14,12 +14,15 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // The parts of a reply add up to less than the 8,000 bytes past which clients cut it.
 const (
-	// findingsBytes is shared with the rows and the steps that were not checked.
+	// findingsBytes is shared with the rows, the lists of tests and the steps that were not checked.
+	// Where there is no tail, the findings get its room too.
 	findingsBytes             = 5200
+	idsBytes                  = 700
 	rowsBytes                 = 2500
 	notCheckedBytes           = 1700
 	whyChars                  = 300
@@ -28,6 +31,9 @@ const (
 	hintChars                 = 400
 	commandChars, reasonChars = 100, 200
 )
+
+// NoTestMatches begins the hint that names values of tests.
+const NoTestMatches = "No test matches"
 
 // A CheckReply is the reply of check_build.
 type CheckReply struct {
@@ -52,6 +58,10 @@ type CheckReply struct {
 	// NotChecked names the steps that were left out, as far as they fit.
 	NotChecked        []discover.NotChecked `json:"notChecked,omitempty"`
 	OmittedNotChecked int                   `json:"omittedNotChecked,omitempty"`
+	// LostTests and Flaky are listed as far as they fit.
+	LostTests        []checks.LostTest `json:"lostTests,omitempty"`
+	OmittedLostTests int               `json:"omittedLostTests,omitempty"`
+	Flaky            []string          `json:"flaky,omitempty"`
 	// IntroducedCount is nil without a baseline.
 	IntroducedCount *int `json:"introducedCount,omitempty"`
 	// HasNoChecks says that the project has none.
@@ -82,6 +92,11 @@ type CheckRow struct {
 	Reason     string         `json:"reason,omitempty"`
 	// RanAgain says why an earlier pass of the same sources did not answer.
 	RanAgain string `json:"ranAgain,omitempty"`
+	// Unfinished says that the run goes on.
+	Unfinished bool            `json:"unfinished,omitempty"`
+	Tests      *runners.Counts `json:"tests,omitempty"`
+	Running    []string        `json:"running,omitempty"`
+	Fix        string          `json:"fix,omitempty"`
 }
 
 func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, err error) {
@@ -94,6 +109,7 @@ func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, 
 	}
 	r.NotChecked = fitNotChecked(answer.NotChecked)
 	r.OmittedNotChecked = len(answer.NotChecked) - len(r.NotChecked)
+	r.describeTests(answer)
 	r.addHint(strings.Join(answer.Problems, " "))
 	r.addHint(worst.Hint)
 	if worst.Build != nil {
@@ -109,7 +125,7 @@ func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, 
 		r.ChangedFiles = fitList(worst.Changed, changedFilesBytes)
 		r.LastOutcome = worst.Outcome
 		r.OmittedCount = len(worst.Changed) - len(r.ChangedFiles)
-	case worst.Build == nil:
+	case worst.Build == nil && !worst.Unfinished && answer.Verdict != checks.Passed:
 		r.Tail = fitTail(worst.Recent, tailBytes)
 		r.addHint(worst.Reason)
 	default:
@@ -118,6 +134,22 @@ func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, 
 	}
 	r.Hint = results.FirstChars(r.Hint, hintChars)
 	return r, err
+}
+
+func (r *CheckReply) describeTests(answer checks.Answer) {
+	r.LostTests = fitList(answer.LostTests, idsBytes)
+	r.OmittedLostTests = len(answer.LostTests) - len(r.LostTests)
+	var flaky []string
+	for _, result := range answer.Results {
+		flaky = append(flaky, result.Flaky...)
+	}
+	r.Flaky = fitList(flaky, idsBytes)
+	if len(answer.Unmatched) > 0 {
+		r.addHint(fmt.Sprintf("%s %.200s.", NoTestMatches, strings.Join(answer.Unmatched, ", ")))
+	}
+	if len(flaky) > len(r.Flaky) {
+		r.addHint(fmt.Sprintf("%d tests are flaky.", len(flaky)))
+	}
 }
 
 func (r *CheckReply) addHint(hint string) { r.Hint = strings.TrimSpace(r.Hint + " " + hint) }
@@ -130,6 +162,13 @@ func fitRows(all []checks.Result) []CheckRow {
 			Name: result.Name, Command: results.FirstChars(result.Command, commandChars), Verdict: result.Verdict,
 			Remembered: result.Remembered, Partial: result.Partial, Queued: result.Queued,
 			Reason: results.FirstChars(result.Reason, reasonChars), RanAgain: results.FirstChars(result.RanAgain, reasonChars),
+		}
+		row.Unfinished = result.Unfinished
+		row.Tests = result.Tests
+		row.Running = fitList(result.Running, idsBytes)
+		// A command that was cut would do something else.
+		if len(result.Fix) <= idsBytes {
+			row.Fix = result.Fix
 		}
 		if result.Build != nil {
 			row.Version = result.Build.Version
@@ -178,9 +217,13 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 	if answer.HasBaseline {
 		r.IntroducedCount = &answer.Introduced
 	}
-	r.HasLateOutput = answer.Worst.Build.Late() != ""
+	r.HasLateOutput = answer.Worst.Build != nil && answer.Worst.Build.Late() != ""
 	findings := slices.Clone(answer.Findings)
 	room := findingsBytes - len(tool.Encode(r.Checks)) - len(tool.Encode(r.NotChecked))
+	room -= len(tool.Encode(r.LostTests)) + len(tool.Encode(r.Flaky))
+	if hasDetail(answer.Worst) {
+		room += tailBytes
+	}
 	if answer.Verdict == checks.Passed {
 		// Warnings that the asker has been told of are only counted, so that a pass stays small.
 		findings = slices.DeleteFunc(findings, func(f watcher.Finding) bool { return !f.New && !answer.FirstLook })
@@ -198,10 +241,10 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b watcher.Finding) int { return urgency(b) - urgency(a) })
-	r.Diagnostics = fitList(findings, room)
+	r.Diagnostics = fitFindings(groupFailures(findings), room)
 	r.ErrorCount = &answer.Errors
 	r.WarningCount = &answer.Warnings
-	r.OmittedCount = answer.Errors + answer.Warnings - len(r.Diagnostics)
+	r.OmittedCount = answer.Errors + answer.Warnings - countOf(r.Diagnostics)
 }
 
 // explain says where to read on, and shows the end of a build that no diagnostic explains.
@@ -210,6 +253,9 @@ func (r *CheckReply) explain(worst checks.Result) (err error) {
 	switch {
 	case r.Verdict == checks.Passed && r.OmittedCount > 0 && r.Hint == "":
 		r.Hint = "get_build lists the warnings."
+	case worst.Unfinished:
+		r.addHint("The run goes on. Edit, or call again for the rest.")
+	case hasDetail(worst) && r.OmittedCount == 0 && !slices.ContainsFunc(r.Diagnostics, isCut):
 	case r.Verdict == checks.Passed, r.Verdict == checks.Unknown && r.Hint != "":
 	case r.Verdict == checks.Unknown && r.HasLateOutput && worst.Errors > 0:
 		r.addHint("Errors came after the build's end line: get_build has them as lateOutput.")
@@ -222,11 +268,20 @@ func (r *CheckReply) explain(worst checks.Result) (err error) {
 	placed := slices.ContainsFunc(worst.Findings, func(f watcher.Finding) bool {
 		return f.Severity == diagnostics.Error && f.File != ""
 	})
-	if r.Verdict == checks.Passed || (placed && r.Verdict == checks.Failed) {
+	if worst.Verdict == checks.Passed || worst.Unfinished || hasDetail(worst) || (placed && r.Verdict == checks.Failed) {
 		return nil
 	}
 	r.Tail, err = tailOf(worst.Build)
 	return err
+}
+
+func hasDetail(result checks.Result) bool {
+	return slices.ContainsFunc(result.Findings, func(f watcher.Finding) bool { return f.Detail != "" })
+}
+
+// isCut reports whether a finding lacks some of its detail, or has none.
+func isCut(finding watcher.Finding) bool {
+	return finding.Detail == "" || runners.IsShortened(finding.Detail)
 }
 
 // urgency puts what was there at the start last; otherwise errors first, and new ones first among their kind.

@@ -112,7 +112,8 @@ func (s *Server) instructions() string {
 	if s.project != nil {
 		text = append(text, "After your edits, call check_build "+
 			"instead of running the project's build, linter or tests yourself: "+
-			"it answers for the files on disk now. Only `passed` is a pass. "+
+			"it answers for the files on disk now. While you work, give `tests` (files or testIds) or `quick`. "+
+			"Before you finish, call it with no argument. Only `passed` is a pass. "+
 			"On `failed`, mend the diagnostics that are not `preexisting` and call it again; "+
 			"on `pending`, call it again; on `stale`, follow the hint. "+
 			"A build from get_build or await_build may predate your last edit.")

@@ -61,7 +61,7 @@ type BuildSummary struct {
 	Outcome      markers.Outcome `json:"outcome,omitempty"`
 }
 
-// An overallStatus is the status of the command line's watcher, or its like for a project without one, with the builds'.
+// An overallStatus is the status of the given watcher, or its like for a project without one, with the builds'.
 type overallStatus struct {
 	watcher.Status
 	watcher.Summary

@@ -42,6 +42,9 @@ type RunResult struct {
 	ExitCode int
 	// Trouble is what went wrong that the output does not show.
 	Trouble string
+
+	// reported are the failures that its test runners told.
+	reported diagnostics.Report
 }
 
 // Root is the folder of the project that it belongs to.
@@ -83,6 +86,9 @@ func (b *Build) analyse() (*Analysis, error) {
 		return nil, err
 	}
 	b.origin.fromRoot(&analysis.Report)
+	if b.Run != nil {
+		analysis.addReported(b.Run.reported)
+	}
 	b.analysis = analysis
 	b.analysed = length
 	b.compared = nil

@@ -10,6 +10,7 @@ import (
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher/environ"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // Config describes a command: a watcher, or a run.
@@ -27,6 +28,8 @@ type Config struct {
 	Patterns []*regexp.Regexp
 	// Quiet keeps it out of the live output.
 	Quiet bool
+	// Tests, if set, has a run's test runners steered. StartRun fills in its Root, Dir, Argv and Env.
+	Tests *runners.Request
 
 	// The rest is for a watcher.
 

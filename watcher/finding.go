@@ -28,6 +28,8 @@ type Finding struct {
 	New bool `json:"new,omitempty"`
 	// Preexisting says that it was there when the asker's conversation began.
 	Preexisting bool `json:"preexisting,omitempty"`
+	// Count is set where it stands for several failures with one place and message.
+	Count int `json:"count,omitempty"`
 	// FromVersion is the earlier build that reported it, if this one did not look again.
 	FromVersion int `json:"fromVersion,omitempty"`
 

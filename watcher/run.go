@@ -9,6 +9,7 @@ import (
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher/internal/live"
 	"marker-watch-mcp/watcher/internal/oneshot"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // runPreset stands in a run's Span, so that no Build lacks one.
@@ -21,10 +22,11 @@ type Run struct {
 	origin  origin
 	process *oneshot.Run // nil if it could not start
 	refusal error
+	session *runners.Session // nil if it is not steered
 }
 
 // StartRun starts config.Command on pipes, with no input. Of the rest it uses Dir, Root, Check,
-// Env, Variables, Patterns and Quiet.
+// Env, Variables, Patterns, Quiet and Tests.
 // A command that cannot start is a run that fails, as it is in a shell. The caller must call Wait.
 func (h *History) StartRun(processes *Processes, config Config, timeout time.Duration) *Run {
 	r := &Run{history: h}
@@ -43,6 +45,9 @@ func (h *History) StartRun(processes *Processes, config Config, timeout time.Dur
 		Argv: config.Command, Dir: r.origin.dirs[0], Outputs: []*results.Output{r.Output}, Timeout: timeout,
 		Env: config.Env.ForRun().With(config.Variables...),
 	}
+	if config.Tests != nil {
+		r.steer(*config.Tests, &spec)
+	}
 	if !config.Quiet {
 		spec.Copy = func(p []byte) { h.live.Write(config.Check, p) }
 	}
@@ -54,19 +59,24 @@ func (h *History) StartRun(processes *Processes, config Config, timeout time.Dur
 // A run that was cancelled gives none. Call it once.
 func (r *Run) Wait() *Build {
 	ended := &RunResult{ExitCode: -1}
+	isCancelled := false
 	if r.refusal != nil {
 		ended.Trouble = r.refusal.Error() + "."
 		_, _ = fmt.Fprintln(r.Output, r.refusal)
 		r.Output.Close()
 	} else {
 		result := r.process.Wait()
-		if result.Ending == oneshot.Cancelled {
-			r.history.drop(&r.OpenBuild)
-			r.Output.Release()
-			return nil
-		}
+		isCancelled = result.Ending == oneshot.Cancelled
 		ended.ExitCode = result.Code
 		ended.Trouble = result.Trouble
+	}
+	if r.session != nil {
+		ended.reported = FailuresOf(r.session.Close())
+	}
+	if isCancelled {
+		r.history.drop(&r.OpenBuild)
+		r.Output.Release()
+		return nil
 	}
 	build := &Build{Output: r.Output, Check: r.Check, Run: ended, origin: r.origin}
 	build.Span = markers.Span{Preset: runPreset, Start: r.Start, StartKnown: true, ReadsFrom: r.Start, End: time.Now()}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/options"
@@ -173,7 +174,11 @@ func checkAll(
 	answers := each(daemons, func(daemon *share.Client) checked {
 		question := questionFor(daemon.Info)
 		question.Dir = daemon.Dir
-		question.Rerun, question.Paths, question.Checks = line.Rerun, shares[daemon], line.Checks
+		question.Rerun = line.Rerun
+		question.Paths = shares[daemon]
+		question.Checks = line.Checks
+		question.Quick = line.Quick
+		question.Tests = testsFrom(here, daemon.Dir, line.Tests)
 		if line.Wait > 0 {
 			question.TimeoutMs = new(int(line.Wait.Milliseconds()))
 		}
@@ -192,6 +197,19 @@ func checkAll(
 		})
 	}
 	return answers, nil
+}
+
+// testsFrom spells values of --tests from the root. One whose file is not found from here is taken for a testId.
+func testsFrom(here, root string, values []string) []string {
+	values = slices.Clone(values)
+	for i, value := range values {
+		file, _, _ := strings.Cut(value, "::")
+		relative, err := filepath.Rel(root, from(here, file))
+		if _, missing := os.Lstat(from(here, file)); err == nil && missing == nil && here != root {
+			values[i] = relative + value[len(file):]
+		}
+	}
+	return values
 }
 
 // An askedPath is absolute: as it was given, and without symlinks.

@@ -134,6 +134,8 @@ func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer 
 	}
 	report := results.FirstChars(describeAll(slices.Concat(failing, unsure), here, false), hookChars)
 	switch {
+	case len(failing) > 0 && !slices.ContainsFunc(failing, func(c checked) bool { return c.Verdict != checks.Passed }):
+		return event.Tell("The checks pass, but tests were skipped or removed. Put them back, or say why they go:\n" + report)
 	case len(failing) > 0:
 		return event.Tell("The project's build is failing:\n" + report)
 	case len(unsure) > 0:

@@ -15,6 +15,7 @@ import (
 
 	"marker-watch-mcp/cmd/marker-watch-mcp/internal/hooks"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/runners"
 )
 
 const program = "marker-watch-mcp"
@@ -23,6 +24,7 @@ const program = "marker-watch-mcp"
 var version = "0.1.0-dev"
 
 func main() {
+	runners.RunShim()
 	if watcher.RunKeeper() {
 		return
 	}

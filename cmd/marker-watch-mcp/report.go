@@ -10,7 +10,9 @@ import (
 
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
+	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher/checks"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // describeAll names files as they are seen from the directory here.
@@ -29,7 +31,11 @@ func describeAll(answers []checked, here string, colours palette) string {
 			if finding.Preexisting && *cmp.Or(answer.IntroducedCount, new(0)) > 0 {
 				finding.Message += " (preexisting)"
 			}
+			if finding.Count > 1 {
+				finding.Message += fmt.Sprintf(" (and %d more tests)", finding.Count-1)
+			}
 			fmt.Fprintln(&text, describeDiagnostic(finding.Diagnostic, colours))
+			describeFailure(&text, finding.Diagnostic)
 		}
 		for _, path := range answer.ChangedFiles {
 			fmt.Fprintln(&text, printable(fromHere(path))+": changed, and not built")
@@ -38,6 +44,7 @@ func describeAll(answers []checked, here string, colours palette) string {
 			fmt.Fprintln(&text, printable(answer.Tail))
 		}
 		describeRows(&text, answer.Checks, colours)
+		describeTests(&text, answer.CheckReply)
 		describeNotChecked(&text, answer.CheckReply)
 		if len(answers) > 1 || answer.label != share.DefaultName {
 			text.WriteString(answer.label + ": ")
@@ -79,6 +86,7 @@ func (c checked) summary() string {
 	}
 	// A failure's hint only says which tool reads on.
 	showsHint := c.Hint != "" && c.Verdict != checks.Failed && c.OmittedCount == 0
+	showsHint = showsHint || strings.HasPrefix(c.Hint, mcpapi.NoTestMatches)
 	if showsHint || c.Verdict == checks.Stale {
 		summary += "\n" + c.Hint
 	}
@@ -90,6 +98,46 @@ func plural(count int, noun string) string {
 		return noun
 	}
 	return noun + "s"
+}
+
+func describeFailure(text io.Writer, failure diagnostics.Diagnostic) {
+	if failure.TestID != "" {
+		fmt.Fprintln(text, printable("    test: "+failure.TestID))
+	}
+	for line := range strings.Lines(failure.Detail) {
+		fmt.Fprintln(text, printable(strings.TrimRight("    "+line, " \r\n")))
+	}
+}
+
+func describeTests(text io.Writer, reply mcpapi.CheckReply) {
+	for _, row := range reply.Checks {
+		for _, id := range row.Running {
+			fmt.Fprintln(text, printable("  running: "+id))
+		}
+		if row.Fix != "" {
+			fmt.Fprintln(text, printable("  fix: "+row.Fix))
+		}
+	}
+	for _, id := range reply.Flaky {
+		fmt.Fprintln(text, printable("  flaky: "+id))
+	}
+	for _, test := range reply.LostTests {
+		fmt.Fprintln(text, printable(fmt.Sprintf("  lost: %s (was %s, now %s)", test.TestID, test.Was, test.Now)))
+	}
+	if reply.OmittedLostTests > 0 {
+		fmt.Fprintf(text, "  lost: %d more\n", reply.OmittedLostTests)
+	}
+}
+
+func describeCounts(counts runners.Counts) string {
+	text := fmt.Sprintf("%d passed", counts.Passed)
+	if counts.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", counts.Failed)
+	}
+	if counts.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", counts.Skipped)
+	}
+	return text
 }
 
 func describeNotChecked(text io.Writer, reply mcpapi.CheckReply) {
@@ -115,8 +163,11 @@ func describeRows(text io.Writer, rows []mcpapi.CheckRow, colours palette) {
 			note = strings.TrimSpace(note + " ran again: " + row.RanAgain)
 		case row.Queued:
 			note = "queued"
-		case row.Verdict == checks.Pending && note == "":
+		case row.Unfinished, row.Verdict == checks.Pending && note == "":
 			note = "still running"
+		}
+		if row.Tests != nil {
+			note = strings.TrimSuffix(describeCounts(*row.Tests)+"; "+note, "; ")
 		}
 		if note != "" {
 			note = " (" + note + ")"

@@ -31,6 +31,11 @@ type Diagnostic struct {
 	Message string `json:"message"`
 	Code    string `json:"code,omitempty"`
 	Test    string `json:"test,omitempty"`
+	// TestID and Detail come from a test runner's report. Detail is its whole account, and what the test printed.
+	TestID string `json:"testId,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Unlisted counts further failures with this place and message, which are past the limit of a list.
+	Unlisted int `json:"-"`
 	// OutputLine counts the lines given to the Finder, from 0.
 	OutputLine int `json:"outputLine"`
 	// Stream names the stream, such as "stderr". Only callers that read several streams set it.

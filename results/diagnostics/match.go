@@ -21,18 +21,34 @@ func problemOf(d Diagnostic) problem {
 
 // Unmatched reports, for each diagnostic in some, whether others lacks it. A diagnostic that only moved to another
 // line still matches. Each of others matches once, so a second copy is unmatched.
+// Two ids of tests decide by themselves. A watcher's text gives none, and is matched by file and name.
 func Unmatched(some, others []Diagnostic) []bool {
-	counts := map[problem]int{}
+	ids := map[string]int{}
+	withID := map[problem]int{}
+	withoutID := map[problem]int{}
 	for _, other := range others {
-		counts[problemOf(other)]++
+		if other.TestID == "" {
+			withoutID[problemOf(other)]++
+		} else {
+			ids[other.TestID]++
+			withID[problemOf(other)]++
+		}
 	}
 	unmatched := make([]bool, len(some))
 	for i, d := range some {
 		p := problemOf(d)
-		counts[p]--
-		unmatched[i] = counts[p] < 0
+		if d.TestID == "" {
+			unmatched[i] = !takeOne(withoutID, p) && !takeOne(withID, p)
+		} else {
+			unmatched[i] = !takeOne(ids, d.TestID) && !takeOne(withoutID, p)
+		}
 	}
 	return unmatched
+}
+
+func takeOne[Key comparable](counts map[Key]int, key Key) bool {
+	counts[key]--
+	return counts[key] >= 0
 }
 
 // ShortTest is the test's name without its suites, which tools print in some places only.

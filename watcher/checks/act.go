@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/inputs"
 )
 
@@ -65,11 +64,19 @@ func (p *Project) factsOf(q *inquiry, d definition, k key, seen *sighting) facts
 		key:          k,
 		unreadable:   p.snapshot.Unreadable,
 		renewalDue:   p.renewals.Due(),
+		sinceHead:    q.sinceHead,
 	}
+	f.othersWantOtherTests = slices.ContainsFunc(p.questions, func(other *inquiry) bool {
+		return other.waitsFor(c.name, func(its definition) bool { return its.selectionSum() != k.selection })
+	})
+	f.currentIsAwaited = c.current != nil && slices.ContainsFunc(p.questions, func(other *inquiry) bool {
+		return other.waitsFor(c.name, func(its definition) bool { return its.selectionSum() == c.current.key.selection })
+	})
 	for _, name := range d.spec.Needs {
 		f.needs = append(f.needs, q.progress[name].result)
 	}
-	f.hasTheirProducts = !slices.ContainsFunc(d.allNeeds, func(name string) bool { return !q.progress[name].needsProducts })
+	mayLackProducts := func(name string) bool { return !q.progress[name].needsProducts }
+	f.hasTheirProducts = !slices.ContainsFunc(d.allNeeds, mayLackProducts)
 	for _, r := range p.runs {
 		if r.check.current == r {
 			f.running = append(f.running, r)
@@ -153,9 +160,10 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 	case wait:
 		p.wantLook(decided.until)
 	case join:
-		if c.current.mayAnswer(f.key) {
+		if c.current.mayAnswer(f.key) && !c.current.delivered {
 			asked.joined = c.current
 		}
+		return c.current.resultSoFar(f.key)
 	case startRun:
 		if freed := p.turns.take(); freed != nil {
 			p.turnFreed = freed
@@ -164,6 +172,7 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 		}
 		asked.joined = p.startRun(q, f)
 		asked.started++
+		return asked.joined.resultSoFar(f.key)
 	case stopRuns:
 		for _, r := range decided.runs {
 			r.stop()
@@ -190,71 +199,20 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 	return pending
 }
 
+// resultSoFar returns the failures that a run has told, if they are true of the files, or else Pending.
+func (r *run) resultSoFar(now key) Result {
+	if r.early == nil || r.isStopped || len(r.spoiledBy) > 0 || !r.mayAnswer(now) {
+		return Result{Verdict: Pending}
+	}
+	result := *r.early
+	result.run = r
+	return result
+}
+
 // mayAnswer reports whether a run has a key but for the sources, which its end will judge.
 func (r *run) mayAnswer(now key) bool {
 	now.files.sources = r.key.files.sources
 	return now == r.key
-}
-
-func (p *Project) startRun(q *inquiry, f facts) *run {
-	c := p.checks[f.check.name]
-	spec := f.definition.spec
-	r := &run{
-		check:        c,
-		env:          q.question.Env,
-		tools:        f.progress.tools,
-		key:          f.key,
-		why:          c.whyAgain(f.key, q.question.Env, f.progress.tools),
-		isRerun:      q.question.Rerun || c.owesRerun,
-		needs:        f.definition.allNeeds,
-		inBackground: q.reply == nil,
-		snapshot:     p.snapshot,
-		start:        time.Now(),
-	}
-	for _, d := range q.asked {
-		r.company = append(r.company, d.spec.Name)
-	}
-	if c.previous != nil {
-		r.changedBefore = c.previous.changed
-		r.why = cmp.Or(r.why, c.previous.whyRepeated())
-		c.previous.changed = nil
-	}
-	config := p.configOf(f.definition, r.env)
-	config.Command = spec.Run.Argv
-	config.Variables = f.definition.runVariables
-	c.owesRerun = false
-	if r.isRerun || (spec.Kind != "" && !c.mayUseCaches(f.key)) {
-		config.Command = firstSet(spec.Uncached, spec.Run).Argv
-		config.Variables = slices.Concat(config.Variables, discover.CachesOff(r.env.With(config.Variables...)))
-	}
-	process := p.History().StartRun(p.config.Processes, config, spec.Timeout)
-	r.process = process
-	c.current = r
-	p.runs = append(p.runs, r)
-	p.firstStart = cmp.Or(p.firstStart, r.start)
-	p.helpers.Go(func() {
-		build := process.Wait()
-		end := time.Now()
-		p.turns.giveBack()
-		result := resultOfRun(build)
-		p.call(func() {
-			r.end = end
-			r.result = result
-			r.isStopped = r.isStopped || build == nil
-			p.lastEnd = later(p.lastEnd, end)
-			p.wantLook(time.Now())
-		})
-	})
-	return r
-}
-
-// whyRepeated names the packages that changed under the run, if they spoiled it.
-func (r *run) whyRepeated() string {
-	at := slices.IndexFunc(r.spoiledBy, func(change inputs.Change) bool { return change.Class == inputs.Packages })
-	if at < 0 {
-		return ""
-	}
-	return r.spoiledBy[at].Path + " changed"
 }
 
 // isOnlyAWatcher reports whether the project's only check is a watcher that was given with no run.

@@ -32,6 +32,9 @@ type Answer struct {
 	// Introduced counts the errors that the conversation's baseline lacks. HasBaseline says that it has one.
 	Introduced  int
 	HasBaseline bool
+	// LostTests are those that no longer run, the gravest first. Unmatched holds the values of Tests that named none.
+	LostTests []LostTest
+	Unmatched []string
 	// LastEdit is no earlier than the last change to a source.
 	LastEdit time.Time
 	// HasNoChecks says that the project has none at all.
@@ -52,6 +55,12 @@ func (p *Project) noteResult(q *inquiry, d definition, result Result) {
 	if result.Build != nil && result.Build.Run == nil {
 		result.Command = d.spec.Watch.Line
 	}
+	if d.part == namedTests && d.spec.RunTests.IsSet() {
+		result.Command = d.spec.RunTests.Line
+	}
+	if result.Verdict == Failed {
+		result.Fix = cmp.Or(d.spec.Fix, result.Fix)
+	}
 	result.lastEdit = c.lastEdit()
 	if result.hasFindings() {
 		result.Findings = slices.Clone(result.Findings)
@@ -67,8 +76,10 @@ func (p *Project) answerIfDue(q *inquiry) {
 	hasNewFailure := false
 	for _, d := range q.asked {
 		result := q.progress[d.spec.Name].result
-		isPending = isPending || result.Verdict == Pending
-		hasNewFailure = hasNewFailure || (result.Verdict == Failed && result.introduced > 0)
+		isPending = isPending || result.isOpen()
+		// Whoever asks again after an early answer wants the rest.
+		wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && !q.question.fromHook
+		hasNewFailure = hasNewFailure || (result.Verdict == Failed && result.introduced > 0 && !wasTold)
 	}
 	isOverdue := !time.Now().Before(q.deadline)
 	mayAwaitRun := len(p.runs) > 0 || p.turnFreed != nil || !p.renewals.Due().IsZero()
@@ -102,12 +113,34 @@ func (p *Project) answer(q *inquiry) {
 		}
 		results = append(results, result)
 	}
+	isSelective := len(q.question.Tests) > 0 || q.question.Quick
 	leftOut := len(results) < len(q.listing.checks) || len(q.listing.problems)+len(notChecked) > 0
-	joined := joinResults(results, leftOut)
+	joined := joinResults(results, leftOut || isSelective || ranNoTest(results))
+	joined.Unmatched = q.unmatched()
+	if len(joined.Unmatched) > 0 && joined.Verdict == Passed {
+		joined.Verdict = Unknown
+		joined.Partial = false
+	}
 	joined.Problems = q.listing.problems
 	joined.NotChecked = notChecked
 	joined.HasNoChecks = len(q.listing.checks) == 0
 	p.send(q, reply{answer: joined})
+}
+
+// ranNoTest reports whether test runners began, and none of them ran a test.
+func ranNoTest(results []Result) bool {
+	hasRunner := slices.ContainsFunc(results, func(r Result) bool { return r.Tests != nil })
+	ranTest := slices.ContainsFunc(results, func(r Result) bool { return r.Tests != nil && r.Tests.Passed+r.Tests.Failed > 0 })
+	return hasRunner && !ranTest
+}
+
+// unmatched returns the values of Tests that no check can have run.
+func (q *inquiry) unmatched() []string {
+	return slices.DeleteFunc(slices.Clone(q.question.Tests), func(value string) bool {
+		return slices.ContainsFunc(q.asked, func(d definition) bool {
+			return slices.Contains(d.only, value) && !slices.Contains(q.progress[d.spec.Name].result.unmatched, value)
+		})
+	})
 }
 
 // addProgress shows what a check with no result is doing, if it does that in the asker's environment.
@@ -117,6 +150,11 @@ func (p *Project) addProgress(result *Result, q *inquiry) {
 	case c == nil, result.Verdict != Pending && !result.isNoWatcher:
 	case c.current != nil && c.current.key.env == q.envKey:
 		result.Since = c.current.start
+		report := c.current.process.Tests()
+		result.Running = report.Running
+		if len(report.Runners) > 0 {
+			result.Tests = new(report.Counts)
+		}
 		result.Recent = c.current.process.Recent(recentLines, recentChars)
 	case c.current != nil:
 		result.Queued = true
@@ -168,6 +206,7 @@ func (a *Answer) addFindings(result Result, listedBy map[diagnostics.Diagnostic]
 		same := finding.Diagnostic
 		same.OutputLine = 0
 		same.Printed = ""
+		same.Detail = ""
 		switch first, isListed := listedBy[same]; {
 		case !isListed || first == result.Name:
 			listedBy[same] = result.Name

@@ -5,6 +5,7 @@ import (
 
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // A baseline is a check's whole result for the files as they were when a conversation began.
@@ -14,16 +15,29 @@ type baseline struct {
 	unlisted int
 	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
 	unexplained uint64
+	tests       runners.Report
 }
 
 func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
 
 func (r Result) canBeBaseline() bool {
-	return r.hasFindings() && !r.Partial && (r.Verdict == Passed || r.Verdict == Failed)
+	isWhole := !r.Partial && !r.Unfinished && !r.isSomeTests
+	return r.hasFindings() && isWhole && (r.Verdict == Passed || r.Verdict == Failed)
 }
 
 func baselineOf(r Result) *baseline {
-	return &baseline{findings: slices.Clone(r.Findings), unlisted: r.unlistedErrors(), unexplained: r.unexplained}
+	return &baseline{
+		findings: withoutDetails(r.Findings), unlisted: r.unlistedErrors(), unexplained: r.unexplained, tests: r.report,
+	}
+}
+
+// withoutDetails returns a copy that is cheap to keep.
+func withoutDetails(findings []watcher.Finding) []watcher.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Detail = ""
+	}
+	return findings
 }
 
 func (r Result) unlistedErrors() int {

@@ -55,6 +55,9 @@ func (p *Project) count(c *check, change inputs.Change) {
 	if !change.IsEdit() {
 		return
 	}
+	if change.Class == inputs.Source && change.Kind != inputs.Unknown {
+		c.tests.noteChange(change.Path)
+	}
 	if !isPlainEdit(change) {
 		c.otherChangeAt = later(c.otherChangeAt, change.Latest)
 	}
@@ -114,6 +117,7 @@ func (p *Project) conclude(r *run) {
 	c.current = nil
 	c.previous = r
 	r.process = nil
+	r.early = nil
 	for _, change := range r.spoiledBy {
 		if needsRenewal(change) && r.covers(change) {
 			p.renewals.Add(change, r.end)
@@ -132,8 +136,10 @@ func (p *Project) conclude(r *run) {
 		c.spoiled = 0
 		r.key.files.sources = c.files.sources
 		r.result.assumeFresh(p.unsureOfFiles())
+		r.result.Flaky = c.tests.noteValid(r)
 		c.remember(r)
 	}
+	r.outcomes = nil
 }
 
 // unsureOfFiles says why even a valid run may not be true of the files, or returns "".
@@ -166,7 +172,7 @@ func (p *Project) forgetEndedRuns() {
 	})
 }
 
-// noteEditsBetweenRuns queues for a new time the edits that the last run's products may hide, though they came after it.
+// noteEditsBetweenRuns queues for a new time the edits after the last run that its products may hide.
 func (p *Project) noteEditsBetweenRuns(changes []inputs.Change) {
 	for _, change := range changes {
 		switch {

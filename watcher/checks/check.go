@@ -7,6 +7,7 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // maxValidRuns bounds the runs that a check remembers. The oldest goes.
@@ -45,6 +46,7 @@ type check struct {
 	// owesRerun says that its next run is a rerun, whoever starts it.
 	owesRerun bool
 
+	tests *testHistory
 	// lastTools are as the last asker had them.
 	lastTools inputs.Tools
 	watch     *watch // nil until a watcher is started
@@ -60,6 +62,11 @@ type run struct {
 	env   environ.Env
 	tools inputs.Tools
 	key   key
+	// selection is which tests it runs. isSteered says that test runners, if it has any, are told so and report.
+	selection selection
+	isSteered bool
+	// mayFindStamp says that the run before may have left its make target looking done.
+	mayFindStamp bool
 	// why says what it ran for, where that was no source.
 	why string
 	// isRerun says that a caller's rerun began it, and inBackground that no caller did.
@@ -81,8 +88,20 @@ type run struct {
 	spoiledBy []inputs.Change
 
 	result Result
-	// delivered says that an asker has had its result.
-	delivered bool
+	// outcomes are those of its own tests, from its end until it is concluded.
+	outcomes map[string]runners.Outcome
+	// early holds the failures that it has told while under way.
+	early *Result
+	// delivered says that an asker has had its result, or its early one. That had toldErrors errors.
+	delivered  bool
+	toldErrors int
+}
+
+// isOwed reports whether the run has more to tell than any asker has had.
+func (r *run) isOwed() bool { return !r.delivered || r.result.Errors > r.toldErrors }
+
+func (r *run) isWholePass() bool {
+	return r.result.Verdict == Passed && r.key.selection == 0 && r.selection.part == allTests
 }
 
 // covers reports whether a change may have come under the run.
@@ -106,6 +125,14 @@ func (c *check) lastEdit() time.Time {
 
 func (c *check) remember(r *run) {
 	c.valid = append(c.valid[max(0, len(c.valid)+1-maxValidRuns):], r)
+	kept := 0
+	for i, earlier := range slices.Backward(c.valid) {
+		kept += earlier.result.weight()
+		if kept > maxKeptTests && earlier != r {
+			c.valid = slices.Delete(c.valid, 0, i+1)
+			break
+		}
+	}
 }
 
 // forgetRuns makes the check run anew. A run that is under way may have begun before what the caller
@@ -128,6 +155,7 @@ func (p *Project) updateChecks(all *listing) {
 			continue
 		}
 		c := &check{name: name, scopeText: d.scopeText, scope: d.scope, suspects: map[string]time.Time{}}
+		c.tests = newTestHistory()
 		if p.snapshot != nil {
 			c.editedAt = inputs.Diff(nil, p.snapshot)[0].Latest
 		}

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -10,6 +11,7 @@ import (
 
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // ShellConversation names the asker that every plain `check` is. It lasts as long as the project.
@@ -43,7 +45,9 @@ type conversation struct {
 	baselines map[checkKey]*baseline
 	told      map[checkKey][]watcher.Finding
 	shown     map[checkKey]*baseline // by the hook after an edit
-	sentBack  map[string]time.Time   // by root: the last edit at that time
+	// tests holds the last outcomes of those that have failed, or ended otherwise than in the baseline.
+	tests    map[checkKey]map[string]runners.Outcome
+	sentBack map[string]time.Time // by root: the last edit at that time
 	// explained holds the steps of the last answer whose reason it has had.
 	explained map[string]bool
 }
@@ -63,6 +67,7 @@ func (c *conversations) use(question Question) (found *conversation, isNew bool)
 		baselines: map[checkKey]*baseline{},
 		told:      map[checkKey][]watcher.Finding{},
 		shown:     map[checkKey]*baseline{},
+		tests:     map[checkKey]map[string]runners.Outcome{},
 		sentBack:  map[string]time.Time{},
 	}
 	isNew = true
@@ -111,6 +116,7 @@ func (c *conversations) forget(gone func(checkKey) bool) {
 		maps.DeleteFunc(one.baselines, func(key checkKey, _ *baseline) bool { return gone(key) })
 		maps.DeleteFunc(one.shown, func(key checkKey, _ *baseline) bool { return gone(key) })
 		maps.DeleteFunc(one.told, func(key checkKey, _ []watcher.Finding) bool { return gone(key) })
+		maps.DeleteFunc(one.tests, func(key checkKey, _ map[string]runners.Outcome) bool { return gone(key) })
 		maps.DeleteFunc(one.sentBack, func(root string, _ time.Time) bool { return gone(checkKey{root: root}) })
 	}
 }
@@ -136,17 +142,18 @@ func (c *conversations) offer(key checkKey, env uint64, result Result) {
 	}
 }
 
-// excuse weighs a result against an asker's baseline. A tree without one, such as a
-// worktree made since, takes that of the tree in which the conversation began.
+// baselineOf gives a tree without one, such as a worktree made since, that of the tree in which the conversation began.
+func (c *conversation) baselineOf(key checkKey) *baseline {
+	return cmp.Or(c.baselines[key], c.baselines[checkKey{name: key.name}])
+}
+
+// excuse weighs a result against an asker's baseline.
 func (c *conversations) excuse(question Question, key checkKey, result *Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	one, _ := c.use(question)
-	from := one.baselines[key]
-	if from == nil {
-		from = one.baselines[checkKey{name: key.name}]
-	}
-	from.excuse(result)
+	one.baselineOf(key).excuse(result)
+	result.isAllNews = !slices.Contains(watcher.Unmatched(result.Findings, one.told[key]), false)
 }
 
 // sendBack reports whether the asker has not yet been sent back with the files as they are.
@@ -195,18 +202,21 @@ func (c *conversations) compare(question Question, root string, answer *Answer) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	one, _ := c.use(question)
-	var gone []watcher.Finding
+	var allFixed []watcher.Finding
 	for _, result := range answer.Results {
 		if !result.hasFindings() {
 			continue
 		}
 		key := checkKey{root, result.Name}
 		before, wasTold := one.told[key]
+		lost := one.noteLostTests(key, result)
+		answer.LostTests = append(answer.LostTests, lost...)
 		// What a partial build did not revisit still stands, whether or not it is listed.
 		standing := slices.Concat(result.Findings, onlyUnmatched(result.unrevisited, result.Findings))
-		one.told[key] = standing
+		fixed, unrevisited := result.sortOut(onlyUnmatched(before, standing), lost)
+		one.told[key] = withoutDetails(slices.Concat(standing, unrevisited))
 		answer.FirstLook = answer.FirstLook || !wasTold
-		if !wasTold && result.Build.Run == nil {
+		if !wasTold && result.run == nil {
 			answer.Fixed += result.fixed
 			continue
 		}
@@ -214,11 +224,11 @@ func (c *conversations) compare(question Question, root string, answer *Answer) 
 			isIntroduced := result.hasBaseline && !result.Findings[i].Preexisting
 			result.Findings[i].New = isUntold && (wasTold || isIntroduced)
 		}
-		if result.showsFixes {
-			gone = append(gone, onlyUnmatched(onlyUnmatched(before, standing), gone)...)
-		}
+		allFixed = append(allFixed, onlyUnmatched(fixed, allFixed)...)
 	}
-	answer.Fixed += len(gone)
+	answer.Fixed += len(allFixed)
+	sortLostTests(answer.LostTests)
+	answer.Partial = answer.Partial || (answer.Verdict == Passed && answer.mayHideFailure())
 	answer.listFindings()
 	if question.Conversation != ShellConversation {
 		one.explainOnce(answer)
@@ -240,7 +250,7 @@ func (c *conversation) explainOnce(answer *Answer) {
 		rest = append(rest, step)
 	}
 	c.explained = explained
-	answer.NotChecked = append(first, rest...)
+	answer.NotChecked = slices.Concat(first, rest)
 }
 
 func onlyUnmatched(some, others []watcher.Finding) (kept []watcher.Finding) {

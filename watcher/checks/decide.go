@@ -93,6 +93,10 @@ type facts struct {
 	hasTheirProducts bool
 	// running are the runs of all the checks that are under way.
 	running []*run
+	// currentIsAwaited says that a caller waits for the check's run, and othersWantOtherTests that one waits for another.
+	currentIsAwaited     bool
+	othersWantOtherTests bool
+	sinceHead            sinceHead
 	// unreadable is a source that could not be looked at, and renewalDue when files get their new times.
 	unreadable string
 	renewalDue time.Time
@@ -117,6 +121,8 @@ var checkRules = []rule[facts]{
 	{facts.followsWatcher, facts.followWatcher},
 	{facts.mayRestartWatcher, act[facts](restartWatcher)},
 	{facts.cannotRun, facts.answerInDoubt},
+	{facts.hasNoRelatedTest, facts.passWithNoTest},
+	{facts.runsOtherTests, facts.stopOwnRun},
 	{facts.hasOvertakenRuns, facts.stopOvertakenRuns},
 	{facts.isRunning, act[facts](join)},
 	{facts.hasTriedInBackground, facts.giveUp},
@@ -156,7 +162,8 @@ func hasNotPassed(v Verdict) bool { return v != Passed && v != Pending }
 func (f facts) needsFailedCheck() bool { return f.firstNeed(hasNotPassed) != "" }
 
 func (f facts) skipForNeed() decision {
-	return answerWith(Result{Verdict: Skipped, Reason: "It needs " + f.firstNeed(hasNotPassed) + ", which has not passed."})
+	reason := "It needs " + f.firstNeed(hasNotPassed) + ", which has not passed."
+	return answerWith(Result{Verdict: Skipped, Reason: reason})
 }
 
 func (f facts) needsPendingCheck() bool { return f.firstNeed(isPending) != "" }
@@ -168,20 +175,28 @@ func (f facts) waitForNeed() decision {
 // knownRun returns the run whose result is true of the key, or nil. A pass is remembered. A failure may
 // have a cause outside the key, so it goes only to those who waited for it, or else to the next asker.
 func (f facts) knownRun() *run {
-	for _, r := range slices.Backward(f.check.valid) {
-		wasAwaited := r == f.progress.joined && r.key.withoutIgnored() == f.key.withoutIgnored()
-		if r.key != f.key && !wasAwaited {
-			continue
-		}
-		isOwed := r.result.Verdict == Passed || !r.delivered || f.question.Passive
-		isReusable := isOwed && f.unreadable == "" && !f.progress.needsNewProducts
-		isLatest := r == f.check.previous && f.check.current == nil
-		if (wasAwaited || isReusable) && (isLatest || !f.progress.needsProducts) {
-			return r
-		}
+	r := f.lastRunOfKey()
+	if r == nil || r.needsSequel() || (r.isWholePass() && f.hasFailedSince(r)) {
 		return nil
 	}
+	isOwed := r.isWholePass() || r.isOwed() || f.question.Passive
+	isReusable := isOwed && f.unreadable == "" && !f.progress.needsNewProducts
+	isLatest := r == f.check.previous && f.check.current == nil
+	if (f.hasAwaited(r) || isReusable) && (isLatest || !f.progress.needsProducts) {
+		return r
+	}
 	return nil
+}
+
+func (f facts) hasAwaited(r *run) bool {
+	return r == f.progress.joined && r.key.withoutIgnored() == f.key.withoutIgnored()
+}
+
+// hasFailedSince reports whether some of a run's tests have failed since, under its key.
+func (f facts) hasFailedSince(passed *run) bool {
+	return slices.ContainsFunc(f.check.valid, func(r *run) bool {
+		return r.key.ofAllTests() == passed.key && r.result.Verdict == Failed && r.start.After(passed.start)
+	})
 }
 
 func (f facts) hasKnownRun() bool { return f.knownRun() != nil }
@@ -190,12 +205,12 @@ func (f facts) answerWithRun() decision {
 	known := f.knownRun()
 	result := known.result
 	result.run = known
-	result.Remembered = result.Verdict == Passed && known.end.Before(f.calledAt)
+	result.Remembered = known.isWholePass() && known.end.Before(f.calledAt)
 	if !result.Remembered {
 		result.RanAgain = known.why
 	}
 	said := f.watched.decision
-	disagrees := said.action == answer && said.result.Verdict != result.Verdict
+	disagrees := said.action == answer && said.result.Verdict != result.Verdict && known.key.selection == 0
 	return decision{action: answer, result: result, contradicts: f.watched.keepsState && disagrees}
 }
 
@@ -208,17 +223,20 @@ func (f facts) holdBack() decision {
 	return answerWith(Result{Verdict: Skipped, Reason: "A hook does not start it.", isHeldBack: true})
 }
 
-func (f facts) hasRun() bool { return f.definition.spec.Run.IsSet() }
-
-func (f facts) takesWatchersWord() bool {
-	wantsRun := f.question.needsRun || f.question.Rerun
-	return f.definition.spec.Watch.IsSet() && !(wantsRun && f.hasRun())
+func (f facts) hasRun() bool {
+	spec := f.definition.spec
+	return spec.Run.IsSet() || (f.definition.part == namedTests && spec.RunTests.IsSet())
 }
 
-// lastRun returns the newest valid run in the asker's environment, or nil.
+func (f facts) takesWatchersWord() bool {
+	wantsRun := f.question.needsRun || f.question.Rerun || f.definition.part == namedTests
+	return f.definition.spec.Watch.IsSet() && (!wantsRun || !f.hasRun())
+}
+
+// lastRun returns the newest valid run in the asker's environment that failed or was whole, or nil.
 func (f facts) lastRun() *run {
 	for _, r := range slices.Backward(f.check.valid) {
-		if r.key.env == f.key.env {
+		if r.key.env == f.key.env && (r.result.Verdict != Passed || r.isWholePass()) {
 			return r
 		}
 	}
@@ -257,6 +275,29 @@ func (f facts) answerInDoubt() decision {
 	return answerWith(Result{Verdict: Unknown})
 }
 
+func (f facts) hasNoRelatedTest() bool {
+	if f.definition.part != relatedTests {
+		return false
+	}
+	next := f.nextSelection()
+	return next.part == relatedTests && len(next.failed)+len(next.changed) == 0
+}
+
+func (f facts) passWithNoTest() decision {
+	return answerWith(Result{Verdict: Passed, Partial: true, Reason: "Nothing has changed, so no test ran."})
+}
+
+// runsOtherTests reports whether the run under way, for which nobody waits, keeps a caller from the tests that it wants.
+func (f facts) runsOtherTests() bool {
+	r := f.check.current
+	isInTheWay := r != nil && r.key.selection != f.key.selection && !r.isStopped && r.end.IsZero()
+	return isInTheWay && !f.currentIsAwaited && !f.inBackground
+}
+
+func (f facts) stopOwnRun() decision {
+	return decision{action: stopRuns, runs: []*run{f.check.current}}
+}
+
 // overtakenRuns returns the runs that an edit from before the question has made useless.
 func (f facts) overtakenRuns() (overtaken []*run) {
 	for _, r := range f.running {
@@ -279,7 +320,10 @@ func (f facts) stopOvertakenRuns() decision {
 func (f facts) isRunning() bool { return f.check.current != nil }
 
 func (f facts) hasTriedInBackground() bool {
-	return f.inBackground && (f.progress.started >= maxBackgroundStarts || f.progress.result.Verdict != Pending)
+	last := f.lastRunOfKey()
+	owesSequel := last != nil && last.needsSequel()
+	hasTried := f.progress.started >= maxBackgroundStarts || f.progress.result.Verdict != Pending
+	return f.inBackground && ((hasTried && !owesSequel) || f.progress.started >= maxStarts || f.othersWantOtherTests)
 }
 
 func (f facts) giveUp() decision { return answerWith(Result{Verdict: Unknown}) }

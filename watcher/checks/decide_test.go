@@ -32,6 +32,7 @@ func newScene() *scene {
 	s.facts = facts{now: at(100), calledAt: at(100), hasTheirProducts: true}
 	s.facts.definition.spec.Run = discover.Shell("check")
 	s.facts.progress.result.Verdict = Pending
+	s.facts.check.tests = newTestHistory()
 	return s
 }
 
@@ -181,6 +182,23 @@ var decisionCases = []struct {
 		s.facts.definition.spec.Kind = "test"
 		s.facts.question.Env = environ.Env{"A=postgres://db"}
 	}},
+	{"a pass of some tests, when all are wanted", "run", func(s *scene) { s.ran(Passed).key.selection++ }},
+	{"a pass of some tests that has been told", "run", func(s *scene) { s.facts.key.selection++; s.ran(Passed).delivered = true }},
+	{"the failed tests now pass", "run", func(s *scene) { s.ran(Passed).selection.part = failedTests }},
+	{"the first tests have failed", "run", func(s *scene) { s.ran(Failed).selection.part = firstTests }},
+	{"a pass, and then a failure of some tests", "run", func(s *scene) {
+		s.ran(Passed).delivered = true
+		some := s.ran(Failed)
+		some.key.selection++
+		some.start = at(60)
+	}},
+	{"quick, and nothing has changed", "passed: no test", func(s *scene) {
+		s.facts.definition.part = relatedTests
+		s.facts.sinceHead.isKnown = true
+	}},
+	{"quick, and what changed is not known", "run", func(s *scene) { s.facts.definition.part = relatedTests }},
+	{"other tests run for nobody", "stop", func(s *scene) { s.running(true).key.selection++ }},
+	{"other tests run for a caller", "join", func(s *scene) { s.running(true).key.selection++; s.facts.currentIsAwaited = true }},
 	{"a passive question", "unknown", func(s *scene) { s.facts.question.Passive = true }},
 	{"a run is under way", "join", func(s *scene) { s.running(true) }},
 	{"an edit from before the question overtook it", "stop", func(s *scene) { s.running(true, edit("a.c", 99)) }},

@@ -43,8 +43,8 @@ func (f toolFacts) noBuildHint() string {
 			"the watcher's option to queue (watchexec --on-busy-update=queue, entr -a).",
 			paths[0], f.newest.Version, ignoreAdvice("the build writes it", paths))
 	}
-	hint := fmt.Sprintf("No build began within %s of the change to %s. Add --run to have it checked all the same, or have "+
-		"the watcher watch it (as with watchexec -w PATH); if the watcher is slow, raise --trigger-window.%s",
+	hint := fmt.Sprintf("No build began within %s of the change to %s. Add --run to have it checked all the same, "+
+		"or have the watcher watch it (as with watchexec -w PATH); if the watcher is slow, raise --trigger-window.%s",
 		f.window().Round(time.Millisecond), paths[0], ignoreAdvice("no check reads it", paths))
 	if f.newest.Preset.StartsSilently(false) {
 		hint += " This tool prints no start line, so it may still be working: call again."

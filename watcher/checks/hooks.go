@@ -11,12 +11,18 @@ import (
 	"marker-watch-mcp/watcher/environ"
 )
 
-// meetWait is how long the start of a conversation may be held up by a look at the files.
-const meetWait = time.Second
+const (
+	// meetWait is how long the start of a conversation may be held up by a look at the files.
+	meetWait = time.Second
+	// clockLag is how far file times can trail the clock.
+	clockLag = 10 * time.Millisecond
+)
 
 // Meet notes that a conversation began at a time, unless it is known, and takes for its baseline what is already
 // known of the files, or is about to be from a watcher's build. It starts nothing.
 func (p *Project) Meet(asker Question, began time.Time) {
+	// An edit that follows at once could otherwise seem to be from before.
+	defer func() { time.Sleep(time.Until(began.Add(clockLag))) }()
 	var wasAsked bool
 	p.call(func() { wasAsked = len(p.checks) > 0 })
 	if p.conversations.begin(asker, began) && wasAsked {
@@ -77,7 +83,7 @@ func (p *Project) AfterEdit(ctx context.Context, question Question) (answer Answ
 
 // A StopDecision is what to do with an agent that is about to stop.
 type StopDecision struct {
-	// SendBack is for errors that the conversation introduced, once for the same files.
+	// SendBack is for errors that the conversation introduced and tests that it lost, once for the same files.
 	SendBack bool
 	// Unchanged says that the conversation has changed nothing. Then nothing is run.
 	Unchanged bool
@@ -98,7 +104,7 @@ func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, St
 		lastFailed := r.Verdict == Stale && r.Outcome == markers.Failure
 		return lastFailed || (r.Verdict == Failed && r.introduced > 0)
 	})
-	sendBack := isToBlame && p.conversations.sendBack(question, p.root, answer.LastEdit)
+	sendBack := (isToBlame || answer.mayHideFailure()) && p.conversations.sendBack(question, p.root, answer.LastEdit)
 	return answer, StopDecision{SendBack: sendBack}, nil
 }
 

@@ -20,6 +20,8 @@ type key struct {
 	// definition stands for the check's own, and needs for the keys of the checks that it needs.
 	definition uint64
 	needs      uint64
+	// selection stands for the tests that were asked for, and is 0 for all.
+	selection uint64
 }
 
 // fileSums add up the Deltas of a check's changes. So going back to an earlier state gives the earlier sums.
@@ -37,15 +39,21 @@ func (k key) withoutIgnored() key {
 	return k
 }
 
+func (k key) ofAllTests() key {
+	k.selection = 0
+	return k
+}
+
 func keyOf(c *check, d definition, q *inquiry, others map[string]key) key {
 	k := key{
 		files:      c.files,
 		tools:      q.progress[c.name].tools.Sum(),
 		env:        q.envKey,
 		definition: maphash.String(seed, d.text),
+		selection:  d.selectionSum(),
 	}
 	for _, name := range d.spec.Needs {
-		k.needs += maphash.Comparable(seed, others[name].withoutIgnored())
+		k.needs += maphash.Comparable(seed, others[name].withoutIgnored().ofAllTests())
 	}
 	return k
 }
@@ -54,7 +62,7 @@ func keyOf(c *check, d definition, q *inquiry, others map[string]key) key {
 func (c *check) whyAgain(now key, env environ.Env, tools inputs.Tools) string {
 	for _, r := range slices.Backward(c.valid) {
 		switch {
-		case r.key.files.sources != now.files.sources || r.result.Verdict != Passed:
+		case r.key.files.sources != now.files.sources || !r.isWholePass() || now.selection != 0:
 			continue
 		case r.key.env != now.env:
 			return "the environment differs in " + listSome(environ.Differences(r.env, env))
@@ -83,13 +91,13 @@ func listSome(names []string) string {
 // mayUseCaches reports whether a tool's own cache of results can be believed: only plain edits have come since a pass.
 func (c *check) mayUseCaches(now key) bool {
 	for _, r := range slices.Backward(c.valid) {
-		same := r.key
+		same := r.key.ofAllTests()
 		same.files = now.files
 		same.needs = now.needs
 		if same != now || !r.start.After(c.otherChangeAt) {
 			return false
 		}
-		if r.result.Verdict == Passed {
+		if r.isWholePass() {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
@@ -18,6 +19,7 @@ var ErrNoSuchCheck = errors.New("there is no check")
 
 // A listing is a project's checks as one asker has them.
 type listing struct {
+	root       string
 	checks     []definition
 	problems   []string
 	notChecked []discover.NotChecked
@@ -40,8 +42,15 @@ type definition struct {
 	// watchText is the same for its watcher. scopeText stands for its scope: if that changes, the check starts anew.
 	watchText string
 	scopeText string
+	testing   func() discover.Testing
+
+	// The rest is filled in for one question.
+
 	// allNeeds names the checks that come before it, directly or not.
 	allNeeds []string
+	// part is which of its tests are wanted, and only names them.
+	part part
+	only []string
 }
 
 func (l *listing) find(name string) (found definition, ok bool) {
@@ -73,7 +82,7 @@ func (l *lister) list(env environ.Env) (*listing, error) {
 			return nil, err
 		}
 	}
-	all := &listing{problems: found.Problems, notChecked: found.NotChecked}
+	all := &listing{root: l.root, problems: found.Problems, notChecked: found.NotChecked}
 	for _, spec := range found.Checks {
 		defined, err := l.define(spec, env)
 		if err != nil {
@@ -110,6 +119,8 @@ func (l *lister) define(spec discover.Spec, env environ.Env) (d definition, err 
 		spec.Programs = discover.ProgramsOf(firstSet(spec.Run, spec.Watch), d.dir, env.With(d.runVariables...))
 	}
 	d.spec = spec
+	dir := d.dir
+	d.testing = sync.OnceValue(func() discover.Testing { return discover.TestingOf(spec, dir, env.With(spec.Env...)) })
 	d.text = fmt.Sprintf("%q %q %q %q %v", spec.Run.Argv, spec.Dir, d.runVariables, spec.Patterns, spec.Timeout)
 	d.scope, err = inputs.NewScope(l.root, spec.Inputs, spec.Ignore)
 	return d, err
@@ -149,13 +160,28 @@ func (l *listing) choose(question Question) ([]definition, error) {
 		}
 		slices.Sort(d.allNeeds)
 		d.allNeeds = slices.Compact(d.allNeeds)
+		d.part, d.only = l.partFor(d, question)
 		chosen = append(chosen, d)
 	}
 	for _, d := range l.checks {
-		isNamed := len(question.Checks) == 0 || slices.Contains(question.Checks, d.spec.Name)
-		if isNamed && (d.spec.Eager || !question.onlyEager) {
+		if isNamed(d, question) && l.isWanted(d, question) {
 			add(d.spec.Name)
 		}
 	}
 	return chosen, nil
+}
+
+func isNamed(d definition, question Question) bool {
+	return len(question.Checks) == 0 || slices.Contains(question.Checks, d.spec.Name)
+}
+
+func (l *listing) isWanted(d definition, question Question) bool {
+	part, _ := l.partFor(d, question)
+	switch {
+	case len(question.Tests) > 0:
+		return part == namedTests
+	case question.Quick:
+		return part == relatedTests || d.spec.Eager
+	}
+	return d.spec.Eager || !question.onlyEager
 }

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/inputs"
+	"marker-watch-mcp/watcher/internal/git"
 )
 
 // A look gathers, away from the loop, all that one round of decisions needs. The files come
@@ -37,9 +39,12 @@ type lookFor struct {
 	listing *listing
 	// toolsOf holds the texts of the definitions whose tools are known, by check.
 	toolsOf map[string]string
+	// needsHead names the checks that have had no whole run, in the inquiry's first look.
+	needsHead []string
 
-	tools map[string]inputs.Tools
-	err   error
+	sinceHead sinceHead
+	tools     map[string]inputs.Tools
+	err       error
 }
 
 func (p *Project) beginLook() {
@@ -52,6 +57,9 @@ func (p *Project) beginLook() {
 			l.options.KeepsPackages = false
 		}
 		for name, asked := range q.progress {
+			if c := p.checks[name]; !q.wasLookedAt && !q.question.Passive && (c == nil || !c.tests.hadWholeRun) {
+				wanted.needsHead = append(wanted.needsHead, name)
+			}
 			wanted.toolsOf[name] = asked.toolsOf
 		}
 		q.wasLookedAt = true
@@ -115,6 +123,13 @@ func (l *lookFor) gather(ctx context.Context, lister *lister, probe *inputs.Prob
 		}
 	}
 	asked, _ := l.listing.choose(l.inquiry.question)
+	goesByHead := slices.ContainsFunc(asked, func(d definition) bool {
+		return slices.Contains(l.needsHead, d.spec.Name) && d.part != namedTests && d.testing() != discover.DoesNotTest
+	})
+	if goesByHead {
+		paths, err := git.Changed(ctx, lister.root)
+		l.sinceHead = sinceHead{paths: paths, isKnown: err == nil}
+	}
 	for _, d := range asked {
 		if d.spec.Reason == "" && l.toolsOf[d.spec.Name] != d.text {
 			l.tools[d.spec.Name] = probe.Tools(ctx, d.scope, d.spec.Programs, d.dir, l.env.ForRun().With(d.runVariables...))
@@ -171,6 +186,9 @@ func (p *Project) update(found *lookFor) bool {
 	if err != nil {
 		p.fail(q, err)
 		return false
+	}
+	if found.sinceHead.isKnown {
+		q.sinceHead = found.sinceHead
 	}
 	isCovered := !slices.ContainsFunc(q.asked, func(d definition) bool {
 		c := p.checks[d.spec.Name]

@@ -25,7 +25,10 @@ type Question struct {
 	// Checks names those to ask, besides the ones that they need. Empty means all.
 	Checks []string
 	// Paths, if given, are a watcher's only inputs. A run checks everything.
-	Paths   []string
+	Paths []string
+	// Tests names the only tests to run. Quick runs the eager checks and the tests that a change may concern.
+	Tests   []string
+	Quick   bool
 	Timeout time.Duration
 	// Rerun takes no remembered pass, no watcher's word and no tool's cache.
 	Rerun bool
@@ -57,6 +60,20 @@ type inquiry struct {
 	// wasLookedAt says that a look has begun since the call.
 	wasLookedAt bool
 	progress    map[string]*progress // by check
+	sinceHead   sinceHead
+}
+
+// sinceHead holds the files that git shows as changed, where a check has had no whole run to go by.
+type sinceHead struct {
+	paths   []string
+	isKnown bool
+}
+
+// waitsFor reports whether the caller is waiting for a check, in a form that matches.
+func (q *inquiry) waitsFor(name string, matches func(definition) bool) bool {
+	return q.reply != nil && q.isWaitedFor() && slices.ContainsFunc(q.asked, func(d definition) bool {
+		return d.spec.Name == name && q.progress[name].result.isOpen() && matches(d)
+	})
 }
 
 type reply struct {
@@ -101,6 +118,7 @@ func (p *Project) deliver(answer *Answer, question Question) {
 		for _, result := range answer.Results {
 			if result.run != nil {
 				result.run.delivered = true
+				result.run.toldErrors = result.Errors
 			}
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/runners"
 )
 
 // A Verdict is what is known of the files on disk. Only Passed is a pass.
@@ -63,6 +64,15 @@ type Result struct {
 	Errors   int
 	Warnings int
 
+	// Tests is set if a test runner reported. Unfinished says that the run which failed goes on.
+	Tests      *runners.Counts
+	Unfinished bool
+	// Running holds the tests that have begun and not ended, and Flaky those that failed and passed under this key.
+	Running []string
+	Flaky   []string
+	// Fix is a command that mends the failure.
+	Fix string
+
 	// With Pending: Queued says that the run waits for its turn, Since is when the build under way
 	// began, if one has, and Recent is its last output.
 	Queued bool
@@ -70,6 +80,11 @@ type Result struct {
 	Recent string
 
 	run *run // that gave it, if any
+	// report lacks its Failures, which are among the Findings.
+	report runners.Report
+	// isSomeTests says that only some tests were asked for, and unmatched holds the values that named none.
+	isSomeTests bool
+	unmatched   []string
 	// isHeldBack is for tests that a hook may not start, isRestless for sources that never held still,
 	// and isNoWatcher for a watch command that ended with no build.
 	isHeldBack  bool
@@ -83,11 +98,29 @@ type Result struct {
 	// introduced counts the errors that the asker's baseline, if there is one, lacks.
 	introduced  int
 	hasBaseline bool
+	// isAllNews says that the asker has had none of its findings.
+	isAllNews bool
 
 	showsFixes  bool
 	unrevisited []watcher.Finding // earlier ones, on which a partial build is silent
 	fixed       int               // against the build before
 }
+
+// weight is about what a result takes in memory, counted in ids of tests.
+func (r Result) weight() int {
+	const bytesOfID = 100
+	weight := r.report.Counts.Passed + r.report.Counts.Failed + r.report.Counts.Skipped
+	for _, finding := range r.Findings {
+		weight += len(finding.Detail) / bytesOfID
+	}
+	return weight
+}
+
+// IsOfRun reports whether a run gave the result, and no watcher.
+func (r Result) IsOfRun() bool { return r.run != nil }
+
+// isOpen reports whether more is to come.
+func (r Result) isOpen() bool { return r.Verdict == Pending || r.Unfinished }
 
 func (r Result) hasFindings() bool { return r.Freshness != "" }
 

@@ -207,7 +207,8 @@ func (f toolFacts) window() time.Duration {
 	return f.behavior.TriggerWindow
 }
 
-// buildDue is when the build that is lacking should have shown. Zero means that it may be running unseen, or is sure to come.
+// buildDue is when the build that is lacking should have shown.
+// Zero means that it may be running unseen, or is sure to come.
 func (f toolFacts) buildDue() time.Time {
 	startedAt := f.all.seen.record.StartedAt
 	preset := f.tool.Preset

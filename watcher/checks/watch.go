@@ -10,7 +10,8 @@ import (
 	"marker-watch-mcp/watcher/inputs"
 )
 
-// maxWatchedChanges bounds the changes that are kept for a watcher. Past it, the older half counts as one unknown change.
+// maxWatchedChanges bounds the changes that are kept for a watcher.
+// Past it, the older half counts as one unknown change.
 const maxWatchedChanges = 8192
 
 // A watch is one life of a check's watcher. It belongs to the loop.
@@ -37,7 +38,9 @@ type watch struct {
 }
 
 func newWatch(d definition, env environ.Env, tools inputs.Tools) *watch {
-	return &watch{text: d.watchText, env: env, envKey: env.Key(), tools: tools, hasRun: d.spec.Run.IsSet(), written: places{}}
+	return &watch{
+		text: d.watchText, env: env, envKey: env.Key(), tools: tools, hasRun: d.spec.Run.IsSet(), written: places{},
+	}
 }
 
 func (w *watch) isRunning() bool { return w != nil && w.refusal == nil && !w.restarting }

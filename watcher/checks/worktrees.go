@@ -169,7 +169,6 @@ func (w *Worktrees) sweepLater() {
 
 // WorkedIn returns a worktree that was made after a time and has been changed, or "".
 func (w *Worktrees) WorkedIn(ctx context.Context, since time.Time) string {
-	const clockLag = 10 * time.Millisecond
 	for _, tree := range discover.Worktrees(w.repository) {
 		if tree.Dir == w.checkout || tree.Made.Add(clockLag).Before(since) {
 			continue

@@ -1,6 +1,11 @@
 package discover
 
 import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
 	"marker-watch-mcp/watcher/discover/internal/finding"
 	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
@@ -46,6 +51,48 @@ func Find(root string, env environ.Env) *Found {
 func ProgramsOf(command Command, dir string, env environ.Env) []string {
 	return finding.NewReader(dir, env).Programs(dir, command.Line)
 }
+
+// A Testing says whether a check runs tests.
+type Testing int
+
+// MayTest is for a command that cannot be followed.
+const (
+	DoesNotTest Testing = iota
+	MayTest
+	Tests
+)
+
+// TestingOf judges a check whose commands run in dir: by its kind, by the tools that it starts, or else by its name.
+func TestingOf(spec Spec, dir string, env environ.Env) Testing {
+	switch {
+	case spec.Kind == "test", spec.RunTests.IsSet():
+		return Tests
+	case spec.Kind != "":
+		return DoesNotTest
+	}
+	runs, isSure := finding.NewReader(dir, env).RunsTests(dir, cmp.Or(spec.Run.Line, spec.Watch.Line))
+	switch {
+	case runs, strings.Contains(strings.ToLower(spec.Name), "test"):
+		return Tests
+	case isSure:
+		return DoesNotTest
+	}
+	return MayTest
+}
+
+// WithArguments returns the words that start a command with further arguments. A shell gets them as "$@".
+func (c Command) WithArguments(arguments []string) []string {
+	if !slices.Equal(c.Argv, Shell(c.Line).Argv) {
+		return slices.Concat(c.Argv, arguments)
+	}
+	line := strings.TrimSpace(c.Line)
+	if !usesArguments.MatchString(line) {
+		line += ` "$@"`
+	}
+	return slices.Concat(Shell(line).Argv, []string{"sh"}, arguments)
+}
+
+var usesArguments = regexp.MustCompile(`\$\{?[@*1]`)
 
 // Changed reports whether Find could now give another result: something that it read, listed or
 // looked for, installed programs included, is different. It is cheap, and safe for concurrent use.

@@ -82,9 +82,11 @@ func (all parameters) listed() parameters {
 
 func (all parameters) schema() json.RawMessage { return Encode(all.listed()) }
 
-// bind fills the struct that target points to. Some clients add arguments of their
-// own, so unless strict, an unknown one is refused only if it is one of ours misspelt.
-func (all parameters) bind(raw json.RawMessage, target any, strict bool) error {
+// addedByGemini is an argument that Gemini CLI puts in every tool's schema.
+const addedByGemini = "wait_for_previous"
+
+// bind fills the struct that target points to.
+func (all parameters) bind(raw json.RawMessage, target any) error {
 	var given map[string]json.RawMessage
 	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
 		return Faultf(InvalidArgument, "The arguments must be a JSON object.")
@@ -98,8 +100,8 @@ func (all parameters) bind(raw json.RawMessage, target any, strict bool) error {
 			}
 			continue
 		}
-		names := slices.Sorted(maps.Keys(all.listed().Properties))
-		if strict || slices.ContainsFunc(names, func(ours string) bool { return spelling(ours) == spelling(name) }) {
+		if name != addedByGemini {
+			names := slices.Sorted(maps.Keys(all.listed().Properties))
 			return Faultf(InvalidArgument, "Unknown argument %.80q. This tool takes: %s.", name, strings.Join(names, ", "))
 		}
 	}
@@ -109,10 +111,6 @@ func (all parameters) bind(raw json.RawMessage, target any, strict bool) error {
 		}
 	}
 	return nil
-}
-
-func spelling(name string) string {
-	return strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(name, "_", "")), "s")
 }
 
 // set stores a value in its field, or says what the value should have been.

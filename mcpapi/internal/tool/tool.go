@@ -42,7 +42,7 @@ func New[Arguments, Reply any](
 		},
 		Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			var arguments Arguments
-			if err := parameters.bind(request.Params.RawArguments, &arguments, effect == Runs); err != nil {
+			if err := parameters.bind(request.Params.RawArguments, &arguments); err != nil {
 				return failure(err), nil
 			}
 			reply, err := handle(context.WithValue(ctx, requestKey{}, request), arguments)

@@ -11,6 +11,23 @@ import (
 
 const timeout = 10 * time.Second
 
+// Changed returns the files under dir that differ from HEAD or are untracked, by their paths from dir.
+func Changed(ctx context.Context, dir string) ([]string, error) {
+	// `git diff` would rewrite the index.
+	status, err := Output(ctx, dir, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".")
+	if err != nil {
+		return nil, err
+	}
+	prefix, err := Output(ctx, dir, "rev-parse", "--show-prefix")
+	var paths []string
+	for entry := range strings.SplitSeq(status, "\x00") {
+		if len(entry) > len("XY ") {
+			paths = append(paths, strings.TrimPrefix(entry[len("XY "):], strings.TrimSuffix(prefix, "\n")))
+		}
+	}
+	return paths, err
+}
+
 // Output returns what a git command prints in dir.
 func Output(ctx context.Context, dir string, arguments ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)

@@ -34,10 +34,10 @@ type Settings struct {
 	Name, Listen, TokenFile string
 	IdleTimeout             time.Duration
 
-	JSON, Follow, Rerun, Hooks, Print, Save, Force bool
-	// Checks names those that check asks.
-	Checks       []string
-	Hook, Client string
+	JSON, Follow, Rerun, Hooks, Print, Save, Force, Quick bool
+	// Checks and Tests name those that check asks.
+	Checks, Tests []string
+	Hook, Client  string
 	// Wait is how long check and doctor wait for a build.
 	Wait time.Duration
 

@@ -124,6 +124,13 @@ func list(target *[]string, split func(string) []string) flag.Value {
 	}
 }
 
+// repeated takes each value whole, since a test's name may hold commas and spaces.
+func repeated(target *[]string) flag.Value {
+	return list(target, func(text string) []string { return slices.DeleteFunc([]string{text}, isBlank) })
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
 func names(target *[]string) flag.Value {
 	return list(target, func(text string) []string {
 		return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })

@@ -15,6 +15,13 @@ func (r *Reader) Programs(dir, line string) []string {
 	return r.finder.trace(dir, entry{line: line}).programs
 }
 
+// RunsTests reports whether a line of shell is known to run tests, and whether all that it does is known.
+func (r *Reader) RunsTests(dir, line string) (runs, isSure bool) {
+	traced := r.finder.trace(dir, entry{line: line})
+	runs = slices.ContainsFunc(traced.works, func(w work) bool { return w.kind == test })
+	return runs, runs || (len(traced.works) > 0 && traced.refusals == 0)
+}
+
 // starts notes the program of a call.
 func (t *trace) starts(c call) {
 	program := t.programOf(c)

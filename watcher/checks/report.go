@@ -1,0 +1,176 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/runners"
+)
+
+// A failure is told while its run goes on, but a run that is about to end tells more. So the failure waits
+// for failureDelay, or for exitDelay once the runners have ended.
+const (
+	failureDelay = 100 * time.Millisecond
+	exitDelay    = time.Second
+)
+
+// followTests hands the loop a run's failures as they come, until ended is closed.
+func (p *Project) followTests(r *run, process *watcher.Run, ended <-chan struct{}) {
+	outlasts := func(delay time.Duration) bool {
+		select {
+		case <-ended:
+			return false
+		case <-time.After(delay):
+			return true
+		}
+	}
+	for told := 0; ; {
+		select {
+		case <-ended:
+			return
+		case <-process.TestNews():
+		}
+		if len(process.Tests().Failures) == told {
+			continue
+		}
+		if !outlasts(failureDelay) || (process.Tests().Complete && !outlasts(exitDelay)) {
+			return
+		}
+		report := process.Tests()
+		told = len(report.Failures)
+		early := earlyResult(report)
+		p.call(func() {
+			r.early = &early
+			p.wantLook(time.Now())
+		})
+		// A flood of failures would otherwise keep the loop looking at the files.
+		if !outlasts(exitDelay) {
+			return
+		}
+	}
+}
+
+func earlyResult(report runners.Report) Result {
+	failures := watcher.FailuresOf(report)
+	result := Result{Verdict: Failed, Outcome: markers.Failure, Freshness: Confirmed, Unfinished: true}
+	result.Errors = failures.Errors
+	for _, diagnostic := range failures.Diagnostics {
+		result.Findings = append(result.Findings, watcher.Finding{Diagnostic: diagnostic})
+	}
+	result.addReport(report)
+	result.Running = nil
+	return result
+}
+
+func (r *Result) addReport(report runners.Report) {
+	if len(report.Runners) > 0 {
+		r.Tests = new(report.Counts)
+	}
+	r.Running = report.Running
+	r.Fix = report.Fix
+	r.addHint(strings.Join(report.Cut, " "))
+	report.Failures = nil
+	r.report = report
+}
+
+func (r *Result) addHint(hint string) { r.Hint = strings.TrimSpace(r.Hint + " " + hint) }
+
+// failedTests returns the ids of the tests that failed, unless the failure may go beyond what is listed.
+func (r Result) failedTests() (ids []string) {
+	if r.Verdict != Failed || !r.report.Complete || r.unlistedErrors() > 0 {
+		return nil
+	}
+	for _, finding := range r.Findings {
+		if finding.TestID != "" {
+			ids = append(ids, finding.TestID)
+		}
+	}
+	return ids
+}
+
+// weighReport returns the result of a run that has ended, from that of its exit code and its text.
+func (r *run) weighReport(result Result, report runners.Report) Result {
+	result.addReport(report)
+	part := r.selection.part
+	hasBegun := len(report.Runners) > 0
+	isSome := hasBegun && part != allTests
+	switch {
+	case result.Verdict == Passed && hasBegun && !report.Complete:
+		result.Verdict = Unknown
+		result.addHint("It exited with 0, but its tests' report is cut off or garbled. A test may have ended the process.")
+	case result.Verdict == Passed && !hasBegun && r.mayFindStamp:
+		result.Verdict = Unknown
+		result.addHint("It ran no test. Its make target may count as done, since some of its tests have passed.")
+	case result.Verdict == Failed && isSome && report.Complete && !result.namesError():
+		// Some of the tests may well miss a threshold of coverage.
+		result.Verdict = Passed
+		result.Outcome = markers.Success
+		result.Findings = slices.DeleteFunc(result.Findings, isError)
+		result.Errors = 0
+		result.unexplained = 0
+		result.Hint = fmt.Sprintf("Build %d did not exit with 0, but names no failure.", result.Build.Version)
+	}
+	if r.key.selection != 0 {
+		result.Partial = result.Verdict == Passed
+		result.isSomeTests = true
+		result.unmatched = report.Unmatched
+		if r.isSteered && part != allTests && !report.Selected && result.Reason == "" {
+			result.Reason = "Its tests could not be chosen, so more may have run."
+		}
+	}
+	if part == failedTests && result.Verdict == Failed {
+		return result.withRestOf(r.selection.follows.result)
+	}
+	return result
+}
+
+// namesError reports whether a failure has a test, a place or a cause outside the text.
+func (r Result) namesError() bool {
+	return r.Reason != "" || r.report.Counts.Failed > 0 || len(r.report.Unfinished) > 0 ||
+		slices.ContainsFunc(r.Findings, func(f watcher.Finding) bool { return isError(f) && (f.File != "" || f.Test != "") })
+}
+
+// withRestOf adds, to the result of running the failed tests again, all else that the run before found.
+func (r Result) withRestOf(before Result) Result {
+	isTest := func(f watcher.Finding) bool { return f.TestID != "" }
+	ended := r.report.Outcomes()
+	rest := slices.DeleteFunc(slices.Clone(before.Findings), func(f watcher.Finding) bool { return ended[f.TestID] != "" })
+	for i := range rest {
+		rest[i].FromVersion = cmp.Or(rest[i].FromVersion, before.Build.Version)
+	}
+	failing := slices.DeleteFunc(slices.Clone(r.Findings), func(f watcher.Finding) bool {
+		return !isTest(f) && !isError(f)
+	})
+	r.Findings = slices.Concat(onlyUnmatched(failing, rest), rest)
+	r.Errors = 0
+	r.Warnings = before.Warnings
+	counts := *before.Tests
+	counts.Passed += counts.Failed
+	counts.Failed = 0
+	for _, finding := range r.Findings {
+		if isError(finding) {
+			r.Errors++
+		}
+		if isTest(finding) {
+			counts.Failed++
+			counts.Passed--
+		}
+	}
+	r.Tests = &counts
+	r.report = before.report
+	return r
+}
+
+// mayLeaveStamp reports whether a run of some tests may have left a file that make takes for a pass of them all.
+func (r *run) mayLeaveStamp(d definition) bool {
+	usesMake := slices.ContainsFunc(d.spec.Programs, func(program string) bool {
+		return slices.Contains([]string{"make", "gmake"}, filepath.Base(program))
+	})
+	return usesMake && r.selection.part != allTests && r.result.report.Selected
+}
