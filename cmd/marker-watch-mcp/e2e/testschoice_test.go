@@ -138,7 +138,8 @@ func TestACommandThatCannotBeSteeredRunsWholeAndSaysSo(t *testing.T) {
 	r := p.with("PYTEST=" + checkout + "/.tools/runners/bin/pytest").connect().askTests(onlyTests("tests/test_cart.py"))
 	equal(t, "verdict", r.Verdict, "passed")
 	equal(t, "tests that ran", len(p.testsRun()), 4)
-	contains(t, r.Hint, "run-tests")
+	contains(t, r.text, "could not be chosen")
+	equal(t, "it denies that the file has tests", strings.Contains(r.text, "No test matches"), false)
 }
 
 func TestAWrongArgumentLeadsToTheRightOne(t *testing.T) {
@@ -153,7 +154,7 @@ func TestCheckShowsAPersonTheCountsAndTheDetail(t *testing.T) {
 	p.commit()
 	r := p.run("check", "--tests", "tests/money/test_rate.py", "--tests", "tests/test_cart.py::test_tax")
 	equal(t, "exit code of --tests", r.code, 0)
-	contains(t, r.stdout, "partial", "2 passed")
+	contains(t, r.stdout, "only some", "2 passed")
 	sameAs(t, "tests of --tests", p.testsRun(), []string{"test_rate", "test_tax"})
 
 	p.write("price.py", "CENTS = 10\n")
