@@ -46,7 +46,7 @@ func (h *History) StartRun(processes *Processes, config Config, timeout time.Dur
 		Env: config.Env.ForRun().With(config.Variables...),
 	}
 	if config.Tests != nil {
-		r.steer(*config.Tests, &spec)
+		r.steer(*config.Tests, processes, &spec)
 	}
 	if !config.Quiet {
 		spec.Copy = func(p []byte) { h.live.Write(config.Check, p) }

@@ -20,11 +20,12 @@ const (
 )
 
 // steer leaves the command plain if no session can be made for it.
-func (r *Run) steer(request runners.Request, spec *oneshot.Spec) {
+func (r *Run) steer(request runners.Request, processes *Processes, spec *oneshot.Spec) {
 	request.Root = r.origin.root
 	request.Dir = r.origin.realDir()
 	request.Argv = spec.Argv
 	request.Env = spec.Env
+	request.Scratch = processes.Scratch
 	session, err := runners.Prepare(request)
 	if err != nil {
 		slog.Warn("the plain command runs", "check", r.Check, "cause", err)

@@ -104,6 +104,9 @@ func describeFailure(text io.Writer, failure diagnostics.Diagnostic) {
 	if failure.TestID != "" {
 		fmt.Fprintln(text, printable("    test: "+failure.TestID))
 	}
+	if !strings.Contains(failure.Detail, "\n") && strings.HasSuffix(failure.Detail, failure.Message) {
+		return
+	}
 	for line := range strings.Lines(failure.Detail) {
 		fmt.Fprintln(text, printable(strings.TrimRight("    "+line, " \r\n")))
 	}

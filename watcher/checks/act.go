@@ -201,7 +201,7 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 
 // resultSoFar returns the failures that a run has told, if they are true of the files, or else Pending.
 func (r *run) resultSoFar(now key) Result {
-	if r.early == nil || r.isStopped || len(r.spoiledBy) > 0 || !r.mayAnswer(now) {
+	if r.early == nil || r.isStopped || r.seemsEdited || !r.mayAnswer(now) {
 		return Result{Verdict: Pending}
 	}
 	result := *r.early

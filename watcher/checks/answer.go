@@ -77,9 +77,10 @@ func (p *Project) answerIfDue(q *inquiry) {
 	for _, d := range q.asked {
 		result := q.progress[d.spec.Name].result
 		isPending = isPending || result.isOpen()
-		// Whoever asks again after an early answer wants the rest.
+		// Whoever asks again after an early answer wants the rest, unless the runners have ended and only linger.
+		isLingering := result.Unfinished && result.report.Complete && !result.report.Preview
 		wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && !q.question.fromHook
-		hasNewFailure = hasNewFailure || (result.Verdict == Failed && result.introduced > 0 && !wasTold)
+		hasNewFailure = hasNewFailure || (result.Verdict == Failed && result.introduced > 0 && (isLingering || !wasTold))
 	}
 	isOverdue := !time.Now().Before(q.deadline)
 	mayAwaitRun := len(p.runs) > 0 || p.turnFreed != nil || !p.renewals.Due().IsZero()

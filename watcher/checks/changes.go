@@ -96,6 +96,7 @@ func (p *Project) judgeRuns(ended []*run) {
 func (p *Project) judge(r *run) {
 	r.changed = places{}
 	r.spoiledBy = nil
+	r.seemsEdited = false
 	for _, change := range inputs.Diff(r.snapshot, p.snapshot) {
 		if !r.check.scope.Holds(change) || isOurRenewal(change) {
 			continue
@@ -105,6 +106,7 @@ func (p *Project) judge(r *run) {
 		}
 		if change.Class != inputs.Ignored && !p.isOwn(change, r.check) {
 			r.spoiledBy = append(r.spoiledBy, change)
+			r.seemsEdited = r.seemsEdited || !mayBeOwn(change) || !p.mayTeach(change)
 		}
 	}
 }
@@ -118,6 +120,7 @@ func (p *Project) conclude(r *run) {
 	c.previous = r
 	r.process = nil
 	r.early = nil
+	p.ageStamps(r)
 	for _, change := range r.spoiledBy {
 		if needsRenewal(change) && r.covers(change) {
 			p.renewals.Add(change, r.end)

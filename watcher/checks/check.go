@@ -67,6 +67,7 @@ type run struct {
 	isSteered bool
 	// mayFindStamp says that the run before may have left its make target looking done.
 	mayFindStamp bool
+	usesMake     bool
 	// why says what it ran for, where that was no source.
 	why string
 	// isRerun says that a caller's rerun began it, and inBackground that no caller did.
@@ -86,6 +87,8 @@ type run struct {
 	changedBefore places
 	// spoiledBy are the changes under it that were no check's own.
 	spoiledBy []inputs.Change
+	// seemsEdited says that one of those cannot prove to be its own at the next run either.
+	seemsEdited bool
 
 	result Result
 	// outcomes are those of its own tests, from its end until it is concluded.

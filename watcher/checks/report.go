@@ -3,7 +3,6 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +35,7 @@ func (p *Project) followTests(r *run, process *watcher.Run, ended <-chan struct{
 			return
 		case <-process.TestNews():
 		}
-		if len(process.Tests().Failures) == told {
+		if now := process.Tests(); len(now.Failures) == 0 || (len(now.Failures) == told && !now.Complete) {
 			continue
 		}
 		if !outlasts(failureDelay) || (process.Tests().Complete && !outlasts(exitDelay)) {
@@ -74,6 +73,9 @@ func (r *Result) addReport(report runners.Report) {
 	}
 	r.Running = report.Running
 	r.Fix = report.Fix
+	if report.Preview && r.Verdict == Failed {
+		r.addHint("These tests ran ahead of the rest.")
+	}
 	r.addHint(strings.Join(report.Cut, " "))
 	report.Failures = nil
 	r.report = report
@@ -106,7 +108,8 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 		result.addHint("It exited with 0, but its tests' report is cut off or garbled. A test may have ended the process.")
 	case result.Verdict == Passed && !hasBegun && r.mayFindStamp:
 		result.Verdict = Unknown
-		result.addHint("It ran no test. Its make target may count as done, since some of its tests have passed.")
+		result.addHint("It ran no test: a run of some tests may have left a file that make takes for its target. " +
+			"Remove that file, or make the target .PHONY.")
 	case result.Verdict == Failed && isSome && report.Complete && !result.namesError():
 		// Some of the tests may well miss a threshold of coverage.
 		result.Verdict = Passed
@@ -119,9 +122,11 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 	if r.key.selection != 0 {
 		result.Partial = result.Verdict == Passed
 		result.isSomeTests = true
-		result.unmatched = report.Unmatched
+		if report.Selected {
+			result.unmatched = report.Unmatched
+		}
 		if r.isSteered && part != allTests && !report.Selected && result.Reason == "" {
-			result.Reason = "Its tests could not be chosen, so more may have run."
+			result.Reason = "Its tests could not be chosen, so more may have run. run-tests in the project file can say how."
 		}
 	}
 	if part == failedTests && result.Verdict == Failed {
@@ -165,12 +170,4 @@ func (r Result) withRestOf(before Result) Result {
 	r.Tests = &counts
 	r.report = before.report
 	return r
-}
-
-// mayLeaveStamp reports whether a run of some tests may have left a file that make takes for a pass of them all.
-func (r *run) mayLeaveStamp(d definition) bool {
-	usesMake := slices.ContainsFunc(d.spec.Programs, func(program string) bool {
-		return slices.Contains([]string{"make", "gmake"}, filepath.Base(program))
-	})
-	return usesMake && r.selection.part != allTests && r.result.report.Selected
 }

@@ -20,6 +20,7 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 		selection:    f.nextSelection(),
 		why:          c.whyAgain(f.key, q.question.Env, f.progress.tools),
 		isRerun:      q.question.Rerun || c.owesRerun,
+		usesMake:     f.definition.usesMake(),
 		needs:        f.definition.allNeeds,
 		inBackground: q.reply == nil,
 		snapshot:     p.snapshot,
@@ -31,7 +32,7 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 	if c.previous != nil {
 		r.changedBefore = c.previous.changed
 		r.why = cmp.Or(r.why, c.previous.whyRepeated())
-		r.mayFindStamp = c.previous.mayLeaveStamp(f.definition) || c.previous.foundStamp()
+		r.mayFindStamp = c.previous.mayLeaveStamp() || c.previous.foundStamp()
 		c.previous.changed = nil
 	}
 	if first := r.selection.follows; first != nil && first.selection.part == firstTests {
@@ -99,9 +100,6 @@ func (p *Project) follow(r *run, process *watcher.Run) {
 		})
 	})
 }
-
-// foundStamp reports whether the run, too, ran no test where make may have found a stamp.
-func (r *run) foundStamp() bool { return r.mayFindStamp && r.result.Tests == nil }
 
 // whyRepeated names the packages that changed under the run, if they spoiled it.
 func (r *run) whyRepeated() string {

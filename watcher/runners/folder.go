@@ -19,12 +19,18 @@ import (
 var reporters embed.FS
 
 // makeFolder makes a session's private folder, with the plan, the bell and the reporters in it.
-func makeFolder(plan wire.Plan) (string, error) {
+func makeFolder(plan wire.Plan, scratch func(string) (string, error)) (string, error) {
 	parent, err := temporaryFolder(plan.Root)
 	if err != nil {
 		return "", err
 	}
-	folder, err := os.MkdirTemp(parent, wire.FolderPrefix)
+	prefix := filepath.Join(parent, wire.FolderPrefix)
+	if scratch != nil {
+		if prefix, err = scratch(prefix); err != nil {
+			return "", err
+		}
+	}
+	folder, err := os.MkdirTemp(parent, filepath.Base(prefix))
 	if err != nil {
 		return "", err
 	}

@@ -27,6 +27,9 @@ type Request struct {
 	Quick bool
 	// Failed holds the ids or files that last failed, and Changed the paths of changed files from Root.
 	Failed, Changed []string
+
+	// Scratch, if set, is told how the path of the session's folder will begin, and may add to that.
+	Scratch func(stem string) (string, error)
 }
 
 func (r Request) plan() (wire.Plan, error) {

@@ -43,7 +43,7 @@ func Prepare(request Request) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("steer tests: %w", err)
 	}
-	folder, err := makeFolder(plan)
+	folder, err := makeFolder(plan, request.Scratch)
 	if err != nil {
 		return nil, fmt.Errorf("steer tests: %w", err)
 	}

@@ -37,6 +37,7 @@ func Keep() bool {
 	// The parent-death signal follows the thread that forked.
 	runtime.LockOSThread()
 	k := &keeper{wire: socket, jobs: map[int]*keptJob{}, spawned: make(chan struct{}, 1)}
+	k.scratch = map[string]bool{}
 	k.all = &tree{scope: adoptOrphans(), wholeScope: true, tag: os.Args[1]}
 	// Handled signals, unlike ignored ones, are back to their defaults in a child.
 	signals := make(chan os.Signal, 1)
@@ -60,6 +61,7 @@ type keeper struct {
 	jobs    map[int]*keptJob // by pid, until it ends
 	all     *tree
 	doomed  [][]string
+	scratch map[string]bool
 	// interrupted holds the jobs that are within their interruptGrace, and graceEnds is when the last one's ends.
 	interrupted []*keptJob
 	graceEnds   time.Time
@@ -86,6 +88,8 @@ func (k *keeper) serve() {
 			k.interrupt(func(job *keptJob) bool { return job.id == r.Job })
 		case len(r.Remove) > 0:
 			k.doomed = append(k.doomed, r.Remove)
+		case r.Scratch != "":
+			k.scratch[r.Scratch] = true
 		default:
 			k.spawn(r, descriptors)
 		}
@@ -204,6 +208,9 @@ func (k *keeper) cleanUp() {
 	}
 	for _, paths := range k.doomed {
 		removeIfOurs(paths)
+	}
+	for prefix := range k.scratch {
+		removeScratch(prefix)
 	}
 }
 

@@ -28,6 +28,8 @@ type request struct {
 	Argv, Env []string
 	Terminal  bool
 	Remove    []string
+	// Scratch begins the paths of folders that are to be removed with all that they hold.
+	Scratch string
 }
 
 // A report tells the server that a job started, could not start, or ended.
