@@ -10,8 +10,9 @@ import (
 var pageStep = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```\n)?")
 
 var (
-	pendingRow  = regexp.MustCompile(`(?m)^(  \w+ +)pending  (.*) \((queued|still running)\)$`)
-	buildNumber = regexp.MustCompile(`\(build \d+`)
+	pendingRow = regexp.MustCompile(`(?m)^(  \w+ +)pending  (.*) \((queued|still running)\)$`)
+	// A run that goes on after a failure has no number yet.
+	buildNumber = regexp.MustCompile(`build \d+, |; still running`)
 )
 
 // withoutTiming removes what the page says may differ: which checks have ended when a failure is answered.
@@ -19,7 +20,7 @@ func withoutTiming(output string) string {
 	if !strings.Contains(output, "\nfailed (") {
 		return output
 	}
-	return buildNumber.ReplaceAllString(pendingRow.ReplaceAllString(output, "${1}passed   $2"), "(build N")
+	return buildNumber.ReplaceAllString(pendingRow.ReplaceAllString(output, "${1}passed   $2"), "")
 }
 
 func TestTheWalkThroughPrintsWhatItShows(t *testing.T) {
