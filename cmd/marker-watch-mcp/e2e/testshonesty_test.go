@@ -134,6 +134,18 @@ func TestAStampThatASubsetLeftGivesNoPass(t *testing.T) {
 	}
 }
 
+func TestAStampThatASubsetLeftMisleadsNoLaterMake(t *testing.T) {
+	t.Parallel()
+	p := testsProject(t, "make .tested", "Makefile", ".tested: test_a.py ; pytest && touch $@\n",
+		"test_a.py", pytestCase("test_passes", "pass")+pytestCase("test_fails", "assert False"))
+	p.commit()
+	a := p.connect()
+	a.expectTests("partial", onlyTests("test_a.py::test_passes"))
+	p.ok(a.Close())
+	equal(t, "exit code of make -q", p.finish(p.command("make", "-q", ".tested")).code, 1)
+	p.connect().expectTests("failed", everyTest)
+}
+
 func TestATestThatEndsItsProcessWithZeroGivesNoPass(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ command, file, text string }{
