@@ -169,6 +169,16 @@ func (b *Build) hasFile(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// GoneFile returns a file that one of a review's errors names and that is not there, or "".
+func (b *Build) GoneFile(review *Review) string {
+	for _, finding := range review.Findings {
+		if isError(finding) && finding.File != "" && !finding.Ambiguous && !b.hasFile(finding.File) {
+			return finding.File
+		}
+	}
+	return ""
+}
+
 // isInRemovedFile is false for a path that may have been printed from another folder.
 func (b *Build) isInRemovedFile(f Finding) bool {
 	return f.File != "" && !f.Ambiguous && !b.hasFile(f.File) && b.hasFile(filepath.Dir(f.File))

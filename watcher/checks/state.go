@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"marker-watch-mcp/watcher"
+	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
 )
@@ -74,4 +75,17 @@ func (f toolFacts) mayHaveLostFile() bool {
 func (f toolFacts) doubtLostFile() decision {
 	path := f.lostFile()
 	return f.all.outOfDate(path+" was replaced, and no build shows that the watcher still follows it.", path)
+}
+
+// failsOnGoneFile reports whether the tool may have heard of a file only after that had come and gone.
+func (f toolFacts) failsOnGoneFile() bool {
+	gone := f.all.seen.goneFile
+	return gone != "" && f.behavior.Memory != nil && slices.ContainsFunc(f.all.changes, func(change inputs.Change) bool {
+		return change.Kind == inputs.Shuffled && (change.Path == "." || disk.Contains(change.Path, gone))
+	})
+}
+
+func (f toolFacts) doubtGoneFile() decision {
+	gone := f.all.seen.goneFile
+	return f.all.outOfDate("The watcher's build fails on "+gone+", which is no longer there.", gone)
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -51,6 +52,8 @@ type sighting struct {
 	record   watcher.Record
 	activity watcher.Activity
 	reviews  map[*watcher.Build]*watcher.Review
+	// goneFile is one that an error names, and that is not there.
+	goneFile string
 	err      error
 }
 
@@ -62,6 +65,9 @@ func (s *sighting) examine() {
 			review, err := build.Review()
 			s.reviews[build] = review
 			s.err = errors.Join(s.err, err)
+			if err == nil {
+				s.goneFile = cmp.Or(s.goneFile, build.GoneFile(review))
+			}
 		}
 	}
 }
