@@ -57,3 +57,30 @@ func BenchmarkRuns(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkPackages(b *testing.B) {
+	const check = "sleep 1"
+	p := largeProject(b, 30_000)
+	p.write(".gitignore", "dist/\nnode_modules\n")
+	for i := range 22_500 {
+		p.write(fmt.Sprintf("node_modules/package%d/file%d.js", i/9, i), "")
+	}
+	w := p.dial("--run", check)
+	passes := func() time.Duration {
+		return timed(func() { equal(b, "verdict", w.call("check_build").Verdict, "passed") })
+	}
+	passes()
+	edits := 0
+	b.Run("AfterAnEdit", func(b *testing.B) {
+		compare(b, func() time.Duration {
+			edits++
+			p.write("src/0/0/file0.ts", strings.Repeat("x", edits))
+			return passes()
+		}, func() time.Duration { return timed(func() { p.sh(check) }) })
+	})
+	b.Run("RememberedAgainstGitStatusAndFind", func(b *testing.B) {
+		compare(b, passes, func() time.Duration {
+			return p.gitStatus() + timed(func() { p.sh("find node_modules -cnewer .gitignore -name none") })
+		})
+	})
+}
