@@ -131,8 +131,8 @@ func (p *Project) answer(q *inquiry) {
 // ranNoTest reports whether test runners began, and none of them ran a test.
 func ranNoTest(results []Result) bool {
 	hasRunner := slices.ContainsFunc(results, func(r Result) bool { return r.Tests != nil })
-	ranTest := slices.ContainsFunc(results, func(r Result) bool { return r.Tests != nil && r.Tests.Passed+r.Tests.Failed > 0 })
-	return hasRunner && !ranTest
+	ranTest := func(r Result) bool { return r.Tests != nil && r.Tests.Passed+r.Tests.Failed > 0 }
+	return hasRunner && !slices.ContainsFunc(results, ranTest)
 }
 
 // unmatched returns the values of Tests that no check can have run.

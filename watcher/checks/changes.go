@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -85,6 +86,7 @@ func (p *Project) judgeRuns(ended []*run) {
 	for _, r := range p.runs {
 		if r.check.current == r {
 			p.judge(r)
+			r.check.tests.noteEarly(r)
 		}
 	}
 	for _, r := range ended {
@@ -120,6 +122,9 @@ func (p *Project) conclude(r *run) {
 	c.previous = r
 	r.process = nil
 	r.early = nil
+	if r.selection.part != allTests {
+		maps.Copy(r.changed, r.changedBefore) // some tests write less than all do
+	}
 	p.ageStamps(r)
 	for _, change := range r.spoiledBy {
 		if needsRenewal(change) && r.covers(change) {

@@ -93,15 +93,21 @@ type run struct {
 	result Result
 	// outcomes are those of its own tests, from its end until it is concluded.
 	outcomes map[string]runners.Outcome
+	// mayReplay says that it can pass from a cache, with no runner begun.
+	mayReplay bool
 	// early holds the failures that it has told while under way.
 	early *Result
 	// delivered says that an asker has had its result, or its early one. That had toldErrors errors.
 	delivered  bool
 	toldErrors int
+	toldEarly  bool
 }
 
 // isOwed reports whether the run has more to tell than any asker has had.
-func (r *run) isOwed() bool { return !r.delivered || r.result.Errors > r.toldErrors }
+// After an early answer, its end is owed too, unless the failed tests can be run again in its place.
+func (r *run) isOwed() bool {
+	return !r.delivered || r.result.Errors > r.toldErrors || (r.toldEarly && len(r.result.failedTests()) == 0)
+}
 
 func (r *run) isWholePass() bool {
 	return r.result.Verdict == Passed && r.key.selection == 0 && r.selection.part == allTests

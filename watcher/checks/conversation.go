@@ -48,6 +48,8 @@ type conversation struct {
 	// tests holds the last outcomes of those that have failed, or ended otherwise than in the baseline.
 	tests    map[checkKey]map[string]runners.Outcome
 	sentBack map[string]time.Time // by root: the last edit at that time
+	// sentBackFor holds the lost tests of the last hook before a stop that had any.
+	sentBackFor map[string]bool
 	// explained holds the steps of the last answer whose reason it has had.
 	explained map[string]bool
 }

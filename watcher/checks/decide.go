@@ -194,7 +194,8 @@ func (f facts) hasAwaited(r *run) bool {
 
 // hasFailedSince reports whether some of a run's tests have failed since, under its key.
 func (f facts) hasFailedSince(passed *run) bool {
-	return slices.ContainsFunc(f.check.valid, func(r *run) bool {
+	hasFailedEarly := f.check.tests.key == passed.key && f.check.tests.failedRunStart.After(passed.start)
+	return hasFailedEarly || slices.ContainsFunc(f.check.valid, func(r *run) bool {
 		return r.key.ofAllTests() == passed.key && r.result.Verdict == Failed && r.start.After(passed.start)
 	})
 }
@@ -287,11 +288,11 @@ func (f facts) passWithNoTest() decision {
 	return answerWith(Result{Verdict: Passed, Partial: true, Reason: "Nothing has changed, so no test ran."})
 }
 
-// runsOtherTests reports whether the run under way, for which nobody waits, keeps a caller from the tests that it wants.
+// runsOtherTests reports whether a run for which nobody waits keeps a caller from the tests that it wants.
 func (f facts) runsOtherTests() bool {
 	r := f.check.current
 	isInTheWay := r != nil && r.key.selection != f.key.selection && !r.isStopped && r.end.IsZero()
-	return isInTheWay && !f.currentIsAwaited && !f.inBackground
+	return isInTheWay && !f.currentIsAwaited && !f.inBackground && f.check.stopped < maxStopped
 }
 
 func (f facts) stopOwnRun() decision {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"marker-watch-mcp/watcher/runners"
 )
@@ -27,6 +28,8 @@ type testHistory struct {
 	// underKey holds every outcome that each test has had under one key.
 	key      key
 	underKey map[string]outcomes
+	// failedRunStart is when the last run began that told a failure early, under that key.
+	failedRunStart time.Time
 }
 
 type outcomes struct{ passed, failed bool }
@@ -60,17 +63,39 @@ func (h *testHistory) noteValid(r *run) (flaky []string) {
 		clear(h.changed)
 		h.hadWholeRun = true
 	}
-	if h.underKey == nil || h.key != r.key.ofAllTests() {
-		h.key = r.key.ofAllTests()
-		h.underKey = map[string]outcomes{}
+	return h.noteOutcomes(r.key, r.outcomes)
+}
+
+// noteEarly takes the failures that a run has told so far, since it may be stopped before its end.
+func (h *testHistory) noteEarly(r *run) {
+	if r.early == nil || r.seemsEdited || r.isStopped {
+		return
 	}
-	for id, outcome := range r.outcomes {
+	failed := map[string]runners.Outcome{}
+	for _, finding := range r.early.Findings {
+		if finding.TestID != "" {
+			failed[finding.TestID] = runners.Failed
+		}
+	}
+	r.early.Flaky = h.noteOutcomes(r.key, failed)
+	h.failedRunStart = r.start
+}
+
+func (h *testHistory) noteOutcomes(under key, ended map[string]runners.Outcome) (flaky []string) {
+	if h.underKey == nil || h.key != under.ofAllTests() {
+		h.key = under.ofAllTests()
+		h.underKey = map[string]outcomes{}
+		h.failedRunStart = time.Time{}
+	}
+	for id, outcome := range ended {
 		had := h.underKey[id]
 		had.passed = had.passed || outcome == runners.Passed
 		had.failed = had.failed || outcome == runners.Failed
 		if len(h.underKey) < maxKeptTests || had.failed {
 			h.underKey[id] = had
 		}
+	}
+	for id, had := range h.underKey {
 		if had.passed && had.failed {
 			flaky = append(flaky, id)
 		}

@@ -83,7 +83,7 @@ func (p *Project) AfterEdit(ctx context.Context, question Question) (answer Answ
 
 // A StopDecision is what to do with an agent that is about to stop.
 type StopDecision struct {
-	// SendBack is for errors that the conversation introduced and tests that it lost, once for the same files.
+	// SendBack is for errors that the conversation introduced, once for the same files, and once for a lost test.
 	SendBack bool
 	// Unchanged says that the conversation has changed nothing. Then nothing is run.
 	Unchanged bool
@@ -104,7 +104,8 @@ func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, St
 		lastFailed := r.Verdict == Stale && r.Outcome == markers.Failure
 		return lastFailed || (r.Verdict == Failed && r.introduced > 0)
 	})
-	sendBack := (isToBlame || answer.mayHideFailure()) && p.conversations.sendBack(question, p.root, answer.LastEdit)
+	hasLostTest := p.conversations.sendBackForLost(question, answer.LostTests)
+	sendBack := (isToBlame && p.conversations.sendBack(question, p.root, answer.LastEdit)) || hasLostTest
 	return answer, StopDecision{SendBack: sendBack}, nil
 }
 

@@ -53,6 +53,13 @@ type definition struct {
 	only []string
 }
 
+// starts reports whether the check is known to start one of some programs.
+func (d definition) starts(names ...string) bool {
+	return slices.ContainsFunc(d.spec.Programs, func(program string) bool {
+		return slices.Contains(names, filepath.Base(program))
+	})
+}
+
 func (l *listing) find(name string) (found definition, ok bool) {
 	at := slices.IndexFunc(l.checks, func(d definition) bool { return d.spec.Name == name })
 	if at < 0 {

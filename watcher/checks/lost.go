@@ -29,7 +29,7 @@ func (a *Answer) mayHideFailure() bool {
 
 // noteLostTests returns the tests that a result has lost, and keeps its outcomes for the next. Hold the lock.
 func (c *conversation) noteLostTests(key checkKey, result Result) (lost []LostTest) {
-	if result.Tests == nil {
+	if result.Tests == nil && !result.passedWithNoRunner {
 		return nil
 	}
 	was := map[string]runners.Outcome{}
@@ -50,12 +50,33 @@ func (c *conversation) noteLostTests(key checkKey, result Result) (lost []LostTe
 			since[id] = now
 		}
 	}
+	for id, before := range was {
+		if result.passedWithNoRunner && before == runners.Failed {
+			lost = append(lost, LostTest{TestID: id, Was: before, Now: nowGone})
+		}
+	}
 	if !result.Unfinished {
 		for _, id := range result.report.Gone(slices.Collect(maps.Keys(was)), result.Verdict == Passed) {
 			lost = append(lost, LostTest{TestID: id, Was: was[id], Now: nowGone})
 		}
 	}
 	return lost
+}
+
+// sendBackForLost reports whether a lost test may hide a failure, and the asker has not yet been sent back for it.
+func (c *conversations) sendBackForLost(question Question, lost []LostTest) (isNews bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	one, _ := c.use(question)
+	sentFor := map[string]bool{}
+	for _, test := range lost {
+		sentFor[test.TestID] = test.HidesFailure()
+		isNews = isNews || (test.HidesFailure() && !one.sentBackFor[test.TestID])
+	}
+	if len(lost) > 0 {
+		one.sentBackFor = sentFor
+	}
+	return isNews
 }
 
 // sortLostTests puts first those that had failed, and then the others that may hide a failure.
@@ -83,7 +104,7 @@ func (r Result) sortOut(lacking []watcher.Finding, lost []LostTest) (fixed, unre
 		isNeither[id] = true
 	}
 	for _, finding := range lacking {
-		isToldByRunner := finding.TestID != "" && r.Tests != nil
+		isToldByRunner := finding.TestID != "" && r.IsOfRun() && (r.Tests != nil || r.Verdict != Passed)
 		switch {
 		case isNeither[finding.TestID]:
 		case isToldByRunner && ended[finding.TestID] == runners.Passed:

@@ -119,6 +119,7 @@ func (p *Project) deliver(answer *Answer, question Question) {
 			if result.run != nil {
 				result.run.delivered = true
 				result.run.toldErrors = result.Errors
+				result.run.toldEarly = result.Unfinished
 			}
 		}
 	})

@@ -119,6 +119,8 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 		result.unexplained = 0
 		result.Hint = fmt.Sprintf("Build %d did not exit with 0, but names no failure.", result.Build.Version)
 	}
+	isWholePass := result.Verdict == Passed && r.key.selection == 0
+	result.passedWithNoRunner = isWholePass && r.isSteered && !hasBegun && !r.mayReplay
 	if r.key.selection != 0 {
 		result.Partial = result.Verdict == Passed
 		result.isSomeTests = true

@@ -82,6 +82,8 @@ type Result struct {
 	run *run // that gave it, if any
 	// report lacks its Failures, which are among the Findings.
 	report runners.Report
+	// passedWithNoRunner is for a whole run that would have reported its tests, had it run any.
+	passedWithNoRunner bool
 	// isSomeTests says that only some tests were asked for, and unmatched holds the values that named none.
 	isSomeTests bool
 	unmatched   []string

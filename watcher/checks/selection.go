@@ -81,12 +81,12 @@ func (f facts) nextSelection() selection {
 	if f.definition.part == namedTests {
 		return selection{part: namedTests, only: f.definition.only}
 	}
-	if last := f.lastRunOfKey(); last != nil && f.definition.part == allTests {
+	if last := f.lastRunOfKey(); last != nil {
 		ids := last.result.failedTests()
 		switch {
 		case last.needsSequel():
 			return selection{follows: last}
-		case len(ids) > 0 && !f.question.Rerun && !f.check.owesRerun:
+		case len(ids) > 0 && f.definition.part == allTests && !f.question.Rerun && !f.check.owesRerun:
 			return selection{part: failedTests, only: ids, follows: last}
 		}
 	}

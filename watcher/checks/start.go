@@ -20,7 +20,8 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 		selection:    f.nextSelection(),
 		why:          c.whyAgain(f.key, q.question.Env, f.progress.tools),
 		isRerun:      q.question.Rerun || c.owesRerun,
-		usesMake:     f.definition.usesMake(),
+		usesMake:     f.definition.starts("make", "gmake"),
+		mayReplay:    f.definition.starts("turbo", "nx", "wireit", "gradle", "gradlew"),
 		needs:        f.definition.allNeeds,
 		inBackground: q.reply == nil,
 		snapshot:     p.snapshot,
@@ -71,6 +72,7 @@ func (r *run) takeFailuresOf(first *run) {
 	r.early = new(first.result)
 	r.early.Unfinished = true
 	r.toldErrors = first.toldErrors
+	r.toldEarly = true
 	r.delivered = first.delivered
 }
 
