@@ -232,7 +232,11 @@ func (e *editor) freshVerdict() string {
 	root := e.in("../..")
 	root.sh("rm -rf ../copy; mkdir ../copy; tar c --exclude .git --exclude obj --exclude '.vite*' . | tar x -C ../copy")
 	copied := root.in("../copy/packages/app").with("WANTED=" + e.wanted)
-	if copied.finish(copied.command("sh", "-c", e.freshRun)).code == 0 {
+	code := copied.finish(copied.command("sh", "-c", e.freshRun)).code
+	if code < 0 {
+		copied.Fatal("the fresh run was stopped, so there is nothing to compare with")
+	}
+	if code == 0 {
 		return "passed"
 	}
 	return "failed"
