@@ -169,14 +169,10 @@ func (b *Build) hasFile(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// GoneFile returns a file that one of a review's errors names and that is not there, or "".
-func (b *Build) GoneFile(review *Review) string {
-	for _, finding := range review.Findings {
-		if isError(finding) && finding.File != "" && !finding.Ambiguous && !b.hasFile(finding.File) {
-			return finding.File
-		}
-	}
-	return ""
+// FailsOnNoFile reports whether a review is of a failure with no error, or with one in a file that is not there.
+func (b *Build) FailsOnNoFile(review *Review) bool {
+	isInNoFile := func(f Finding) bool { return isError(f) && !f.Ambiguous && (f.File == "" || !b.hasFile(f.File)) }
+	return review.Outcome == markers.Failure && (review.Errors == 0 || slices.ContainsFunc(review.Findings, isInNoFile))
 }
 
 // isInRemovedFile is false for a path that may have been printed from another folder.

@@ -244,7 +244,7 @@ var decisionCases = []struct {
 		shuffled.Kind = inputs.Shuffled
 		shuffled.IsFolder = true
 		s.built(91, 92, markers.Failure)
-		s.watcher.seen.goneFile = "src/a.ts"
+		s.watcher.seen.failsOnNoFile = true
 	}},
 	{"a contradicted watcher", "run", func(s *scene) { s.watched(compiler).facts.check.watch.contradicted = true }},
 	{"another environment", "run", func(s *scene) { s.watched(stateless).watcher.envKey++; s.facts.watched.mayRestart = true }},

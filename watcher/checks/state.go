@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/filekind"
 )
@@ -77,15 +76,22 @@ func (f toolFacts) doubtLostFile() decision {
 	return f.all.outOfDate(path+" was replaced, and no build shows that the watcher still follows it.", path)
 }
 
-// failsOnGoneFile reports whether the tool may have heard of a file only after that had come and gone.
-func (f toolFacts) failsOnGoneFile() bool {
-	gone := f.all.seen.goneFile
-	return gone != "" && f.behavior.Memory != nil && slices.ContainsFunc(f.all.changes, func(change inputs.Change) bool {
-		return change.Kind == inputs.Shuffled && (change.Path == "." || disk.Contains(change.Path, gone))
-	})
+// shuffledFolder returns one in which something came and went.
+func (f toolFacts) shuffledFolder() (path string) {
+	for _, change := range f.all.changes {
+		if change.Kind == inputs.Shuffled && change.Latest.After(f.all.seen.record.StartedAt) {
+			return change.Path
+		}
+	}
+	return ""
+}
+
+// mayFailOnGoneFile reports whether the tool may have heard of a file only after that had come and gone.
+func (f toolFacts) mayFailOnGoneFile() bool {
+	return f.behavior.Memory != nil && f.all.hasRun && f.all.seen.failsOnNoFile && f.shuffledFolder() != ""
 }
 
 func (f toolFacts) doubtGoneFile() decision {
-	gone := f.all.seen.goneFile
-	return f.all.outOfDate("The watcher's build fails on "+gone+", which is no longer there.", gone)
+	path := f.shuffledFolder()
+	return f.all.outOfDate("The watcher may fail on a file that came and went in "+path+".", path)
 }

@@ -53,7 +53,7 @@ var toolRules = []rule[toolFacts]{
 	{toolFacts.keysMayHelp, toolFacts.typeKeys},
 	{toolFacts.lacksBuild, toolFacts.doubtNoBuild},
 	{toolFacts.mayBuildAgain, toolFacts.waitForFollowUp},
-	{toolFacts.failsOnGoneFile, toolFacts.doubtGoneFile},
+	{toolFacts.mayFailOnGoneFile, toolFacts.doubtGoneFile},
 	{toolFacts.isUnclear, toolFacts.doubtUnclear},
 	{toolFacts.isWeakPass, toolFacts.doubtWeakPass},
 	{toolFacts.mayStillFail, toolFacts.waitUntilQuiet},

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -52,9 +51,9 @@ type sighting struct {
 	record   watcher.Record
 	activity watcher.Activity
 	reviews  map[*watcher.Build]*watcher.Review
-	// goneFile is one that an error names, and that is not there.
-	goneFile string
-	err      error
+	// failsOnNoFile says that a build has failed, with no error or with one in a file that is not there.
+	failsOnNoFile bool
+	err           error
 }
 
 func (s *sighting) examine() {
@@ -66,7 +65,7 @@ func (s *sighting) examine() {
 			s.reviews[build] = review
 			s.err = errors.Join(s.err, err)
 			if err == nil {
-				s.goneFile = cmp.Or(s.goneFile, build.GoneFile(review))
+				s.failsOnNoFile = s.failsOnNoFile || build.FailsOnNoFile(review)
 			}
 		}
 	}
