@@ -240,10 +240,7 @@ var decisionCases = []struct {
 	{"it passes what the last run failed", "run", func(s *scene) { s.watched(stateless).ran(Failed).delivered = true }},
 	{"a run shows a compiler wrong", "failed contradicts", func(s *scene) { s.watched(compiler).ran(Failed) }},
 	{"it fails on a file that came and went", "run", func(s *scene) {
-		shuffled := s.watched(compiler).change("src", 90)
-		shuffled.Kind = inputs.Shuffled
-		shuffled.IsFolder = true
-		s.built(91, 92, markers.Failure)
+		s.watched(compiler).built(91, 92, markers.Failure)
 		s.watcher.seen.failsOnNoFile = true
 	}},
 	{"a contradicted watcher", "run", func(s *scene) { s.watched(compiler).facts.check.watch.contradicted = true }},

@@ -76,22 +76,12 @@ func (f toolFacts) doubtLostFile() decision {
 	return f.all.outOfDate(path+" was replaced, and no build shows that the watcher still follows it.", path)
 }
 
-// shuffledFolder returns one in which something came and went.
-func (f toolFacts) shuffledFolder() (path string) {
-	for _, change := range f.all.changes {
-		if change.Kind == inputs.Shuffled && change.Latest.After(f.all.seen.record.StartedAt) {
-			return change.Path
-		}
-	}
-	return ""
-}
-
-// mayFailOnGoneFile reports whether the tool may have heard of a file only after that had come and gone.
+// mayFailOnGoneFile reports whether the tool may have heard of a file only after that had come and gone, unseen by us.
 func (f toolFacts) mayFailOnGoneFile() bool {
-	return f.behavior.Memory != nil && f.all.hasRun && f.all.seen.failsOnNoFile && f.shuffledFolder() != ""
+	return f.behavior.Memory != nil && f.all.hasRun && f.all.seen.failsOnNoFile
 }
 
 func (f toolFacts) doubtGoneFile() decision {
-	path := f.shuffledFolder()
-	return f.all.outOfDate("The watcher may fail on a file that came and went in "+path+".", path)
+	const hint = "The watcher fails, but on no file that is there."
+	return decision{action: doubt, result: Result{Verdict: Unknown, Hint: hint}}
 }
