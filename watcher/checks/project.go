@@ -17,7 +17,8 @@ import (
 
 const (
 	// firstLookWait is how long a given watcher's start waits for the first look at a very large tree.
-	firstLookWait = time.Second
+	// Codex gives a server ten seconds to start.
+	firstLookWait = 8 * time.Second
 	// idleLookDelay spaces out the looks that follow a watcher's builds when nobody is asking.
 	idleLookDelay = 50 * time.Millisecond
 )
