@@ -202,10 +202,11 @@ func TestAPassWithOutputLostIsNone(t *testing.T) {
 	a.neverPasses()
 }
 
+// The pause outlasts any delay in reading the start line, by whose arrival a build is dated.
 func TestARemovalJustAfterTheFirstBuildIsSeen(t *testing.T) {
 	p := newProject(t)
 	p.sh("for d in $(seq 30); do mkdir $d; (cd $d; seq 1000 | xargs touch); done")
-	a := p.connect("--trigger-window", "50ms", "--", "sh", "-c", "echo @@build:start@@; echo @@build:end@@ exit=0; sleep 0.03; rm 9/9; echo gone; cat")
+	a := p.connect("--trigger-window", "50ms", "--", "sh", "-c", "echo @@build:start@@; echo @@build:end@@ exit=0; sleep 0.5; rm 9/9; echo gone; cat")
 	a.awaitOutput("gone\n")
 	a.verdict("stale")
 }
