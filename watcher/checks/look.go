@@ -147,11 +147,6 @@ func (p *Project) endLook(l *look) {
 	p.snapshot = l.snapshot
 	for _, c := range p.checks {
 		p.takeIn(c, l.changes)
-		if l.previous == nil && c.watch.isRunning() {
-			// The watcher began beside this look, which can have missed a removal.
-			now := time.Now()
-			c.watch.note(inputs.Change{Path: ".", Kind: inputs.Unknown, Earliest: now, Latest: now})
-		}
 	}
 	p.noteEditsBetweenRuns(l.changes)
 	p.judgeRuns(l.ended)
