@@ -25,6 +25,7 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 		needs:        f.definition.allNeeds,
 		inBackground: q.reply == nil,
 		snapshot:     p.snapshot,
+		changed:      places{},
 		start:        time.Now(),
 	}
 	for _, d := range q.asked {
