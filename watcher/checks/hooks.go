@@ -9,20 +9,17 @@ import (
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
+	"marker-watch-mcp/watcher/inputs"
 )
 
-const (
-	// meetWait is how long the start of a conversation may be held up by a look at the files.
-	meetWait = time.Second
-	// clockLag is how far file times can trail the clock.
-	clockLag = 10 * time.Millisecond
-)
+// meetWait is how long the start of a conversation may be held up by a look at the files.
+const meetWait = time.Second
 
 // Meet notes that a conversation began at a time, unless it is known, and takes for its baseline what is already
 // known of the files, or is about to be from a watcher's build. It starts nothing.
 func (p *Project) Meet(asker Question, began time.Time) {
 	// An edit that follows at once could otherwise seem to be from before.
-	defer func() { time.Sleep(time.Until(began.Add(clockLag))) }()
+	defer func() { time.Sleep(time.Until(began.Add(inputs.ClockLag))) }()
 	var wasAsked bool
 	p.call(func() { wasAsked = len(p.checks) > 0 })
 	if p.conversations.begin(asker, began) && wasAsked {

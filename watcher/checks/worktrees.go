@@ -13,6 +13,7 @@ import (
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/inputs"
 	"marker-watch-mcp/watcher/internal/git"
 )
 
@@ -170,7 +171,7 @@ func (w *Worktrees) sweepLater() {
 // WorkedIn returns a worktree that was made after a time and has been changed, or "".
 func (w *Worktrees) WorkedIn(ctx context.Context, since time.Time) string {
 	for _, tree := range discover.Worktrees(w.repository) {
-		if tree.Dir == w.checkout || tree.Made.Add(clockLag).Before(since) {
+		if tree.Dir == w.checkout || tree.Made.Add(inputs.ClockLag).Before(since) {
 			continue
 		}
 		if changes, _ := git.Output(ctx, tree.Dir, "status", "--porcelain"); changes != "" || tree.HasCommits() {

@@ -16,8 +16,8 @@ const (
 	// A file past maxFileBytes, or past a scan's maxReadBytes, counts as modified whenever it is written.
 	maxFileBytes = 4 << 20
 	maxReadBytes = 256 << 20
-	// clockLag is how far file times can trail the clock: one tick of a 100 Hz kernel.
-	clockLag = 10 * time.Millisecond
+	// ClockLag is how far file times can trail the clock: one tick of a 100 Hz kernel.
+	ClockLag = 10 * time.Millisecond
 	// coarseLag is the same on a file system that keeps whole seconds.
 	coarseLag = 2 * time.Second
 )
@@ -35,7 +35,7 @@ func lagOf(stamp disk.Stamp) time.Duration {
 	if stamp.Changed%int64(time.Second) == 0 {
 		return coarseLag
 	}
-	return clockLag
+	return ClockLag
 }
 
 // isRacy reports whether a write after a scan's start could leave the stamp as it is.

@@ -66,7 +66,7 @@ func (p *project) look() []Change {
 
 // settle reads every file, once file times can tell what came before from what comes after.
 func (p *project) settle() *project {
-	<-time.After(2*clockLag + time.Millisecond)
+	<-time.After(2*ClockLag + time.Millisecond)
 	p.look()
 	p.look()
 	return p
