@@ -21,13 +21,10 @@ const (
 	maxNameBytes = 200
 )
 
-// HookConversation names the conversation of the hooks of a client's session.
-func HookConversation(session string) string { return "hook " + session }
-
 // A connection is what is known of one client's session.
 type connection struct {
 	began time.Time
-	// hooks names the conversation that its calls have shown themselves to belong to, or is "".
+	// hooks names the last conversation that lent its calls an environment, or is "".
 	hooks string
 }
 
@@ -46,7 +43,9 @@ func (s *Server) withHooksEnvironment(next server.ToolHandlerFunc) server.ToolHa
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		named := request.GetString("conversation", "")
 		if request.GetString("event", "") != "" {
-			s.hooked.Add(named, environ.FromContext(ctx))
+			if request.GetBool("lendsEnvironment", false) {
+				s.hooked.Add(named, environ.FromContext(ctx))
+			}
 			return next(ctx, request)
 		}
 		id, known := s.connectionOf(ctx)
@@ -79,10 +78,11 @@ func codexConversation(request mcp.CallToolRequest) string {
 	return HookConversation(meta.Turn.Session)
 }
 
-// askerOf returns a question with only its asker: the conversation that is named, or else the connection's.
+// askerOf returns a question with only its asker: the conversation that the call names. A connection stands in
+// for one that names none, but is never taken for a new conversation.
 func (s *Server) askerOf(ctx context.Context, named string) checks.Question {
 	id, known := s.connectionOf(ctx)
-	named = cmp.Or(named, known.hooks)
+	named = cmp.Or(named, codexConversation(tool.RequestOf(ctx)))
 	asker := checks.Question{Conversation: named[:min(len(named), maxNameBytes)], Env: environ.FromContext(ctx)}
 	if named == "" && id != "" {
 		asker.Conversation = id

@@ -25,14 +25,6 @@ const (
 	defaultCheckWait = 45 * time.Second
 )
 
-// The events of a hook. EventCall comes before a call of the agent's, and only leaves the hook's environment.
-const (
-	EventBegin = "begin"
-	EventCall  = "call"
-	EventEdit  = "edit"
-	EventStop  = "stop"
-)
-
 // CheckArguments are the arguments of check_build.
 type CheckArguments struct {
 	Tests     []string `json:"tests,omitempty" help:"Run only these: test files, folders, testIds or FILE::NAME"`
@@ -45,12 +37,11 @@ type CheckArguments struct {
 
 	// The rest is for `check` and its hooks, and is not in the tool's schema.
 
-	// Conversation stands in for the connection, which for them lasts one call.
+	// Conversation stands in for the connection, which may serve several conversations, or last for one call.
 	Conversation string `json:"conversation,omitempty" unlisted:"yes"`
 	// AllWarnings lists them in a pass, though the conversation has had them.
 	AllWarnings bool `json:"allWarnings,omitempty" unlisted:"yes"`
-	// Event makes the call a hook's. The reply then has Hook.
-	Event string `json:"event,omitempty" enum:"begin,call,edit,stop" unlisted:"yes"`
+	HookArguments
 }
 
 func (s *Server) checkTool() server.ServerTool {
@@ -101,7 +92,14 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 	question.Timeout = milliseconds(arguments.TimeoutMs, defaultCheckWait)
 	question.Rerun = arguments.Rerun
 	defer tool.ProgressIfSlow(ctx, func() string { return s.describeChecks(project, question.Env) })()
-	answer, advice, err := ask(ctx, project, question, arguments.Event)
+	var answer checks.Answer
+	var advice checks.Advice
+	if arguments.Event == "" {
+		answer, err = project.Check(ctx, question)
+	} else {
+		question.Hook = arguments.Hook
+		answer, advice, err = askForHook(ctx, project, question, arguments.Event)
+	}
 	if err != nil {
 		return reply, s.checkFault(err)
 	}
@@ -115,7 +113,8 @@ func (s *Server) check(ctx context.Context, arguments CheckArguments) (reply Che
 		reply.Dir = project.Root()
 	}
 	if several && dir == "" && arguments.Conversation == "" {
-		s.doubtTheTree(ctx, &reply, answer, project.Began(question))
+		_, known := s.connectionOf(ctx)
+		s.doubtTheTree(ctx, &reply, answer, known.began)
 	}
 	return reply, err
 }
@@ -130,25 +129,6 @@ func checkTests(values []string) error {
 		}
 	}
 	return nil
-}
-
-func ask(
-	ctx context.Context, project *checks.Project, question checks.Question, event string,
-) (checks.Answer, *HookAdvice, error) {
-	switch event {
-	case EventBegin:
-		return checks.Answer{Verdict: checks.Pending, NotChecked: project.Begin(question)}, &HookAdvice{}, nil
-	case EventCall:
-		return checks.Answer{Verdict: checks.Pending}, &HookAdvice{}, nil
-	case EventEdit:
-		answer, tell, err := project.AfterEdit(ctx, question)
-		return answer, &HookAdvice{Tell: tell}, err
-	case EventStop:
-		answer, decided, err := project.BeforeStop(ctx, question)
-		return answer, &HookAdvice{Tell: decided.SendBack, Unchanged: decided.Unchanged}, err
-	}
-	answer, err := project.Check(ctx, question)
-	return answer, nil, err
 }
 
 // doubtTheTree withholds a pass from an agent that gave no sign of its folder, and seems to work in another.

@@ -69,15 +69,7 @@ type CheckReply struct {
 	// Dir is the tree that the answer is for, where the repository has several.
 	Dir string `json:"dir,omitempty"`
 	// Hook is set in the reply to a hook.
-	Hook *HookAdvice `json:"hook,omitempty"`
-}
-
-// HookAdvice is what a hook should do with a reply.
-type HookAdvice struct {
-	// Tell says to show the reply's errors to the agent or, before it stops, to send it back with them.
-	Tell bool `json:"tell"`
-	// Unchanged says that the conversation has changed nothing, so that nothing was checked.
-	Unchanged bool `json:"unchanged,omitempty"`
+	Hook checks.Advice `json:"hook,omitzero"`
 }
 
 // A CheckRow is one check in a CheckReply.
@@ -131,6 +123,9 @@ func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, 
 	default:
 		r.describeFindings(answer, s.config.HasOnlyAWatcher)
 		err = r.explain(worst)
+		if answer.MayBeOld {
+			r.addHint("With no baseline, some errors may be older than your edits.")
+		}
 	}
 	r.Hint = results.FirstChars(r.Hint, hintChars)
 	return r, err
@@ -240,7 +235,7 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 			findings[i].Check = ""
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b watcher.Finding) int { return urgency(b) - urgency(a) })
+	findings = inOrderOfUrgency(findings)
 	r.Diagnostics = fitFindings(groupFailures(findings), room)
 	r.ErrorCount = &answer.Errors
 	r.WarningCount = &answer.Warnings
@@ -282,18 +277,4 @@ func hasDetail(result checks.Result) bool {
 // isCut reports whether a finding lacks some of its detail, or has none.
 func isCut(finding watcher.Finding) bool {
 	return finding.Detail == "" || runners.IsShortened(finding.Detail)
-}
-
-// urgency puts what was there at the start last; otherwise errors first, and new ones first among their kind.
-func urgency(finding watcher.Finding) (rank int) {
-	if !finding.Preexisting {
-		rank += 4
-	}
-	if finding.Severity == diagnostics.Error {
-		rank += 2
-	}
-	if finding.New {
-		rank++
-	}
-	return rank
 }

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"marker-watch-mcp/mcpapi/internal/tool"
+	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/runners"
 )
@@ -27,7 +28,7 @@ func groupFailures(findings []watcher.Finding) (listed []watcher.Finding) {
 	sizes := map[group]int{}
 	for _, finding := range findings {
 		if finding.TestID != "" {
-			sizes[groupOf(finding)] += 1 + finding.Unlisted
+			sizes[groupOf(finding)]++
 		}
 	}
 	isListed := map[group]bool{}
@@ -100,4 +101,34 @@ func countOf(findings []watcher.Finding) (count int) {
 		count += max(1, finding.Count)
 	}
 	return count
+}
+
+// inOrderOfUrgency lets each check's first introduced error come early, so that one check's flood hides no other's.
+func inOrderOfUrgency(findings []watcher.Finding) []watcher.Finding {
+	slices.SortStableFunc(findings, func(a, b watcher.Finding) int { return urgency(b) - urgency(a) })
+	var first, rest []watcher.Finding
+	isShown := map[string]bool{}
+	for _, finding := range findings {
+		if !isShown[finding.Check] && !finding.Preexisting && finding.Severity == diagnostics.Error {
+			isShown[finding.Check] = true
+			first = append(first, finding)
+		} else {
+			rest = append(rest, finding)
+		}
+	}
+	return append(first, rest...)
+}
+
+// urgency puts what was there at the start last; otherwise errors first, and new ones first among their kind.
+func urgency(finding watcher.Finding) (rank int) {
+	if !finding.Preexisting {
+		rank += 4
+	}
+	if finding.Severity == diagnostics.Error {
+		rank += 2
+	}
+	if finding.New {
+		rank++
+	}
+	return rank
 }

@@ -69,15 +69,29 @@ func (b *Build) analyse() (*Analysis, error) {
 	if b.analysis != nil && b.analysed == length {
 		return b.analysis, nil
 	}
+	analysis, err := b.read(diagnostics.Listed)
+	if err != nil {
+		return nil, err
+	}
+	b.analysis = analysis
+	b.analysed = length
+	b.compared = nil
+	return analysis, nil
+}
+
+// read lists at most so many of the text's diagnostics.
+func (b *Build) read(limit int) (*Analysis, error) {
 	text, err := b.Output.Text()
 	if err != nil {
 		return nil, err
 	}
+	finder := b.origin.newFinder()
+	finder.ListUpTo(limit)
 	var analysis *Analysis
 	if b.Run != nil {
-		analysis, err = b.analyseRun(text)
+		analysis, err = b.analyseRun(text, finder)
 	} else {
-		analysis, err = b.analyseWatched(text)
+		analysis, err = b.analyseWatched(text, finder)
 	}
 	if err == nil && analysis.Outcome == markers.Failure && analysis.Errors == 0 {
 		analysis.Unexplained, err = text.Fingerprint()
@@ -89,15 +103,11 @@ func (b *Build) analyse() (*Analysis, error) {
 	if b.Run != nil {
 		analysis.addReported(b.Run.reported)
 	}
-	b.analysis = analysis
-	b.analysed = length
-	b.compared = nil
 	return analysis, nil
 }
 
-func (b *Build) analyseWatched(text *results.Text) (*Analysis, error) {
+func (b *Build) analyseWatched(text *results.Text, finder *diagnostics.Finder) (*Analysis, error) {
 	judge := b.NewJudge()
-	finder := b.origin.newFinder()
 	err := text.EachLine(func(line []byte) {
 		judge.Line(line)
 		finder.Line(line)
@@ -115,8 +125,7 @@ func (b *Build) analyseWatched(text *results.Text) (*Analysis, error) {
 }
 
 // analyseRun goes by the exit code alone, as a shell would.
-func (b *Build) analyseRun(text *results.Text) (*Analysis, error) {
-	finder := b.origin.newFinder()
+func (b *Build) analyseRun(text *results.Text, finder *diagnostics.Finder) (*Analysis, error) {
 	err := text.EachLine(finder.Line)
 	passed := b.Run.ExitCode == 0
 	analysis := &Analysis{Outcome: markers.Failure, Report: finder.Report(passed)}

@@ -32,6 +32,8 @@ type Finding struct {
 	Count int `json:"count,omitempty"`
 	// FromVersion is the earlier build that reported it, if this one did not look again.
 	FromVersion int `json:"fromVersion,omitempty"`
+	// Source stands for the text of its line, or is 0. Only WholeReview sets it.
+	Source uint64 `json:"-"`
 
 	reported time.Time // when that build began
 }

@@ -11,9 +11,8 @@ import (
 	"marker-watch-mcp/watcher/runners"
 )
 
-// A build lists at most maxFailures failures of tests, with detailBytes of detail among them. The rest are counted.
+// A build lists every failure that its runners report, with detailBytes of detail among them.
 const (
-	maxFailures = 1000
 	detailBytes = 1 << 20
 	// oneDetailBytes is more than any reply has room for. The middle of a longer detail is left out.
 	oneDetailBytes = 8000
@@ -64,32 +63,15 @@ func CauseOf(d diagnostics.Diagnostic) Cause { return Cause{d.File, d.Line, d.Me
 
 // FailuresOf returns the failures of a report as diagnostics.
 func FailuresOf(report runners.Report) diagnostics.Report {
-	failures := report.Failures
-	if len(failures) > maxFailures {
-		// The same ones are then listed in every run, whichever went first.
-		failures = slices.Clone(failures)
-		slices.SortStableFunc(failures, func(a, b runners.Failure) int { return strings.Compare(a.ID, b.ID) })
-	}
-	found := diagnostics.Report{Errors: len(failures), Failed: len(failures) > 0}
-	if len(failures) > maxFailures {
+	found := diagnostics.Report{Errors: len(report.Failures), Failed: len(report.Failures) > 0}
+	if len(report.Failures) >= maxCompared {
 		found.Errors = max(found.Errors, report.Counts.Failed)
 	}
-	firstWith := map[Cause]int{}
 	room := detailBytes
-	for _, failure := range failures {
+	for _, failure := range report.Failures {
 		d := diagnostics.Diagnostic{
 			File: failure.File, Line: failure.Line, Severity: diagnostics.Error, Message: failure.Message,
 			Test: failure.Test, TestID: failure.ID,
-		}
-		first, isKnown := firstWith[CauseOf(d)]
-		if len(found.Diagnostics) == maxFailures {
-			if isKnown {
-				found.Diagnostics[first].Unlisted++
-			}
-			continue
-		}
-		if !isKnown {
-			firstWith[CauseOf(d)] = len(found.Diagnostics)
 		}
 		if room > 0 {
 			d.Detail = runners.Shorten(failure.Detail, oneDetailBytes)

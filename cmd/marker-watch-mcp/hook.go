@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,14 +17,16 @@ import (
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
-	"marker-watch-mcp/watcher/discover"
 )
 
 const (
 	// hookChars stays under the 10,000 at which Claude Code cuts a hook's output.
-	hookChars = 9000
+	hookChars = 9500
+	noteChars = 1000
 	// editWait is how long an edit may hold the agent up for the eager checks.
 	editWait = 2 * time.Second
+	// laterDelay lets the hook that the agent waits for speak first.
+	laterDelay = editWait + 500*time.Millisecond
 	// watcherWait is how long a command line's watcher is awaited, which has no time limit of its own.
 	watcherWait = 45 * time.Second
 	// entryPoll is how often a hook looks for the daemon that the client's entry is starting.
@@ -31,15 +34,17 @@ const (
 )
 
 func runHook(line *options.Line) error {
-	event, err := hooks.Read(line.Hook, os.Stdin, os.Getenv)
+	event, err := hooks.Read(line.Hook, line.Later, os.Stdin, os.Getenv)
 	if err != nil || event.Step == hooks.Nothing {
 		return err
 	}
+	event.Dir = nearestFolder(event.Dir)
 	var answer hooks.Answer
 	if event.Step != hooks.BeforeCheck {
 		answer, err = askForHook(line, event)
 	} else if isInProject(line, event) {
-		answer = event.FillCall(leaveEnvironment(line, event))
+		lendEnvironment(line, event)
+		answer = event.FillCall(conversationOf(event))
 	}
 	fmt.Fprint(os.Stdout, answer.Stdout)
 	fmt.Fprint(os.Stderr, answer.Stderr)
@@ -49,14 +54,17 @@ func runHook(line *options.Line) error {
 	return err
 }
 
-// leaveEnvironment gives the hook's environment to the daemons that run, for a client that gives its server
-// less of it. It returns the conversation under which they keep it, or "".
-func leaveEnvironment(line *options.Line, event hooks.Event) (conversation string) {
-	if !event.StripsEnvironment() {
-		return ""
+// lendEnvironment gives the hook's environment to the daemons that run, for a client that gives its server less of it.
+func lendEnvironment(line *options.Line, event hooks.Event) {
+	if event.StripsEnvironment() {
+		ask := func(daemon share.Info) mcpapi.CheckArguments { return hookQuestion(event, daemon, 0) }
+		_, _ = checkAll(line, nil, ask, placeHook(line, event)...) // the call reports any fault
 	}
-	ask := func(daemon share.Info) mcpapi.CheckArguments { return hookQuestion(event, daemon, 0) }
-	if answers, _ := checkAll(line, nil, ask, placeHook(line, event)...); len(answers) == 0 {
+}
+
+// conversationOf returns the name under which a call shares the baseline of its hooks, or "".
+func conversationOf(event hooks.Event) string {
+	if event.Session == "" {
 		return ""
 	}
 	return mcpapi.HookConversation(event.Session)
@@ -65,12 +73,18 @@ func leaveEnvironment(line *options.Line, event hooks.Event) (conversation strin
 func askForHook(line *options.Line, event hooks.Event) (hooks.Answer, error) {
 	began := time.Now()
 	others := placeHook(line, event)
-	if event.Step == hooks.Begin {
+	switch event.Step {
+	case hooks.Begin, hooks.Resume:
 		awaitEntry(line)
 		line.Wait = 0
+	case hooks.Later:
+		time.Sleep(laterDelay)
 	}
-	if err := startForHook(line, others); err != nil && !errors.Is(err, share.ErrNoDaemon) {
-		return hooks.Answer{}, err
+	// A daemon that the agent has just stopped is not started again behind its back.
+	if event.Step != hooks.Later {
+		if err := startForHook(line, others); err != nil && !errors.Is(err, share.ErrNoDaemon) {
+			return hooks.Answer{}, err
+		}
 	}
 	answers, err := checkAll(line, nil, func(daemon share.Info) mcpapi.CheckArguments {
 		return hookQuestion(event, daemon, max(0, event.Patience-time.Since(began)))
@@ -95,67 +109,83 @@ func awaitEntry(line *options.Line) {
 	}
 }
 
+var hookEvents = map[hooks.Step]string{
+	hooks.Begin:        mcpapi.EventBegin,
+	hooks.Resume:       mcpapi.EventResume,
+	hooks.BeforeCheck:  mcpapi.EventCall,
+	hooks.AfterEdit:    mcpapi.EventEdit,
+	hooks.AfterCommand: mcpapi.EventCommand,
+	hooks.Later:        mcpapi.EventLater,
+	hooks.BeforeStop:   mcpapi.EventStop,
+}
+
 func hookQuestion(event hooks.Event, daemon share.Info, wait time.Duration) mcpapi.CheckArguments {
-	question := mcpapi.CheckArguments{Conversation: mcpapi.HookConversation(event.Session), Event: mcpapi.EventStop}
+	question := mcpapi.CheckArguments{Conversation: mcpapi.HookConversation(event.Session)}
+	question.Event = hookEvents[event.Step]
+	question.LendsEnvironment = event.StripsEnvironment()
+	question.Hook = checks.Hook{
+		Agent:              event.Agent,
+		IsContinuing:       event.IsContinuing,
+		HasWorkingAgents:   event.HasWorkingAgents,
+		HasWorkingCommands: event.HasWorkingCommands,
+	}
+	for _, path := range event.Edited {
+		if path = from(event.Dir, path); filepath.IsAbs(path) {
+			question.Edited = append(question.Edited, withoutSymlinks(filepath.Clean(path)))
+		}
+	}
 	hasWatcher := len(daemon.Command) > 0
+	holdsUpWork := event.Step == hooks.AfterEdit || event.Step == hooks.AfterCommand
 	switch {
-	case event.Step == hooks.Begin:
-		question.Event = mcpapi.EventBegin
-	case event.Step == hooks.BeforeCheck:
-		question.Event = mcpapi.EventCall
-	case event.Step == hooks.AfterEdit && hasWatcher:
-		question.Event = mcpapi.EventEdit
+	case hasWatcher && (holdsUpWork || daemon.Settings["run"] == ""):
 		wait = min(wait, watcherWait)
-	case event.Step == hooks.AfterEdit:
-		question.Event = mcpapi.EventEdit
+	case holdsUpWork:
 		wait = min(wait, editWait)
-	case hasWatcher && daemon.Settings["run"] == "":
-		wait = min(wait, watcherWait)
 	}
 	question.TimeoutMs = new(int(wait.Milliseconds()))
 	return question
 }
 
+// hookAnswer speaks to the agent if any daemon would, and otherwise to the person.
 func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer {
-	if event.Step == hooks.Begin {
-		return warnOfNotChecked(event, answers)
-	}
-	stopping := event.Step == hooks.BeforeStop
-	var failing, unsure []checked
+	byAudience := map[checks.Audience][]checked{}
 	for _, answer := range answers {
-		failed := answer.Verdict == checks.Failed
-		advice := cmp.Or(answer.Hook, &mcpapi.HookAdvice{}) // a fault has none
-		answer.Diagnostics = slices.DeleteFunc(answer.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
-		if advice.Tell {
-			failing = append(failing, answer)
-		} else if stopping && !advice.Unchanged && !failed && answer.Verdict != checks.Passed {
-			unsure = append(unsure, answer)
+		if answer.Fault != nil && event.Step == hooks.BeforeStop {
+			answer.Hook = checks.Advice{To: checks.TheUser, Heading: checks.NoVerdictHeading}
 		}
+		byAudience[answer.Hook.To] = append(byAudience[answer.Hook.To], answer)
 	}
-	report := results.FirstChars(describeAll(slices.Concat(failing, unsure), here, false), hookChars)
+	forAgent := byAudience[checks.TheAgent]
+	forUser := byAudience[checks.TheUser]
 	switch {
-	case len(failing) > 0 && !slices.ContainsFunc(failing, func(c checked) bool { return c.Verdict != checks.Passed }):
-		return event.Tell("The checks pass, but tests were skipped or removed. Put them back, or say why they go:\n" + report)
-	case len(failing) > 0:
-		return event.Tell("The project's build is failing:\n" + report)
-	case len(unsure) > 0:
-		// The agent can do little about these, but the person should not take silence for a pass.
-		return event.Warn(program + " could not confirm the build: " + report)
-	case stopping:
-		return warnOfNotChecked(event, answers)
+	case len(forAgent) > 0:
+		return event.Tell(describeForHook(slices.Concat(forAgent, forUser), here))
+	case len(forUser) > 0:
+		return event.Warn(program + " " + describeForHook(forUser, here))
 	}
 	return hooks.Answer{}
 }
 
-// warnOfNotChecked tells the person of the steps that were left out. Each comes with its reason once in a conversation.
-func warnOfNotChecked(event hooks.Event, answers []checked) hooks.Answer {
-	var text strings.Builder
-	for _, answer := range answers {
-		news := slices.DeleteFunc(answer.NotChecked, func(step discover.NotChecked) bool { return step.Why == "" })
-		describeNotChecked(&text, mcpapi.CheckReply{NotChecked: news})
+// describeForHook leaves out the old errors, unless there are no others.
+func describeForHook(answers []checked, here string) string {
+	var notes []string
+	for i, answer := range answers {
+		if answer.Hook.To == checks.TheAgent || *cmp.Or(answer.IntroducedCount, new(0)) > 0 {
+			answers[i].Diagnostics = slices.DeleteFunc(answer.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
+		}
+		if note := answer.Hook.Note; note != "" && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
 	}
-	if text.Len() == 0 {
-		return hooks.Answer{}
+	heading := answers[0].Hook.Heading
+	var report strings.Builder
+	if heading == checks.LeftOutHeading {
+		for _, answer := range answers {
+			describeNotChecked(&report, answer.CheckReply)
+		}
+	} else {
+		report.WriteString(describeAll(answers, here, false))
 	}
-	return event.Warn(program + " leaves out:\n" + results.FirstChars(text.String(), hookChars))
+	note := results.FirstChars(printable(strings.Join(notes, "\n")), noteChars)
+	return heading + "\n" + results.FirstChars(report.String(), hookChars-noteChars) + note
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -55,6 +56,14 @@ func isInProject(line *options.Line, event hooks.Event) bool {
 		return isOneRepository(home, checkoutOf(event.Dir))
 	}
 	return disk.Contains(withoutSymlinks(project), withoutSymlinks(event.Dir))
+}
+
+// nearestFolder returns the agent's folder or, if the agent has deleted it, the first above that is still there.
+func nearestFolder(dir string) string {
+	if info, err := os.Stat(dir); !filepath.IsAbs(dir) || dir == "/" || (err == nil && info.IsDir()) {
+		return dir
+	}
+	return nearestFolder(filepath.Dir(filepath.Clean(dir)))
 }
 
 func checkoutOf(dir string) string {

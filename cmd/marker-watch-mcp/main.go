@@ -73,7 +73,12 @@ type exitError struct {
 	cause error
 }
 
-func (e exitError) Error() string { return "exit code " + strconv.Itoa(e.code) }
+func (e exitError) Error() string {
+	if e.cause != nil {
+		return e.cause.Error()
+	}
+	return "exit code " + strconv.Itoa(e.code)
+}
 
 func usageError(cause error) error { return exitError{exitUsage, cause} }
 

@@ -176,6 +176,17 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_ = deadlines.SetReadDeadline(time.Time{})
+	switch messages, err := stream.SplitBatch(body); {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+	case len(messages) > 0:
+		s.serveBatch(w, r, messages)
+	default:
+		s.serveMessage(w, r, body)
+	}
+}
+
+func (s *Server) serveMessage(w http.ResponseWriter, r *http.Request, body []byte) {
 	var message envelope
 	_ = json.Unmarshal(body, &message) // the library answers what does not parse
 	id := r.Header.Get(server.HeaderKeySessionID)

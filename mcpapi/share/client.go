@@ -98,8 +98,13 @@ func (s Socket) explainDial(err error) error {
 // Close ends the connection, and with it the client's calls.
 func (c *Client) Close() { _ = c.conn.Close() }
 
-// Read gives the raw output after Tail or Follow.
+// Read gives MCP after Attach, and the raw output after Tail or Follow.
 func (c *Client) Read(p []byte) (int, error) { return c.in.Read(p) }
+
+func (c *Client) Write(p []byte) (int, error) { return c.conn.Write(p) }
+
+// CloseWrite tells the daemon that no more calls will come.
+func (c *Client) CloseWrite() error { return c.conn.CloseWrite() }
 
 // Stop ends the daemon, and returns once its watcher is gone.
 func (c *Client) Stop() error { return c.order(stop) }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"marker-watch-mcp/mcpapi/internal/tool"
 )
 
 // maxQueued bounds the notifications held for a client that is not reading; later ones are dropped.
@@ -101,6 +103,9 @@ func (s *session) notify(notification mcp.JSONRPCNotification) {
 			id := mcp.NewRequestId(notification.Params.Meta[mcp.MetaKeySubscriptionID])
 			s.toolListeners.Store(id.String(), notification.Params)
 		}
+	case mcp.MethodNotificationResourceUpdated:
+		// The library takes _meta, which names the subscription, only as one of the fields, and then leaves it out.
+		_ = json.Unmarshal(tool.Encode(notification.Params.AdditionalFields), &notification.Params)
 	case mcp.MethodNotificationToolsListChanged:
 		for _, acknowledged := range s.toolListeners.Range {
 			tagged := notification

@@ -7,7 +7,6 @@ package stream
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,8 +68,9 @@ var errWithdrawn = errors.New("cancelled by the client")
 // Serve answers one client until its input ends, its output breaks or ctx ends. A
 // read or write that is blocked then is left to the caller, who closes the stream.
 func Serve(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out io.Writer) error {
+	lines := NewLines(in, out)
 	c := &connection{
-		session: newSession(out), server: mcpServer, unread: backlog.New(),
+		session: newSession(lines), server: mcpServer, unread: backlog.New(),
 		calls: map[string]context.CancelCauseFunc{},
 	}
 	if err := mcpServer.RegisterSession(ctx, c.session); err != nil {
@@ -82,7 +82,7 @@ func Serve(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out i
 	inputEnded := make(chan struct{})
 	go func() {
 		defer close(inputEnded)
-		c.read(calls, bufio.NewReader(in))
+		c.read(calls, lines)
 	}()
 	select {
 	case <-inputEnded:
@@ -112,17 +112,13 @@ func (c *connection) drain(cancelCalls func()) {
 	}
 }
 
-func (c *connection) read(ctx context.Context, in *bufio.Reader) {
+func (c *connection) read(ctx context.Context, lines *Lines) {
 	for ctx.Err() == nil {
-		line, err := ReadLine(in)
-		switch {
-		case errors.Is(err, ErrTooLong):
-			c.refuse(mcp.RequestId{}, mcp.INVALID_REQUEST, err.Error())
-		case err != nil:
+		line, err := lines.Next()
+		if err != nil {
 			return
-		case len(bytes.TrimSpace(line)) > 0:
-			c.dispatch(ctx, line)
 		}
+		c.dispatch(ctx, line)
 	}
 }
 
@@ -134,6 +130,8 @@ type envelope struct {
 	Error  json.RawMessage `json:"error"`
 }
 
+func (e envelope) isResponse() bool { return e.Method == "" && (e.Result != nil || e.Error != nil) }
+
 // dispatch runs in the read loop, so that a cancellation cannot overtake its request.
 func (c *connection) dispatch(ctx context.Context, line []byte) {
 	var message envelope
@@ -141,10 +139,10 @@ func (c *connection) dispatch(ctx context.Context, line []byte) {
 	switch _, malformed := errors.AsType[*json.SyntaxError](err); {
 	case malformed:
 		c.refuse(mcp.RequestId{}, mcp.PARSE_ERROR, "not JSON: "+err.Error())
-	case err == nil && message.Method == "" && (message.Result != nil || message.Error != nil):
+	case err == nil && message.isResponse():
 		c.take(message.ID, message.Result) // a response, which must not be answered
 	case err != nil || message.Method == "":
-		c.refuse(message.ID, mcp.INVALID_REQUEST, "a message is one JSON object with a method, and a string or number as id")
+		c.refuse(message.ID, mcp.INVALID_REQUEST, notAMessage)
 	case message.ID.IsNil() && message.Method == mcp.MethodNotificationCancelled:
 		c.withdraw(message.Params)
 	case message.ID.IsNil(), message.Method == mcp.MethodInitialize:
@@ -153,14 +151,14 @@ func (c *connection) dispatch(ctx context.Context, line []byte) {
 			c.handshaken.Store(true)
 		}
 	default:
-		if problem := c.start(ctx, message.ID, line); problem != "" {
+		if problem := c.start(ctx, message, line); problem != "" {
 			c.refuse(message.ID, mcp.INVALID_REQUEST, problem)
 		}
 	}
 }
 
-func (c *connection) start(ctx context.Context, id mcp.RequestId, line []byte) (problem string) {
-	key := id.String()
+func (c *connection) start(ctx context.Context, request envelope, line []byte) (problem string) {
+	key := request.ID.String()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
@@ -182,9 +180,11 @@ func (c *connection) start(ctx context.Context, id mcp.RequestId, line []byte) (
 		response := c.server.HandleMessage(ctx, line)
 		c.mu.Lock()
 		delete(c.calls, key)
+		// A subscription outlasts its server: a client's entry takes it to the next daemon.
+		staysOpen := c.calls == nil && request.Method == mcp.MethodSubscriptionsListen
 		c.mu.Unlock()
 		c.endSubscription(key)
-		if !errors.Is(context.Cause(ctx), errWithdrawn) {
+		if !staysOpen && !errors.Is(context.Cause(ctx), errWithdrawn) {
 			c.reply(response)
 		}
 	})

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	maxDiagnostics = 200
-	// maxCandidates replaces maxDiagnostics for the grades whose findings a report mostly drops.
+	// Listed is how many diagnostics a report lists, unless ListUpTo says otherwise.
+	Listed = 200
+	// maxCandidates replaces Listed for the grades whose findings a report mostly drops.
 	maxCandidates = 2000
 	// maxRemembered bounds each table of hashes. Past it, a repeat counts again.
 	maxRemembered = 100_000
@@ -18,6 +19,7 @@ const (
 // A collection keeps the first findings of each grade and counts the rest.
 type collection struct {
 	roots  roots
+	listed int
 	failed bool
 	kept   [gradeCount][]finding
 	counts [gradeCount]int
@@ -39,7 +41,7 @@ type identity struct {
 
 func newCollection(r roots) *collection {
 	return &collection{
-		roots: r, seed: maphash.MakeSeed(),
+		roots: r, listed: Listed, seed: maphash.MakeSeed(),
 		seen: map[uint64]bool{}, explained: map[uint64]bool{}, unexplained: map[uint64]int{},
 	}
 }
@@ -72,7 +74,7 @@ func (c *collection) add(f *finding) bool {
 		c.unexplained[c.subjectKey(f.scope, f.subject)]++
 	}
 	c.counts[f.grade]++
-	if len(c.kept[f.grade]) == f.grade.limit() {
+	if len(c.kept[f.grade]) == max(c.listed, f.grade.limit()) {
 		return false
 	}
 	c.kept[f.grade] = append(c.kept[f.grade], *f)
@@ -83,8 +85,11 @@ func (g grade) limit() int {
 	if g == testNameOnly || g == goTestLog || g == placeAndText || g == placeInText {
 		return maxCandidates
 	}
-	return maxDiagnostics
+	return Listed
 }
+
+// ListUpTo changes how many diagnostics a report lists. Call it before the first line.
+func (f *Finder) ListUpTo(limit int) { f.found.listed = limit }
 
 // markExplained withdraws a subject's testNameOnly findings, past and future.
 func (c *collection) markExplained(from *scope, subject string) {

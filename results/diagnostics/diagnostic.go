@@ -34,8 +34,6 @@ type Diagnostic struct {
 	// TestID and Detail come from a test runner's report. Detail is its whole account, and what the test printed.
 	TestID string `json:"testId,omitempty"`
 	Detail string `json:"detail,omitempty"`
-	// Unlisted counts further failures with this place and message, which are past the limit of a list.
-	Unlisted int `json:"-"`
 	// OutputLine counts the lines given to the Finder, from 0.
 	OutputLine int `json:"outputLine"`
 	// Stream names the stream, such as "stderr". Only callers that read several streams set it.

@@ -128,7 +128,7 @@ func TestCountsAreTruePastTheLimit(t *testing.T) {
 		"explained":    numbered(many, "--- FAIL: Test%d (0.00s)\n    a_test.go:1: x\n"),
 	} {
 		r := find(numbered(300, "w.c:%d:1: warning: x\n") + output).Report(false)
-		if r.Errors != many || r.Warnings != 300 || len(r.Diagnostics) != maxDiagnostics || r.Diagnostics[maxDiagnostics-1].Severity != Error {
+		if r.Errors != many || r.Warnings != 300 || len(r.Diagnostics) != Listed || r.Diagnostics[Listed-1].Severity != Error {
 			t.Errorf("%s: %d errors, %d warnings, %d listed", name, r.Errors, r.Warnings, len(r.Diagnostics))
 		}
 	}
@@ -163,7 +163,7 @@ func FuzzFinder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		finder := find(output)
 		r, passed := finder.Report(false), finder.Report(true)
-		if len(r.Diagnostics) > min(maxDiagnostics, r.Errors+r.Warnings) || passed.Errors > r.Errors || passed.Errors < 0 || passed.Errors > 0 && !r.Failed {
+		if len(r.Diagnostics) > min(Listed, r.Errors+r.Warnings) || passed.Errors > r.Errors || passed.Errors < 0 || passed.Errors > 0 && !r.Failed {
 			t.Fatalf("counts disagree: %+v and, if passed, %+v", r, passed)
 		}
 		for _, d := range r.Diagnostics {

@@ -43,7 +43,7 @@ func (c *collection) report(run outcome, tree Tree) Report {
 	}
 	r := Report{Failed: c.failed, Errors: errors.count, Warnings: warnings.count}
 	all := slices.Concat(errors.inOutputOrder(), warnings.inOutputOrder())
-	for _, f := range all[:min(len(all), maxDiagnostics)] {
+	for _, f := range all[:min(len(all), c.listed)] {
 		r.Diagnostics = append(r.Diagnostics, f.diagnostic(c.roots))
 	}
 	return r

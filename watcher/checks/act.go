@@ -37,6 +37,10 @@ func (p *Project) advance(q *inquiry, l *look) {
 		}
 		p.noteResult(q, d, p.act(q, f, decided))
 	}
+	q.wasAdvanced = true
+	if !slices.ContainsFunc(q.asked, func(d definition) bool { return q.isQueued(d.spec.Name) }) {
+		p.turns.leave(q)
+	}
 	p.answerIfDue(q)
 }
 
@@ -160,12 +164,15 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 	case wait:
 		p.wantLook(decided.until)
 	case join:
+		if c.current.mayAnswer(f.key) && q.question.occasion.isAsked() {
+			c.current.wasAsked = true
+		}
 		if c.current.mayAnswer(f.key) && !c.current.delivered {
 			asked.joined = c.current
 		}
 		return c.current.resultSoFar(f.key)
 	case startRun:
-		if freed := p.turns.take(); freed != nil {
+		if freed := p.turns.take(q); freed != nil {
 			p.turnFreed = freed
 			pending.Queued = true
 			break

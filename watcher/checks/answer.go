@@ -45,6 +45,11 @@ type Answer struct {
 	Problems []string
 	// NotChecked names the steps that were left out.
 	NotChecked []discover.NotChecked
+	// MayBeOld says, once in a conversation, that its errors have no baseline to be weighed against.
+	MayBeOld bool
+
+	// wasLookedAt says that the files were looked at in time.
+	wasLookedAt bool
 }
 
 // noteResult keeps a check's result for an inquiry, and weighs it against the asker's baseline.
@@ -64,7 +69,8 @@ func (p *Project) noteResult(q *inquiry, d definition, result Result) {
 	result.lastEdit = c.lastEdit()
 	if result.hasFindings() {
 		result.Findings = slices.Clone(result.Findings)
-		p.conversations.offer(checkKey{p.root, c.name}, q.envKey, result)
+		result.files = p.snapshot
+		p.conversations.offer(checkKey{p.root, c.name}, q.envKey, result, p.snapshot.Began)
 		p.conversations.excuse(q.question, checkKey{p.root, c.name}, &result)
 	}
 	q.progress[c.name].result = result
@@ -74,20 +80,23 @@ func (p *Project) noteResult(q *inquiry, d definition, result Result) {
 func (p *Project) answerIfDue(q *inquiry) {
 	isPending := false
 	hasNewFailure := false
+	isWhole := true
 	for _, d := range q.asked {
 		result := q.progress[d.spec.Name].result
-		isPending = isPending || result.isOpen()
 		// Whoever asks again after an early answer wants the rest, unless the runners have ended and only linger.
 		isLingering := result.Unfinished && result.report.Complete && !result.report.Preview
-		wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && !q.question.fromHook
-		hasNewFailure = hasNewFailure || (result.Verdict == Failed && result.introduced > 0 && (isLingering || !wasTold))
+		isPending = isPending || result.isOpen()
+		isWhole = isWhole && (!result.isOpen() || (isLingering && result.hasIntroducedErrors()))
+		wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && q.question.occasion == asked
+		hasNewFailure = hasNewFailure || (result.hasIntroducedErrors() && (isLingering || !wasTold))
 	}
+	hasNewFailure = hasNewFailure && !q.question.occasion.wantsEveryFailure()
 	isOverdue := !time.Now().Before(q.deadline)
 	mayAwaitRun := len(p.runs) > 0 || p.turnFreed != nil || !p.renewals.Due().IsZero()
 	if !isPending || (q.reply == nil && isOverdue && !mayAwaitRun) {
 		p.drop(q)
 	}
-	if !isPending || hasNewFailure || isOverdue {
+	if isWhole || hasNewFailure || isOverdue {
 		p.answer(q)
 	} else if q.reply != nil {
 		p.wantLook(q.deadline)
@@ -102,7 +111,7 @@ func (p *Project) answer(q *inquiry) {
 	var results []Result
 	notChecked := slices.Clone(q.listing.notChecked)
 	for _, d := range q.listing.checks {
-		if !slices.ContainsFunc(q.asked, func(asked definition) bool { return asked.spec.Name == d.spec.Name }) {
+		if q.askedAs(d.spec.Name).spec.Name == "" {
 			continue
 		}
 		result := q.progress[d.spec.Name].result
@@ -112,6 +121,7 @@ func (p *Project) answer(q *inquiry) {
 		if result.isHeldBack {
 			notChecked = append(notChecked, heldBack(d.spec, q.question.Env))
 		}
+		notChecked = append(notChecked, keptFromRunning(d, result, q.resultsOfNeeds(d))...)
 		results = append(results, result)
 	}
 	isSelective := len(q.question.Tests) > 0 || q.question.Quick
@@ -124,8 +134,24 @@ func (p *Project) answer(q *inquiry) {
 	}
 	joined.Problems = q.listing.problems
 	joined.NotChecked = notChecked
+	joined.wasLookedAt = q.wasAdvanced
 	joined.HasNoChecks = len(q.listing.checks) == 0
 	p.send(q, reply{answer: joined})
+}
+
+// resultsOfNeeds returns those of the checks that come before one, directly or not.
+func (q *inquiry) resultsOfNeeds(d definition) (results []Result) {
+	for _, name := range q.askedAs(d.spec.Name).allNeeds {
+		results = append(results, q.progress[name].result)
+	}
+	return results
+}
+
+func (q *inquiry) askedAs(name string) (found definition) {
+	if at := slices.IndexFunc(q.asked, func(d definition) bool { return d.spec.Name == name }); at >= 0 {
+		found = q.asked[at]
+	}
+	return found
 }
 
 // ranNoTest reports whether test runners began, and none of them ran a test.

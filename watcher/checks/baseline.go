@@ -1,24 +1,31 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
+	"sync"
+	"time"
 
-	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/runners"
 )
 
+// A conversation that a hook calls new gets as its baseline the results for the files as they were then. Any other
+// may be an old one that has come back, whose own errors are in the files. So it gets only results for a commit.
+
 // A baseline is a check's whole result for the files as they were when a conversation began.
 type baseline struct {
 	findings []watcher.Finding
-	// unlisted counts its errors past the limit of a list.
-	unlisted int
-	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
+	// unexplained and crash are the Result's.
 	unexplained uint64
+	crash       string
 	tests       runners.Report
+	// files are those that it was taken of. They tell a renamed file from another.
+	files fileSet
 }
 
-func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
+// A fileSet says which files there are at one time.
+type fileSet interface{ Has(path string) bool }
 
 func (r Result) canBeBaseline() bool {
 	isWhole := !r.Partial && !r.Unfinished && !r.isSomeTests
@@ -27,7 +34,7 @@ func (r Result) canBeBaseline() bool {
 
 func baselineOf(r Result) *baseline {
 	return &baseline{
-		findings: withoutDetails(r.Findings), unlisted: r.unlistedErrors(), unexplained: r.unexplained, tests: r.report,
+		findings: withoutDetails(r.Findings), unexplained: r.unexplained, crash: r.crash, tests: r.report, files: r.files,
 	}
 }
 
@@ -40,30 +47,55 @@ func withoutDetails(findings []watcher.Finding) []watcher.Finding {
 	return findings
 }
 
-func (r Result) unlistedErrors() int {
-	unlisted := r.Errors
-	for _, finding := range r.Findings {
-		if isError(finding) {
-			unlisted--
+// offer gives a result as a baseline to the conversations that began with the files as it saw them.
+// The look that showed it to be true began at lookedAt.
+func (c *conversations) offer(key checkKey, env uint64, result Result, lookedAt time.Time) {
+	if !result.canBeBaseline() {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	offered := sync.OnceValue(func() *baseline { return baselineOf(result) })
+	anyTree := checkKey{name: key.name}
+	for _, one := range c.all.Values() {
+		began := one.beginning
+		if one.env != env || one.baselines[key] != nil || !result.lastEdit.Before(began.at) {
+			continue
+		}
+		met := began.trees[key.root]
+		isCommitted := met != nil && met.head.IsClean && !met.knownAt.After(lookedAt)
+		if isCommitted {
+			c.committed.Add(commitKey{met.head.Commit, key.name, env}, offered())
+		}
+		if isCommitted || began.isNew {
+			one.baselines[key] = offered()
+			one.baselines[anyTree] = cmp.Or(one.baselines[anyTree], offered())
 		}
 	}
-	return unlisted
 }
 
-// excuse marks the findings that a baseline holds, and counts the other errors. A nil one excuses nothing.
-func (b *baseline) excuse(r *Result) {
-	r.hasBaseline = b != nil
-	if b == nil {
-		b = &baseline{}
+// baselineOf returns a conversation's baseline, or nil. isExact says that it is of the files before any edit of the
+// conversation's. A tree without one, such as a worktree made since, gets that of the tree in which the conversation
+// began. Hold the lock.
+func (c *conversations) baselineOf(one *conversation, key checkKey) (found *baseline, isExact bool) {
+	began := one.beginning
+	if own := cmp.Or(one.baselines[key], one.baselines[checkKey{name: key.name}]); own != nil {
+		return own, began.isNew
 	}
-	r.introduced = max(0, r.unlistedErrors()-b.unlisted)
-	for i, introduced := range watcher.Unmatched(r.Findings, b.findings) {
-		r.Findings[i].Preexisting = !introduced
-		if introduced && isError(r.Findings[i]) {
-			r.introduced++
-		}
+	if began.home == nil {
+		return nil, false
 	}
-	if r.unexplained != 0 && r.unexplained != b.unexplained {
-		r.introduced++
-	}
+	found, _ = c.committed.Get(commitKey{began.home.head.Commit, key.name, one.env})
+	return found, found != nil && began.isNew && began.home.head.IsClean
+}
+
+// excuse weighs a result against an asker's baseline.
+func (c *conversations) excuse(question Question, key checkKey, result *Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	one := c.use(question)
+	from, isExact := c.baselineOf(one, key)
+	from.excuse(result)
+	result.hasExactBaseline = isExact
+	result.isAllNews = !slices.Contains(watcher.Unmatched(result.Findings, one.told[key]), false)
 }

@@ -128,7 +128,7 @@ func (f watcherFacts) stale(hint string, paths ...string) decision {
 
 // outOfDate is a doubt that only a restart ends.
 func (f watcherFacts) outOfDate(hint string, paths ...string) decision {
-	const remedy = " Restart it (restart_command, or `marker-watch-mcp stop` and reconnect), " +
+	const remedy = " Restart it (restart_command, or `marker-watch-mcp stop`), " +
 		"or add --allow-restart or --run."
 	doubted := f.stale(hint+remedy, paths...)
 	doubted.needsRestart = true

@@ -42,6 +42,7 @@ func (p *Project) takeIn(c *check, changes []inputs.Change) {
 }
 
 func (p *Project) count(c *check, change inputs.Change) {
+	p.edits.note(change)
 	c.lastChanged = change.Path
 	switch change.Class {
 	case inputs.Ignored:

@@ -73,6 +73,8 @@ type run struct {
 	// isRerun says that a caller's rerun began it, and inBackground that no caller did.
 	isRerun      bool
 	inBackground bool
+	// wasAsked says that more than a hook has wanted it.
+	wasAsked bool
 
 	process *watcher.Run
 	start   time.Time
@@ -167,6 +169,7 @@ func (p *Project) updateChecks(all *listing) {
 		c.tests = newTestHistory()
 		if p.snapshot != nil {
 			c.editedAt = inputs.Diff(nil, p.snapshot)[0].Latest
+			p.edits.noteUnknown(c.editedAt)
 		}
 		if old != nil {
 			p.retire(old, "its check was changed")

@@ -1,16 +1,14 @@
 package checks
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"marker-watch-mcp/watcher"
-	"marker-watch-mcp/watcher/discover"
+	"marker-watch-mcp/watcher/internal/git"
 	"marker-watch-mcp/watcher/runners"
 )
 
@@ -20,14 +18,19 @@ const ShellConversation = "shell"
 const (
 	// maxConversations bounds the askers that are remembered. The one that asked longest ago goes, with its baselines.
 	maxConversations = 256
-	// maxReasons is how many reasons for steps that were not checked one answer gives. The next answer gives more.
-	maxReasons = 4
+	// maxAgents bounds the agents of one conversation, and maxCommitted the baselines of commits, in the same way.
+	maxAgents    = 64
+	maxCommitted = 256
+	// maxUserKnows bounds the left-out steps that a person is told of only once. Past it, all are news again.
+	maxUserKnows = 10_000
 )
 
 // conversations remembers, for all the trees of a server, what each asker began with and was last told.
 type conversations struct {
 	mu  sync.Mutex
 	all *simplelru.LRU[asker, *conversation]
+	// committed holds the results for trees with no uncommitted change.
+	committed *simplelru.LRU[commitKey, *baseline]
 }
 
 // An asker is a conversation in one environment, since nothing may reach it from a run in another.
@@ -39,66 +42,154 @@ type asker struct {
 // A checkKey is one check of one tree.
 type checkKey struct{ root, name string }
 
+// A commitKey is one check of one commit, in one environment.
+type commitKey struct {
+	commit, name string
+	env          uint64
+}
+
+// A beginning is how a conversation was first seen. All its environments share it.
+type beginning struct {
+	at time.Time
+	// isNew says that a hook called it new. Any other may have made edits before.
+	isNew bool
+	// problems are the manifests that could not be read then, and hadChecks says that there were checks.
+	problems  []string
+	hadChecks bool
+	// trees are by their roots. home is the one in which it was first seen.
+	trees map[string]*tree
+	home  *tree
+}
+
+// A tree is what git said of a checkout when a conversation first came to it.
+type tree struct {
+	head git.Head
+	// knownAt is zero until git has answered, and known is closed then.
+	knownAt time.Time
+	known   chan struct{}
+}
+
 type conversation struct {
-	began time.Time // zero if it is not known
+	beginning *beginning
+	env       uint64
 	// baselines hold the first that each check's name got under the root "" too, for trees that come later.
 	baselines map[checkKey]*baseline
 	told      map[checkKey][]watcher.Finding
-	shown     map[checkKey]*baseline // by the hook after an edit
 	// tests holds the last outcomes of those that have failed, or ended otherwise than in the baseline.
-	tests    map[checkKey]map[string]runners.Outcome
-	sentBack map[string]time.Time // by root: the last edit at that time
-	// sentBackFor holds the lost tests of the last hook before a stop that had any.
-	sentBackFor map[string]bool
+	tests map[checkKey]map[string]runners.Outcome
 	// explained holds the steps of the last answer whose reason it has had.
 	explained map[string]bool
+	// knowsOfNoBaseline says that an answer has told it that its errors may be old.
+	knowsOfNoBaseline bool
+	// userKnows holds the left-out steps that the person has been told of. For userKnowsOfOld, see stopFacts.
+	userKnows      map[string]bool
+	userKnowsOfOld bool
+	agents         *simplelru.LRU[agentKey, *agent]
+}
+
+// An agentKey is the main agent or a subagent, in one tree.
+type agentKey struct{ root, name string }
+
+// An agent is what the hooks of one have seen and said.
+type agent struct {
+	// shown holds the introduced errors that it has had, by check.
+	shown map[string]*baseline
+	// sawEdit is the last change that its hooks after a tool have seen, and sawEditLater the same for the late one.
+	sawEdit      time.Time
+	sawEditLater time.Time
+	// endLater ends the late hook that is waiting, if one is.
+	endLater func()
+	stops    stopRecord
 }
 
 func newConversations() *conversations {
-	all, _ := simplelru.NewLRU[asker, *conversation](maxConversations, nil) // it refuses only a size of 0
-	return &conversations{all: all}
+	return &conversations{
+		all:       newLRU[asker, *conversation](maxConversations),
+		committed: newLRU[commitKey, *baseline](maxCommitted),
+	}
+}
+
+func newLRU[Key comparable, Value any](size int) *simplelru.LRU[Key, Value] {
+	table, _ := simplelru.NewLRU[Key, Value](size, nil) // it refuses only a size of 0
+	return table
 }
 
 // use returns an asker's record, which it makes if need be. Hold the lock.
-func (c *conversations) use(question Question) (found *conversation, isNew bool) {
+func (c *conversations) use(question Question) *conversation {
 	who := asker{question.Conversation, question.Env.Key()}
 	if known, isKnown := c.all.Get(who); isKnown {
-		return known, false
+		return known
 	}
-	found = &conversation{
+	found := &conversation{
+		beginning: &beginning{trees: map[string]*tree{}},
+		env:       who.env,
 		baselines: map[checkKey]*baseline{},
 		told:      map[checkKey][]watcher.Finding{},
-		shown:     map[checkKey]*baseline{},
 		tests:     map[checkKey]map[string]runners.Outcome{},
-		sentBack:  map[string]time.Time{},
+		userKnows: map[string]bool{},
+		agents:    newLRU[agentKey, *agent](maxAgents),
 	}
-	isNew = true
 	for _, other := range c.all.Keys() {
 		if elsewhere, _ := c.all.Peek(other); other.name == who.name {
-			found.began = elsewhere.began
-			isNew = false
+			found.beginning = elsewhere.beginning
 		}
 	}
 	c.all.Add(who, found)
-	return found, isNew
+	return found
 }
 
-// begin reports whether the conversation is new. One that has asked already keeps its beginning, known or not.
-func (c *conversations) begin(question Question, at time.Time) bool {
+// with does some work on an asker's record, under the lock.
+func (c *conversations) with(question Question, work func(*conversation)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	found, isNew := c.use(question)
-	if isNew {
-		found.began = at
+	work(c.use(question))
+}
+
+// meet returns an asker's tree. The first asker to come to it has to ask git, and call noteHead.
+// A conversation that has been met keeps its beginning.
+func (c *conversations) meet(question Question, root string, offered beginning) (met *tree, isFirst bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	began := c.use(question).beginning
+	if known := began.trees[root]; known != nil {
+		return known, false
 	}
-	return isNew
+	met = &tree{known: make(chan struct{})}
+	if began.home == nil {
+		offered.trees = began.trees
+		offered.home = met
+		*began = offered
+	}
+	began.trees[root] = met
+	return met, true
 }
 
-func (c *conversations) began(question Question) time.Time {
+func (c *conversations) noteHead(met *tree, head git.Head, at time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	found, _ := c.use(question)
-	return found.began
+	met.head = head
+	met.knownAt = at
+	close(met.known)
+}
+
+// agentOf returns the record of a question's agent, which it makes if need be.
+func (c *conversation) agentOf(question Question, root string) *agent {
+	key := agentKey{root, question.Hook.Agent}
+	found, isKnown := c.agents.Get(key)
+	if !isKnown {
+		since := c.beginning.cleanSince()
+		found = &agent{shown: map[string]*baseline{}, sawEdit: since, sawEditLater: since, endLater: func() {}}
+		c.agents.Add(key, found)
+	}
+	return found
+}
+
+// cleanSince is a time before which the conversation surely made no edit.
+func (b *beginning) cleanSince() time.Time {
+	if b.isNew {
+		return b.at
+	}
+	return time.Time{}
 }
 
 func (c *conversations) end(name string) {
@@ -111,155 +202,14 @@ func (c *conversations) end(name string) {
 	}
 }
 
+// forget drops what is kept of some checks. The name "" stands for a tree itself.
 func (c *conversations) forget(gone func(checkKey) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, one := range c.all.Values() {
 		maps.DeleteFunc(one.baselines, func(key checkKey, _ *baseline) bool { return gone(key) })
-		maps.DeleteFunc(one.shown, func(key checkKey, _ *baseline) bool { return gone(key) })
 		maps.DeleteFunc(one.told, func(key checkKey, _ []watcher.Finding) bool { return gone(key) })
 		maps.DeleteFunc(one.tests, func(key checkKey, _ map[string]runners.Outcome) bool { return gone(key) })
-		maps.DeleteFunc(one.sentBack, func(root string, _ time.Time) bool { return gone(checkKey{root: root}) })
+		maps.DeleteFunc(one.beginning.trees, func(root string, _ *tree) bool { return gone(checkKey{root: root}) })
 	}
-}
-
-// offer gives a result as a baseline to the conversations that began with the files as it saw them.
-func (c *conversations) offer(key checkKey, env uint64, result Result) {
-	if !result.canBeBaseline() {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	offered := sync.OnceValue(func() *baseline { return baselineOf(result) })
-	anyTree := checkKey{name: key.name}
-	for _, who := range c.all.Keys() {
-		one, _ := c.all.Peek(who)
-		if who.env != env || one.baselines[key] != nil || !result.lastEdit.Before(one.began) {
-			continue
-		}
-		one.baselines[key] = offered()
-		if one.baselines[anyTree] == nil {
-			one.baselines[anyTree] = offered()
-		}
-	}
-}
-
-// baselineOf gives a tree without one, such as a worktree made since, that of the tree in which the conversation began.
-func (c *conversation) baselineOf(key checkKey) *baseline {
-	return cmp.Or(c.baselines[key], c.baselines[checkKey{name: key.name}])
-}
-
-// excuse weighs a result against an asker's baseline.
-func (c *conversations) excuse(question Question, key checkKey, result *Result) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	one, _ := c.use(question)
-	one.baselineOf(key).excuse(result)
-	result.isAllNews = !slices.Contains(watcher.Unmatched(result.Findings, one.told[key]), false)
-}
-
-// sendBack reports whether the asker has not yet been sent back with the files as they are.
-func (c *conversations) sendBack(question Question, root string, lastEdit time.Time) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	one, _ := c.use(question)
-	before, wasSentBack := one.sentBack[root]
-	one.sentBack[root] = lastEdit
-	return !wasSentBack || lastEdit.After(before)
-}
-
-// unshown returns the failures with introduced errors that the asker has not been shown, with only those.
-func (c *conversations) unshown(question Question, root string, results []Result) (news []Result) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	one, _ := c.use(question)
-	for _, result := range results {
-		if !result.hasFindings() {
-			continue
-		}
-		key := checkKey{root, result.Name}
-		result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f watcher.Finding) bool {
-			return f.Preexisting || !isError(f)
-		})
-		shown := one.shown[key]
-		if shown == nil {
-			shown = &baseline{}
-		}
-		one.shown[key] = baselineOf(result)
-		result.Findings = onlyUnmatched(result.Findings, shown.findings)
-		result.Errors = len(result.Findings)
-		result.Warnings = 0
-		isNewText := result.unexplained != 0 && result.unexplained != shown.unexplained
-		if result.Verdict == Failed && result.introduced > 0 && (result.Errors > 0 || isNewText) {
-			result.introduced = max(1, result.Errors)
-			news = append(news, result)
-		}
-	}
-	return news
-}
-
-// compare marks the findings that are new to an asker, counts those that it was told of and that
-// have gone, and remembers the answer. A watcher's first answer is compared with its previous build.
-func (c *conversations) compare(question Question, root string, answer *Answer) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	one, _ := c.use(question)
-	var allFixed []watcher.Finding
-	for _, result := range answer.Results {
-		if !result.hasFindings() {
-			continue
-		}
-		key := checkKey{root, result.Name}
-		before, wasTold := one.told[key]
-		lost := one.noteLostTests(key, result)
-		answer.LostTests = append(answer.LostTests, lost...)
-		// What a partial build did not revisit still stands, whether or not it is listed.
-		standing := slices.Concat(result.Findings, onlyUnmatched(result.unrevisited, result.Findings))
-		fixed, unrevisited := result.sortOut(onlyUnmatched(before, standing), lost)
-		one.told[key] = withoutDetails(slices.Concat(standing, unrevisited))
-		answer.FirstLook = answer.FirstLook || !wasTold
-		if !wasTold && result.run == nil {
-			answer.Fixed += result.fixed
-			continue
-		}
-		for i, isUntold := range watcher.Unmatched(result.Findings, before) {
-			isIntroduced := result.hasBaseline && !result.Findings[i].Preexisting
-			result.Findings[i].New = isUntold && (wasTold || isIntroduced)
-		}
-		allFixed = append(allFixed, onlyUnmatched(fixed, allFixed)...)
-	}
-	answer.Fixed += len(allFixed)
-	sortLostTests(answer.LostTests)
-	answer.Partial = answer.Partial || (answer.Verdict == Passed && answer.mayHideFailure())
-	answer.listFindings()
-	if question.Conversation != ShellConversation {
-		one.explainOnce(answer)
-	}
-}
-
-// explainOnce keeps only the reasons that the conversation has not had, and puts those steps first.
-func (c *conversation) explainOnce(answer *Answer) {
-	explained := map[string]bool{}
-	var first, rest []discover.NotChecked
-	for _, step := range answer.NotChecked {
-		if !c.explained[step.What] && len(first) < maxReasons {
-			explained[step.What] = true
-			first = append(first, step)
-			continue
-		}
-		explained[step.What] = c.explained[step.What]
-		step.Why = ""
-		rest = append(rest, step)
-	}
-	c.explained = explained
-	answer.NotChecked = slices.Concat(first, rest)
-}
-
-func onlyUnmatched(some, others []watcher.Finding) (kept []watcher.Finding) {
-	for i, isUnmatched := range watcher.Unmatched(some, others) {
-		if isUnmatched {
-			kept = append(kept, some[i])
-		}
-	}
-	return kept
 }

@@ -173,13 +173,13 @@ func (f facts) waitForNeed() decision {
 }
 
 // knownRun returns the run whose result is true of the key, or nil. A pass is remembered. A failure may
-// have a cause outside the key, so it goes only to those who waited for it, or else to the next asker.
+// have a cause outside the key, so it goes only to those who waited for it, to the next asker, and to hooks.
 func (f facts) knownRun() *run {
 	r := f.lastRunOfKey()
 	if r == nil || r.needsSequel() || (r.isWholePass() && f.hasFailedSince(r)) {
 		return nil
 	}
-	isOwed := r.isWholePass() || r.isOwed() || f.question.Passive
+	isOwed := r.isWholePass() || r.isOwed() || f.question.Passive || f.question.occasion != asked
 	isReusable := isOwed && f.unreadable == "" && !f.progress.needsNewProducts
 	isLatest := r == f.check.previous && f.check.current == nil
 	if (f.hasAwaited(r) || isReusable) && (isLatest || !f.progress.needsProducts) {
@@ -217,7 +217,7 @@ func (f facts) answerWithRun() decision {
 
 // mayHarmDatabase reports whether a hook would start found tests that may empty a database.
 func (f facts) mayHarmDatabase() bool {
-	return f.question.fromHook && mayHarmDatabase(f.definition.spec, f.question.Env)
+	return f.question.occasion != asked && mayHarmDatabase(f.definition.spec, f.question.Env)
 }
 
 func (f facts) holdBack() decision {
@@ -230,7 +230,7 @@ func (f facts) hasRun() bool {
 }
 
 func (f facts) takesWatchersWord() bool {
-	wantsRun := f.question.needsRun || f.question.Rerun || f.definition.part == namedTests
+	wantsRun := f.question.occasion == beforeStop || f.question.Rerun || f.definition.part == namedTests
 	return f.definition.spec.Watch.IsSet() && (!wantsRun || !f.hasRun())
 }
 
@@ -288,11 +288,17 @@ func (f facts) passWithNoTest() decision {
 	return answerWith(Result{Verdict: Passed, Partial: true, Reason: "Nothing has changed, so no test ran."})
 }
 
-// runsOtherTests reports whether a run for which nobody waits keeps a caller from the tests that it wants.
+// runsOtherTests reports whether a run for which no asker waits keeps one from the tests that it wants.
+// So does a hook's run in another environment.
 func (f facts) runsOtherTests() bool {
 	r := f.check.current
-	isInTheWay := r != nil && r.key.selection != f.key.selection && !r.isStopped && r.end.IsZero()
-	return isInTheWay && !f.currentIsAwaited && !f.inBackground && f.check.stopped < maxStopped
+	if r == nil || r.isStopped || !r.end.IsZero() || f.inBackground || !f.question.occasion.isAsked() {
+		return false
+	}
+	if !r.wasAsked {
+		return r.key.selection != f.key.selection || r.key.env != f.key.env
+	}
+	return r.key.selection != f.key.selection && !f.currentIsAwaited && f.check.stopped < maxStopped
 }
 
 func (f facts) stopOwnRun() decision {

@@ -46,7 +46,7 @@ func (s *scene) ran(verdict Verdict) *run {
 
 // running adds a run under way, of this check or of another.
 func (s *scene) running(isOwn bool, spoiledBy ...inputs.Change) *run {
-	r := &run{check: &check{}, start: at(40), spoiledBy: spoiledBy}
+	r := &run{check: &check{}, start: at(40), spoiledBy: spoiledBy, wasAsked: true}
 	s.facts.running = append(s.facts.running, r)
 	if isOwn {
 		s.facts.check.current = r
@@ -176,7 +176,7 @@ var decisionCases = []struct {
 	}},
 	{"found tests, a hook and a database", "skipped: hook", func(s *scene) {
 		s.facts.definition.spec.Kind = "test"
-		s.facts.question = Question{fromHook: true, Env: environ.Env{"A=postgres://db"}}
+		s.facts.question = Question{occasion: atBeginning, Env: environ.Env{"A=postgres://db"}}
 	}},
 	{"found tests, a caller and a database", "run", func(s *scene) {
 		s.facts.definition.spec.Kind = "test"
@@ -199,6 +199,12 @@ var decisionCases = []struct {
 	{"quick, and what changed is not known", "run", func(s *scene) { s.facts.definition.part = relatedTests }},
 	{"other tests run for nobody", "stop", func(s *scene) { s.running(true).key.selection++ }},
 	{"other tests run for a caller", "join", func(s *scene) { s.running(true).key.selection++; s.facts.currentIsAwaited = true }},
+	{"a hook's run in another environment", "stop", func(s *scene) { *s.running(true) = run{key: key{env: 1}} }},
+	{"a hook wants other tests", "join", func(s *scene) { s.running(true).key.selection++; s.facts.question.occasion = afterEdit }},
+	{"a failure that has been told, and a stop", "failed", func(s *scene) {
+		s.ran(Failed).delivered = true
+		s.facts.question.occasion = beforeStop
+	}},
 	{"a passive question", "unknown", func(s *scene) { s.facts.question.Passive = true }},
 	{"a run is under way", "join", func(s *scene) { s.running(true) }},
 	{"an edit from before the question overtook it", "stop", func(s *scene) { s.running(true, edit("a.c", 99)) }},
@@ -233,7 +239,7 @@ var decisionCases = []struct {
 	{"its build failed", "failed", func(s *scene) { s.watched(stateless).built(91, 92, markers.Failure) }},
 	{"a rerun takes no watcher's word", "run", func(s *scene) { s.watched(stateless).facts.question.Rerun = true }},
 	{"a run would build beside it", "wait", func(s *scene) {
-		s.watched(stateless).facts.question.needsRun = true
+		s.watched(stateless).facts.question.occasion = beforeStop
 		s.tool().OpenSince = at(99)
 		s.watcher.seen.record.LastOutput = at(99)
 	}},

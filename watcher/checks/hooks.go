@@ -3,53 +3,56 @@ package checks
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"marker-watch-mcp/markers"
+	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
-	"marker-watch-mcp/watcher/inputs"
 )
 
-// meetWait is how long the start of a conversation may be held up by a look at the files.
-const meetWait = time.Second
-
-// Meet notes that a conversation began at a time, unless it is known, and takes for its baseline what is already
-// known of the files, or is about to be from a watcher's build. It starts nothing.
-func (p *Project) Meet(asker Question, began time.Time) {
-	// An edit that follows at once could otherwise seem to be from before.
-	defer func() { time.Sleep(time.Until(began.Add(inputs.ClockLag))) }()
-	var wasAsked bool
-	p.call(func() { wasAsked = len(p.checks) > 0 })
-	if p.conversations.begin(asker, began) && wasAsked {
-		_, _ = p.askPassively(context.Background(), asker, meetWait) // the next question reports any fault
-	}
+// A Hook is what a client tells its hook about the agent.
+type Hook struct {
+	// Agent names a subagent, and is "" for the main one.
+	Agent string `json:"agent,omitempty" unlisted:"yes"`
+	// Edited holds the files that it has just edited, as absolute paths without symlinks.
+	Edited []string `json:"edited,omitempty" unlisted:"yes"`
+	// IsContinuing says that some hook has sent it back since the person last spoke.
+	IsContinuing bool `json:"isContinuing,omitempty" unlisted:"yes"`
+	// HasWorkingAgents and HasWorkingCommands say what it has left running in the background.
+	HasWorkingAgents   bool `json:"hasWorkingAgents,omitempty" unlisted:"yes"`
+	HasWorkingCommands bool `json:"hasWorkingCommands,omitempty" unlisted:"yes"`
 }
 
-// askPassively returns what is known after one look, or else after a time.
-func (p *Project) askPassively(ctx context.Context, asker Question, wait time.Duration) (Answer, error) {
-	q, err := p.newInquiry(Question{Conversation: asker.Conversation, Env: asker.Env, Passive: true})
-	if err != nil {
-		return Answer{}, err
+// Begin starts the checks for a baseline, unless the conversation is an old one that can have no use for them.
+// The person is told of the tests that it may not start.
+func (p *Project) Begin(question Question, isNew bool) (Answer, Advice) {
+	question = Question{Conversation: question.Conversation, Env: question.Env, occasion: atBeginning}
+	began := beginning{at: time.Now(), isNew: isNew}
+	q, err := p.newInquiry(question)
+	if isNew && err != nil {
+		began.problems = []string{err.Error()}
+	} else if isNew {
+		began.problems = q.listing.problems
+		began.hadChecks = len(q.listing.checks) > 0
 	}
-	return p.await(ctx, q, wait)
-}
-
-// Begin is Meet, and also starts the checks for a baseline. It returns the tests that it did not start.
-func (p *Project) Begin(question Question) (notStarted []discover.NotChecked) {
-	p.Meet(question, time.Now())
-	q, err := p.newInquiry(Question{Conversation: question.Conversation, Env: question.Env, fromHook: true})
-	if err != nil {
-		return nil // the next question reports it
+	met, isFirst := p.meetAndLook(question, began)
+	answer := Answer{Verdict: Pending}
+	isClean := met.isClean(meetWait)
+	hasUse := isNew || (isFirst && isClean)
+	if err != nil || !hasUse {
+		return answer, Advice{}
 	}
 	for _, d := range q.asked {
 		if d.spec.Reason == "" && mayHarmDatabase(d.spec, question.Env) {
-			notStarted = append(notStarted, heldBack(d.spec, question.Env))
+			answer.NotChecked = append(answer.NotChecked, heldBack(d.spec, question.Env))
 		}
 	}
 	_, _ = p.await(context.Background(), q, 0)
-	return notStarted
+	var advice Advice
+	p.conversations.with(question, func(one *conversation) { advice = one.addNotChecked(advice, &answer) })
+	return answer, advice
 }
 
 // mayHarmDatabase reports whether a check is found tests, in an environment that holds a database's address.
@@ -63,62 +66,196 @@ func heldBack(spec discover.Spec, env environ.Env) discover.NotChecked {
 	return discover.NotChecked{What: spec.Run.Line, Why: fmt.Sprintf(why, env.Database(), discover.FileName)}
 }
 
-// AfterEdit asks the eager checks, and reports whether the answer has errors that the conversation
-// introduced and has not been shown. It lists only those. Failures stay for the next asker too.
-func (p *Project) AfterEdit(ctx context.Context, question Question) (answer Answer, tell bool, err error) {
-	question.onlyEager = true
-	question.fromHook = true
-	if answer, err = p.ask(ctx, question); err != nil {
-		return answer, false, err
+// addNotChecked has the person told of each step that was left out, once in a conversation.
+func (c *conversation) addNotChecked(advice Advice, answer *Answer) Advice {
+	if advice.To == TheAgent {
+		return advice
 	}
-	news := p.conversations.unshown(question, p.root, answer.Results)
-	if len(news) == 0 {
-		return answer, false, nil
-	}
-	return joinResults(news, true), true, nil
-}
-
-// A StopDecision is what to do with an agent that is about to stop.
-type StopDecision struct {
-	// SendBack is for errors that the conversation introduced, once for the same files, and once for a lost test.
-	SendBack bool
-	// Unchanged says that the conversation has changed nothing. Then nothing is run.
-	Unchanged bool
-}
-
-// BeforeStop gets a whole verdict, and says whether to send the agent back.
-func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, StopDecision, error) {
-	if p.isUnchanged(ctx, question) {
-		return Answer{Verdict: Unknown}, StopDecision{Unchanged: true}, nil
-	}
-	question.needsRun = true
-	question.fromHook = true
-	answer, err := p.Check(ctx, question)
-	if err != nil {
-		return answer, StopDecision{}, err
-	}
-	isToBlame := slices.ContainsFunc(answer.Results, func(r Result) bool {
-		lastFailed := r.Verdict == Stale && r.Outcome == markers.Failure
-		return lastFailed || (r.Verdict == Failed && r.introduced > 0)
+	answer.NotChecked = slices.DeleteFunc(answer.NotChecked, func(step discover.NotChecked) bool {
+		return c.userKnows[step.What]
 	})
-	hasLostTest := p.conversations.sendBackForLost(question, answer.LostTests)
-	sendBack := (isToBlame && p.conversations.sendBack(question, p.root, answer.LastEdit)) || hasLostTest
-	return answer, StopDecision{SendBack: sendBack}, nil
-}
-
-// isUnchanged reports whether no source has changed since the conversation began. It is false if it cannot be sure.
-func (p *Project) isUnchanged(ctx context.Context, question Question) bool {
-	began := p.Began(question)
-	if began.IsZero() {
-		return false
+	if len(c.userKnows) > maxUserKnows {
+		clear(c.userKnows)
 	}
-	known, err := p.askPassively(ctx, question, meetWait)
-	wasLookedAt := err == nil && (len(known.Results) == 0 || !known.LastEdit.IsZero())
-	return wasLookedAt && known.LastEdit.Before(began)
+	for _, step := range answer.NotChecked {
+		c.userKnows[step.What] = true
+	}
+	if advice.To == Nobody && len(answer.NotChecked) > 0 {
+		return Advice{To: TheUser, Heading: LeftOutHeading}
+	}
+	return advice
 }
 
-// Began is when the asker's conversation did, or zero if that is not known.
-func (p *Project) Began(question Question) time.Time { return p.conversations.began(question) }
+// AfterEdit asks the eager checks. If they have errors that the conversation introduced and the agent has not
+// been shown, the answer lists only those. Failures stay for the next asker too.
+func (p *Project) AfterEdit(ctx context.Context, question Question) (Answer, Advice, error) {
+	question.occasion = afterEdit
+	p.nameEdits(question)
+	answer, err := p.ask(ctx, question)
+	if err != nil {
+		return answer, Advice{}, err
+	}
+	var news []Result
+	p.withAgent(question, func(_ *conversation, a *agent) {
+		a.sawEdit = later(a.sawEdit, answer.LastEdit)
+		news = a.unshown(answer.Results)
+	})
+	return tell(answer, news)
+}
 
-// EndConversation forgets what an asker was told.
-func (p *Project) EndConversation(name string) { p.conversations.end(name) }
+func tell(answer Answer, news []Result) (Answer, Advice, error) {
+	if len(news) == 0 {
+		return answer, Advice{}, nil
+	}
+	advice := Advice{To: TheAgent, Heading: failingHeading}
+	if mayBeOld(news) {
+		advice.Note = mayBeOldNote
+	}
+	return joinResults(news, true), advice, nil
+}
+
+// AfterCommand is AfterEdit for a tool that may have changed nothing, as most commands of a shell do.
+func (p *Project) AfterCommand(ctx context.Context, question Question) (Answer, Advice, error) {
+	p.nameEdits(question)
+	if !p.hasUnseenEdit(ctx, question, func(a *agent) *time.Time { return &a.sawEdit }) {
+		return Answer{Verdict: Pending}, Advice{}, nil
+	}
+	return p.AfterEdit(ctx, question)
+}
+
+// Later is AfterCommand for a hook that runs while the agent works on. It waits for all the eager checks,
+// or until the next such hook or a stop takes its place.
+func (p *Project) Later(ctx context.Context, question Question) (Answer, Advice, error) {
+	if !p.hasUnseenEdit(ctx, question, func(a *agent) *time.Time { return &a.sawEditLater }) {
+		return Answer{Verdict: Pending}, Advice{}, nil
+	}
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	p.withAgent(question, func(_ *conversation, a *agent) {
+		a.endLater()
+		a.endLater = end
+	})
+	question.occasion = inTheBackground
+	answer, err := p.ask(ctx, question)
+	var news []Result
+	if err == nil {
+		p.withAgent(question, func(_ *conversation, a *agent) { news = a.unshown(answer.Results) })
+	}
+	return tell(answer, news)
+}
+
+// withAgent does some work on the records of a question's asker. It may read the loop's state too.
+func (p *Project) withAgent(question Question, work func(*conversation, *agent)) {
+	p.call(func() {
+		p.conversations.with(question, func(one *conversation) { work(one, one.agentOf(question, p.root)) })
+	})
+}
+
+func (p *Project) nameEdits(question Question) {
+	now := time.Now()
+	p.call(func() {
+		for _, path := range question.Hook.Edited {
+			if fromRoot, err := filepath.Rel(p.root, path); err == nil {
+				p.edits.name(fromRoot, authorOf(question), now)
+			}
+		}
+	})
+}
+
+// hasUnseenEdit looks at the files, and moves one of an agent's marks past what it finds. It is true if it cannot tell.
+func (p *Project) hasUnseenEdit(ctx context.Context, question Question, markOf func(*agent) *time.Time) bool {
+	hasEdit := true
+	if p.lookFor(ctx, question) {
+		p.withAgent(question, func(_ *conversation, a *agent) {
+			mark := markOf(a)
+			hasEdit, _ = p.edits.changesSince(*mark, authorOf(question))
+			*mark = later(*mark, p.edits.lastAt)
+		})
+	}
+	return hasEdit
+}
+
+// lookFor has the files looked at, and reports whether that was done within the question's time.
+func (p *Project) lookFor(ctx context.Context, question Question) bool {
+	question.occasion = onlyLooking
+	question.Passive = true
+	question.Rerun = false
+	answer, err := p.ask(ctx, question)
+	return err == nil && answer.wasLookedAt
+}
+
+// BeforeStop waits for every check, and says whether to send the agent back. See decideStop.
+func (p *Project) BeforeStop(ctx context.Context, question Question) (Answer, Advice, error) {
+	question.occasion = beforeStop
+	p.meet(question, beginning{at: time.Now()})
+	p.withAgent(question, func(_ *conversation, a *agent) {
+		a.endLater()
+		a.sawEditLater = time.Now()
+	})
+	answer, isUnchanged, err := p.answerForStop(ctx, question)
+	if err != nil || isUnchanged {
+		return answer, Advice{}, err
+	}
+	var advice Advice
+	p.withAgent(question, func(one *conversation, _ *agent) {
+		advice = one.adviseStop(question, p.root, &p.edits, &answer)
+	})
+	return answer, advice, nil
+}
+
+// answerForStop takes checks that cannot be listed for one more manifest that cannot be read.
+func (p *Project) answerForStop(ctx context.Context, question Question) (answer Answer, isUnchanged bool, err error) {
+	deadline := time.Now().Add(question.Timeout)
+	listed, unlisted := p.lister.list(question.Env)
+	if unlisted != nil {
+		return Answer{Verdict: Unknown, Problems: []string{unlisted.Error()}}, false, nil
+	}
+	if len(listed.checks) > 0 && p.isUnchanged(ctx, question) {
+		return Answer{Verdict: Unknown}, true, nil
+	}
+	question.Timeout = max(0, time.Until(deadline))
+	answer, err = p.Check(ctx, question)
+	return answer, false, err
+}
+
+// isUnchanged reports whether no source has changed since a new conversation began. It is false if it cannot be sure.
+func (p *Project) isUnchanged(ctx context.Context, question Question) (isUnchanged bool) {
+	var since time.Time
+	p.conversations.with(question, func(one *conversation) { since = one.beginning.cleanSince() })
+	if !since.IsZero() && p.lookFor(ctx, question) {
+		p.call(func() {
+			isUnchanged = true
+			for _, c := range p.checks {
+				isUnchanged = isUnchanged && c.lastEdit().Before(since)
+			}
+		})
+	}
+	return isUnchanged
+}
+
+// adviseStop gathers the facts for decideStop, and keeps what it decides.
+func (c *conversation) adviseStop(question Question, root string, edits *editLog, answer *Answer) Advice {
+	began := c.beginning
+	stopping := c.agentOf(question, root)
+	by := authorOf(question)
+	mayBeOwn, hasOthers := edits.changesSince(began.cleanSince(), by)
+	decided := decideStop(stopFacts{
+		answer:         *answer,
+		hook:           question.Hook,
+		record:         stopping.stops,
+		isNew:          began.isNew,
+		expectsVerdict: began.hadChecks || !answer.HasNoChecks,
+		broken: slices.DeleteFunc(slices.Clone(answer.Problems), func(problem string) bool {
+			return slices.Contains(began.problems, problem)
+		}),
+		// With no check, no look has covered the files.
+		isOthersWork: hasOthers && !mayBeOwn && len(answer.Results) > 0,
+		hasOwnError: slices.ContainsFunc(answer.Findings, func(f watcher.Finding) bool {
+			return isError(f) && !f.Preexisting && edits.wasNamedBy(f.File, by, began.cleanSince())
+		}),
+		userKnowsOfOld: c.userKnowsOfOld,
+	})
+	stopping.stops = decided.record
+	c.userKnowsOfOld = c.userKnowsOfOld || decided.tellsOfOld
+	return c.addNotChecked(decided.advice, answer)
+}

@@ -185,10 +185,12 @@ func isNamed(d definition, question Question) bool {
 func (l *listing) isWanted(d definition, question Question) bool {
 	part, _ := l.partFor(d, question)
 	switch {
+	case question.occasion == onlyLooking:
+		return false
 	case len(question.Tests) > 0:
 		return part == namedTests
 	case question.Quick:
 		return part == relatedTests || d.spec.Eager
 	}
-	return d.spec.Eager || !question.onlyEager
+	return d.spec.Eager || !question.occasion.wantsOnlyEager()
 }

@@ -156,9 +156,12 @@ func (p *Project) endLook(l *look) {
 	if p.renewIfDue() {
 		return
 	}
-	for _, found := range l.questions {
-		if slices.Contains(p.questions, found.inquiry) && p.update(found) {
-			p.advance(found.inquiry, l)
+	for _, isAsked := range []bool{true, false} { // askers get the free turns
+		for _, found := range l.questions {
+			q := found.inquiry
+			if q.question.occasion.isAsked() == isAsked && slices.Contains(p.questions, q) && p.update(found) {
+				p.advance(q, l)
+			}
 		}
 	}
 }
@@ -190,7 +193,7 @@ func (p *Project) update(found *lookFor) bool {
 	if found.sinceHead.isKnown {
 		q.sinceHead = found.sinceHead
 	}
-	isCovered := !slices.ContainsFunc(q.asked, func(d definition) bool {
+	isCovered := !slices.ContainsFunc(q.listing.checks, func(d definition) bool {
 		c := p.checks[d.spec.Name]
 		return c == nil || c.scopeText != d.scopeText || !c.wasLookedAt
 	})

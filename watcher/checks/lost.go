@@ -28,12 +28,12 @@ func (a *Answer) mayHideFailure() bool {
 }
 
 // noteLostTests returns the tests that a result has lost, and keeps its outcomes for the next. Hold the lock.
-func (c *conversation) noteLostTests(key checkKey, result Result) (lost []LostTest) {
+func (c *conversation) noteLostTests(key checkKey, from *baseline, result Result) (lost []LostTest) {
 	if result.Tests == nil && !result.passedWithNoRunner {
 		return nil
 	}
 	was := map[string]runners.Outcome{}
-	if from := c.baselineOf(key); from != nil {
+	if from != nil {
 		was = from.tests.Outcomes()
 	}
 	if c.tests[key] == nil {
@@ -41,7 +41,11 @@ func (c *conversation) noteLostTests(key checkKey, result Result) (lost []LostTe
 	}
 	since := c.tests[key]
 	maps.Copy(was, since)
-	for id, now := range result.report.Outcomes() {
+	ended := result.report.Outcomes()
+	if from != nil {
+		followRenamings(was, ended, from.files, result.files)
+	}
+	for id, now := range ended {
 		switch before := was[id]; {
 		case now == before:
 		case now == runners.Skipped && before != "":
@@ -63,20 +67,21 @@ func (c *conversation) noteLostTests(key checkKey, result Result) (lost []LostTe
 	return lost
 }
 
-// sendBackForLost reports whether a lost test may hide a failure, and the asker has not yet been sent back for it.
-func (c *conversations) sendBackForLost(question Question, lost []LostTest) (isNews bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	one, _ := c.use(question)
-	sentFor := map[string]bool{}
-	for _, test := range lost {
-		sentFor[test.TestID] = test.HidesFailure()
-		isNews = isNews || (test.HidesFailure() && !one.sentBackFor[test.TestID])
+// followRenamings gives the earlier outcomes of tests whose file has gone to the tests of that name in a new file.
+func followRenamings(was, ended map[string]runners.Outcome, before, now fileSet) {
+	arrived := map[string]string{}
+	for id := range ended {
+		if file, name := splitTestID(id); isOnlyIn(now, before, file) {
+			arrived[name] = id
+		}
 	}
-	if len(lost) > 0 {
-		one.sentBackFor = sentFor
+	for id, outcome := range maps.Clone(was) {
+		if file, name := splitTestID(id); arrived[name] != "" && isOnlyIn(before, now, file) {
+			was[arrived[name]] = cmp.Or(was[arrived[name]], outcome)
+			delete(was, id)
+			delete(arrived, name)
+		}
 	}
-	return isNews
 }
 
 // sortLostTests puts first those that had failed, and then the others that may hide a failure.

@@ -80,6 +80,7 @@ type Project struct {
 	// waits are the times at which callers who have gone were waiting.
 	waits    []interval
 	renewals renew.Queue
+	edits    editLog
 
 	isLooking bool
 	// lookAt is when the next look is wanted, or zero.
@@ -101,11 +102,11 @@ func New(config Config) (*Project, error) {
 		return nil, err
 	}
 	p := newProject(config, root, newTurns(cmp.Or(config.Jobs, runtime.NumCPU())), newConversations())
-	shell := Question{Conversation: ShellConversation, Env: environ.Current()}
-	p.conversations.begin(shell, time.Now())
 	if config.Given == nil || !config.Given.Watch.IsSet() {
 		return p, nil
 	}
+	shell := shellAsker(environ.Current())
+	p.meet(shell, beginning{at: time.Now()})
 	// A file that is removed after the watcher's start is missed unless it was listed before.
 	_, _ = p.askPassively(p.looks, shell, firstLookWait) // the first question reports any fault
 	p.call(func() { err = p.startGiven(shell.Env) })
@@ -149,6 +150,7 @@ func boundaryOf(root string) string {
 
 func (p *Project) loop() {
 	defer close(p.done)
+	turnWanted := p.turns.wanted.Next()
 	for !p.isFinished() {
 		var due <-chan time.Time
 		if !p.lookAt.IsZero() && !p.isLooking {
@@ -162,6 +164,9 @@ func (p *Project) loop() {
 		case <-p.turnFreed:
 			p.turnFreed = nil
 			p.wantLook(time.Now())
+		case <-turnWanted:
+			turnWanted = p.turns.wanted.Next()
+			p.makeWay()
 		case <-p.built:
 			if len(p.questions) > 0 {
 				p.wantLook(time.Now())

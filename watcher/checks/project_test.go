@@ -22,18 +22,22 @@ func TestTheOldestRunIsForgotten(t *testing.T) {
 func TestTheConversationThatWasIdleLongestGoes(t *testing.T) {
 	c := newConversations()
 	named := func(n int) Question { return Question{Conversation: fmt.Sprint(n)} }
-	for n := range maxConversations {
-		c.begin(named(n), time.Now())
+	isFirst := func(n int) bool {
+		_, isFirst := c.meet(named(n), "/", beginning{})
+		return isFirst
 	}
-	c.began(named(0))
-	c.begin(named(maxConversations), time.Now())
-	if c.began(named(0)).IsZero() || !c.began(named(1)).IsZero() {
-		t.Errorf("0 began at %v, and 1 at %v", c.began(named(0)), c.began(named(1)))
+	for n := range maxConversations {
+		isFirst(n)
+	}
+	isFirst(0)
+	isFirst(maxConversations)
+	if isFirst(0) || !isFirst(1) {
+		t.Error("the one that asked again has gone, or the idle one has stayed")
 	}
 }
 
 func TestQuestionsInTheBackgroundAndTheirWaitsAreBounded(t *testing.T) {
-	var p Project
+	p := Project{turns: newTurns(1)}
 	first := inputs.Change{Latest: time.Now().Add(-time.Hour)}
 	calledAt := first.Latest.Add(-time.Second)
 	for asked := 1; asked <= maxWaits+1; asked++ {

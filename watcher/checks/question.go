@@ -38,13 +38,32 @@ type Question struct {
 	Conversation string
 	// Env is the asker's environment.
 	Env environ.Env
+	// Hook is set by hooks only.
+	Hook Hook
 
-	onlyEager bool
-	// needsRun takes no watcher's word where there is a run.
-	needsRun bool
-	// fromHook says that nobody chose to ask.
-	fromHook bool
+	occasion occasion
 }
+
+// An occasion is why a question is put. All but the first are a hook's.
+type occasion int
+
+const (
+	asked occasion = iota
+	atBeginning
+	afterEdit
+	// inTheBackground is after an edit too, while the agent works on.
+	inTheBackground
+	beforeStop
+	// onlyLooking asks no check.
+	onlyLooking
+)
+
+// isAsked reports whether somebody needs the answer to go on.
+func (o occasion) isAsked() bool { return o == asked || o == beforeStop }
+
+func (o occasion) wantsOnlyEager() bool { return o == afterEdit || o == inTheBackground }
+
+func (o occasion) wantsEveryFailure() bool { return o == beforeStop || o == inTheBackground }
 
 // An inquiry is a Question while it is being answered. It belongs to the loop.
 type inquiry struct {
@@ -57,8 +76,9 @@ type inquiry struct {
 
 	listing *listing
 	asked   []definition
-	// wasLookedAt says that a look has begun since the call.
+	// wasLookedAt says that a look has begun since the call, and wasAdvanced that one has covered its checks.
 	wasLookedAt bool
+	wasAdvanced bool
 	progress    map[string]*progress // by check
 	sinceHead   sinceHead
 }
@@ -69,9 +89,10 @@ type sinceHead struct {
 	isKnown bool
 }
 
-// waitsFor reports whether the caller is waiting for a check, in a form that matches.
+// waitsFor reports whether somebody who asked is waiting for a check, in a form that matches.
 func (q *inquiry) waitsFor(name string, matches func(definition) bool) bool {
-	return q.reply != nil && q.isWaitedFor() && slices.ContainsFunc(q.asked, func(d definition) bool {
+	isWaiting := q.reply != nil && q.isWaitedFor() && q.question.occasion.isAsked()
+	return isWaiting && slices.ContainsFunc(q.asked, func(d definition) bool {
 		return d.spec.Name == name && q.progress[name].result.isOpen() && matches(d)
 	})
 }
@@ -131,6 +152,9 @@ func (p *Project) ask(ctx context.Context, question Question) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	// A result is a commit's baseline only if git has answered before it is looked at.
+	met, _ := p.meet(question, beginning{at: q.calledAt})
+	met.isClean(min(meetWait, question.Timeout))
 	return p.await(ctx, q, grace)
 }
 
@@ -214,9 +238,12 @@ func (p *Project) send(q *inquiry, sent reply) {
 }
 
 // isWaitedFor reports whether an inquiry's caller does nothing else while it waits.
-func (q *inquiry) isWaitedFor() bool { return !q.question.Passive && q.question.Timeout > 0 }
+func (q *inquiry) isWaitedFor() bool {
+	return !q.question.Passive && q.question.Timeout > 0 && q.question.occasion != inTheBackground
+}
 
 func (p *Project) drop(q *inquiry) {
+	p.turns.leave(q)
 	p.questions = slices.DeleteFunc(p.questions, func(other *inquiry) bool { return other == q })
 }
 

@@ -85,7 +85,7 @@ func (r *Result) addHint(hint string) { r.Hint = strings.TrimSpace(r.Hint + " " 
 
 // failedTests returns the ids of the tests that failed, unless the failure may go beyond what is listed.
 func (r Result) failedTests() (ids []string) {
-	if r.Verdict != Failed || !r.report.Complete || r.unlistedErrors() > 0 {
+	if r.Verdict != Failed || !r.report.Complete || r.unlistedErrors() > 0 || r.Errors > maxLastFailed {
 		return nil
 	}
 	for _, finding := range r.Findings {
@@ -118,6 +118,9 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 		result.Errors = 0
 		result.unexplained = 0
 		result.Hint = fmt.Sprintf("Build %d did not exit with 0, but names no failure.", result.Build.Version)
+	}
+	if result.Verdict == Failed {
+		result.crash = crashOf(result.Build.Run, report)
 	}
 	isWholePass := result.Verdict == Passed && r.key.selection == 0
 	result.passedWithNoRunner = isWholePass && r.isSteered && !hasBegun && !r.mayReplay

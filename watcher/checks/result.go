@@ -97,9 +97,15 @@ type Result struct {
 	lastEdit time.Time
 	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
 	unexplained uint64
+	// crash says how a failed run was cut short, if it was.
+	crash string
+	// files are those that it is true of.
+	files fileSet
 	// introduced counts the errors that the asker's baseline, if there is one, lacks.
 	introduced  int
 	hasBaseline bool
+	// hasExactBaseline says that the baseline is of the files before the conversation's first edit.
+	hasExactBaseline bool
 	// isAllNews says that the asker has had none of its findings.
 	isAllNews bool
 
@@ -113,7 +119,7 @@ func (r Result) weight() int {
 	const bytesOfID = 100
 	weight := r.report.Counts.Passed + r.report.Counts.Failed + r.report.Counts.Skipped
 	for _, finding := range r.Findings {
-		weight += len(finding.Detail) / bytesOfID
+		weight += 1 + len(finding.Detail)/bytesOfID
 	}
 	return weight
 }
@@ -164,7 +170,7 @@ func resultOfRun(build *watcher.Build) Result {
 	if build == nil {
 		return Result{}
 	}
-	review, err := build.Review()
+	review, err := build.WholeReview()
 	if err != nil {
 		return Result{Verdict: Unknown, Reason: "Its output could not be read: " + err.Error()}
 	}

@@ -24,6 +24,7 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 		mayReplay:    f.definition.starts("turbo", "nx", "wireit", "gradle", "gradlew"),
 		needs:        f.definition.allNeeds,
 		inBackground: q.reply == nil,
+		wasAsked:     q.question.occasion.isAsked(),
 		snapshot:     p.snapshot,
 		changed:      places{},
 		start:        time.Now(),

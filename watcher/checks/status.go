@@ -97,7 +97,7 @@ func (p *Project) Restart(env environ.Env) (err error) {
 		err = errors.Join(err, <-outcome)
 	}
 	// This notes the programs that they were started with. The next question reports any fault.
-	_, _ = p.askPassively(p.looks, Question{Conversation: ShellConversation, Env: env}, meetWait)
+	_, _ = p.askPassively(p.looks, shellAsker(env), meetWait)
 	return err
 }
 

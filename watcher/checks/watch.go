@@ -61,7 +61,7 @@ func (s *sighting) examine() {
 	s.reviews = map[*watcher.Build]*watcher.Review{}
 	for _, tool := range s.record.Tools {
 		for _, build := range tool.Builds {
-			review, err := build.Review()
+			review, err := build.WholeReview()
 			s.reviews[build] = review
 			s.err = errors.Join(s.err, err)
 			if err == nil {

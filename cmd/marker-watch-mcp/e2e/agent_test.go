@@ -34,7 +34,6 @@ type reply struct {
 	Name, Reason, RanAgain                                                      string
 	Dir                                                                         string
 	IntroducedCount                                                             *int
-	Hook                                                                        *struct{ Tell, Unchanged bool }
 	Checks                                                                      []reply
 	Daemons                                                                     []reply
 

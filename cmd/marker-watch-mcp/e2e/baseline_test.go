@@ -24,7 +24,7 @@ func (r reply) blame() (text string) {
 
 func TestAnAgentsOwnErrorStaysItsOwn(t *testing.T) {
 	t.Parallel()
-	p := sharedProject(t, "log", oldError)
+	p := sharedProject(t, "log", oldError, ".gitignore", "coverage.out")
 	p.sh("git init -q;" + commitAll)
 	pastTheClocks()
 	flags := []string{"--share", "--run", printsLog + "; code=$?; date +%N >coverage.out; exit $code"}
@@ -52,7 +52,8 @@ func TestWithoutABaselineNothingIsExcused(t *testing.T) {
 func TestAFailureWithNoDiagnosticIsExcusedOnlyByTheSameText(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "log", "broken after 12ms\n")
-	pastTheClocks()
+	p.sh("git init -q")
+	p.commit()
 	a := p.connect("--run", printsLog)
 	a.verdict("failed")
 	p.write("log", "broken after 1.5s\n")
@@ -65,7 +66,8 @@ func TestAnOldFailureDoesNotHideANewOne(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "log", oldError, "src/a.c", "good", projectFile,
 		fmt.Sprintf("checks.old.run = '%s'\nchecks.slow.run = 'sleep 0.3; %s'", printsLog, readsCode))
-	pastTheClocks()
+	p.sh("git init -q")
+	p.commit()
 	a := p.connect()
 	equal(t, "rows", a.verdict("failed").rows(), "old failed, slow passed")
 	p.write("src/a.c", "bad")
@@ -76,6 +78,8 @@ func TestAnOldFailureDoesNotHideANewOne(t *testing.T) {
 func TestAWatchersBuildIsABaselineThoughNobodyAsked(t *testing.T) {
 	t.Parallel()
 	p := sharedProject(t, "a.c", "1")
+	p.sh("git init -q")
+	p.commit()
 	first, w := p.withPuppet("--share")
 	pastTheClocks()
 	w.build(oldError, 1)
@@ -87,32 +91,19 @@ func TestAWatchersBuildIsABaselineThoughNobodyAsked(t *testing.T) {
 	equal(t, "errors", a.verdict("failed").blame(), "own.c old.c- 1")
 }
 
-func TestWhatTheServerAdvisesAHook(t *testing.T) {
+func TestAnEditsHookAsksOnlyEagerChecksAndShowsAnErrorOnce(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "log", oldError, projectFile, fmt.Sprintf("checks.lint = { run = '%s', eager = true }\nchecks.test.run = '%s'",
+	p := sharedProject(t, "log", oldError, projectFile, fmt.Sprintf("checks.lint = { run = '%s', eager = true }\nchecks.test.run = '%s'",
 		countRun("lint")+printsLog, countRun("test")))
 	pastTheClocks()
-	a := p.connect()
-	hook := func(event string) string {
-		r := a.call("check_build", `"conversation":"hook 1","event":%q`, event)
-		return fmt.Sprint(*r.Hook, " ", r.blame())
-	}
-	hook("begin")
-	a.build(2)
-	equal(t, "a stop after no change", hook("stop"), "{false true} no baseline")
-	a.verdict("failed") // by now the baseline is there
-	p.write("log", "\n"+oldError)
-	equal(t, "an edit that breaks nothing", hook("edit")+hook("stop"), "{false false} old.c- 0{false false} old.c- 0")
-	tests := p.runs("test")
-	p.write("log", oldError+ownError)
-	equal(t, "an edit that does", hook("edit"), "{true false} own.c 1")
+	s := p.session("s").begin()
+	equal(t, "an edit that breaks nothing", s.edit("log", "\n"+oldError, ""), answer{})
+	s.edit("log", oldError+ownError, "").sendsBack(t, "own.c")
 	lints := p.runs("lint")
-	equal(t, "the next call runs nothing", fmt.Sprint(a.call("check_build", `"checks":["lint"]`).Verdict, p.runs("lint")-lints, p.runs("test")-tests), "failed0 0")
-	p.write("log", oldError+ownError+"\n")
-	equal(t, "shown already", hook("edit"), "{false false} own.c old.c- 1")
-	equal(t, "sent back once", hook("stop")[:5]+hook("stop")[:6], "{true{false")
-	p.write("log", ownError)
-	equal(t, "and again for other files", hook("stop")[:5], "{true")
+	equal(t, "the next call", p.connect("--share").call("check_build", `"checks":["lint"]`).Verdict, "failed")
+	equal(t, "its runs", p.runs("lint"), lints)
+	equal(t, "shown already", s.edit("log", oldError+ownError+"\n", ""), answer{})
+	equal(t, "runs of the other check", p.runs("test"), 1)
 }
 
 func TestAPassOfThreeChecksIsSmall(t *testing.T) {

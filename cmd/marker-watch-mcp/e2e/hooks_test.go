@@ -91,7 +91,7 @@ func TestEachClientsHooksTellOfItsOwnErrors(t *testing.T) {
 				equal(t, "exit code", r.code, 2*count(r.stderr != ""))
 			}
 			assertBegins(send(1, `,"tool_name":"`+d.checkTool+`","tool_input":{"rerun":true}`),
-				d.filled+fmt.Sprintf(`{"dir":%q,"rerun":true}`, p.dir))
+				d.filled+fmt.Sprintf(`{"conversation":"hook s","dir":%q,"rerun":true}`, p.dir))
 			equal(t, "filling in dir starts no daemon", p.run("status").code, 2)
 			equal(t, "the beginning", send(0, ""), ran{})
 			p.awaitFailure()
@@ -106,9 +106,20 @@ func TestEachClientsHooksTellOfItsOwnErrors(t *testing.T) {
 			})
 			assertBegins(told, d.told)
 			equal(t, "the same error after another edit", send(2, `,"tool_name":"Write"`), ran{})
-			equal(t, "already sent back", send(3, d.again), ran{})
+			p.sh("echo BAD own >lib/new.txt; echo BAD own2 >src/a.txt")
+			var toldAgain ran
+			eventually(t, "word of the command", func() bool {
+				p.sh("echo >>src/a.txt")
+				toldAgain = send(2, `,"tool_name":"Bash"`)
+				return toldAgain != ran{}
+			})
+			contains(t, toldAgain.stdout+toldAgain.stderr, "found-own2")
 			assertBegins(send(3, ""), d.blocked)
-			equal(t, "the same files again", send(3, ""), ran{})
+			p.write("src/a.txt", "half mended\n")
+			assertBegins(send(3, d.again), d.blocked)
+			letGo := send(3, d.again)
+			contains(t, letGo.stdout+letGo.stderr, "let the agent stop", "found-own")
+			equal(t, "the same files again", letGo.code+strings.Count(letGo.stdout, "block")+strings.Count(letGo.stdout, "followup"), 0)
 		})
 	}
 }
@@ -153,7 +164,7 @@ func BenchmarkHooks(b *testing.B) {
 			return timed(func() { equal(b, "verdict", w.call("check_build").Verdict, "passed") })
 		}
 		scan()
-		for _, event := range []string{"PostToolUse", "Stop"} {
+		for _, event := range []string{"PostToolUse", "PostToolBatch", "Stop"} {
 			b.Run(fmt.Sprint(files, "/", event), func(b *testing.B) {
 				compare(b, func() time.Duration {
 					return timed(func() { equal(b, "answer", p.hook(event), ran{}) })

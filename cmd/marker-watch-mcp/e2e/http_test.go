@@ -47,15 +47,19 @@ func (e endpoint) connect(version string) *agent {
 	return connectOver(e, &mcp.StreamableClientTransport{Endpoint: e.url, HTTPClient: &http.Client{Transport: e}}, version)
 }
 
-// post takes header names and values in turn.
-func (e endpoint) post(body string, headers ...string) (status int, session string) {
+// send takes header names and values in turn.
+func (e endpoint) send(body string, headers ...string) *http.Response {
 	r := must(http.NewRequest(http.MethodPost, e.url, strings.NewReader(body)))
 	headers = append([]string{"Content-Type", "application/json", "Authorization", "Bearer " + e.token}, headers...)
 	for pair := range slices.Chunk(headers, 2) {
 		r.Header.Set(pair[0], pair[1])
 	}
 	r.Host = r.Header.Get("Host")
-	response := must(http.DefaultClient.Do(r))
+	return must(http.DefaultClient.Do(r))
+}
+
+func (e endpoint) post(body string, headers ...string) (status int, session string) {
+	response := e.send(body, headers...)
 	defer response.Body.Close()
 	_, _ = io.Copy(io.Discard, response.Body)
 	return response.StatusCode, response.Header.Get("Mcp-Session-Id")

@@ -115,8 +115,6 @@ func TestHowADaemonEnds(t *testing.T) {
 			}
 			if want != "" {
 				contains(t, w.next().Result.StructuredContent.Error, want)
-				_ = w.server.Wait()
-				contains(t, w.stderr.String(), want)
 			}
 			line.awaitAllGone()
 			equal(t, "the next daemon", p.dial("--share", "--", "cat").call("get_build_status").State, "starting")
@@ -180,7 +178,9 @@ func TestClaudeHook(t *testing.T) {
 		contains(t, r.stderr, "a.c:1:1: error: oops")
 		equal(t, event, r.code, 2)
 	}
-	equal(t, "already sent back", hook(`"Stop","stop_hook_active":true`), ran{})
+	again := hook(`"Stop","stop_hook_active":true`)
+	contains(t, again.stdout, "systemMessage", "oops")
+	equal(t, "already sent back", again.code, 0)
 	equal(t, "bad input", hook(`oops`).code, 1)
 	equal(t, "a bad flag", hook(`"Stop"`, "--typo").code, 1)
 	w.build("", 0)

@@ -14,6 +14,8 @@ const (
 	exitWithAnswer = "; exit $(($? == 2 ? 2 : 0))"
 )
 
+const lateFlag = " --later"
+
 // fullPath matches the program where it is named in a way that no other clone shares.
 var fullPath = regexp.MustCompile(`^(/\S*/marker-watch-mcp|'/.*/marker-watch-mcp')$`)
 
@@ -54,6 +56,8 @@ func (l hookLine) isFor(place string) bool {
 	}
 	return strings.Contains(l.textOf(l.call)+" ", " "+place+" ")
 }
+
+func (l hookLine) isLate() bool { return strings.Contains(l.textOf(l.call), lateFlag) }
 
 // rewritten returns the line with program in place of a full path, and with --wait if it needs one.
 func (l hookLine) rewritten(program string, needsWait bool) string {

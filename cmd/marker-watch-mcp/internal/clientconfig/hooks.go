@@ -2,6 +2,8 @@ package clientconfig
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +27,11 @@ type hookFile struct {
 	stops                        []string
 	// checkTool and editTools are matchers.
 	checkTool, editTools string
+	// afterCommand is the event that follows a command of the shell, and commandTool the name of that tool.
+	// Neither is set where afterTool has no matcher. The event needs no matcher where there is no name.
+	afterCommand, commandTool string
+	// lateTools is the matcher of a hook that runs in the background, where the client has such.
+	lateTools string
 	// flat is set where an event lists hooks, not groups of them. Such a file has a version.
 	flat bool
 	// timeoutUnit is zero where the client's own limit is hookLimit already.
@@ -33,21 +40,26 @@ type hookFile struct {
 	answersByExitCode bool
 }
 
+const claudeEditTools = "Edit|Write|MultiEdit|NotebookEdit"
+
 var (
 	// Copilot runs these too, and its names for tools have no prefix.
 	claudeHooks = hookFile{
 		path: ".claude/settings.json", begin: "SessionStart", beforeTool: "PreToolUse", afterTool: "PostToolUse",
 		stops:     []string{"Stop", "SubagentStop"},
-		checkTool: ".*check_build", editTools: "Edit|Write|MultiEdit|NotebookEdit", answersByExitCode: true,
+		checkTool: ".*check_build", editTools: claudeEditTools, answersByExitCode: true,
+		// PostToolUse does not follow a command that fails, though it may have edited files.
+		afterCommand: "PostToolBatch", lateTools: claudeEditTools + "|Bash",
 	}
 	codexHooks = hookFile{
 		path: ".codex/hooks.json", begin: "SessionStart", beforeTool: "PreToolUse", afterTool: "PostToolUse",
 		stops: []string{"Stop", "SubagentStop"}, checkTool: "mcp__.*check_build", editTools: "Edit|Write",
+		afterCommand: "PostToolUse", commandTool: "Bash",
 	}
 	geminiHooks = hookFile{
 		path: ".gemini/settings.json", begin: "SessionStart", beforeTool: "BeforeTool", afterTool: "AfterTool",
 		stops: []string{"AfterAgent"}, checkTool: "mcp_.*check_build", editTools: "write_file|replace",
-		timeoutUnit: time.Millisecond,
+		afterCommand: "AfterTool", commandTool: "run_shell_command", timeoutUnit: time.Millisecond,
 	}
 	// Copilot and VS Code both read this file. Its hooks run for every tool, and choose for themselves.
 	githubHooks = hookFile{
@@ -57,7 +69,8 @@ var (
 	cursorHooks = hookFile{
 		path: ".cursor/hooks.json", begin: "sessionStart", beforeTool: "preToolUse", afterTool: "postToolUse",
 		stops: []string{"stop", "subagentStop"}, checkTool: "MCP:.*check_build", editTools: "Write|Delete",
-		flat: true, timeoutUnit: time.Second,
+		// Cursor's afterShellExecution cannot tell the agent anything.
+		afterCommand: "postToolUse", commandTool: "Shell", flat: true, timeoutUnit: time.Second,
 	}
 )
 
@@ -67,7 +80,9 @@ type hook struct {
 	Type    string `json:"type,omitempty"`
 	Command string `json:"command,omitempty"`
 	Timeout int64  `json:"timeout,omitempty"`
-	Hooks   []hook `json:"hooks,omitempty"`
+	// AsyncRewake has Claude Code run it in the background, and wake the agent if it exits with 2.
+	AsyncRewake bool   `json:"asyncRewake,omitempty"`
+	Hooks       []hook `json:"hooks,omitempty"`
 }
 
 // Hooks are what AddHooks writes.
@@ -78,8 +93,49 @@ type Hooks struct {
 	AwaitEntry bool
 }
 
-// AddHooks has the program run at each event that it answers. The hook before a stop also covers edits made
-// through the shell. after is the edit of AddServer, since a client may keep both in one file.
+// A slot is one of the hooks that AddHooks writes.
+type slot struct {
+	event, matcher string
+	// tool, if set, must be among the tools of a hook that is there already, for that to fill the slot.
+	tool   string
+	isLate bool
+	ending string
+	// wait is its --wait, and limit its timeout. Either may be zero.
+	wait, limit time.Duration
+}
+
+func (f hookFile) slots(h Hooks) []slot {
+	answering := exitQuietly
+	if f.answersByExitCode {
+		answering = exitWithAnswer
+	}
+	slots := []slot{
+		{event: f.begin, ending: exitQuietly},
+		{event: f.beforeTool, matcher: f.checkTool, ending: exitQuietly},
+		{event: f.afterTool, matcher: f.editTools, ending: answering},
+	}
+	if h.AwaitEntry {
+		slots[0].wait = entryWait
+	}
+	if f.afterCommand != "" {
+		slots = append(slots, slot{event: f.afterCommand, matcher: f.commandTool, tool: f.commandTool, ending: exitQuietly})
+	}
+	if f.lateTools != "" {
+		slots = append(slots, slot{event: f.afterTool, matcher: f.lateTools, isLate: true, ending: answering})
+	}
+	for _, event := range f.stops {
+		stop := slot{event: event, ending: answering}
+		if f.timeoutUnit > 0 {
+			stop.wait = stopWait
+			stop.limit = hookLimit
+		}
+		slots = append(slots, stop)
+	}
+	return slots
+}
+
+// AddHooks has the program run at each event that it answers. after is the edit of AddServer, since a client
+// may keep both in one file.
 func (c Client) AddHooks(h Hooks, after Edit) (Edit, error) {
 	file := c.hooks
 	change := func(text string) (string, error) {
@@ -87,40 +143,10 @@ func (c Client) AddHooks(h Hooks, after Edit) (Edit, error) {
 		if file.flat {
 			d.find("1", []string{"version"})
 		}
-		add := func(event, matcher string, wait, limit time.Duration) {
-			ending := exitQuietly
-			if file.answersByExitCode && event != file.begin && event != file.beforeTool {
-				ending = exitWithAnswer
+		for _, s := range file.slots(h) {
+			if !h.update(d, s, s.event == file.begin && h.AwaitEntry) {
+				appendTo(d, c.newHook(h, s), "hooks", s.event)
 			}
-			if h.update(d, event, ending, event == file.begin && h.AwaitEntry) {
-				return
-			}
-			call := strings.TrimSpace(h.Program + " check --hook " + c.name + " " + h.Place)
-			if wait > 0 {
-				call += waitFlag(wait)
-			}
-			ours := hook{Type: "command", Command: harmless(call, ending)}
-			if limit > 0 {
-				ours.Timeout = int64(limit / file.timeoutUnit)
-			}
-			if !file.flat {
-				ours = hook{Hooks: []hook{ours}}
-			}
-			ours.Matcher = matcher
-			appendTo(d, ours, "hooks", event)
-		}
-		var beginWait, wait, limit time.Duration
-		if h.AwaitEntry {
-			beginWait = entryWait
-		}
-		if file.timeoutUnit > 0 {
-			wait, limit = stopWait, hookLimit
-		}
-		add(file.begin, "", beginWait, 0)
-		add(file.beforeTool, file.checkTool, 0, 0)
-		add(file.afterTool, file.editTools, 0, 0)
-		for _, event := range file.stops {
-			add(event, "", wait, limit)
 		}
 		return d.text, d.err
 	}
@@ -130,29 +156,61 @@ func (c Client) AddHooks(h Hooks, after Edit) (Edit, error) {
 	return c.edit(file.path, change)
 }
 
-// update reports whether an event already runs our hook for the same folder, and brings that one up to date.
+func (c Client) newHook(h Hooks, s slot) hook {
+	call := strings.TrimSpace(h.Program + " check --hook " + c.name + " " + h.Place)
+	if s.wait > 0 {
+		call += waitFlag(s.wait)
+	}
+	if s.isLate {
+		call += lateFlag
+	}
+	ours := hook{Type: "command", Command: harmless(call, s.ending), AsyncRewake: s.isLate}
+	if s.limit > 0 {
+		ours.Timeout = int64(s.limit / c.hooks.timeoutUnit)
+	}
+	if !c.hooks.flat {
+		ours = hook{Hooks: []hook{ours}}
+	}
+	ours.Matcher = s.matcher
+	return ours
+}
+
+// update reports whether a slot already has our hook for the same folder, and brings that one up to date.
 // What the user has added to it stays.
-func (h Hooks) update(d *document, event, ending string, needsWait bool) bool {
-	list := d.find("[]", []string{"hooks", event})
+func (h Hooks) update(d *document, s slot, needsWait bool) bool {
+	list := d.find("[]", []string{"hooks", s.event})
 	if list == nil {
 		return false
 	}
-	for value := range list.All() {
-		literal, isLiteral := value.Value.(hujson.Literal)
-		if !isLiteral || literal.Kind() != '"' {
-			continue
+	entries, _ := list.Value.(*hujson.Array)
+	if entries == nil {
+		return false
+	}
+	for _, entry := range slices.DeleteFunc(slices.Clone(entries.Elements), s.lacksTool) {
+		for value := range entry.All() {
+			literal, isLiteral := value.Value.(hujson.Literal)
+			if !isLiteral || literal.Kind() != '"' {
+				continue
+			}
+			present, isOurs := parseHookLine(literal.String())
+			if !isOurs || !present.isFor(h.Place) || present.isLate() != s.isLate {
+				continue
+			}
+			updated := harmless(present.rewritten(h.Program, needsWait), s.ending)
+			if updated != present.text {
+				d.text = d.text[:value.StartOffset] + encode(updated, "") + d.text[value.EndOffset:]
+			}
+			return true
 		}
-		present, isOurs := parseHookLine(literal.String())
-		if !isOurs || !present.isFor(h.Place) {
-			continue
-		}
-		updated := harmless(present.rewritten(h.Program, needsWait), ending)
-		if updated != present.text {
-			d.text = d.text[:value.StartOffset] + encode(updated, "") + d.text[value.EndOffset:]
-		}
-		return true
 	}
 	return false
+}
+
+// lacksTool takes a matcher that is no pattern, such as *, for all tools.
+func (s slot) lacksTool(entry hujson.Value) bool {
+	present, _ := decode[hook](entry)
+	matches, err := regexp.MatchString(present.Matcher, s.tool)
+	return s.tool != "" && err == nil && !matches
 }
 
 func waitFlag(wait time.Duration) string { return fmt.Sprintf(" --wait %.0fs", wait.Seconds()) }

@@ -2,6 +2,7 @@ package clientconfig
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,7 +28,7 @@ func TestHooksJoinTheUsersOwn(t *testing.T) {
 			put(t, c.hooks.path, before)
 			after := string(addHooks(t, c, Hooks{Program: "marker-watch-mcp"}).Text)
 			mixed := strings.Contains(before, "\r\n") && strings.Count(after, "\n") != strings.Count(after, "\r\n")
-			if !onlyAddsTo(before, after) || mixed || strings.Count(after, "check --hook "+c.name) != 3+len(c.hooks.stops) {
+			if !onlyAddsTo(before, after) || mixed || strings.Count(after, "check --hook "+c.name) != len(c.hooks.slots(Hooks{})) {
 				t.Errorf("%s:\n%s", c.name, after)
 			}
 			for _, step := range []struct {
@@ -57,8 +58,22 @@ func TestHooksOfAnEarlierReleaseAreUpdated(t *testing.T) {
 		"PostToolUse": " --name types" + exitWithAnswer, "Stop": exitWithAnswer, "SessionStart": " --wait 3s" + exitQuietly,
 	} {
 		groups := settings.Hooks[event]
-		if len(groups) != 1 || groups[0].Hooks[0].Command != "command -v marker-watch-mcp >/dev/null && marker-watch-mcp check --hook claude"+flags {
+		if len(groups) != 1+strings.Count(event, "PostToolUse") || groups[0].Hooks[0].Command != "command -v marker-watch-mcp >/dev/null && marker-watch-mcp check --hook claude"+flags {
 			t.Errorf("%s: %+v", event, groups)
+		}
+	}
+}
+
+func TestAHookForCommandsIsAddedUnlessOneCoversThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	codex := clients[slices.IndexFunc(clients, func(c Client) bool { return c.name == "codex" })]
+	for matcher, want := range map[string]int{"Edit|Write": 2, "Edit|Write|Bash": 1, "*": 1, "": 1} {
+		put(t, codex.hooks.path, `{"hooks": {"PostToolUse": [
+			{"matcher": "`+matcher+`", "hooks": [{"command": "marker-watch-mcp check --hook codex"}]}]}}`)
+		var settings struct{ Hooks map[string][]hook }
+		err := json.Unmarshal(addHooks(t, codex, Hooks{Program: "marker-watch-mcp"}).Text, &settings)
+		if groups := settings.Hooks["PostToolUse"]; err != nil || len(groups) != want {
+			t.Errorf("%q: %+v, %v", matcher, groups, err)
 		}
 	}
 }

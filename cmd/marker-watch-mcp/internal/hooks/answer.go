@@ -1,6 +1,9 @@
 package hooks
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // An Answer is all that a hook's process gives back. The zero Answer is silence.
 type Answer struct {
@@ -67,6 +70,9 @@ func (e Event) place(where placement, said fields) Answer {
 func (e Event) Tell(text string) Answer {
 	if e.Step == BeforeStop {
 		return e.place(e.dialect.block, fields{Decision: "block", Reason: text})
+	}
+	if strings.EqualFold(e.name, "PostToolBatch") && e.Step != Later { // exit code 2 would end the agent's work
+		return e.place(nested, fields{Context: text})
 	}
 	// Blocking here would replace the result of an edit that has succeeded.
 	return e.place(e.dialect.context, fields{Context: text})

@@ -39,6 +39,8 @@ type dialect struct {
 	deniesOnFailure bool
 	// stripsEnvironment is set where servers do not get the whole environment of hooks.
 	stripsEnvironment bool
+	// wakesAgent is set where a hook can run in the background, and reach the agent when it ends.
+	wakesAgent bool
 }
 
 // ClaudeProjectVariable is set by Claude Code, and by the clients that run its hooks.
@@ -46,7 +48,7 @@ const ClaudeProjectVariable = "CLAUDE_PROJECT_DIR"
 
 var dialects = []dialect{
 	{name: "claude", limit: 10 * time.Minute, context: exitCode, block: exitCode, rewrite: nested,
-		projectVariable: ClaudeProjectVariable},
+		projectVariable: ClaudeProjectVariable, wakesAgent: true},
 	{name: "codex", limit: 10 * time.Minute, context: nested, block: topLevel, rewrite: nested, mustAllow: true,
 		stripsEnvironment: true},
 	{name: "gemini", limit: time.Minute, context: nested, block: topLevel, rewrite: nested, rewritesToolInput: true,

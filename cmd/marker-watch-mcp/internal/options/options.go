@@ -34,7 +34,7 @@ type Settings struct {
 	Name, Listen, TokenFile string
 	IdleTimeout             time.Duration
 
-	JSON, Follow, Rerun, Hooks, Print, Save, Force, Quick bool
+	JSON, Follow, Rerun, Hooks, Print, Save, Force, Quick, Later bool
 	// Checks and Tests name those that check asks.
 	Checks, Tests []string
 	Hook, Client  string

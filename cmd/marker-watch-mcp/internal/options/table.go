@@ -148,6 +148,8 @@ func (s *Settings) table() []*Flag {
 			Help: "Take the command for a watcher, though it looks like none"},
 		&Flag{Name: "hook", Takes: "CLIENT", Value: oneOf(&s.Hook, hooks.Clients()...), takes: Check,
 			Help: "Answer as a hook of: " + clients},
+		&Flag{Name: "later", Value: toggle(&s.Later), takes: Check,
+			Help: "With --hook: tell of slower checks' errors from the background"},
 		&Flag{Name: "follow", Alias: "f", Value: toggle(&s.Follow), Help: "Go on printing", takes: Tail},
 		&Flag{Name: "client", Takes: "CLIENT", Value: text(&s.Client), Help: "One of: " + clients, takes: Init},
 		&Flag{Name: "hooks", Value: toggle(&s.Hooks), Help: "Also add the client's hooks", takes: Init},
