@@ -171,7 +171,7 @@ func describeForHook(answers []checked, here string) string {
 	var notes []string
 	for i, answer := range answers {
 		if answer.Hook.To == checks.TheAgent || *cmp.Or(answer.IntroducedCount, new(0)) > 0 {
-			answers[i].Diagnostics = slices.DeleteFunc(answer.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
+			answers[i].CheckReply = withoutOldErrors(answer.CheckReply)
 		}
 		if note := answer.Hook.Note; note != "" && !slices.Contains(notes, note) {
 			notes = append(notes, note)
@@ -188,4 +188,13 @@ func describeForHook(answers []checked, here string) string {
 	}
 	note := results.FirstChars(printable(strings.Join(notes, "\n")), noteChars)
 	return heading + "\n" + results.FirstChars(report.String(), hookChars-noteChars) + note
+}
+
+func withoutOldErrors(reply mcpapi.CheckReply) mcpapi.CheckReply {
+	reply.Diagnostics = slices.DeleteFunc(reply.Diagnostics, func(f watcher.Finding) bool { return f.Preexisting })
+	if reply.IntroducedCount != nil {
+		reply.ErrorCount = reply.IntroducedCount
+		reply.OmittedCount = min(reply.OmittedCount, *reply.IntroducedCount-watcher.CountErrors(reply.Diagnostics))
+	}
+	return reply
 }

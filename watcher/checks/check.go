@@ -68,6 +68,7 @@ type run struct {
 	// mayFindStamp says that the run before may have left its make target looking done.
 	mayFindStamp bool
 	usesMake     bool
+	surelyTests  bool
 	// why says what it ran for, where that was no source.
 	why string
 	// isRerun says that a caller's rerun began it, and inBackground that no caller did.

@@ -329,6 +329,10 @@ var decisionCases = []struct {
 		s.built(93, 94, markers.Success)
 	}},
 	{"and it waits for its new time", "wait", func(s *scene) { s.watched(stateless).watcher.renewals.Add(edit("a.c", 99), at(100)) }},
+	{"an edit that it may have dropped, just before its start line", "renew", func(s *scene) {
+		s.watched(markers.Behavior{DropsEdits: true}).built(90, 92, markers.Success)
+		s.change("a.c", 89.995)
+	}},
 	{"a removal that the tool dropped", "renew", func(s *scene) {
 		s.watched(markers.Behavior{DropsEdits: true}).built(90, 92, markers.Success)
 		s.change("a.c", 92.1).Kind = inputs.Removed

@@ -110,6 +110,9 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 		result.Verdict = Unknown
 		result.addHint("It ran no test: a run of some tests may have left a file that make takes for its target. " +
 			"Remove that file, or make the target .PHONY.")
+	case result.Verdict == Passed && !hasBegun && r.madeNothing(result):
+		result.Partial = true
+		result.Reason = "make found its target up to date, so no test ran."
 	case result.Verdict == Failed && isSome && report.Complete && !result.namesError():
 		// Some of the tests may well miss a threshold of coverage.
 		result.Verdict = Passed

@@ -3,6 +3,7 @@ package checks
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"marker-watch-mcp/watcher/inputs"
@@ -23,6 +24,20 @@ func (r *run) mayLeaveStamp() bool { return r.usesMake && r.result.report.Select
 
 // foundStamp reports whether the run began no runner, where one before it may have left a stamp.
 func (r *run) foundStamp() bool { return r.mayFindStamp && r.result.Tests == nil }
+
+// madeNothing reports whether a make that was to run tests said that it had nothing to do.
+// A server before this one may have left it a stamp.
+func (r *run) madeNothing(result Result) bool {
+	if !r.usesMake || !r.surelyTests || result.Build == nil {
+		return false
+	}
+	text, err := result.Build.Output.Text()
+	if err != nil {
+		return false
+	}
+	end, _, _ := text.Tail(recentLines, recentChars)
+	return strings.Contains(end, "' is up to date.") || strings.Contains(end, ": Nothing to be done for ")
+}
 
 // ageStamps makes the stamps that a run may have written older than any source, so that neither we nor the user's
 // own make takes them for a pass.

@@ -21,6 +21,7 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 		why:          c.whyAgain(f.key, q.question.Env, f.progress.tools),
 		isRerun:      q.question.Rerun || c.owesRerun,
 		usesMake:     f.definition.starts("make", "gmake"),
+		surelyTests:  f.definition.testing() == discover.Tests,
 		mayReplay:    f.definition.starts("turbo", "nx", "wireit", "gradle", "gradlew"),
 		needs:        f.definition.allNeeds,
 		inBackground: q.reply == nil,

@@ -145,25 +145,36 @@ func (f toolFacts) overtaken() (files []inputs.Change, end time.Time) {
 		byStart := func(period watcher.Period, at time.Time) int { return period.Start.Compare(at) }
 		before, _ := slices.BinarySearchFunc(f.tool.Periods, change.Latest, byStart)
 		isUnderOpenBuild := !f.tool.OpenSince.IsZero() && f.tool.OpenSince.Before(change.Latest)
+		canWake := change.Class == inputs.Source && change.Kind != inputs.Unknown && f.behavior.RerunKeys == ""
+		if deafUntil := f.deafUntil(change); canWake && change.Earliest.Before(deafUntil) {
+			files = append(files, change)
+			end = later(end, deafUntil)
+			continue
+		}
 		if before == 0 || isUnderOpenBuild {
 			continue
 		}
 		last := f.tool.Periods[before-1]
 		wasUnderIt := change.Earliest.After(last.Start) && change.Earliest.Before(last.End)
 		isHidden := wasUnderIt || isHiddenBy(change, f.tool.Periods[0].Start, last.End)
-		isLastBuild := before == len(f.tool.Periods) && f.tool.OpenSince.IsZero()
-		wasDropped := f.behavior.DropsEdits && isLastBuild && change.Earliest.Before(last.End.Add(deafAfterBuild))
-		canWake := change.Class == inputs.Source && change.Kind != inputs.Unknown && f.behavior.RerunKeys == ""
-		switch {
-		case wasDropped && canWake:
-			files = append(files, change)
-			end = later(end, last.End.Add(deafAfterBuild))
-		case isHidden && needsRenewal(change) && !renew.IsRenewal(change):
+		if isHidden && needsRenewal(change) && !renew.IsRenewal(change) {
 			files = append(files, change)
 			end = later(end, last.End)
 		}
 	}
 	return files, end
+}
+
+// deafUntil is when a tool that drops edits listened again, if its last build may have missed a change. Else it is zero.
+func (f toolFacts) deafUntil(change inputs.Change) time.Time {
+	if !f.behavior.DropsEdits || len(f.tool.Periods) == 0 || !f.tool.OpenSince.IsZero() {
+		return time.Time{}
+	}
+	last := f.tool.Periods[len(f.tool.Periods)-1]
+	if change.Latest.Before(last.ReadsFrom) {
+		return time.Time{}
+	}
+	return last.End.Add(deafAfterBuild)
 }
 
 func (f toolFacts) needsRenewal() bool {

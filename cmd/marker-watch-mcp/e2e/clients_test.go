@@ -16,19 +16,29 @@ import (
 	"time"
 )
 
-var clientsFolder = flag.String("clients", "", "the folder that holds the programs claude, codex, gemini and copilot")
+var (
+	clientsFolder = flag.String("clients", "", "the folder that holds the programs claude, codex, gemini and copilot")
+	initProgram   = flag.String("init", "marker-watch-mcp", "the release whose init writes the entries and hooks")
+)
+
+// modelAddress is always free, since the test has a network of its own.
+const modelAddress = "127.0.0.1:8123"
 
 // A realClient is how to run one client against the scripted model. URL and PROJECT are filled in.
 type realClient struct {
 	name, line, env string
+	// resume is the line that goes on with the last conversation.
+	resume string
 	// home has the files of its HOME: names and contents in turn.
 	home      []string
 	checkTool string
 	create    func(path, line string) turn
 	read      func(path string) turn
 	replace   func(path, old, with string) turn
-	// shell is nil where the client keeps commands from the daemon, or gives them settings of its own.
-	shell func(command string) turn
+	command   func(line string) turn
+	// sharesShell is false where the client keeps commands from the daemon, or gives them settings of its own.
+	sharesShell  bool
+	lacksProgram bool
 }
 
 func patchTurn(body string, values ...any) turn {
@@ -53,11 +63,13 @@ var (
 		line: "--permission-mode default --allowedTools Bash,Read,Edit,Write,Agent,EnterWorktree,mcp__marker-watch -p",
 		env: "ANTHROPIC_BASE_URL=URL ANTHROPIC_API_KEY=dummy DISABLE_AUTOUPDATER=1 " +
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
-		checkTool: "mcp__marker-watch__check_build",
-		shell:     withOneText("Bash", `{"command":%q}`),
-		create:    creator("Write", `{"file_path":%q,"content":%q}`),
-		read:      withOneText("Read", `{"file_path":%q}`),
-		replace:   replacer("Edit", `{"file_path":%q,"old_string":%q,"new_string":%q}`),
+		checkTool:   "mcp__marker-watch__check_build",
+		command:     withOneText("Bash", `{"command":%q}`),
+		sharesShell: true,
+		resume:      "--continue --permission-mode default --allowedTools Bash,mcp__marker-watch -p",
+		create:      creator("Write", `{"file_path":%q,"content":%q}`),
+		read:        withOneText("Read", `{"file_path":%q}`),
+		replace:     replacer("Edit", `{"file_path":%q,"old_string":%q,"new_string":%q}`),
 	}
 	codex = realClient{
 		name: "codex",
@@ -72,8 +84,11 @@ model_providers.mock={name="mock",base_url="URL/v1",wire_api="responses",env_key
 projects."PROJECT".trust_level="trusted"
 `},
 		checkTool: "mcp__marker_watch.check_build",
-		create:    func(path, line string) turn { return patchTurn("*** Add File: %s\n+%s", path, line) },
-		read:      withOneText("exec_command", `{"cmd":"cat %s"}`),
+		command:   withOneText("exec_command", `{"cmd":%q}`),
+		resume: "exec --dangerously-bypass-hook-trust --sandbox workspace-write " +
+			"-c mcp_servers.marker-watch.default_tools_approval_mode=approve resume --last",
+		create: func(path, line string) turn { return patchTurn("*** Add File: %s\n+%s", path, line) },
+		read:   withOneText("exec_command", `{"cmd":"cat %s"}`),
 		replace: func(path, old, with string) turn {
 			return patchTurn("*** Update File: %s\n@@\n-%s\n+%s", path, old, with)
 		},
@@ -88,6 +103,8 @@ projects."PROJECT".trust_level="trusted"
 			".gemini/trustedFolders.json", `{"PROJECT":"TRUST_FOLDER"}`,
 		},
 		checkTool: "mcp_marker-watch_check_build",
+		command:   withOneText("run_shell_command", `{"command":%q}`),
+		resume:    "--resume latest -m gemini-2.5-pro --approval-mode yolo -p",
 		create:    creator("write_file", `{"file_path":%q,"content":%q}`),
 		read:      withOneText("read_file", `{"file_path":%q}`),
 		replace:   replacer("replace", `{"file_path":%q,"old_string":%q,"new_string":%q,"instruction":"change it"}`),
@@ -99,6 +116,8 @@ projects."PROJECT".trust_level="trusted"
 			"COPILOT_MODEL=gpt-4.1",
 		home:      []string{".copilot/config.json", `{"trustedFolders":["PROJECT"]}`},
 		checkTool: "marker-watch-check_build",
+		command:   withOneText("bash", `{"command":%q,"description":"work"}`),
+		resume:    "--continue --allow-all-tools --no-auto-update --disable-client-telemetry --disable-builtin-mcps -p",
 		create:    creator("create", `{"path":%q,"file_text":%q}`),
 		read:      withOneText("view", `{"path":%q}`),
 		replace:   replacer("edit", `{"path":%q,"old_str":%q,"new_str":%q}`),
@@ -107,16 +126,24 @@ projects."PROJECT".trust_level="trusted"
 
 // converse runs the client in the project's folder, with a new HOME and an environment built from nothing.
 func (c realClient) converse(p *project, m *model, flags ...string) {
-	server := httptest.NewServer(m)
+	// The address is in the client's environment, which has to be the same when it resumes.
+	server := httptest.NewUnstartedServer(m)
+	p.ok(server.Listener.Close())
+	server.Listener = must(net.Listen("tcp", modelAddress))
+	server.Start()
 	defer server.Close()
 	fill := strings.NewReplacer("=URL", "="+server.URL, `"URL`, `"`+server.URL, `"PROJECT`, `"`+p.outside+"/project")
-	home := &project{TB: p, dir: p.TempDir()}
+	home := &project{TB: p, dir: p.outside + "/home"}
+	p.ok(os.MkdirAll(home.dir, 0o700))
 	for file := range slices.Chunk(c.home, 2) {
 		home.write(file[0], fill.Replace(file[1]))
 	}
 	arguments := slices.Concat(strings.Fields(c.line), []string{mainPrompt}, flags)
 	command := p.command(filepath.Join(*clientsFolder, c.name), arguments...)
-	path := filepath.Dir(binary) + ":" + filepath.Dir(must(exec.LookPath("node"))) + ":/usr/bin:/bin"
+	path := filepath.Dir(must(exec.LookPath("node"))) + ":/usr/bin:/bin"
+	if !c.lacksProgram {
+		path = filepath.Dir(binary) + ":" + path
+	}
 	command.Env = append(strings.Fields(fill.Replace(c.env)), "HOME="+home.dir, "PATH="+path)
 	result := p.finish(command)
 	p.Logf("%s: %+v", c.name, result)
@@ -138,7 +165,8 @@ type scene struct {
 // newProject returns a brokenCheckout with the files of init committed.
 func (s scene) newProject(t *testing.T) *project {
 	p := brokenCheckout(t)
-	equal(t, "init", p.run(append([]string{"init", "--client", s.client.name, "--hooks"}, s.init...)...).code, 0)
+	arguments := append([]string{"init", "--client", s.client.name, "--hooks"}, s.init...)
+	equal(t, "init", p.finish(p.command(*initProgram, arguments...)).code, 0)
 	p.sh(commitAll)
 	if s.start == "../tree" {
 		p.sh("git worktree add -q ../tree")
@@ -161,7 +189,7 @@ func (s scene) play(p *project, turns ...turn) *dialogue {
 	// A real model thinks for longer than this check takes. An edit under the first run would leave no baseline.
 	m.main.turns[0].before = func() {
 		for deadline := time.Now().Add(patience / 4); time.Now().Before(deadline); {
-			if strings.Contains(p.in(s.start).run("status").stdout, "failure") {
+			if status := p.in(s.start).run("status").stdout; strings.Contains(status, "failure") && !strings.Contains(status, "running") {
 				return
 			}
 		}
@@ -235,8 +263,8 @@ func (s scene) sharesOnePass(t *testing.T) {
 	p.write("check.sh", fmt.Sprintf("env >>%s/environments; echo >>%[1]s/c.runs\n", p.outside))
 	p.sh(commitAll)
 	turns := []turn{toolTurn(s.client.checkTool, "{}")}
-	if s.client.shell != nil {
-		turns = append(turns, s.client.shell("marker-watch-mcp check; marker-watch-mcp status"))
+	if s.client.sharesShell {
+		turns = append(turns, s.client.command("marker-watch-mcp check; marker-watch-mcp status"))
 	}
 	turns[0].before = func() {
 		eventually(t, "the first run", func() bool { return strings.Contains(p.run("status").stdout, "success") })
@@ -300,6 +328,12 @@ func TestRealClients(t *testing.T) {
 		if s.name == "checkout" {
 			t.Run(name+"-shared", s.sharesOnePass)
 			t.Run(name+"-renewal", s.editsAfterARenewal)
+			for kind, play := range s.gateScenes() {
+				t.Run(name+"-"+kind, play)
+			}
+		}
+		if s.name == "claudehooks" {
+			t.Run(name+"-shell", s.toldOfAnEditThroughTheShell)
 		}
 	}
 }
@@ -311,7 +345,8 @@ func runWithOnlyLoopback(t *testing.T) {
 	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
 	inside := exec.Command("unshare", "--net", "--map-current-user", "--keep-caps",
 		"sh", "-c", `ip link set lo up && exec "$@"`, "sh", must(os.Executable()),
-		"-test.run=^TestRealClients$/"+subtests, fmt.Sprint("-test.v=", testing.Verbose()), "-clients="+*clientsFolder)
+		"-test.run=^TestRealClients$/"+subtests, fmt.Sprint("-test.v=", testing.Verbose()), "-clients="+*clientsFolder,
+		"-init="+*initProgram)
 	inside.Env = append(os.Environ(), insideVariable+"=1")
 	inside.Stdout, inside.Stderr = os.Stdout, os.Stderr
 	if err := inside.Run(); err != nil {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // A turn is one answer of the scripted model: a tool call or, with no tool, the text that ends its work.
@@ -40,8 +41,10 @@ const mainPrompt, subagentPrompt = "do-the-main-task", "do-the-delegated-task"
 type model struct {
 	mu             sync.Mutex
 	main, subagent dialogue
-	calls          int
 }
+
+// calls numbers those of all the models, since a resumed conversation still holds the earlier ones.
+var calls atomic.Int32
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
@@ -82,8 +85,7 @@ func (m *model) next(request string, offersTools bool) (next turn, id string) {
 		}
 		d.requests = append(d.requests, request)
 	}
-	m.calls++
-	return next, fmt.Sprint("call_", m.calls)
+	return next, fmt.Sprint("call_", calls.Add(1))
 }
 
 func sendEvent(w io.Writer, kind, fields string, values ...any) {

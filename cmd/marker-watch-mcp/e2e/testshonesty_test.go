@@ -146,6 +146,17 @@ func TestAStampThatASubsetLeftMisleadsNoLaterMake(t *testing.T) {
 	p.connect().expectTests("failed", everyTest)
 }
 
+func TestAStampFromAnEarlierServerGivesNoWholePass(t *testing.T) {
+	t.Parallel()
+	p := testsProject(t, "make .tested", "Makefile", ".tested: ; pytest -v >$@\n",
+		"test_a.py", pytestCase("test_passes", "pass")+pytestCase("test_fails", "assert False"))
+	p.commit()
+	a := p.connect()
+	a.expectTests("partial", onlyTests("test_a.py::test_passes"))
+	p.ok(a.Close())
+	contains(t, p.connect().expectTests("partial", everyTest).row("test").Reason, "no test ran")
+}
+
 func TestATestThatEndsItsProcessWithZeroGivesNoPass(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ command, file, text string }{

@@ -80,7 +80,8 @@ type hook struct {
 	Type    string `json:"type,omitempty"`
 	Command string `json:"command,omitempty"`
 	Timeout int64  `json:"timeout,omitempty"`
-	// AsyncRewake has Claude Code run it in the background, and wake the agent if it exits with 2.
+	// AsyncRewake has Claude Code wake the agent if the hook exits with 2. Without Async, `claude -p` waits for it.
+	Async       bool   `json:"async,omitempty"`
 	AsyncRewake bool   `json:"asyncRewake,omitempty"`
 	Hooks       []hook `json:"hooks,omitempty"`
 }
@@ -164,7 +165,7 @@ func (c Client) newHook(h Hooks, s slot) hook {
 	if s.isLate {
 		call += lateFlag
 	}
-	ours := hook{Type: "command", Command: harmless(call, s.ending), AsyncRewake: s.isLate}
+	ours := hook{Type: "command", Command: harmless(call, s.ending), Async: s.isLate, AsyncRewake: s.isLate}
 	if s.limit > 0 {
 		ours.Timeout = int64(s.limit / c.hooks.timeoutUnit)
 	}
