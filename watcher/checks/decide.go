@@ -221,7 +221,8 @@ func (f facts) mayHarmDatabase() bool {
 }
 
 func (f facts) holdBack() decision {
-	return answerWith(Result{Verdict: Skipped, Reason: "A hook does not start it.", isHeldBack: true})
+	reason := "A hook does not start it beside " + f.question.Env.Database() + "."
+	return answerWith(Result{Verdict: Skipped, Reason: reason, isHeldBack: true})
 }
 
 func (f facts) hasRun() bool {

@@ -73,8 +73,8 @@ func (l *editLog) note(change inputs.Change) {
 // name notes that an agent's hook said, at a time, that it has just edited a file.
 func (l *editLog) name(path string, by author, at time.Time) {
 	file := l.file(path)
-	others := slices.DeleteFunc(file.namings, func(n naming) bool { return n.by == by })
-	file.namings = append(others[max(0, len(others)+1-maxAuthors):], naming{by, at})
+	file.namings = slices.DeleteFunc(file.namings, func(n naming) bool { return n.by == by })
+	file.namings = append(file.namings[max(0, len(file.namings)+1-maxAuthors):], naming{by, at})
 }
 
 // wasNamedBy reports whether an agent's hook has named a file since a time.

@@ -25,7 +25,7 @@ func (p *Project) meetAndLook(asker Question, began beginning) (met *tree, isFir
 	var wasAsked bool
 	p.call(func() { wasAsked = len(p.checks) > 0 })
 	if wasAsked && (met.isClean(meetWait) || began.isNew) {
-		_, _ = p.askPassively(context.Background(), asker, meetWait) // the next question reports any fault
+		p.askPassively(context.Background(), asker, meetWait)
 	}
 	// An edit that follows at once could otherwise seem to be from before.
 	time.Sleep(time.Until(began.at.Add(inputs.ClockLag)))
@@ -60,13 +60,13 @@ func (t *tree) isClean(wait time.Duration) bool {
 	}
 }
 
-// askPassively returns what is known after one look, or else after a time.
-func (p *Project) askPassively(ctx context.Context, asker Question, wait time.Duration) (Answer, error) {
+// askPassively returns after one look, or else after a time. What that finds serves as a baseline.
+// The next question reports any fault.
+func (p *Project) askPassively(ctx context.Context, asker Question, wait time.Duration) {
 	q, err := p.newInquiry(Question{Conversation: asker.Conversation, Env: asker.Env, Passive: true})
-	if err != nil {
-		return Answer{}, err
+	if err == nil {
+		_, _ = p.await(ctx, q, wait)
 	}
-	return p.await(ctx, q, wait)
 }
 
 // shellAsker is a plain `check` in an environment.

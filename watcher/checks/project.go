@@ -108,13 +108,13 @@ func New(config Config) (*Project, error) {
 	shell := shellAsker(environ.Current())
 	p.meet(shell, beginning{at: time.Now()})
 	// A file that is removed after the watcher's start is missed unless it was listed before.
-	_, _ = p.askPassively(p.looks, shell, firstLookWait) // the first question reports any fault
+	p.askPassively(p.looks, shell, firstLookWait)
 	p.call(func() { err = p.startGiven(shell.Env) })
 	if err != nil {
 		p.Close("its watcher did not start")
 		return nil, err
 	}
-	_, _ = p.askPassively(p.looks, shell, 0) // its first build is a baseline
+	p.askPassively(p.looks, shell, 0) // its first build is a baseline
 	return p, nil
 }
 

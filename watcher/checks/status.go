@@ -96,8 +96,8 @@ func (p *Project) Restart(env environ.Env) (err error) {
 	for _, outcome := range outcomes {
 		err = errors.Join(err, <-outcome)
 	}
-	// This notes the programs that they were started with. The next question reports any fault.
-	_, _ = p.askPassively(p.looks, shellAsker(env), meetWait)
+	// This notes the programs that they were started with.
+	p.askPassively(p.looks, shellAsker(env), meetWait)
 	return err
 }
 

@@ -44,7 +44,7 @@ type stopFacts struct {
 	expectsVerdict bool
 	// broken are the manifests that cannot be read, and could then.
 	broken []string
-	// isOthersWork says that other agents made all the changes. hasOwnError says that this one edited a file with an error.
+	// isOthersWork says that other agents made all the changes. hasOwnError says that it edited a failing file.
 	isOthersWork bool
 	hasOwnError  bool
 	// userKnowsOfOld says that the person has been told that excused errors may be the conversation's.
@@ -234,7 +234,7 @@ func (f stopFacts) warn(heading, note string) Advice {
 	return Advice{To: TheUser, Heading: heading, Note: strings.Join(notes, "\n")}
 }
 
-// mayBeOld reports whether errors count as introduced only because nothing shows them to be older than the conversation.
+// mayBeOld reports whether errors count as introduced only because nothing shows that they are older.
 func mayBeOld(results []Result) bool {
 	return slices.ContainsFunc(results, func(r Result) bool { return r.hasIntroducedErrors() && !r.hasExactBaseline })
 }

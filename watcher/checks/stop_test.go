@@ -18,12 +18,11 @@ func (f *stopFacts) give(results ...Result) {
 }
 
 // stopOnce decides a stop, and leaves the facts as they are at the next one if the agent does nothing.
-func (f *stopFacts) stopOnce() stopDecision {
+func (f *stopFacts) stopOnce() {
 	decided := decideStop(*f)
 	f.record = decided.record
 	f.hook.IsContinuing = decided.advice.To == TheAgent
 	f.userKnowsOfOld = f.userKnowsOfOld || decided.tellsOfOld
-	return decided
 }
 
 func (f *stopFacts) stopAndEdit(times int) {

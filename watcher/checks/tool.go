@@ -165,7 +165,7 @@ func (f toolFacts) overtaken() (files []inputs.Change, end time.Time) {
 	return files, end
 }
 
-// deafUntil is when a tool that drops edits listened again, if its last build may have missed a change. Else it is zero.
+// deafUntil is when a tool that drops edits listened again, if its last build may have missed a change, or zero.
 func (f toolFacts) deafUntil(change inputs.Change) time.Time {
 	if !f.behavior.DropsEdits || len(f.tool.Periods) == 0 || !f.tool.OpenSince.IsZero() {
 		return time.Time{}

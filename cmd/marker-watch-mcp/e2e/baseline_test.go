@@ -97,12 +97,12 @@ func TestAnEditsHookAsksOnlyEagerChecksAndShowsAnErrorOnce(t *testing.T) {
 		countRun("lint")+printsLog, countRun("test")))
 	pastTheClocks()
 	s := p.session("s").begin()
-	equal(t, "an edit that breaks nothing", s.edit("log", "\n"+oldError, ""), answer{})
-	s.edit("log", oldError+ownError, "").sendsBack(t, "own.c")
+	equal(t, "an edit that breaks nothing", s.edit("log", "\n"+oldError), answer{})
+	s.edit("log", oldError+ownError).sendsBack(t, "own.c")
 	lints := p.runs("lint")
 	equal(t, "the next call", p.connect("--share").call("check_build", `"checks":["lint"]`).Verdict, "failed")
 	equal(t, "its runs", p.runs("lint"), lints)
-	equal(t, "shown already", s.edit("log", oldError+ownError+"\n", ""), answer{})
+	equal(t, "shown already", s.edit("log", oldError+ownError+"\n"), answer{})
 	equal(t, "runs of the other check", p.runs("test"), 1)
 }
 

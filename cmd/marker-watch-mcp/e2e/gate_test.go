@@ -52,9 +52,9 @@ func (p *project) awaitChecks() {
 }
 
 // edit writes a file as the agent's own tool does.
-func (s session) edit(name, text, fields string) answer {
+func (s session) edit(name, text string) answer {
 	s.write(name, text)
-	return s.send(" --wait 80s", "PostToolUse", fmt.Sprintf(`,"tool_name":"Write","tool_input":{"file_path":%q}%s`, s.path(name), fields))
+	return s.send(" --wait 80s", "PostToolUse", fmt.Sprintf(`,"tool_name":"Write","tool_input":{"file_path":%q}`, s.path(name)))
 }
 
 func (s session) shell(script string) answer {
@@ -119,7 +119,7 @@ func TestASubagentUsesUpNothingOfTheMainAgents(t *testing.T) {
 	equal(t, "an internal agent", s.send("", "SubagentStop", `,"agent_id":"a0","agent_type":""`), answer{})
 	s.send("", "SubagentStop", asSubagent).sendsBack(t, "found-own")
 	s.stop().sendsBack(t, "found-own")
-	s.edit("src/a.txt", "BAD named\n", "").sendsBack(t, "found-named")
+	s.edit("src/a.txt", "BAD named\n").sendsBack(t, "found-named")
 	s.send("", "SubagentStop", asSubagent).warns(t, "Another agent")
 	s.stopAgain().sendsBack(t, "found-named")
 }
@@ -129,7 +129,7 @@ func TestOnlyTheWriterIsSentBack(t *testing.T) {
 	p := brokenCheckout(t)
 	writer := p.session("writer").begin()
 	other := p.session("other").begin()
-	writer.edit("src/new/a.txt", "BAD own\n", "").sendsBack(t, "found-own")
+	writer.edit("src/new/a.txt", "BAD own\n").sendsBack(t, "found-own")
 	equal(t, "the other's next command", other.shell("ls"), answer{})
 	other.stop().warns(t, "found-own")
 	writer.stop().sendsBack(t, "found-own")

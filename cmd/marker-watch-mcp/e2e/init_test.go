@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,8 +60,8 @@ func TestWhatInitWritesWorksInACloneFromASubfolder(t *testing.T) {
 			a := src.connectTo(src.command(entry.Command, entry.Args...), handshakeVersion)
 			a.verdict("failed")
 			clone.write("lib/new.txt", "BAD own\n")
-			commands := captures(`"command": (".*marker-watch-mcp check.*")`, clone.read(files[1]))
-			stop := src.runHook(decode[string](t, commands[0]), `"cwd":%q,"hook_event_name":"Stop"`, src.dir)
+			lines := slices.DeleteFunc(clone.hookLines(files[1]), func(line string) bool { return strings.Contains(line, "--later") })
+			stop := src.runHook(lines[0], `"cwd":%q,"hook_event_name":"Stop"`, src.dir)
 			contains(t, stop.stdout+stop.stderr, "lib/new.txt:1:1: error: found-own")
 		})
 	}

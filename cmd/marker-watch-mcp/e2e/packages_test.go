@@ -116,7 +116,7 @@ func TestThePluginCarriesItsServerAndHooks(t *testing.T) {
 		Hooks map[string][]struct{ Hooks []command }
 	}](t, plugin.read("hooks/hooks.json")).Hooks
 	equal(t, "events", fmt.Sprint(slices.Sorted(maps.Keys(events))),
-		"[PostToolUse PreToolUse SessionStart Stop SubagentStop]")
+		"[PostToolBatch PostToolUse PreToolUse SessionStart Stop SubagentStop]")
 	for event, matchers := range events {
 		hook := p.with("CLAUDE_PLUGIN_ROOT="+plugin.dir, "CLAUDE_PROJECT_DIR="+p.dir).
 			command("sh", "-c", matchers[0].Hooks[0].Command)

@@ -182,7 +182,7 @@ func TestCheckStartsTheDaemonThatClientsAndHooksReach(t *testing.T) {
 	failed := sub.run("check")
 	contains(t, failed.stdout, "a.c:1:1: error: bad", "c  failed", "failed (build 2, 1 error)")
 	equal(t, "codes", [2]int{failed.code, p.hook("Stop").code}, [2]int{1, 2})
-	contains(t, sub.run("status").stdout, "c: idle; build 3 failure")
+	contains(t, sub.run("status").stdout, "c: idle; build 2 failure")
 	contains(t, sub.run("tail").stdout, "said\n")
 	contains(t, sub.run("stop").stdout, "the project's checks")
 }
