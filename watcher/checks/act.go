@@ -76,6 +76,9 @@ func (p *Project) factsOf(q *inquiry, d definition, k key, seen *sighting) facts
 	f.currentIsAwaited = c.current != nil && slices.ContainsFunc(p.questions, func(other *inquiry) bool {
 		return other.waitsFor(c.name, func(its definition) bool { return its.selectionSum() == c.current.key.selection })
 	})
+	f.anotherOwesFailure = slices.ContainsFunc(q.asked, func(other definition) bool {
+		return other.spec.Name != c.name && p.checks[other.spec.Name].owesFailure(q.envKey, other.selectionSum())
+	})
 	for _, name := range d.spec.Needs {
 		f.needs = append(f.needs, q.progress[name].result)
 	}

@@ -135,6 +135,16 @@ func (c *check) lastEdit() time.Time {
 	return last
 }
 
+// owesFailure reports whether the check's last valid run failed on the files as they are, and is still to be told.
+func (c *check) owesFailure(env, selection uint64) bool {
+	if len(c.valid) == 0 {
+		return false
+	}
+	last := c.valid[len(c.valid)-1]
+	isCurrent := last.key.files == c.files && last.key.env == env && last.key.selection == selection
+	return isCurrent && last.result.Verdict == Failed && !last.delivered
+}
+
 func (c *check) remember(r *run) {
 	c.valid = append(c.valid[max(0, len(c.valid)+1-maxValidRuns):], r)
 	kept := 0

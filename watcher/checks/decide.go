@@ -97,6 +97,8 @@ type facts struct {
 	currentIsAwaited     bool
 	othersWantOtherTests bool
 	sinceHead            sinceHead
+	// anotherOwesFailure says that some other check has failed on these files, and no asker has heard of that.
+	anotherOwesFailure bool
 	// unreadable is a source that could not be looked at, and renewalDue when files get their new times.
 	unreadable string
 	renewalDue time.Time
@@ -174,12 +176,14 @@ func (f facts) waitForNeed() decision {
 
 // knownRun returns the run whose result is true of the key, or nil. A pass is remembered. A failure may
 // have a cause outside the key, so it goes only to those who waited for it, to the next asker, and to hooks.
+// It also stands beside another that is still to be told, or two failures would take turns for ever.
 func (f facts) knownRun() *run {
 	r := f.lastRunOfKey()
 	if r == nil || r.needsSequel() || (r.isWholePass() && f.hasFailedSince(r)) {
 		return nil
 	}
 	isOwed := r.isWholePass() || r.isOwed() || f.question.Passive || f.question.occasion != asked
+	isOwed = isOwed || (r.result.Verdict == Failed && f.anotherOwesFailure && f.check.current == nil)
 	isReusable := isOwed && f.unreadable == "" && !f.progress.needsNewProducts
 	isLatest := r == f.check.previous && f.check.current == nil
 	if (f.hasAwaited(r) || isReusable) && (isLatest || !f.progress.needsProducts) {

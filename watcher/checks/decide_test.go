@@ -201,6 +201,10 @@ var decisionCases = []struct {
 	{"other tests run for a caller", "join", func(s *scene) { s.running(true).key.selection++; s.facts.currentIsAwaited = true }},
 	{"a hook's run in another environment", "stop", func(s *scene) { *s.running(true) = run{key: key{env: 1}} }},
 	{"a hook wants other tests", "join", func(s *scene) { s.running(true).key.selection++; s.facts.question.occasion = afterEdit }},
+	{"a failure that has been told, beside one that has not", "failed", func(s *scene) {
+		s.ran(Failed).delivered = true
+		s.facts.anotherOwesFailure = true
+	}},
 	{"a failure that has been told, and a stop", "failed", func(s *scene) {
 		s.ran(Failed).delivered = true
 		s.facts.question.occasion = beforeStop
