@@ -132,7 +132,9 @@ func (b *bridge) write(sent sentMessage) bool {
 		b.mu.Unlock()
 	}
 	if _, err := b.link.Write(sent.line); err != nil {
-		b.closeRequest(sent.ID)
+		if sent.isRequest() {
+			b.closeRequest(sent.ID)
+		}
 		return false
 	}
 	b.lastSent = sent
@@ -219,7 +221,7 @@ func (b *bridge) linkEnded(link Link, reason string, hadUnread bool) {
 	case b.link != link:
 	case inputEnded:
 		b.end()
-	case hadUnread && lastIsOpen && b.ctx.Err() == nil:
+	case hadUnread && b.lastSent.isRequest() && lastIsOpen && b.ctx.Err() == nil:
 		b.closeRequest(b.lastSent.ID)
 		b.drop(reason)
 		b.send(b.lastSent)

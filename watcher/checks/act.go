@@ -176,7 +176,7 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 		return c.current.resultSoFar(f.key)
 	case startRun:
 		if freed := p.turns.take(q); freed != nil {
-			p.turnFreed = freed
+			p.turnFreed = cmp.Or(p.turnFreed, freed) // an earlier one may have been closed already
 			pending.Queued = true
 			break
 		}

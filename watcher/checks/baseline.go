@@ -16,9 +16,10 @@ import (
 // A baseline is a check's whole result for the files as they were when a conversation began.
 type baseline struct {
 	findings []watcher.Finding
-	// unexplained and crash are the Result's.
+	// unexplained, crash and exitCode are the Result's.
 	unexplained uint64
 	crash       string
+	exitCode    int
 	tests       runners.Report
 	// files are those that it was taken of. They tell a renamed file from another.
 	files fileSet
@@ -34,7 +35,8 @@ func (r Result) canBeBaseline() bool {
 
 func baselineOf(r Result) *baseline {
 	return &baseline{
-		findings: withoutDetails(r.Findings), unexplained: r.unexplained, crash: r.crash, tests: r.report, files: r.files,
+		findings: withoutDetails(r.Findings), tests: r.report, files: r.files,
+		unexplained: r.unexplained, crash: r.crash, exitCode: r.exitCode,
 	}
 }
 
@@ -79,14 +81,19 @@ func (c *conversations) offer(key checkKey, env uint64, result Result, lookedAt 
 // began. Hold the lock.
 func (c *conversations) baselineOf(one *conversation, key checkKey) (found *baseline, isExact bool) {
 	began := one.beginning
-	if own := cmp.Or(one.baselines[key], one.baselines[checkKey{name: key.name}]); own != nil {
+	if own := one.baselines[key]; own != nil {
 		return own, began.isNew
 	}
-	if began.home == nil {
+	met := began.trees[key.root]
+	if met == nil {
 		return nil, false
 	}
+	isLikeHome := began.isNew && met.head.Commit == began.home.head.Commit
+	if borrowed := one.baselines[checkKey{name: key.name}]; borrowed != nil {
+		return borrowed, isLikeHome
+	}
 	found, _ = c.committed.Get(commitKey{began.home.head.Commit, key.name, one.env})
-	return found, found != nil && began.isNew && began.home.head.IsClean
+	return found, found != nil && isLikeHome && began.home.head.IsClean
 }
 
 // excuse weighs a result against an asker's baseline.
@@ -96,6 +103,7 @@ func (c *conversations) excuse(question Question, key checkKey, result *Result) 
 	one := c.use(question)
 	from, isExact := c.baselineOf(one, key)
 	from.excuse(result)
-	result.hasExactBaseline = isExact
+	// Two failures with no diagnostic may be one, whose text varies.
+	result.hasExactBaseline = isExact && (result.unexplained == 0 || from.unexplained == 0)
 	result.isAllNews = !slices.Contains(watcher.Unmatched(result.Findings, one.told[key]), false)
 }

@@ -53,9 +53,14 @@ type beginning struct {
 	at time.Time
 	// isNew says that a hook called it new. Any other may have made edits before.
 	isNew bool
-	// problems are the manifests that could not be read then, and hadChecks says that there were checks.
-	problems  []string
-	hadChecks bool
+	// wasAnnounced says that a hook told of it then, new or not.
+	wasAnnounced bool
+	// problems are the manifests that could not be read then.
+	problems []string
+	// checks holds the commands of the first tree's checks by their names, from then or else from the first stop.
+	checks map[string]string
+	// agents are shared too, so that no change of the environment gives one a new count.
+	agents *simplelru.LRU[agentKey, *agent]
 	// trees are by their roots. home is the one in which it was first seen.
 	trees map[string]*tree
 	home  *tree
@@ -84,7 +89,6 @@ type conversation struct {
 	// userKnows holds the left-out steps that the person has been told of. For userKnowsOfOld, see stopFacts.
 	userKnows      map[string]bool
 	userKnowsOfOld bool
-	agents         *simplelru.LRU[agentKey, *agent]
 }
 
 // An agentKey is the main agent or a subagent, in one tree.
@@ -121,13 +125,12 @@ func (c *conversations) use(question Question) *conversation {
 		return known
 	}
 	found := &conversation{
-		beginning: &beginning{trees: map[string]*tree{}},
+		beginning: &beginning{trees: map[string]*tree{}, agents: newLRU[agentKey, *agent](maxAgents)},
 		env:       who.env,
 		baselines: map[checkKey]*baseline{},
 		told:      map[checkKey][]watcher.Finding{},
 		tests:     map[checkKey]map[string]runners.Outcome{},
 		userKnows: map[string]bool{},
-		agents:    newLRU[agentKey, *agent](maxAgents),
 	}
 	for _, other := range c.all.Keys() {
 		if elsewhere, _ := c.all.Peek(other); other.name == who.name {
@@ -157,6 +160,7 @@ func (c *conversations) meet(question Question, root string, offered beginning) 
 	met = &tree{known: make(chan struct{})}
 	if began.home == nil {
 		offered.trees = began.trees
+		offered.agents = began.agents
 		offered.home = met
 		*began = offered
 	}
@@ -175,11 +179,14 @@ func (c *conversations) noteHead(met *tree, head git.Head, at time.Time) {
 // agentOf returns the record of a question's agent, which it makes if need be.
 func (c *conversation) agentOf(question Question, root string) *agent {
 	key := agentKey{root, question.Hook.Agent}
-	found, isKnown := c.agents.Get(key)
+	found, isKnown := c.beginning.agents.Get(key)
 	if !isKnown {
-		since := c.beginning.cleanSince()
+		var since time.Time
+		if c.beginning.wasAnnounced {
+			since = c.beginning.at
+		}
 		found = &agent{shown: map[string]*baseline{}, sawEdit: since, sawEditLater: since, endLater: func() {}}
-		c.agents.Add(key, found)
+		c.beginning.agents.Add(key, found)
 	}
 	return found
 }

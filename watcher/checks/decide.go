@@ -316,7 +316,8 @@ func (f facts) overtakenRuns() (overtaken []*run) {
 		isSurelyEdited := slices.ContainsFunc(r.spoiledBy, func(change inputs.Change) bool {
 			return !mayBeOwn(change) && !r.changedBefore.hold(change) && change.Earliest.Before(f.calledAt)
 		})
-		if isSurelyEdited && !r.isStopped && r.end.IsZero() && r.check.stopped < maxStopped {
+		mayStop := r.check.stopped < maxStopped || (f.question.occasion.isAsked() && !r.wasAsked)
+		if isSurelyEdited && !r.isStopped && r.end.IsZero() && mayStop {
 			overtaken = append(overtaken, r)
 		}
 	}

@@ -215,6 +215,11 @@ var decisionCases = []struct {
 	{"an edit since the question did", "join", func(s *scene) { s.running(true, edit("a.c", 101)) }},
 	{"the run before changed that file too", "join", func(s *scene) { s.running(true, edit("a.c", 99)).changedBefore = places{"a.c": true} }},
 	{"three were stopped in a row", "join", func(s *scene) { s.running(true, edit("a.c", 99)).check.stopped = maxStopped }},
+	{"but only a hook wants the fourth", "stop", func(s *scene) {
+		r := s.running(true, edit("a.c", 99))
+		r.check.stopped = maxStopped
+		r.wasAsked = false
+	}},
 	{"another check's run is being stopped", "wait", func(s *scene) { s.running(false).isStopped = true }},
 	{"the check that spoiled the last run still works", "wait", func(s *scene) {
 		s.facts.check.previous = &run{end: at(99), spoiledBy: []inputs.Change{edit("a.c", 98)}}

@@ -16,8 +16,12 @@ import (
 // Only what was seen to fail before is excused: a test by its id, and another error by its file, its message
 // and the text of its line.
 
-// leastCrashCode is timeout(1)'s. The codes above it are for a program that did not start, or got a signal.
-const leastCrashCode = 124
+const (
+	// A code above usualFailureCode and the baseline's is a new failure. tsc gives 1 or 2 for the same errors.
+	usualFailureCode = 2
+	// leastCrashCode is timeout(1)'s. The codes above it are for a program that did not start, or got a signal.
+	leastCrashCode = 124
+)
 
 func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
 
@@ -54,12 +58,16 @@ func (b *baseline) excuse(r *Result) {
 		}
 	}
 	isNewText := r.unexplained != 0 && r.unexplained != b.unexplained
-	isNewCrash := r.crash != "" && r.crash != b.crash
-	if r.introduced == 0 && isNewCrash {
-		r.Reason = cmp.Or(r.Reason, r.crash)
-	}
-	if r.introduced == 0 && (isNewText || isNewCrash) {
+	switch {
+	case r.introduced > 0:
+	case r.crash != "" && r.crash != b.crash:
 		r.introduced = 1
+		r.Reason = cmp.Or(r.Reason, r.crash)
+	case isNewText:
+		r.introduced = 1
+	case r.exitCode > max(b.exitCode, usualFailureCode):
+		r.introduced = 1
+		r.Reason = cmp.Or(r.Reason, fmt.Sprintf("It exited with %d, and before with %d.", r.exitCode, b.exitCode))
 	}
 }
 

@@ -38,6 +38,7 @@ func TestOnlyWhatFailedBeforeIsExcused(t *testing.T) {
 		files      someFiles
 		crash      string
 		unlisted   int
+		exitCode   int
 		introduced int
 	}{
 		{name: "the line has moved", now: findings{errorAt("a.ts", 9, "a.ts is wrong", 7)}},
@@ -49,9 +50,10 @@ func TestOnlyWhatFailedBeforeIsExcused(t *testing.T) {
 		{name: "the file goes, and an old one gets its error", now: findings{errorAt("b.ts", 3, "b.ts is wrong", 7)}, files: "b.ts", introduced: 1},
 		{name: "the test's file is renamed", now: findings{failedTest("u.ts::adds", "3 is not 4")}, files: "u.ts"},
 		{name: "a crash beside the old errors", now: old.Findings, crash: "It exited with 139.", introduced: 1},
+		{name: "a graver exit code", now: old.Findings, exitCode: 3, introduced: 1},
 		{name: "errors past every limit", now: old.Findings, unlisted: 2, introduced: 2},
 	} {
-		now := Result{Findings: slices.Clone(c.now), Errors: len(c.now) + c.unlisted, crash: c.crash}
+		now := Result{Findings: slices.Clone(c.now), Errors: len(c.now) + c.unlisted, crash: c.crash, exitCode: c.exitCode}
 		now.files = cmp.Or(c.files, "a.ts b.ts t.ts")
 		baselineOf(old).excuse(&now)
 		if now.introduced != c.introduced {

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -29,13 +30,16 @@ type Hook struct {
 // The person is told of the tests that it may not start.
 func (p *Project) Begin(question Question, isNew bool) (Answer, Advice) {
 	question = Question{Conversation: question.Conversation, Env: question.Env, occasion: atBeginning}
-	began := beginning{at: time.Now(), isNew: isNew}
+	began := beginning{at: time.Now(), isNew: isNew, wasAnnounced: true}
 	q, err := p.newInquiry(question)
 	if isNew && err != nil {
 		began.problems = []string{err.Error()}
 	} else if isNew {
 		began.problems = q.listing.problems
-		began.hadChecks = len(q.listing.checks) > 0
+		began.checks = map[string]string{}
+		for _, d := range q.listing.checks {
+			began.checks[d.spec.Name] = firstSet(d.spec.Run, d.spec.Watch).Line
+		}
 	}
 	met, isFirst := p.meetAndLook(question, began)
 	answer := Answer{Verdict: Pending}
@@ -244,7 +248,8 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 		hook:           question.Hook,
 		record:         stopping.stops,
 		isNew:          began.isNew,
-		expectsVerdict: began.hadChecks || !answer.HasNoChecks,
+		expectsVerdict: len(began.checks) > 0 || !answer.HasNoChecks,
+		removed:        began.removedChecks(root, answer),
 		broken: slices.DeleteFunc(slices.Clone(answer.Problems), func(problem string) bool {
 			return slices.Contains(began.problems, problem)
 		}),
@@ -258,4 +263,25 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 	stopping.stops = decided.record
 	c.userKnowsOfOld = c.userKnowsOfOld || decided.tellsOfOld
 	return c.addNotChecked(decided.advice, answer)
+}
+
+// removedChecks describes those that there were at first, and whose names and commands are both gone.
+func (b *beginning) removedChecks(root string, answer *Answer) (removed []string) {
+	if b.trees[root] != b.home || len(answer.Problems) > 0 {
+		return nil
+	}
+	now := map[string]string{}
+	for _, result := range answer.Results {
+		now[result.Name] = result.Command
+	}
+	if b.checks == nil {
+		b.checks = now
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.checks)) {
+		isLeft := func(r Result) bool { return r.Name == name || r.Command == b.checks[name] }
+		if !slices.ContainsFunc(answer.Results, isLeft) {
+			removed = append(removed, fmt.Sprintf("The check %s (%.100s) is gone.", name, b.checks[name]))
+		}
+	}
+	return removed
 }

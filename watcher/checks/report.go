@@ -124,6 +124,7 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 	}
 	if result.Verdict == Failed {
 		result.crash = crashOf(result.Build.Run, report)
+		result.exitCode = result.Build.Run.ExitCode
 	}
 	isWholePass := result.Verdict == Passed && r.key.selection == 0
 	result.passedWithNoRunner = isWholePass && r.isSteered && !hasBegun && !r.mayReplay

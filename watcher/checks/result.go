@@ -98,7 +98,8 @@ type Result struct {
 	// unexplained stands for the text of a failure that no diagnostic explains, or is 0.
 	unexplained uint64
 	// crash says how a failed run was cut short, if it was.
-	crash string
+	crash    string
+	exitCode int
 	// files are those that it is true of.
 	files fileSet
 	// introduced counts the errors that the asker's baseline, if there is one, lacks.

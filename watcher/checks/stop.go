@@ -44,6 +44,8 @@ type stopFacts struct {
 	expectsVerdict bool
 	// broken are the manifests that cannot be read, and could then.
 	broken []string
+	// removed describes the checks that there were then, and are no more.
+	removed []string
 	// isOthersWork says that other agents made all the changes. hasOwnError says that it edited a failing file.
 	isOthersWork bool
 	hasOwnError  bool
@@ -60,7 +62,7 @@ type stopRecord struct {
 	// failing names the checks that it was last sent back for, or would have been, when lastEdit was the last change.
 	failing  []string
 	lastEdit time.Time
-	// losses holds who was last told of each lost test and broken manifest.
+	// losses holds who was last told of each lost test, removed check and broken manifest.
 	losses map[string]Audience
 }
 
@@ -106,7 +108,7 @@ func decideStop(f stopFacts) stopDecision {
 	case f.lacksVerdict():
 		decided.advice = f.warn(NoVerdictHeading, "")
 	case f.hasLossFor(Nobody), f.hasLossFor(TheAgent):
-		decided.advice = f.warn("let the agent stop with tests skipped or removed:", excuse)
+		decided.advice = f.warn("let the agent stop with tests or checks skipped or removed:", excuse)
 	case f.mayExcuseOwnErrors():
 		decided.advice = f.warn("let the agent stop on old errors:", "")
 	}
@@ -161,7 +163,7 @@ func (f stopFacts) hasNewsOfErrors() bool {
 
 // losses returns what sends an agent back only once.
 func (f stopFacts) losses() []string {
-	losses := slices.Clone(f.broken)
+	losses := slices.Concat(f.broken, f.removed)
 	for _, test := range f.answer.LostTests {
 		if test.HidesFailure() {
 			losses = append(losses, test.TestID)
@@ -206,11 +208,11 @@ func (f stopFacts) headingForAgent() string {
 	case len(f.broken) > 0:
 		return "The project's checks cannot be read:"
 	}
-	return "Tests were skipped or removed. Put them back, or say why they go:"
+	return "Tests or checks were skipped or removed. Put them back, or say why they go:"
 }
 
 func (f stopFacts) noteForAgent() string {
-	notes := slices.Clone(f.broken)
+	notes := slices.Concat(f.broken, f.removed)
 	if mayBeOld(f.answer.Results) {
 		notes = append(notes, mayBeOldNote)
 	}
@@ -221,7 +223,7 @@ func (f stopFacts) noteForAgent() string {
 }
 
 func (f stopFacts) warn(heading, note string) Advice {
-	notes := slices.Clone(f.broken)
+	notes := slices.Concat(f.broken, f.removed)
 	if note != "" {
 		notes = append(notes, note)
 	}

@@ -96,6 +96,7 @@ var stopCases = []struct {
 	{"it stays skipped", TheUser, "skipped or removed", losing(runners.Passed, "skipped", 1)},
 	{"and stays so", Nobody, "", losing(runners.Passed, "skipped", 2)},
 	{"a passing test is gone", Nobody, "", losing(runners.Passed, nowGone, 0)},
+	{"a check is removed", TheAgent, "lint is gone", func(f *stopFacts) { f.removed = []string{"lint is gone"} }},
 	{"a broken manifest", TheAgent, "package.json", func(f *stopFacts) { f.broken = []string{"package.json"} }},
 	{"it stays broken", TheUser, "package.json", func(f *stopFacts) { f.broken = []string{"package.json"}; f.stopAndEdit(2) }},
 	{"committed errors in a conversation of unknown age", TheUser, "may be its own", func(f *stopFacts) {

@@ -56,7 +56,7 @@ func (c *checkout) restart() {
 
 func (c *checkout) meet(by author, isNew bool) Question {
 	question := Question{Conversation: by.conversation, Hook: Hook{Agent: by.agent}, occasion: beforeStop}
-	if met, isFirst := c.daemon.meet(question, "/", beginning{at: c.tick(), isNew: isNew, hadChecks: isNew}); isFirst {
+	if met, isFirst := c.daemon.meet(question, "/", beginning{at: c.tick(), isNew: isNew}); isFirst {
 		c.daemon.noteHead(met, git.Head{Commit: fmt.Sprint(c.commit), IsClean: !c.isDirty}, c.tick())
 	}
 	return question

@@ -202,6 +202,26 @@ func TestABrokenManifestSendsTheAgentBackOnce(t *testing.T) {
 	}
 }
 
+func TestRemovingACheckSendsTheAgentBackOnce(t *testing.T) {
+	t.Parallel()
+	p := sharedProject(t, projectFile, "checks.lint.run = ': lint'\nchecks.types.run = ': types'")
+	pastTheClocks()
+	s := p.session("s").begin()
+	p.write(projectFile, "checks.renamed.run = ': types'")
+	s.stop().sendsBack(t, "The check lint (: lint) is gone.")
+	s.stopAgain().warns(t, "lint")
+	equal(t, "a later stop", s.stop(), answer{})
+}
+
+func TestAChangingEnvironmentGivesNoNewCount(t *testing.T) {
+	t.Parallel()
+	p := brokenCheckout(t)
+	p.session("s").begin()
+	p.write("src/a.txt", "BAD own\n")
+	p.with("TURN=1").session("s").stop().sendsBack(t, "found-own")
+	p.with("TURN=2").session("s").stopAgain().warns(t, "found-own")
+}
+
 func TestAnAgentThatDeletesItsFolderIsStillSentBack(t *testing.T) {
 	t.Parallel()
 	p := brokenCheckout(t)

@@ -115,6 +115,17 @@ func TestAResumedConversationKeepsItsBaseline(t *testing.T) {
 	pastTheClocks()
 	s.send("", "SessionStart", `,"source":"resume"`)
 	equal(t, "a call", s.call(p.connect("--share")).blame(), "src/a.txt lib/old.txt- lib/old.txt- 1")
+	p.run("stop")
+	s.send("", "SessionStart", `,"source":"resume"`)
+	equal(t, "a command that changes nothing, with a new daemon", s.shell("ls"), answer{})
+}
+
+func TestAnotherBranchsErrorIsNotSurelyTheAgents(t *testing.T) {
+	t.Parallel()
+	p := brokenCheckout(t)
+	p.session("s").begin()
+	p.sh("git worktree add -q ../tree; cd ../tree; echo BAD theirs >src/a.txt;" + commitAll)
+	p.in("../tree").session("s").stop().sendsBack(t, "found-theirs", "cannot tell")
 }
 
 func TestAnEditUnderTheFirstRunIsNotBlamedForWhatIsCommitted(t *testing.T) {
