@@ -2,9 +2,7 @@ package markers
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -43,7 +41,7 @@ func CutLabel(line string) (Label, string) {
 	label, rest := cutLabelText(line)
 	after, hasSpace := strings.CutPrefix(rest, " ")
 	isEnd := hasSpace || rest == "" || rest == "\r"
-	if label.Style == NoLabel || !isEnd {
+	if label.Style == NoLabel || !isEnd || isTag(label.Name) {
 		return Label{}, line
 	}
 	return label, after
@@ -131,10 +129,27 @@ func cutName(text string, set *byteSet) (name, rest string) {
 	return text, ""
 }
 
-// notATask matches the clocks, counters and log levels that stand where labels do.
-var notATask = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\d:\d\d|\d/\d|^\d{4}|^(trace|debug|info|warn|warning|error|fatal)$`)
-})
+// isTag reports whether a name is a log level, a clock, a date or a counter, which stand where labels do.
+func isTag(name string) bool {
+	switch strings.ToLower(name) {
+	case "trace", "debug", "info", "warn", "warning", "error", "fatal":
+		return true
+	}
+	const digits = "0123456789"
+	leadingDigits := len(name) - len(strings.TrimLeft(name, digits))
+	if leadingDigits >= len("2000") {
+		return true
+	}
+	// concurrently numbers its tasks, so a short number is a name. Two numbers with a sign between them are not.
+	isNumeric := strings.Trim(name, digits+".") == ""
+	for at := 1; at+1 < len(name); at++ {
+		isSign := name[at] == ':' || name[at] == '/' || (name[at] == '.' && isNumeric)
+		if isSign && unicode.IsDigit(rune(name[at-1])) && unicode.IsDigit(rune(name[at+1])) {
+			return true
+		}
+	}
+	return false
+}
 
 // cutRawLabel is CutLabel for a line with its escapes.
 func (s *stripper) cutRawLabel(raw []byte) (Label, []byte) {
@@ -142,7 +157,7 @@ func (s *stripper) cutRawLabel(raw []byte) (Label, []byte) {
 	text := withoutBreak(s.strip(head))
 	// A runner may first go back to the line's start, to draw over its own status line.
 	label, rest := CutLabel(string(bytes.TrimLeft(text, "\r")))
-	if label.Style == NoLabel || notATask().MatchString(label.Name) {
+	if label.Style == NoLabel {
 		return Label{}, raw
 	}
 	return label, raw[rawOffset(head, len(text)-len(rest)):]

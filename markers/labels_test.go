@@ -17,6 +17,12 @@ var labelledLines = map[string]Label{
 	"error: x":              {},
 	"[web]x":                {},
 	"✓ test: x":             {},
+	"[0] x":                 {Style: Bracketed, Name: "0", Owner: "0"},
+	"[Warn] x":              {},
+	"[3/8] x":               {},
+	"[12.345] x":            {},
+	"[Mon 12:30:45] x":      {},
+	"2030-01-02 info: x":    {},
 	"12 | x":                {},
 }
 

@@ -27,7 +27,7 @@ type Part struct {
 type Splitter struct {
 	rules   *Rules
 	started time.Time
-	newSink func(label string) Sink
+	newSink func(Label) Sink
 
 	parts   []Part
 	crowded bool
@@ -49,16 +49,16 @@ type Splitter struct {
 }
 
 // NewSplitter returns a Splitter for a process that started at the given time.
-func (r *Rules) NewSplitter(newSink func(label string) Sink, started time.Time) *Splitter {
+func (r *Rules) NewSplitter(newSink func(Label) Sink, started time.Time) *Splitter {
 	s := &Splitter{rules: r, started: started, newSink: newSink, awaitsFirstMarker: true}
 	s.probe = r.NewCutter(nil, started)
-	s.current = s.add("")
+	s.current = s.add(Label{})
 	return s
 }
 
-func (s *Splitter) add(label string) *Cutter {
+func (s *Splitter) add(label Label) *Cutter {
 	cutter := s.rules.NewCutter(s.newSink(label), s.started)
-	s.parts = append(s.parts, Part{label, cutter})
+	s.parts = append(s.parts, Part{label.Name, cutter})
 	return cutter
 }
 
@@ -128,7 +128,7 @@ func (s *Splitter) route(now time.Time) {
 			label = Label{}
 			rest = line
 		}
-		if cutter := s.cutterFor(label.Name, rest); cutter != nil {
+		if cutter := s.cutterFor(label, rest); cutter != nil {
 			s.current, line = cutter, rest
 		} else if open := s.openCutter(); open != nil {
 			s.current = open
@@ -144,11 +144,11 @@ func (s *Splitter) route(now time.Time) {
 
 // cutterFor returns the Cutter for a label, adding one for a new label. It returns nil for a line that belongs to
 // whichever build is open.
-func (s *Splitter) cutterFor(name string, rest []byte) *Cutter {
-	if name == "" {
+func (s *Splitter) cutterFor(label Label, rest []byte) *Cutter {
+	if label.Style == NoLabel {
 		return nil
 	}
-	if at := slices.IndexFunc(s.parts, func(part Part) bool { return part.Label == name }); at >= 0 {
+	if at := slices.IndexFunc(s.parts, func(part Part) bool { return part.Label == label.Name }); at >= 0 {
 		return s.parts[at].Cutter
 	}
 	if open := s.openCutter(); open != nil {
@@ -161,7 +161,7 @@ func (s *Splitter) cutterFor(name string, rest []byte) *Cutter {
 	if s.crowded = s.crowded || len(s.parts) == maxTools; s.crowded {
 		return nil
 	}
-	return s.add(name)
+	return s.add(label)
 }
 
 func (s *Splitter) openCutter() *Cutter {

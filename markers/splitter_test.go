@@ -15,9 +15,9 @@ func split(t testing.TB, pieces ...string) string {
 		t.Fatal(err)
 	}
 	feeds, now := map[string]*feed{}, epoch
-	s := rules.NewSplitter(func(label string) Sink {
-		feeds[label] = &feed{t: t}
-		return feeds[label]
+	s := rules.NewSplitter(func(label Label) Sink {
+		feeds[label.Name] = &feed{t: t}
+		return feeds[label.Name]
 	}, epoch)
 	for _, piece := range pieces {
 		if piece == "" { // a pause
@@ -119,7 +119,7 @@ func TestOneToolTooManyIsFlagged(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := rules.NewSplitter(func(string) Sink { return &feed{t: t} }, epoch)
+	s := rules.NewSplitter(func(Label) Sink { return &feed{t: t} }, epoch)
 	for tools := 1; tools <= maxTools+1; tools++ {
 		s.Write(fmt.Appendf(nil, "[tool%d] %s", tools, startLine), epoch)
 		if s.Crowded() != (tools > maxTools) {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher/internal/sourcetree"
 )
@@ -13,7 +14,7 @@ import (
 type origin struct {
 	check string
 	// label is what a task runner put before each line, and the splitter took off.
-	label string
+	label markers.Label
 	// dirs are the working directory as given, and without symlinks. root has none.
 	dirs     []string
 	root     string

@@ -102,7 +102,7 @@ func (w *Watcher) Record() Record {
 
 func (r *recorder) describe(preset *markers.Preset, behavior markers.Behavior) Tool {
 	tool := Tool{
-		Label: r.origin.label, Preset: preset, Behavior: behavior, Periods: slices.Clip(r.periods),
+		Label: r.origin.label.Name, Preset: preset, Behavior: behavior, Periods: slices.Clip(r.periods),
 		KeysAt: r.keysAt, KeysOpen: r.keysOpen, CutShort: r.cutShort,
 	}
 	if r.isBuilding() {

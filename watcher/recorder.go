@@ -73,7 +73,7 @@ func (r *recorder) Begin(span markers.Span, keepPrior bool) {
 	r.entry = &OpenBuild{Root: r.origin.root, Check: r.origin.check, Start: span.Start, Output: r.segment()}
 	r.open = &span
 	r.printed = false
-	r.history.begin(r.origin.label, r.entry)
+	r.history.begin(r.origin.label.Name, r.entry)
 	r.notify(nil)
 }
 
@@ -87,7 +87,7 @@ func (r *recorder) Finish(span markers.Span) {
 		span.ReadsFrom = r.keysAt
 	}
 	build := &Build{
-		Span: span, Output: output, Check: r.origin.check, Label: r.origin.label,
+		Span: span, Output: output, Check: r.origin.check, Label: r.origin.label.Name,
 		origin: r.origin, First: r.newest == nil && !span.Preset.NoFirstBuild, AnswersKeys: answersKeys,
 	}
 	r.history.finish(r.entry, build)

@@ -86,11 +86,11 @@ func (s *session) follow() {
 	go s.await()
 }
 
-func (s *session) newRecorder(label string) markers.Sink {
+func (s *session) newRecorder(label markers.Label) markers.Sink {
 	from := s.origin
 	from.label = label
-	s.recorders[label] = &recorder{history: s.history, origin: from, notify: s.noteBuild}
-	return s.recorders[label]
+	s.recorders[label.Name] = &recorder{history: s.history, origin: from, notify: s.noteBuild}
+	return s.recorders[label.Name]
 }
 
 // noteBuild is told of each start, with nil, and of each finished build. Hold the lock.

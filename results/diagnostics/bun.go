@@ -5,44 +5,49 @@ import (
 	"strings"
 )
 
-// bun's test runner prints an error under a code frame, and names the failed test only after the stack.
+// A bunReader reads bun's test runner, which prints an error under a code frame, and names the failed test only
+// after the stack.
+type bunReader struct {
+	inRun bool
+	file  string // the test file that is running
+}
 
-// readBunBanner reads the first and the last line of a run. Its other lines are too plain to be known without them.
-func (f *Finder) readBunBanner(l line) bool {
-	f.js.inBunTest = strings.HasPrefix(l.text, "bun ")
+// readBanner reads the first and the last line of a run. Its other lines are too plain to be known without them.
+func (r *bunReader) readBanner(_ *output, l line) bool {
+	r.inRun = strings.HasPrefix(l.text, "bun ")
 	return false
 }
 
-// readBunFile reads the "file:" above a file's tests.
-func (f *Finder) readBunFile(l line) bool {
-	if !f.js.inBunTest || l.indent > 0 {
+// readFile reads the "file:" above a file's tests.
+func (r *bunReader) readFile(_ *output, l line) bool {
+	if !r.inRun || l.indent > 0 {
 		return false
 	}
 	file := strings.TrimSuffix(l.text, ":")
-	f.js.inBunTest = !strings.HasSuffix(file, " failed") // the list at the end repeats the failures
+	r.inRun = !strings.HasSuffix(file, " failed") // the list at the end repeats the failures
 	if !hasExtension(file) {
 		return false
 	}
-	f.js.failedFile = file
+	r.file = file
 	return true
 }
 
-// readBunFailure reads a code frame's caret, the heading of an error outside a test, or a failed test's name.
-func (f *Finder) readBunFailure(l line) bool {
-	if !f.js.inBunTest {
+// readFailure reads a code frame's caret, the heading of an error outside a test, or a failed test's name.
+func (r *bunReader) readFailure(out *output, l line) bool {
+	if !r.inRun {
 		return false
 	}
-	failure := &bunFailure{jsError: f.newJSError(likely, l)}
-	failure.file, failure.testFile = f.js.failedFile, f.js.failedFile
+	failure := &bunFailure{jsError: out.newJSError(likely, l)}
+	failure.file, failure.testFile = r.file, r.file
 	if strings.HasPrefix(l.text, "#") {
 		failure.grade = sure
 	} else if name := bunFailedTest(l); name != "" {
 		failure.name(name)
-		if f.unclaimedAbove() > 0 && !hasAnyPrefix(f.above(1).text, "(", "✓") {
-			failure.addMessageLine(f.above(1).text) // a thrown value that is no Error has no frame
+		if out.unclaimedAbove() > 0 && !hasAnyPrefix(out.above(1).text, "(", "✓") {
+			failure.addMessageLine(out.above(1).text) // a thrown value that is no Error has no frame
 		}
 	}
-	return f.begin(failure)
+	return out.begin(failure)
 }
 
 var bunFailedLine = pattern(`^(?:\(fail\)|✗) (.+?)(?: \[[\d.]+m?s\])?$`)

@@ -3,14 +3,14 @@ package diagnostics
 import "strings"
 
 // readEsbuild reads "✘ [ERROR] message", which a blank line and the place follow.
-func (f *Finder) readEsbuild(l line) bool {
+func readEsbuild(out *output, l line) bool {
 	badge, message, _ := strings.Cut(l.text, "] ")
 	e := &esbuildMessage{finding: finding{outputLine: l.number}, indent: l.indent}
 	if strings.HasSuffix(badge, "WARNING") {
 		e.grade = warning
 	}
 	e.message, e.code = cutCode(message, " [", "]")
-	return f.begin(e)
+	return out.begin(e)
 }
 
 type esbuildMessage struct {
@@ -32,19 +32,23 @@ func (e *esbuildMessage) accept(l line) bool {
 
 func (e *esbuildMessage) findings() []finding { return []finding{e.finding} }
 
-func (f *Finder) readRollup(l line) bool {
+func readRollup(out *output, l line) bool {
 	g := sure
 	if l.text[0] == '(' {
 		g = warning
 	}
-	return f.beginBundlerMessage(g, l.with(l.text[len("[!] "):]))
+	return beginBundlerMessage(out, g, l.with(l.text[len("[!] "):]))
 }
 
-// readViteFailure reads the line that announces vite's errors. Under --watch,
+type viteReader struct {
+	failed bool // vite has announced its errors
+}
+
+// readFailure reads the line that announces vite's errors. Under --watch,
 // versions before 8 print none.
-func (f *Finder) readViteFailure(l line) bool {
-	f.js.viteFailed = true
-	return f.begin(&bundlerMessage{jsError: f.newJSError(sure, l)})
+func (r *viteReader) readFailure(out *output, l line) bool {
+	r.failed = true
+	return out.begin(&bundlerMessage{jsError: out.newJSError(sure, l)})
 }
 
 var (
@@ -53,48 +57,48 @@ var (
 	bundlerHeadline = pattern(`^(?:RollupError: |Error: |\[[^\]]*\] |\(plugin [^)]*\) )*(.+?) \((\d+):(\d+)\): (.*)`)
 )
 
-// readViteError reads an error by its own first line.
-func (f *Finder) readViteError(l line) bool {
+// readError reads an error by its own first line.
+func (r *viteReader) readError(out *output, l line) bool {
 	switch {
-	case f.js.viteFailed && (l.text[0] != '[' || rolldownCode().MatchString(l.text)):
-		return f.beginBundlerMessage(sure, l)
+	case r.failed && (l.text[0] != '[' || rolldownCode().MatchString(l.text)):
+		return beginBundlerMessage(out, sure, l)
 	case l.text[0] == 'C' || hasAnyPrefix(l.text, "[vite:", "[vite]:"):
-		return f.beginBundlerMessage(likely, l) // warnings carry the same tags
+		return beginBundlerMessage(out, likely, l) // warnings carry the same tags
 	}
 	return false
 }
 
 // readViteFile reads the "file: place" under a message that nothing else marks as an error.
-func (f *Finder) readViteFile(l line) bool {
+func readViteFile(out *output, l line) bool {
 	n := 1
-	if strings.HasPrefix(f.above(n).text, "Plugin: ") {
+	if strings.HasPrefix(out.above(n).text, "Plugin: ") {
 		n++
 	}
 	where := l.text[len("file: "):]
-	if _, placed := wholePlace(where); !placed || n > f.unclaimedAbove() || f.above(n).text == "" {
+	if _, placed := wholePlace(where); !placed || n > out.unclaimedAbove() || out.above(n).text == "" {
 		return false
 	}
-	return f.beginBundlerMessage(likely, f.above(n)) && f.open.accept(l)
+	return beginBundlerMessage(out, likely, out.above(n)) && out.open.accept(l)
 }
 
 // readBox reads the "╭─[ place ]" of rolldown and oxlint. Rolldown's errors
 // have been announced, so what is left of it are warnings.
-func (f *Finder) readBox(l line) bool {
-	headline := f.above(1)
-	if f.unclaimedAbove() == 0 || headline.text == "" {
+func readBox(out *output, l line) bool {
+	headline := out.above(1)
+	if out.unclaimedAbove() == 0 || headline.text == "" {
 		return false
 	}
 	g := warning
 	if strings.HasPrefix(headline.text, "× ") || strings.Contains(headline.text, "] Error: ") {
 		g = sure
 	}
-	return f.beginBundlerMessage(g, headline) && f.open.accept(l)
+	return beginBundlerMessage(out, g, headline) && out.open.accept(l)
 }
 
-func (f *Finder) beginBundlerMessage(g grade, headline line) bool {
-	b := &bundlerMessage{jsError: f.newJSError(g, headline)}
+func beginBundlerMessage(out *output, g grade, headline line) bool {
+	b := &bundlerMessage{jsError: out.newJSError(g, headline)}
 	b.acceptHeadline(headline)
-	return f.begin(b)
+	return out.begin(b)
 }
 
 // bundlerLines start the next message or a progress report, with no blank line before.

@@ -16,8 +16,13 @@ var severityWords = map[string]grade{
 	"note": noteOnly, "remark": noteOnly, "help": noteOnly, "hint": noteOnly, "info": noteOnly, "information": noteOnly,
 }
 
-// readColonLine reads the formats that start with a file's or a program's name.
-func (f *Finder) readColonLine(l line) bool {
+// A colonReader reads the formats that start with a file's or a program's name.
+type colonReader struct {
+	// goBuildFailed says that the go command has named a package that does not build or vet.
+	goBuildFailed bool
+}
+
+func (r *colonReader) read(out *output, l line) bool {
 	colon := colonAfterPath(l.text)
 	if colon <= 0 || colon+1 == len(l.text) {
 		return false
@@ -25,43 +30,42 @@ func (f *Finder) readColonLine(l line) bool {
 	head, next := l.text[:colon], l.text[colon+1]
 	switch {
 	case isDigit(next):
-		return f.readPlaced(l)
+		return r.readPlaced(out, l)
 	case next == '(' || next != ' ' && strings.HasSuffix(head, ".o"):
-		return f.readLinkError(l, l.text)
+		return readLinkError(out, l, l.text)
 	case next != ' ':
 		return false
+	case head == "vet" && l.indent == 0:
+		return r.readPlaced(out, l.with(l.text[colon+2:]))
 	case head[colon-1] == ')' || strings.HasSuffix(head, ") "):
 		found, ok := compilerError(l)
-		return ok && f.beginDetail(found, l)
+		return ok && beginDetail(out, found, l)
 	}
-	return l.indent == 0 && f.readProgramMessage(l, head, l.text[colon+2:])
+	return l.indent == 0 && readProgramMessage(out, l, head, l.text[colon+2:])
 }
 
 // readPlaced reads a line that starts with "file:line". What follows the place decides the format and the grade.
-func (f *Finder) readPlaced(l line) bool {
+func (r *colonReader) readPlaced(out *output, l line) bool {
 	p, rest, ok := cutPlace(l.text)
 	if !ok {
 		return false
 	}
-	if l.indent > 0 && f.readGoTestLog(l, p, rest) {
-		return true
-	}
 	if found, ok := withSeverity(l, p, rest); ok {
 		if found.grade == noteOnly {
-			return f.addNote(found)
+			return out.addNote(found)
 		}
-		return f.beginDetail(found, l)
+		return beginDetail(out, found, l)
 	}
-	if f.level == infoLevel {
+	if l.level == infoLevel {
 		return false
 	}
 	isFile := hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file)
-	if hasExtension(p.file) && f.readAfterPlace(l, p, rest) {
+	if hasExtension(p.file) && readAfterPlace(out, l, p, rest) {
 		return true
 	}
 	message, ok := strings.CutPrefix(rest, ": ")
 	if !ok {
-		return isFile && f.readTerse(l, p, rest)
+		return isFile && readTerse(out, l, p, rest)
 	}
 	if message[0] == ' ' { // gcc indents "required from here"
 		return true
@@ -71,8 +75,8 @@ func (f *Finder) readPlaced(l line) bool {
 	switch {
 	case strings.HasSuffix(category, "Warning") && !strings.Contains(category, " "): // Python
 		found.grade = warning
-		return f.found.roots.relevance(p.file) == inLibrary || f.add(found)
-	case p.column == 0 && f.readLinkError(l, l.text):
+		return out.found.roots.relevance(p.file) == inLibrary || out.add(found)
+	case p.column == 0 && readLinkError(out, l, l.text):
 		return true
 	case message == "too many errors":
 		return true
@@ -84,27 +88,25 @@ func (f *Finder) readPlaced(l line) bool {
 	case strings.HasPrefix(message, "*** "): // make
 		found.message = message[len("*** "):]
 	case p.column > 0:
-		found.grade, found.code, found.message = f.gradeWithoutSeverity(p, message)
-	case isFile && strings.HasSuffix(p.file, ".go") && f.isUnderGoPackage():
+		found.grade, found.code, found.message = r.gradeWithoutSeverity(out, p, message)
+	case isFile && strings.HasSuffix(p.file, ".go") && r.isUnderGoPackage(out):
 		found.grade = likely
 	case isFile:
 		found.grade = placeAndText
 	default:
 		return false
 	}
-	return f.beginDetail(found, l)
+	return beginDetail(out, found, l)
 }
 
 // readAfterPlace reads the formats that are known by what follows their place.
-func (f *Finder) readAfterPlace(l line, p place, rest string) bool {
-	switch {
-	case rest == ": Failure" || rest == ": FAILED:":
-		return f.beginAssertion(p, l)
-	case l.indent > 0 && strings.HasPrefix(path.Ext(p.file), ".ex") && f.placeHeadline(p, maxHeadlineLines):
+func readAfterPlace(out *output, l line, p place, rest string) bool {
+	isElixirFrame := l.indent > 0 && strings.HasPrefix(path.Ext(p.file), ".ex")
+	if isElixirFrame && placeHeadline(out, p, maxHeadlineLines, "") {
 		return true
 	}
-	for _, format := range f.byStart.afterPlace {
-		if strings.HasPrefix(rest, format.text) && format.read(f, l.with(rest), p) {
+	for _, format := range placedFormats() {
+		if hasAnyPrefix(rest, format.starts...) && format.read(out, l.with(rest), p) {
 			return true
 		}
 	}
@@ -112,7 +114,7 @@ func (f *Finder) readAfterPlace(l line, p place, rest string) bool {
 }
 
 // readTerse reads "file:line:message" and "file:line message".
-func (f *Finder) readTerse(l line, p place, rest string) bool {
+func readTerse(out *output, l line, p place, rest string) bool {
 	message, ok := cutAnyPrefix(rest, ":", " - ", " ")
 	if !ok || message == "" || hasAnyPrefix(message, "in `", "in '", "+0x") { // frames of Ruby and Go
 		return false
@@ -125,24 +127,23 @@ func (f *Finder) readTerse(l line, p place, rest string) bool {
 		found.grade = warning
 	}
 	if strings.HasSuffix(message, ":") {
-		return f.begin(&paragraph{finding: found, indent: l.indent})
+		return out.begin(&paragraph{finding: found, indent: l.indent})
 	}
-	return f.add(found)
+	return out.add(found)
 }
 
-// isUnderGoPackage reports whether the go command has named a package that does not build or vet.
-func (f *Finder) isUnderGoPackage() bool {
+func (r *colonReader) isUnderGoPackage(out *output) bool {
 	// gotestsum has a heading instead.
-	f.goBuildFailed = f.goBuildFailed || hasAnyPrefix(f.above(1).text, "# ", "=== Errors")
-	return f.goBuildFailed
+	r.goBuildFailed = r.goBuildFailed || hasAnyPrefix(out.above(1).text, "# ", "=== Errors")
+	return r.goBuildFailed
 }
 
 // gradeWithoutSeverity judges a "file:line:column: message" that has no severity word.
-func (f *Finder) gradeWithoutSeverity(p place, text string) (g grade, code, message string) {
+func (r *colonReader) gradeWithoutSeverity(out *output, p place, text string) (g grade, code, message string) {
 	if code, message, ok := cutLintCode(text); ok && hasAnyPrefix(path.Ext(p.file), ".py", ".ipynb") {
 		return sure, code, message
 	}
-	if strings.HasSuffix(p.file, ".go") && f.isUnderGoPackage() {
+	if strings.HasSuffix(p.file, ".go") && r.isUnderGoPackage(out) {
 		return sure, "", text
 	}
 	return likely, "", text

@@ -5,15 +5,22 @@ import (
 	"strings"
 )
 
-// readGoogleTestStart reads "[ RUN      ] Suite.Name".
-func (f *Finder) readGoogleTestStart(l line) bool {
-	_, f.runningTest, _ = strings.Cut(l.text, "] ")
+// A googleTestReader reads GoogleTest, and Catch2, whose failures look much the same.
+type googleTestReader struct{ running string }
+
+// readStart reads "[ RUN      ] Suite.Name".
+func (r *googleTestReader) readStart(_ *output, l line) bool {
+	_, r.running, _ = strings.Cut(l.text, "] ")
 	return true
 }
 
-// beginAssertion reads the lines under GoogleTest's "file:3: Failure" and Catch2's "file:3: FAILED:".
-func (f *Finder) beginAssertion(p place, l line) bool {
-	return f.begin(&assertion{finding{place: p, grade: likely, test: f.runningTest, outputLine: l.number}})
+// readAssertion reads GoogleTest's "file:3: Failure" and Catch2's "file:3: FAILED:".
+func (r *googleTestReader) readAssertion(out *output, l line) bool {
+	p, rest, _ := cutPlace(l.text)
+	if !hasExtension(p.file) || (rest != ": Failure" && rest != ": FAILED:") {
+		return false
+	}
+	return out.begin(&assertion{finding{place: p, grade: likely, test: r.running, outputLine: l.number}})
 }
 
 type assertion struct{ finding }
@@ -31,32 +38,30 @@ func (a *assertion) findings() []finding { return []finding{a.finding} }
 // A ctestCase is the failed test whose output ctest is showing.
 type ctestCase struct {
 	name, status string
-	// at is the Finder's linesRead at the test's result line. outputLine counts the lines of all tasks.
+	// at is the output's linesRead at the test's result line. outputLine counts the lines of all tasks.
 	at, outputLine int
 }
 
-// attach ties a finding to the test that printed it. A sure or likely finding explains the test's failure at once.
-// A weaker one does so only if a report finds its file.
-func (t ctestCase) attach(c *collection, found *finding) {
-	switch found.grade {
-	case sure, likely:
-		c.markExplained(found.scope, t.name)
-	case placeAndText, placeInText:
-		found.test = t.name
-	}
+type ctestReader struct {
+	shown ctestCase
+	// verboseFrom is, under ctest -V, linesRead at the newest test's first line of output.
+	verboseFrom int
 }
 
-// readCtestCommand reads what follows the number in the first line of a test under ctest -V.
-func (f *Finder) readCtestCommand(rest string) bool {
+// readCommand reads what follows the number in the first line of a test under ctest -V.
+func (r *ctestReader) readCommand(out *output, rest string) bool {
 	if !strings.HasPrefix(rest, ": Test command: ") {
 		return false
 	}
-	f.verboseTestFrom = f.linesRead + 1
+	r.verboseFrom = out.linesRead + 1
 	return true
 }
 
 // withoutTestNumber takes off the "1: " that ctest -V puts before a test's output.
-func withoutTestNumber(text string) string {
+func (r *ctestReader) withoutTestNumber(text string) string {
+	if r.verboseFrom == 0 {
+		return text
+	}
 	if _, rest, numbered := cutNumber(text); numbered && strings.HasPrefix(rest, ": ") {
 		return rest[len(": "):]
 	}
@@ -68,28 +73,29 @@ var (
 	ctestProgress = pattern(`^Start +\d+: |^\d+% tests passed`)
 )
 
-// readCtestLine reads the lines between the outputs of tests. A failed test is listed by
+// readLine reads the lines between the outputs of tests. A failed test is listed by
 // name, with the end of its output, unless that output held an error with a place.
-func (f *Finder) readCtestLine(l line) bool {
+func (r *ctestReader) readLine(out *output, l line) bool {
 	m := ctestResult().FindStringSubmatch(l.text)
-	if m == nil && (f.ctest.name == "" || !ctestProgress().MatchString(l.text)) {
+	if m == nil && (r.shown.name == "" || !ctestProgress().MatchString(l.text)) {
 		return false
 	}
-	if c := f.ctest; c.name != "" {
+	if c := r.shown; c.name != "" {
 		const shownLines = 4
 		found := finding{grade: testNameOnly, test: c.name, subject: c.name, outputLine: c.outputLine}
-		for n := min(f.linesRead-c.at-1, shownLines); n > 0; n-- {
-			found.addMessageLine(f.above(n).text)
+		for n := min(out.linesRead-c.at-1, shownLines); n > 0; n-- {
+			found.addMessageLine(out.above(n).text)
 		}
 		found.message = cmp.Or(found.message, c.status)
-		f.add(found)
+		out.add(found)
 	}
-	f.ctest = ctestCase{}
+	r.shown = ctestCase{}
 	if m != nil && m[2] != "Passed" && !containsAny(m[2], "Skipped", "Disabled") {
-		f.ctest = ctestCase{m[1], m[2], f.linesRead, l.number}
-		if f.verboseTestFrom > 0 && f.last.at >= f.verboseTestFrom && f.last.grade <= likely {
-			f.found.markExplained(f.scope, m[1]) // its output came before this line
+		r.shown = ctestCase{m[1], m[2], out.linesRead, l.number}
+		if r.verboseFrom > 0 && out.last.at >= r.verboseFrom && out.last.grade <= likely {
+			out.found.markExplained(out.scope, m[1]) // its output came before this line
 		}
 	}
+	out.shownTest = r.shown.name
 	return true
 }

@@ -13,8 +13,8 @@ type detail struct {
 	lines  int
 }
 
-func (f *Finder) beginDetail(found finding, l line) bool {
-	return f.begin(&detail{finding: found, indent: l.indent})
+func beginDetail(out *output, found finding, l line) bool {
+	return out.begin(&detail{finding: found, indent: l.indent})
 }
 
 func (d *detail) accept(l line) bool {

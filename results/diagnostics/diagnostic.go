@@ -3,7 +3,9 @@
 //
 // Each line is offered to the open block, if a multi-line format is being read,
 // and otherwise to the few entries of the tables of formats that begin or end as
-// it does. A report then resolves the printed paths, against a Tree if it has one.
+// it does. A tool whose lines depend on earlier ones has a reader, which keeps
+// that tool's state and no other's. A report then resolves the printed paths,
+// against a Tree if it has one.
 package diagnostics
 
 // Severity says whether a diagnostic fails a build.

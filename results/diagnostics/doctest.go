@@ -5,12 +5,12 @@ import "strings"
 var pythonDoctestPlace = pattern(`^File "(?P<file>.+)", line (?P<line>\d+), in (?P<test>\S+)$`)
 
 // readPythonDoctest reads the place that Python's doctest prints under a row of stars.
-func (f *Finder) readPythonDoctest(l line) bool {
-	if !strings.HasPrefix(f.above(1).text, "*****") {
+func readPythonDoctest(out *output, l line) bool {
+	if !strings.HasPrefix(out.above(1).text, "*****") {
 		return false
 	}
 	d := &pythonDoctest{finding: finding{grade: sure, outputLine: l.number}}
-	return d.fillFrom(pythonDoctestPlace(), l.text) && f.begin(d)
+	return d.fillFrom(pythonDoctestPlace(), l.text) && out.begin(d)
 }
 
 // A pythonDoctest is a failed example, with what it should have printed and what it did.

@@ -137,8 +137,8 @@ func TestCountsAreTruePastTheLimit(t *testing.T) {
 func TestTablesStopGrowing(t *testing.T) {
 	const many = maxRemembered + 10
 	f := find(numbered(many, "=== RUN   TestA/%[1]d\n    a_test.go:1: x\n--- FAIL: TestB%[1]d (0.00s)\n"))
-	if len(f.found.seen) > maxRemembered || len(f.found.unexplained) > maxRemembered || len(f.goTests.held) > 2*maxHeldLogs {
-		t.Errorf("%d seen, %d unexplained, %d held", len(f.found.seen), len(f.found.unexplained), len(f.goTests.held))
+	if len(f.found.seen) > maxRemembered || len(f.found.unexplained) > maxRemembered || len(f.top.readers.goTests.tests.held) > 2*maxHeldLogs {
+		t.Errorf("%d seen, %d unexplained, %d held", len(f.found.seen), len(f.found.unexplained), len(f.top.readers.goTests.tests.held))
 	}
 	if got := f.Report(false).Errors; got != many {
 		t.Errorf("%d errors, want %d", got, many)

@@ -1,178 +1,196 @@
 package diagnostics
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
 
-// A reader looks at a line and reports whether the line is of its format. A reader may add a finding, begin a
-// block, or note something for later lines.
-type reader func(f *Finder, l line) bool
+// A readFunc looks at a line and reports whether the line is of its format. It may add a finding, begin a block, or
+// note something in its reader for later lines.
+type readFunc func(out *output, l line) bool
 
-// formats lists the readers by the text that their lines start with, after any
-// indentation and log level. Lines that start with a file's name go to readColonLine
-// instead. Formats that need no code are in shortFormats and testHeadings.
-func formats() []formatGroup {
-	return []formatGroup{
-		{(*Finder).readMakeProgress, []string{"make:", "make[", "gmake", "ninja: "}},
-		{(*Finder).readBanner, []string{"> ", "RUN ", "DEV "}},
-		{(*Finder).readScriptStart, []string{"$ "}},
-		{(*Finder).readFailedFolder, []string{
-			"npm error path ", "npm ERR! path ", `× "pnpm recursive run" failed in `,
-		}},
-		{(*Finder).readToolEnd, []string{"Duration  ", "Exit status "}},
+// readers holds, for one task, the reader of each tool whose lines depend on earlier ones. No reader sees another.
+type readers struct {
+	bun        bunReader
+	colons     colonReader
+	ctest      ctestReader
+	folders    folderReader
+	formatters formatterReader
+	goTests    goTestReader
+	googleTest googleTestReader
+	jest       jestReader
+	lintLists  lintListReader
+	next       nextReader
+	node       nodeReader
+	pytest     pytestReader
+	rust       rustReader
+	testLists  testListReader
+	vite       viteReader
+	vitest     vitestReader
 
-		{(*Finder).readGoTestEvent, []string{"=== ", "--- "}},
-		{(*Finder).readGoPackageEnd, []string{"FAIL\t"}},
-		{(*Finder).readGoExample, []string{"got:"}},
-		{(*Finder).readGoPanic, []string{"panic: ", "fatal error: ", "WARNING: DATA RACE"}},
+	// bound is what formats returns, once a line has needed it.
+	bound []format
+}
 
-		{(*Finder).readArrow, []string{"--> ", "┌─ ", "└─ "}},
-		{(*Finder).readRustPanic, []string{"thread '"}},
-		{(*Finder).readRustTestResult, []string{"test "}},
-		{(*Finder).readRustSection, []string{"---- ", "failures:", "successes:"}},
-		{(*Finder).readRustTestError, []string{"Error: ", "note: test did not panic"}},
+// A format is a readFunc with the ways in which its lines start or end, after any indentation and log level.
+type format struct {
+	read         readFunc
+	starts, ends []string
+}
 
-		{(*Finder).readPytestSection, []string{"="}},
-		{(*Finder).readPytestCase, []string{"_"}},
-		{(*Finder).readPytestSummary, []string{"FAILED ", "ERROR "}},
-		{(*Finder).readConftestError, []string{"ImportError while loading conftest"}},
-		{(*Finder).readPythonDoctest, []string{`File "`}},
-		{(*Finder).readTraceback, []string{"Traceback (most recent call last):", `File "`}},
+func starting(read readFunc, starts ...string) format { return format{read: read, starts: starts} }
+func ending(read readFunc, ends ...string) format     { return format{read: read, ends: ends} }
 
-		{(*Finder).readTestFileResult, []string{"FAIL ", "PASS ", "Test Suites:"}},
-		{(*Finder).readJestFailure, []string{"● "}},
-		{(*Finder).readConsoleOutput, []string{"console.", "stdout | ", "stderr | "}},
-		{(*Finder).readVitestRule, []string{"⎯"}},
-		{(*Finder).readVitestList, []string{"❯ ", "× "}},
-		{(*Finder).readNodeTest, []string{"✖ ", "⚠ "}},
-		{(*Finder).readTAP, []string{"not ok ", "TAP version "}},
-		{(*Finder).readBunBanner, []string{"bun test v", "Ran "}},
-		{(*Finder).readBunFailure, []string{"^", "(fail) ", "✗ ", "# Unhandled error"}},
-		{(*Finder).readStack, []string{"at "}},
-		{(*Finder).readNodeExit, []string{"Node.js v"}},
+// formats lists the formats that need code, in the order in which they are tried. The others are in shortFormats and
+// testHeadings.
+func (r *readers) formats() []format {
+	return []format{
+		starting(r.folders.readMakeProgress, "make:", "make[", "gmake", "ninja: "),
+		starting(r.folders.readBanner, "> ", "RUN ", "DEV "),
+		starting(r.folders.readScriptStart, "$ "),
+		starting(r.folders.readFailedFolder, "npm error path ", "npm ERR! path ", `× "pnpm recursive run" failed in `),
+		starting(r.folders.readToolEnd, "Duration  ", "Exit status "),
 
-		{(*Finder).readEsbuild, []string{"✘ [ERROR] ", "X [ERROR] ", "▲ [WARNING] "}},
-		{(*Finder).readRollup, []string{"[!] ", "(!) "}},
-		{(*Finder).readViteFailure, []string{"error during build:", "Build failed with "}},
-		{(*Finder).readViteError, []string{"[", "Error: ", `Could not resolve "`, "Could not load "}},
-		{(*Finder).readViteFile, []string{"file: ", "File: "}},
-		{(*Finder).readBox, []string{"╭─["}},
-		{(*Finder).readWebpack, []string{"ERROR", "WARNING"}},
-		{(*Finder).readNextHeading, []string{
-			"Failed to compile", "Error: Turbopack build failed", "Turbopack build encountered",
-			"⚠ Compiled with warnings",
-		}},
-		{(*Finder).readNextPlace, []string{"./", "⨯ ./", "⚠ ./"}},
+		starting(r.goTests.readEvent, "=== ", "--- "),
+		starting(r.goTests.readPackageEnd, "FAIL\t"),
+		starting(r.goTests.readGotestsumResult, "FAIL "),
+		starting(r.goTests.readExample, "got:"),
+		starting(r.goTests.readPanic, "panic: ", "fatal error: ", "WARNING: DATA RACE"),
 
-		{(*Finder).readNumbered, strings.Split(digits, "")},
-		{(*Finder).readPrettierHeading, []string{"Checking formatting..."}},
-		{(*Finder).readUnformattedHeading, []string{"The following files ", "> The following files "}},
-		{(*Finder).readPHPTable, []string{"FILE: ", "Line  "}},
-		{(*Finder).readKotlin, []string{"e: ", "w: "}},
-		{(*Finder).readListHeading, []string{
-			"Failures:", "Pending:", "There was ", "There were ", "Finished in ", "Tests: ",
-		}},
-		{(*Finder).readGoogleTestStart, []string{"[ RUN  "}},
-		{(*Finder).readCtestLine, []string{"Start "}},
-		{(*Finder).readLinkerNote, []string{"= note: "}},
-		{(*Finder).readAppleLinker, []string{`"_`}},
+		starting(r.rust.readArrow, "--> ", "┌─ ", "└─ "),
+		starting(r.rust.readPanic, "thread '"),
+		starting(r.rust.readResult, "test "),
+		starting(r.rust.readSection, "---- ", "failures:", "successes:"),
+		starting(r.rust.readError, "Error: ", "note: test did not panic"),
+
+		starting(r.pytest.readSection, "="),
+		starting(r.pytest.readCase, "_"),
+		starting(readPytestSummary, "FAILED ", "ERROR "),
+		starting(readConftestError, "ImportError while loading conftest"),
+		starting(readPythonDoctest, `File "`),
+		starting(readTraceback, "Traceback (most recent call last):", `File "`),
+
+		starting(readVitestFailure, "FAIL "),
+		starting(readVitestRule, "⎯"),
+		starting(r.vitest.readList, "❯ ", "× "),
+		starting(r.jest.readFileResult, "FAIL ", "PASS ", "Test Suites:"),
+		starting(r.jest.readFailure, "● "),
+		starting(readConsoleOutput, "console.", "stdout | ", "stderr | "),
+		starting(r.node.readTest, "✖ ", "⚠ "),
+		starting(r.node.readTAP, "not ok ", "TAP version "),
+		starting(r.bun.readBanner, "bun test v", "Ran "),
+		starting(r.bun.readFailure, "^", "(fail) ", "✗ ", "# Unhandled error"),
+		ending(r.bun.readFile, ":"),
+		starting(r.node.readStack, "at "),
+		starting(r.node.readExit, "Node.js v"),
+
+		starting(readEsbuild, "✘ [ERROR] ", "X [ERROR] ", "▲ [WARNING] "),
+		starting(readRollup, "[!] ", "(!) "),
+		starting(r.vite.readFailure, "error during build:", "Build failed with "),
+		starting(r.vite.readError, "[", "Error: ", `Could not resolve "`, "Could not load "),
+		starting(readViteFile, "file: ", "File: "),
+		starting(readBox, "╭─["),
+		starting(readWebpack, "ERROR", "WARNING"),
+		starting(r.next.readHeading,
+			"Failed to compile", "Error: Turbopack build failed", "Turbopack build encountered", "⚠ Compiled with warnings"),
+		starting(r.next.readPlace, "./", "⨯ ./", "⚠ ./"),
+
+		starting(r.readNumbered, strings.Split(digits, "")...),
+		starting(r.formatters.readHeading, "Checking formatting...", "The following files ", "> The following files "),
+		starting(readPHPTable, "FILE: ", "Line  "),
+		starting(readKotlin, "e: ", "w: "),
+		starting(r.testLists.readHeading, "Failures:", "Pending:", "There was ", "There were ", "Finished in ", "Tests: "),
+
+		starting(r.googleTest.readStart, "[ RUN  "),
+		ending(r.googleTest.readAssertion, ": Failure", ": FAILED:"),
+		starting(r.ctest.readLine, "Start "),
+		ending(r.ctest.readLine, " sec"),
+		starting(readLinkerNote, "= note: "),
+		starting(readAppleLinker, `"_`),
 	}
 }
 
+// read offers a line to the formats that start or end as it does, and then to those that start with a file's name.
+// It reports whether one accepted.
+func (r *readers) read(out *output, l line) bool {
+	if l.text == "" {
+		return false
+	}
+	index := indexedFormats()
+	for _, entry := range index.starts[l.text[0]] {
+		if strings.HasPrefix(l.text, entry.text) && entry.read(r, out, l) {
+			return true
+		}
+	}
+	for _, entry := range index.ends[l.text[len(l.text)-1]] {
+		if strings.HasSuffix(l.text, entry.text) && entry.read(r, out, l) {
+			return true
+		}
+	}
+	return r.formatters.readFile(out, l) || readLeveled(out, l) || r.goTests.readLog(out, l) ||
+		r.colons.read(out, l) || guess(out, l)
+}
+
 // readNumbered reads the lines that start with a number, by the sign after it.
-func (f *Finder) readNumbered(l line) bool {
-	switch _, rest, _ := cutNumber(l.text); {
+func (r *readers) readNumbered(out *output, l line) bool {
+	_, rest, _ := cutNumber(l.text)
+	switch {
 	case strings.HasPrefix(rest, ":"):
-		return f.readCtestCommand(rest) || f.readListedProblem(l)
+		return r.ctest.readCommand(out, rest) || r.lintLists.readProblem(out, l)
 	case strings.HasPrefix(rest, ">"): // MSBuild numbers its nodes
-		return f.readColonLine(l.with(rest[1:]))
+		return r.colons.read(out, l.with(rest[1:]))
 	case strings.HasPrefix(rest, "%"):
-		return f.readCtestLine(l)
+		return r.ctest.readLine(out, l)
 	case strings.HasPrefix(rest, ") "):
-		return slices.ContainsFunc(f.byStart.numberedHeadings, func(read reader) bool { return read(f, l) })
+		return r.testLists.readNumbered(out, l)
 	}
 	return false
 }
 
-type formatGroup struct {
-	read   reader
-	starts []string
-}
-
-// A format is a reader with the text that its lines start or end with.
-type format struct {
-	text string
-	read reader
-}
-
-type placedFormat struct {
-	text string
-	read func(f *Finder, rest line, p place) bool
-}
-
-type summary struct {
-	start, word string
-	pattern     func() *regexp.Regexp
-}
-
-// A formatIndex holds the tables by first or last byte, so most lines meet no entry.
+// A formatIndex holds the formats by first or last byte, so that most lines meet none. All tasks share it.
 type formatIndex struct {
-	formats, endings [256][]format
-	afterPlace       []placedFormat
-	numberedHeadings []reader
-	summaries        [256][]summary
+	starts, ends [256][]indexEntry
+}
+
+type indexEntry struct {
+	text string
+	read func(r *readers, out *output, l line) bool
 }
 
 var indexedFormats = sync.OnceValue(func() *formatIndex {
 	index := new(formatIndex)
-	for _, entry := range shortFormats {
-		read := entry.reader()
-		index.addStarts(func(f *Finder, l line) bool { return read(f, l, place{}) }, alternatives(entry.starts))
+	for _, short := range shortFormats {
+		index.addPlain(short.format())
 	}
-	for _, group := range formats() {
-		index.addStarts(group.read, group.starts)
+	for at, coded := range new(readers).formats() {
+		index.add(coded, func(r *readers, out *output, l line) bool {
+			if r.bound == nil {
+				r.bound = r.formats()
+			}
+			return r.bound[at].read(out, l)
+		})
 	}
-	index.addEndings((*Finder).readCtestLine, []string{" sec"})
-	index.addEndings((*Finder).readBunFile, []string{":"})
-	for _, heading := range testHeadings {
-		read := heading.reader()
-		index.addStarts(read, alternatives(heading.starts))
-		index.addEndings(read, alternatives(heading.ends))
-		if heading.numbered {
-			index.numberedHeadings = append(index.numberedHeadings, read)
-		}
-	}
-	for _, entry := range afterPlace {
-		read := entry.reader()
-		for _, start := range alternatives(entry.starts) {
-			index.afterPlace = append(index.afterPlace, placedFormat{start, read})
-		}
-	}
-	for _, entry := range failureSummaries {
-		compiled := pattern(entry.pattern)
-		for start := range strings.SplitSeq(entry.starts, "|") {
-			index.summaries[start[0]] = append(index.summaries[start[0]], summary{start, entry.word, compiled})
-		}
+	for _, heading := range headingFormats() {
+		index.addPlain(heading)
 	}
 	return index
 })
 
+// addPlain adds a format that belongs to no reader.
+func (index *formatIndex) addPlain(f format) {
+	index.add(f, func(_ *readers, out *output, l line) bool { return f.read(out, l) })
+}
+
+func (index *formatIndex) add(f format, read func(*readers, *output, line) bool) {
+	for _, start := range f.starts {
+		index.starts[start[0]] = append(index.starts[start[0]], indexEntry{start, read})
+	}
+	for _, end := range f.ends {
+		last := end[len(end)-1]
+		index.ends[last] = append(index.ends[last], indexEntry{end, read})
+	}
+}
+
 func alternatives(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == '|' })
-}
-
-func (index *formatIndex) addStarts(read reader, starts []string) {
-	for _, start := range starts {
-		index.formats[start[0]] = append(index.formats[start[0]], format{start, read})
-	}
-}
-
-func (index *formatIndex) addEndings(read reader, ends []string) {
-	for _, end := range ends {
-		last := end[len(end)-1]
-		index.endings[last] = append(index.endings[last], format{end, read})
-	}
 }

@@ -50,8 +50,8 @@ func TestInterleavedTasksAreReadApart(t *testing.T) {
 func TestTasksAndFoldersStopGrowing(t *testing.T) {
 	const many = 3 * maxTasks
 	f := find(numbered(many, "make[1]: Entering directory '/project/%[1]d'\np%[1]d:build: a.c:1:1: error: x\n"))
-	if r := f.Report(false); len(f.tasks) > maxTasks || len(f.entered) > maxEntered || r.Errors != many {
-		t.Errorf("%d tasks, %d folders, %d errors", len(f.tasks), len(f.entered), r.Errors)
+	if r := f.Report(false); len(f.top.tasks) > maxTasks || len(f.top.readers.folders.entered) > maxEntered || r.Errors != many {
+		t.Errorf("%d tasks, %d folders, %d errors", len(f.top.tasks), len(f.top.readers.folders.entered), r.Errors)
 	}
 }
 

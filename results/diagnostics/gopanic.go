@@ -2,18 +2,18 @@ package diagnostics
 
 import "strings"
 
-// readGoPanic reads a panic, a fatal error of the runtime or a race report.
-func (f *Finder) readGoPanic(l line) bool {
+// readPanic reads a panic, a fatal error of the runtime or a race report.
+func (r *goTestReader) readPanic(out *output, l line) bool {
 	if l.indent > 0 {
 		return false
 	}
-	p := &goPanic{trace: f.newTrace(lastResort, l)}
-	p.scope = f.goScope(l)
+	p := &goPanic{trace: out.newTrace(lastResort, l)}
+	p.scope = r.packageScope(out, l)
 	p.message, _, _ = strings.Cut(strings.TrimPrefix(l.text, "WARNING: "), " [recovered")
 	if p.race = p.message == "DATA RACE"; !p.race {
-		p.test = f.goTests.lastFailed
+		p.test = r.tests.lastFailed
 	}
-	return f.begin(p)
+	return out.begin(p)
 }
 
 // A goPanic is a "panic: " line and its stacks. Any program can print that word, so the grade becomes sure only

@@ -9,7 +9,14 @@ import (
 // test replaces that test's last one, and is counted.
 const maxHeldLogs = 2000
 
-// goTests follows go test and gotestsum. Lines from t.Error and t.Log look alike, and under -v both come before the
+// A goTestReader follows go test and gotestsum.
+type goTestReader struct {
+	tests goTests
+	// failures holds the names of up to maxCandidates failed tests, of any package.
+	failures map[string]bool
+}
+
+// goTests are the tests of one package. Lines from t.Error and t.Log look alike, and under -v both come before the
 // test's result, so they are held until the result is known.
 type goTests struct {
 	current string
@@ -35,11 +42,11 @@ type heldLogs struct {
 	dropped int
 }
 
-// readGoTestEvent reads "=== RUN   Name", "--- FAIL: Name (0.00s)" and
+// readEvent reads "=== RUN   Name", "--- FAIL: Name (0.00s)" and
 // gotestsum's "=== FAIL: package Name (0.00s)".
-func (f *Finder) readGoTestEvent(l line) bool {
+func (r *goTestReader) readEvent(out *output, l line) bool {
 	event, name, _ := strings.Cut(l.text[len("=== "):], " ")
-	tests := &f.goTests
+	tests := &r.tests
 	switch event {
 	case "RUN", "CONT", "NAME", "PAUSE":
 		tests.current = strings.TrimLeft(name, " ")
@@ -53,74 +60,85 @@ func (f *Finder) readGoTestEvent(l line) bool {
 	if l.text[0] == '=' {
 		var goPackage string
 		goPackage, name, _ = strings.Cut(name, " ")
-		tests.scope = f.found.within(f.scope, scope{name: goPackage})
+		tests.scope = out.found.within(out.scope, scope{name: goPackage})
 	}
 	name, _, _ = strings.Cut(name, " ")
-	if l.text[0] == '=' && f.goFailures[name] { // gotestsum repeats what it has shown
-		return f.begin(skippedBlock(func(l line) bool { return !hasAnyPrefix(l.text, "=== ", "DONE ") }))
+	if l.text[0] == '=' && r.failures[name] { // gotestsum repeats what it has shown
+		return out.begin(skippedBlock(func(l line) bool { return !hasAnyPrefix(l.text, "=== ", "DONE ") }))
 	}
 	held := tests.release(name)
 	tests.current, tests.state = name, goTestPassed
 	if event == "FAIL:" {
-		if l.text[0] == '-' && (tests.scope == nil || tests.scope.name == "") && len(f.goFailures) < maxCandidates {
-			if f.goFailures == nil {
-				f.goFailures = map[string]bool{}
+		if l.text[0] == '-' && (tests.scope == nil || tests.scope.name == "") && len(r.failures) < maxCandidates {
+			if r.failures == nil {
+				r.failures = map[string]bool{}
 			}
-			f.goFailures[name] = true
+			r.failures[name] = true
 		}
-		f.failGoTest(l, name, held)
+		r.fail(out, l, name, held)
 	}
 	return true
 }
 
-// readGoPackageEnd reads "FAIL package 0.1s".
-func (f *Finder) readGoPackageEnd(l line) bool {
+// readPackageEnd reads "FAIL package 0.1s".
+func (r *goTestReader) readPackageEnd(_ *output, l line) bool {
 	name, _, _ := strings.Cut(l.text[len("FAIL\t"):], "\t")
 	name, _, _ = strings.Cut(name, " ")
-	return f.endGoPackage(name)
+	return r.endPackage(name)
 }
 
-// endGoPackage names the package whose tests have ended. It also forgets those tests, so that a panic in the next
-// package is not blamed on one of them.
-func (f *Finder) endGoPackage(name string) bool {
-	if f.goTests.scope != nil {
-		f.goTests.scope.name = name
+// readGotestsumResult reads "FAIL package.TestName".
+func (r *goTestReader) readGotestsumResult(out *output, l line) bool {
+	goPackage, test, isGoTest := strings.Cut(l.text[len("FAIL "):], ".Test")
+	if l.indent > 1 || !isGoTest || r.tests.state != goTestFailed {
+		return false
 	}
-	f.goTests = goTests{}
+	r.packageScope(out, l).name = goPackage
+	hasParentToCome := strings.Contains(test, "/")
+	return hasParentToCome || r.endPackage(goPackage)
+}
+
+// endPackage names the package whose tests have ended. It also forgets those tests, so that a panic in the next
+// package is not blamed on one of them.
+func (r *goTestReader) endPackage(name string) bool {
+	if r.tests.scope != nil {
+		r.tests.scope.name = name
+	}
+	r.tests = goTests{}
 	return true
 }
 
-// goScope returns the scope of the package whose tests are being shown.
-func (f *Finder) goScope(l line) *scope {
-	if f.goTests.scope == nil {
-		f.goTests.scope = f.found.within(f.scope, scope{part: l.number + 1})
+// packageScope returns the scope of the package whose tests are being shown.
+func (r *goTestReader) packageScope(out *output, l line) *scope {
+	if r.tests.scope == nil {
+		r.tests.scope = out.found.within(out.scope, scope{part: l.number + 1})
 	}
-	return f.goTests.scope
+	return r.tests.scope
 }
 
-func (f *Finder) failGoTest(l line, name string, held heldLogs) {
-	f.found.failed = true
+func (r *goTestReader) fail(out *output, l line, name string, held heldLogs) {
+	out.found.failed = true
 	if name == "" { // gotestsum's heading for a whole package
-		f.goTests.lastFailed = ""
+		r.tests.lastFailed = ""
 		return
 	}
-	f.goTests.state = goTestFailed
-	if !strings.HasPrefix(f.goTests.lastFailed, name+"/") {
-		f.goTests.lastFailed = name
+	r.tests.state = goTestFailed
+	if !strings.HasPrefix(r.tests.lastFailed, name+"/") {
+		r.tests.lastFailed = name
 	}
 	for _, log := range held.logs {
 		log.failed = true
-		f.add(log.findings()...)
+		out.add(log.findings()...)
 	}
-	f.found.counts[goTestLog] += held.dropped
+	out.found.counts[goTestLog] += held.dropped
 	// A parent fails with its subtest, and is no second problem.
 	for test := range withParents(name) {
 		if test != name {
-			f.found.markExplained(f.goScope(l), test)
+			out.found.markExplained(r.packageScope(out, l), test)
 		}
 	}
-	f.add(finding{
-		grade: testNameOnly, scope: f.goScope(l), test: name, subject: name, message: "test failed", outputLine: l.number,
+	out.add(finding{
+		grade: testNameOnly, scope: r.packageScope(out, l), test: name, subject: name, message: "test failed", outputLine: l.number,
 	})
 }
 
@@ -165,21 +183,25 @@ func (t *goTests) hold(log *goLog) {
 	t.heldCount++
 }
 
-// readGoTestLog reads the indented "file.go:line: text" of t.Log and t.Error.
-func (f *Finder) readGoTestLog(l line, p place, rest string) bool {
-	tests := &f.goTests
+// readLog reads the indented "file.go:line: text" of t.Log and t.Error.
+func (r *goTestReader) readLog(out *output, l line) bool {
+	tests := &r.tests
+	if tests.current == "" || l.indent == 0 {
+		return false
+	}
+	p, rest, _ := cutPlace(l.text)
 	text, ok := strings.CutPrefix(rest, ":")
-	if !ok || tests.current == "" || p.column > 0 || !strings.HasSuffix(p.file, ".go") {
+	if !ok || p.column > 0 || !strings.HasSuffix(p.file, ".go") {
 		return false
 	}
 	log := &goLog{
-		place: p, message: strings.TrimSpace(text), test: tests.current, scope: f.goScope(l),
+		place: p, message: strings.TrimSpace(text), test: tests.current, scope: r.packageScope(out, l),
 		outputLine: l.number, indent: l.indent, failed: tests.state == goTestFailed,
 	}
 	if tests.state == goTestRunning {
 		tests.hold(log)
 	}
-	return f.begin(log)
+	return out.begin(log)
 }
 
 // A goLog is one call of t.Log or t.Error. It is smaller than a finding, since most belong to tests that pass.
@@ -225,14 +247,14 @@ func (g *goLog) findings() []finding {
 	return []finding{found}
 }
 
-// readGoExample reads the "got:" and "want:" of a failed example.
-func (f *Finder) readGoExample(l line) bool {
-	name := f.goTests.current
-	if l.text != "got:" || f.goTests.state != goTestFailed || !strings.HasPrefix(name, "Example") {
+// readExample reads the "got:" and "want:" of a failed example.
+func (r *goTestReader) readExample(out *output, l line) bool {
+	name := r.tests.current
+	if l.text != "got:" || r.tests.state != goTestFailed || !strings.HasPrefix(name, "Example") {
 		return false
 	}
-	found := finding{scope: f.goScope(l), test: name, subject: name, message: l.text, outputLine: l.number}
-	return f.begin(&goExample{found})
+	found := finding{scope: r.packageScope(out, l), test: name, subject: name, message: l.text, outputLine: l.number}
+	return out.begin(&goExample{found})
 }
 
 type goExample struct{ finding }

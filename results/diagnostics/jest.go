@@ -7,26 +7,22 @@ import (
 
 var testFileTiming = pattern(` \(\d[^()]*\)$`)
 
-// readTestFileResult reads the PASS or FAIL badge that jest and vitest put before a file.
-func (f *Finder) readTestFileResult(l line) bool {
+type jestReader struct {
+	failedFile string // the test file whose failures are being listed
+}
+
+// readFileResult reads the PASS or FAIL badge before a file.
+func (r *jestReader) readFileResult(_ *output, l line) bool {
 	if l.indent > 1 {
 		return false
 	}
-	f.js.failedFile = ""
+	r.failedFile = ""
 	title, failed := strings.CutPrefix(l.text, "FAIL ")
 	if !failed {
 		return true
 	}
-	project, title := cutProject(title)
-	if strings.Contains(title, " > ") || strings.HasSuffix(title, " ]") {
-		return f.beginVitestFailure(l, project, title)
-	}
-	// gotestsum prints "FAIL package.TestName". A subtest's parent is still to come.
-	if goPackage, test, isGoTest := strings.Cut(title, ".Test"); f.goTests.state == goTestFailed && isGoTest {
-		f.goScope(l).name = goPackage
-		return strings.Contains(test, "/") || f.endGoPackage(goPackage)
-	}
-	f.js.failedFile = testFileTiming().ReplaceAllString(title, "")
+	_, title = cutProject(title)
+	r.failedFile = testFileTiming().ReplaceAllString(title, "")
 	return true
 }
 
@@ -41,28 +37,29 @@ func cutProject(title string) (project, rest string) {
 	return project, strings.TrimSpace(title)
 }
 
-// readJestFailure reads the "● name" above each failure.
-func (f *Finder) readJestFailure(l line) bool {
+// readFailure reads the "● name" above each failure.
+func (r *jestReader) readFailure(out *output, l line) bool {
 	name := strings.TrimSpace(strings.TrimPrefix(l.text, "● "))
 	if name == "Console" {
-		return f.skipUnder(l)
+		return out.skipUnder(l)
 	}
-	failure := &jestFailure{jsError: f.newJSError(sure, l), indent: l.indent}
+	failure := &jestFailure{jsError: out.newJSError(sure, l), indent: l.indent, failedFile: r.failedFile}
 	switch {
 	case strings.HasPrefix(name, "Validation Error"):
-	case f.js.failedFile == "":
+	case r.failedFile == "":
 		return false
 	case name == "Test suite failed to run":
-		failure.file = f.js.failedFile
+		failure.file = r.failedFile
 	default:
-		failure.file, failure.test = f.js.failedFile, name
+		failure.file, failure.test = r.failedFile, name
 	}
-	return f.begin(failure)
+	return out.begin(failure)
 }
 
 type jestFailure struct {
 	jsError
-	indent int
+	indent     int
+	failedFile string
 	// folder is where the test's jest project lies. Frames are relative to that folder.
 	folder string
 }
@@ -72,7 +69,7 @@ func (j *jestFailure) accept(l line) bool {
 		return false
 	}
 	if frame, _ := stackFrame(l.text); frame.file != "" {
-		if folder, ok := strings.CutSuffix(j.finder.js.failedFile, "/"+frame.file); ok {
+		if folder, ok := strings.CutSuffix(j.failedFile, "/"+frame.file); ok {
 			j.folder = folder[strings.LastIndexByte(folder, ' ')+1:]
 		}
 	}
@@ -83,20 +80,16 @@ func (j *jestFailure) accept(l line) bool {
 func (j *jestFailure) findings() []finding {
 	all := j.jsError.findings()
 	if j.folder != "" && len(all) > 0 {
-		all[0].scope = j.finder.found.within(j.finder.scope, scope{folder: path.Join(j.roots.dir(), j.folder)})
+		all[0].scope = j.out.found.within(j.out.scope, scope{folder: path.Join(j.roots.dir(), j.folder)})
 	}
 	return all
 }
 
 // readConsoleOutput skips what tests printed, which jest and vitest set apart.
-func (f *Finder) readConsoleOutput(l line) bool {
+func readConsoleOutput(out *output, l line) bool {
 	if !strings.HasPrefix(l.text, "console.") {
 		isPrinted := func(next line) bool { return next.text != "" && !hasAnyPrefix(next.text, "⎯", "FAIL ") }
-		return f.begin(skippedBlock(isPrinted))
+		return out.begin(skippedBlock(isPrinted))
 	}
-	return l.indent > 0 && !strings.ContainsAny(l.text, "( ") && f.skipUnder(l)
-}
-
-func (f *Finder) skipUnder(heading line) bool {
-	return f.begin(skippedBlock(func(l line) bool { return l.isUnder(heading.indent) }))
+	return l.indent > 0 && !strings.ContainsAny(l.text, "( ") && out.skipUnder(l)
 }

@@ -2,25 +2,12 @@ package diagnostics
 
 import "strings"
 
-// jsContext is what earlier lines of JavaScript tools say about later ones.
-type jsContext struct {
-	failedFile string // the test file whose failures jest or bun is listing
-	listedFile string // the test file whose tests vitest is listing
-	tap        bool
-	inBunTest  bool
-	crashed    bool // node has died of an error that it printed
-	viteFailed bool
-	// Under these headings Next lists its errors or its warnings, and prettier its files.
-	nextFailed, nextWarns, checksFormat bool
-	listedProject                       string // vitest's name for the project of listedFile
-}
-
 // A jsError reads the body that every JavaScript tool gives an error: a
 // message, perhaps a diff, then a code frame and a stack. Each tool's block
 // decides where the body ends.
 type jsError struct {
 	trace
-	finder *Finder
+	out *output
 	// messageEnded is set by the first code frame or stack frame.
 	messageEnded, inDiff bool
 	// heldCompilerErrors is set when the body quoted a compiler's errors, which are listed in place of this one.
@@ -31,8 +18,8 @@ type jsError struct {
 	testFile string
 }
 
-func (f *Finder) newJSError(g grade, l line) jsError {
-	return jsError{trace: f.newTrace(g, l), finder: f}
+func (out *output) newJSError(g grade, l line) jsError {
+	return jsError{trace: out.newTrace(g, l), out: out}
 }
 
 var (
@@ -115,7 +102,7 @@ func (e *jsError) readStatedPlace(l line) bool {
 		if found.grade == sure && e.grade != sure {
 			found.grade = likely
 		}
-		return e.finder.add(found)
+		return e.out.add(found)
 	}
 	if strings.Contains(l.text, "Error: ") && strings.HasSuffix(strings.TrimSuffix(l.text, ":"), ")") {
 		if m := babelError().FindStringSubmatch(l.text); m != nil && hasExtension(m[2]) {

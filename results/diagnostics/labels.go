@@ -2,19 +2,10 @@ package diagnostics
 
 import (
 	"encoding/json"
-	"path"
-	"slices"
 	"strings"
 	"unicode"
 
 	"marker-watch-mcp/markers"
-)
-
-const (
-	// maxTasks bounds the tasks of one runner that are followed at a time. Past the limit, the oldest is forgotten.
-	maxTasks = 256
-	// maxTaskDepth allows a runner within a runner, and no more.
-	maxTaskDepth = 2
 )
 
 // A label is what a task runner puts before a line to name the task that printed it, such as "@shop/api:test: ".
@@ -26,68 +17,17 @@ type label struct {
 	isFolder bool
 }
 
-// route gives a line to the Finder of the task that printed it, so that
-// the lines of parallel tasks may come in any order.
-func (f *Finder) route(text string, number int) {
-	if text != "" && text[0] > ' ' && f.depth < maxTaskDepth {
-		if mark, rest := f.cutLabel(text); mark.text != "" {
-			f.routeToTask(mark, rest, text[0] == '[', number)
-			return
-		}
-	}
-	f.lastTask = nil
-	f.read(text, number)
-}
-
-func (f *Finder) routeToTask(mark label, rest string, bracketed bool, number int) {
-	// Amid lines without labels, the "[plugin] " of a bundler is part of its message.
-	if f.lastTask == nil && f.linesRead > 0 && bracketed {
-		l := newLine(rest, number)
-		taken := f.readByPattern(l, rest) || f.offerToOpenBlock(l)
-		if f.remember(l, taken); taken {
-			return
-		}
-	}
-	if f.lastTask == nil || f.lastTask.label != mark {
-		f.lastTask = f.task(mark)
-	}
-	f.lastTask.route(rest, number)
-}
-
-func (f *Finder) task(mark label) *Finder {
-	if task := f.tasks[mark.text]; task != nil {
-		return task
-	}
-	if f.tasks == nil {
-		f.tasks = map[string]*Finder{}
-	}
-	if len(f.taskOrder) == maxTasks {
-		oldest := f.taskOrder[0]
-		oldest.addOpenBlocks(f.found)
-		delete(f.tasks, oldest.label.text)
-		f.taskOrder = slices.Delete(f.taskOrder, 0, 1)
-	}
-	task := &Finder{shared: f.shared, label: mark, depth: f.depth + 1}
-	hint := scope{name: mark.owner}
-	if mark.isFolder {
-		hint.folder = path.Join(f.found.roots.dir(), mark.owner)
-	}
-	task.setBase(f.found.within(f.scope, hint))
-	f.tasks[mark.text], f.taskOrder = task, append(f.taskOrder, task)
-	return task
-}
-
 // cutLabel splits a line into a task runner's label and the rest. With no label, mark.text is empty.
-func (f *Finder) cutLabel(text string) (mark label, rest string) {
+func (t *task) cutLabel(text string) (mark label, rest string) {
 	switch {
 	case text[0] == '{':
 		return cutGoEvent(text)
-	case f.lastTask != nil && strings.HasPrefix(text, "│") && strings.Contains(f.lastTask.label.text, " "):
+	case t.lastTask != nil && strings.HasPrefix(text, "│") && strings.Contains(t.lastTask.label.text, " "):
 		// On a terminal, pnpm names a task once and draws a line beside its output.
-		return f.lastTask.label, strings.TrimPrefix(text[len("│"):], " ")
+		return t.lastTask.label, strings.TrimPrefix(text[len("│"):], " ")
 	}
 	found, rest := markers.CutLabel(text)
-	if found.Style == markers.NoLabel || !f.namesTask(found) {
+	if found.Style == markers.NoLabel || !t.namesTask(found) {
 		return label{}, text
 	}
 	isFolder := found.Style == markers.FolderScript && !hasAnyPrefix(found.Owner, "@", "...")
@@ -98,7 +38,7 @@ func (f *Finder) cutLabel(text string) (mark label, rest string) {
 }
 
 // namesTask tells a label from the start of a tool's own message.
-func (f *Finder) namesTask(found markers.Label) bool {
+func (t *task) namesTask(found markers.Label) bool {
 	// A linker's "main.o:main.c:3: " and protoc's "[a.proto:3] " name no script.
 	isScript := found.Script == "" || (isLowerName(found.Script[:1]) && !isDigit(found.Script[0]) &&
 		!strings.ContainsAny(found.Script, "./"))
@@ -107,14 +47,12 @@ func (f *Finder) namesTask(found markers.Label) bool {
 	}
 	switch found.Style {
 	case markers.Bracketed:
-		isCounter := isDigit(found.Name[0]) && strings.Trim(found.Name, digits) != "" // "[3/8] "
-		isTag := logLevel(found.Name) != noLevel || hasAnyPrefix(found.Name, bundlerTags...)
-		return !isCounter && !isTag && !strings.Contains(found.Name, " ")
+		return !hasAnyPrefix(found.Name, bundlerTags...) && !strings.Contains(found.Name, " ")
 	case markers.FolderScript:
 		// pnpm's "folder script: " reads like prose, unless "folder script$ " has announced it.
 		_, isSeverity := severityWords[found.Script]
 		isSubfolder := strings.Contains(found.Owner, "/") && found.Owner[0] != '/' && !hasExtension(found.Owner)
-		return found.Announces || f.tasks[found.Name] != nil || (isSubfolder && !isSeverity)
+		return found.Announces || t.tasks[found.Name] != nil || (isSubfolder && !isSeverity)
 	}
 	return found.Style != markers.Piped // a table's row has that form
 }

@@ -14,17 +14,13 @@ var leveledPlace = pattern(`^(?P<file>(?:file://|[A-Za-z]:)?[^:]+\.\w+):` +
 var prettierError = pattern(`^(?P<file>[^:]+\.\w+): (?P<message>\w*Error: .+) \((?P<line>\d+):(?P<column>\d+)\)$`)
 
 // readLeveled reads a line whose log level is its severity, as Maven, sbt, Checkstyle and prettier print them.
-func (f *Finder) readLeveled(l line) bool {
-	found := finding{grade: likely, outputLine: l.number}
-	if f.level == warningLevel && f.js.checksFormat && isBareFile(l.text) {
-		found.file, found.message = l.text, notFormatted
-		return f.add(found)
-	}
-	if !strings.Contains(l.text, ":") {
+func readLeveled(out *output, l line) bool {
+	if !l.level.isProblem() || !strings.Contains(l.text, ":") {
 		return false
 	}
-	if f.level == errorLevel && found.fillFrom(prettierError(), l.text) {
-		return f.add(found)
+	found := finding{grade: likely, outputLine: l.number}
+	if l.level == errorLevel && found.fillFrom(prettierError(), l.text) {
+		return out.add(found)
 	}
 	_, hasOwnSeverity := compilerError(l)
 	if hasOwnSeverity || !found.fillFrom(leveledPlace(), l.text) || !isPath(found.file) {
@@ -32,34 +28,30 @@ func (f *Finder) readLeveled(l line) bool {
 	}
 	isSurelyPath := strings.Contains(found.file, "/") && !strings.Contains(found.file, " ")
 	switch {
-	case found.line == 0 && (f.level == warningLevel || !isSurelyPath):
+	case found.line == 0 && (l.level == warningLevel || !isSurelyPath):
 		return false
 	case found.line == 0:
 		found.grade = placeAndText
-	case f.level == warningLevel && found.column == 0 && !isJVMSource(found.file): // a logger's
-		f.guess(l)
+	case l.level == warningLevel && found.column == 0 && !isJVMSource(found.file): // a logger's
+		guess(out, l)
 		return true
-	case f.level == warningLevel || found.grade == warning:
+	case l.level == warningLevel || found.grade == warning:
 		found.grade = warning
 	case isJVMSource(found.file):
 		found.grade = sure
 	case found.column == 0:
 		found.grade = placeAndText // a logger's, or Surefire's "CartTest.adds:4"
 	}
-	return f.beginDetail(found, l)
+	return beginDetail(out, found, l)
 }
 
 // readKotlin reads kotlinc under Gradle, whose levels are "e: " and "w: ".
-func (f *Finder) readKotlin(l line) bool {
-	if f.level = errorLevel; l.text[0] == 'w' {
-		f.level = warningLevel
+func readKotlin(out *output, l line) bool {
+	l.level = errorLevel
+	if l.text[0] == 'w' {
+		l.level = warningLevel
 	}
-	return f.readLeveled(l.with(l.text[len("e: "):]))
-}
-
-func (f *Finder) readPrettierHeading(line) bool {
-	f.js.checksFormat = true
-	return true
+	return readLeveled(out, l.with(l.text[len("e: "):])) || guess(out, l)
 }
 
 func isJVMSource(file string) bool {

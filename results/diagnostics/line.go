@@ -8,6 +8,7 @@ const tabWidth = 8
 type line struct {
 	text           string
 	indent, number int
+	level          level
 }
 
 // A level is the "[ERROR] " or "[warn] " that Maven, sbt and loggers put before a line.
@@ -24,11 +25,11 @@ func (v level) isProblem() bool { return v >= warningLevel }
 
 func logLevel(word string) level {
 	switch word {
-	case "INFO", "info", "DEBUG", "debug":
+	case "INFO", "info", "DEBUG", "debug", "TRACE", "trace":
 		return infoLevel
 	case "WARNING", "WARN", "warning", "warn", "Warn":
 		return warningLevel
-	case "ERROR", "error", "Error":
+	case "ERROR", "error", "Error", "FATAL", "fatal":
 		return errorLevel
 	}
 	return noLevel
@@ -44,14 +45,17 @@ func newLine(text string, number int) line {
 			indent += tabWidth - 1
 		}
 	}
-	return line{text[start:end], indent, number}
+	return line{text: text[start:end], indent: indent, number: number}
 }
 
 // cutLevel removes a log level, or a clock or a counter such as "[3/8] ".
 func cutLevel(text string) (level, string) {
 	const longest = len("[00:00:00.000]")
+	if text == "" || text[0] != '[' {
+		return noLevel, text
+	}
 	end := strings.IndexByte(text[:min(len(text), longest)], ']')
-	if end < len("[x") || text[0] != '[' {
+	if end < len("[x") {
 		return noLevel, text
 	}
 	word := text[1:end]

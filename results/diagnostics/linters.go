@@ -5,8 +5,11 @@ import "strings"
 // listedSeverities are the second column of eslint's and stylelint's lists.
 var listedSeverities = map[string]grade{"error": sure, "warning": warning, "✖": sure, "⚠": warning}
 
-// readListedProblem reads "line:column  severity  message  rule" under a file's name.
-func (f *Finder) readListedProblem(l line) bool {
+// A lintListReader reads the problems that a linter lists under each file's name.
+type lintListReader struct{ file string }
+
+// readProblem reads "line:column  severity  message  rule" under a file's name.
+func (r *lintListReader) readProblem(out *output, l line) bool {
 	row, rest, _ := cutNumber(l.text)
 	rest, ok := strings.CutPrefix(rest, ":")
 	if !ok {
@@ -16,17 +19,17 @@ func (f *Finder) readListedProblem(l line) bool {
 	if !ok || !strings.HasPrefix(rest, " ") {
 		return false
 	}
-	if above := f.above(1); above.indent == 0 {
+	if above := out.above(1); above.indent == 0 {
 		if name := strings.TrimSuffix(above.text, ":"); isPath(name) && !nextLintLine().MatchString(name) {
-			f.listedFile = name
+			r.file = name
 		}
 	}
 	if l.indent == 0 {
 		found, ok := nextLintProblem(l)
-		found.file = f.listedFile
-		return ok && f.add(found)
+		found.file = r.file
+		return ok && out.add(found)
 	}
-	found := finding{place: place{f.listedFile, row, column}, outputLine: l.number}
+	found := finding{place: place{r.file, row, column}, outputLine: l.number}
 	rest = strings.TrimSpace(rest)
 	word, message, _ := strings.Cut(rest, " ")
 	if found.grade, ok = listedSeverities[word]; ok {
@@ -34,7 +37,7 @@ func (f *Finder) readListedProblem(l line) bool {
 	} else {
 		found.code, found.message, ok = cutLintCode(rest)
 	}
-	return ok && found.file != "" && f.add(found)
+	return ok && found.file != "" && out.add(found)
 }
 
 // cutLintCode reads ruff's and flake8's "F401 [*] message" and "rule-name: message".

@@ -16,17 +16,6 @@ type Tree interface {
 	Line(path string, number int) string
 }
 
-// Locate makes each Report look for its files in the tree that open returns. If the caller has taken a task
-// runner's label off each line, label is that label; otherwise "". Call Locate before the first Line.
-func (f *Finder) Locate(open func() Tree, label string) {
-	f.openTree = open
-	// turbo's label is "package:task", and pnpm's "folder script".
-	if end := strings.IndexAny(label, ": "); end >= 0 {
-		label = label[:end]
-	}
-	f.setBase(f.found.within(nil, scope{name: label}))
-}
-
 // noTree holds no file.
 type noTree struct{}
 

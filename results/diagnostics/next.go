@@ -2,18 +2,21 @@ package diagnostics
 
 import "strings"
 
-// readNextHeading reads the line above the errors or the warnings of Next, with webpack or Turbopack.
-func (f *Finder) readNextHeading(l line) bool {
-	f.js.nextFailed = !strings.Contains(l.text, "warning")
-	f.js.nextWarns = !f.js.nextFailed
+// A nextReader reads Next, with webpack or Turbopack.
+type nextReader struct{ listsErrors, listsWarnings bool }
+
+// readHeading reads the line above the errors or the warnings.
+func (r *nextReader) readHeading(_ *output, l line) bool {
+	r.listsErrors = !strings.Contains(l.text, "warning")
+	r.listsWarnings = !r.listsErrors
 	return true
 }
 
-// readNextPlace reads "./file:line:column", or "./file", above a message. The dev server puts a sign before it.
-func (f *Finder) readNextPlace(l line) bool {
+// readPlace reads "./file:line:column", or "./file", above a message. The dev server puts a sign before it.
+func (r *nextReader) readPlace(out *output, l line) bool {
 	where, signed := cutAnyPrefix(l.text, "⨯ ", "⚠ ")
-	underHeading := f.js.nextFailed || f.js.nextWarns
-	startsParagraph := l.indent == 0 && (f.above(1).text == "" || f.unclaimedAbove() == 0)
+	underHeading := r.listsErrors || r.listsWarnings
+	startsParagraph := l.indent == 0 && (out.above(1).text == "" || out.unclaimedAbove() == 0)
 	if !signed && (!underHeading || !startsParagraph) {
 		return false
 	}
@@ -24,12 +27,12 @@ func (f *Finder) readNextPlace(l line) bool {
 	if !isBareFile(p.file) {
 		return false
 	}
-	n := &nextMessage{jsError: f.newJSError(likely, l)}
-	if strings.HasPrefix(l.text, "⚠") || !signed && f.js.nextWarns {
+	n := &nextMessage{jsError: out.newJSError(likely, l)}
+	if strings.HasPrefix(l.text, "⚠") || !signed && r.listsWarnings {
 		n.grade = warning
 	}
 	n.setFaultPlace(p)
-	return f.begin(n)
+	return out.begin(n)
 }
 
 // swcPlace matches the top of the frame that swc draws around source.
@@ -45,7 +48,7 @@ func (n *nextMessage) accept(l line) bool {
 	_, isListed := nextLintProblem(l)
 	_, _, isPlaced := cutPlace(l.text)
 	startsNext := l.indent == 0 && isPlaced || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build")
-	followsGap := n.messageEnded && n.finder.above(1).text == "" && l.indent == 0
+	followsGap := n.messageEnded && n.out.above(1).text == "" && l.indent == 0
 	switch m := swcPlace().FindStringSubmatch(l.text); {
 	case l.text == "":
 		n.importers, n.messageEnded = false, n.message != ""

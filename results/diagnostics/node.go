@@ -2,37 +2,43 @@ package diagnostics
 
 import "strings"
 
+// A nodeReader reads node's crashes and its test runner.
+type nodeReader struct {
+	inTAP   bool
+	crashed bool // node has died of an error that it printed
+}
+
 // readStack reads a stack that no tool introduced, looking back for its error.
-func (f *Finder) readStack(l line) bool {
+func (r *nodeReader) readStack(out *output, l line) bool {
 	if _, isFrame := stackFrame(l.text); !isFrame || l.indent == 0 {
 		return false
 	}
-	n, code := f.findHeadline()
+	n, code := findHeadline(out)
 	if n == 0 {
-		f.readUnknownStack(l)
+		readUnknownStack(out, l)
 		return true // claiming the frame keeps the next one from searching the same lines
 	}
-	s := &stack{jsError: f.newJSError(lastResort, f.above(n)), indent: f.above(n).indent}
+	s := &stack{jsError: out.newJSError(lastResort, out.above(n)), indent: out.above(n).indent, reader: r}
 	s.code = code
-	s.thrownAt, _ = f.throwSite(n)
+	s.thrownAt, _ = throwSite(out, n)
 	for ; n > 0; n-- {
-		s.read(f.above(n))
+		s.read(out.above(n))
 	}
 	s.read(l)
-	return f.begin(s)
+	return out.begin(s)
 }
 
 // findHeadline returns how far back the error above a stack begins, or 0.
-func (f *Finder) findHeadline() (n int, code string) {
-	for n = 1; n <= f.unclaimedAbove(); n++ {
-		if text := f.above(n).text; containsAny(text, "Error", "Exception") {
+func findHeadline(out *output) (n int, code string) {
+	for n = 1; n <= out.unclaimedAbove(); n++ {
+		if text := out.above(n).text; containsAny(text, "Error", "Exception") {
 			if m := errorHeadline().FindStringSubmatch(text); m != nil {
 				return n, m[1]
 			}
 		}
 	}
-	if f.unclaimedAbove() > 1 && f.above(2).text == "" {
-		if _, caret := f.throwSite(1); caret > 0 { // an uncaught error may have any name
+	if out.unclaimedAbove() > 1 && out.above(2).text == "" {
+		if _, caret := throwSite(out, 1); caret > 0 { // an uncaught error may have any name
 			return 1, ""
 		}
 	}
@@ -41,18 +47,18 @@ func (f *Finder) findHeadline() (n int, code string) {
 
 // throwSite looks above the line n back for the "file:line", source and caret
 // that node prints before an uncaught error. It also returns the caret's distance.
-func (f *Finder) throwSite(n int) (place, int) {
+func throwSite(out *output, n int) (place, int) {
 	const maxGap = 5
-	for caret := n + 1; caret <= min(n+maxGap, f.linesRead-2); caret++ {
-		if text := f.above(caret).text; text != "" && strings.Trim(text, "^") == "" {
-			if p, ok := wholePlace(f.above(caret + 2).text); ok {
+	for caret := n + 1; caret <= min(n+maxGap, out.linesRead-2); caret++ {
+		if text := out.above(caret).text; text != "" && strings.Trim(text, "^") == "" {
+			if p, ok := wholePlace(out.above(caret + 2).text); ok {
 				return p, caret
 			}
 		}
 	}
 	// At the end of a file there is nothing to put a caret under.
 	for above := n + 2; above <= n+maxGap; above++ {
-		if p, ok := wholePlace(f.above(above).text); ok && p.column == 0 && hasAnyPrefix(p.file, "/", fileScheme) {
+		if p, ok := wholePlace(out.above(above).text); ok && p.column == 0 && hasAnyPrefix(p.file, "/", fileScheme) {
 			return p, above - 2
 		}
 	}
@@ -62,6 +68,7 @@ func (f *Finder) throwSite(n int) (place, int) {
 // A stack may have been logged by a program that went on. Node's closing line proves a crash.
 type stack struct {
 	jsError
+	reader       *nodeReader
 	thrownAt     place
 	indent       int
 	inProperties bool
@@ -72,7 +79,7 @@ func (s *stack) accept(l line) bool {
 		return false
 	}
 	if strings.HasPrefix(l.text, "Node.js v") {
-		s.grade, s.finder.js.crashed = sure, true
+		s.grade, s.reader.crashed = sure, true
 		return true
 	}
 	if _, isFrame := stackFrame(l.text); isFrame {
@@ -83,7 +90,7 @@ func (s *stack) accept(l line) bool {
 		return true
 	}
 	// The error's own properties follow in braces.
-	if opened := strings.HasSuffix(s.finder.above(1).text, " {"); opened || s.inProperties {
+	if opened := strings.HasSuffix(s.out.above(1).text, " {"); opened || s.inProperties {
 		s.inProperties = l.text != "}" || l.indent > s.indent
 		return l.isUnder(s.indent) || l.text == "}"
 	}
@@ -101,20 +108,20 @@ func (s *stack) findings() []finding {
 	return chosen.findings()
 }
 
-// readNodeExit reads a crash on a thrown value that has no stack.
-func (f *Finder) readNodeExit(l line) bool {
-	if l.indent > 0 || f.above(1).text != "" {
+// readExit reads a crash on a thrown value that has no stack.
+func (r *nodeReader) readExit(out *output, l line) bool {
+	if l.indent > 0 || out.above(1).text != "" {
 		return false
 	}
-	p, caret := f.throwSite(0)
+	p, caret := throwSite(out, 0)
 	if caret == 0 {
 		return false
 	}
-	e := f.newJSError(sure, f.above(caret+2))
+	e := out.newJSError(sure, out.above(caret+2))
 	e.setFaultPlace(p)
 	for n := caret - 1; n > 0; n-- {
-		e.read(f.above(n))
+		e.read(out.above(n))
 	}
-	f.js.crashed = true
-	return f.add(e.findings()...)
+	r.crashed = true
+	return out.add(e.findings()...)
 }

@@ -4,27 +4,28 @@ import "strings"
 
 var nodeTestLine = pattern(`^\S+ (.+) \([\d.]+ms\)( # .*)?$`)
 
-// readNodeTest reads a failure in the spec reporter of node's test runner. It
+// readTest reads a failure in the spec reporter of node's test runner. It
 // comes once as it happens, and again after "test at" in the closing list.
-func (f *Finder) readNodeTest(l line) bool {
+func (r *nodeReader) readTest(out *output, l line) bool {
 	m := nodeTestLine().FindStringSubmatch(l.text)
 	if m == nil {
 		return false
 	}
 	if m[2] != "" { // a TODO test may fail
-		return f.skipUnder(l)
+		return out.skipUnder(l)
 	}
-	t := &nodeTest{jsError: f.newJSError(sure, l), indent: l.indent}
+	t := &nodeTest{jsError: out.newJSError(sure, l), indent: l.indent, followsCrash: r.crashed}
 	t.test = m[1]
-	if where, ok := strings.CutPrefix(f.above(1).text, "test at "); ok {
+	if where, ok := strings.CutPrefix(out.above(1).text, "test at "); ok {
 		t.place, _ = wholePlace(where)
 	}
-	return f.begin(t)
+	return out.begin(t)
 }
 
 type nodeTest struct {
 	jsError
-	indent int
+	indent       int
+	followsCrash bool
 }
 
 func (t *nodeTest) accept(l line) bool {
@@ -41,7 +42,7 @@ func (t *nodeTest) findings() []finding {
 		found.message = strings.Trim(found.message, "'")
 	}
 	// A file that crashed fails as a whole, after printing why.
-	if found.file == "" || found.message == "test failed" && t.finder.js.crashed {
+	if found.file == "" || found.message == "test failed" && t.followsCrash {
 		found.grade = lastResort
 	}
 	return []finding{found}
@@ -49,9 +50,9 @@ func (t *nodeTest) findings() []finding {
 
 var tapFailureLine = pattern(`^not ok \d+(?: -)? ?(.*?)( # (?i:todo|skip).*)?$`)
 
-func (f *Finder) readTAP(l line) bool {
+func (r *nodeReader) readTAP(out *output, l line) bool {
 	if strings.HasPrefix(l.text, "TAP") {
-		f.js.tap = true
+		r.inTAP = true
 		return true
 	}
 	m := tapFailureLine().FindStringSubmatch(l.text)
@@ -59,17 +60,17 @@ func (f *Finder) readTAP(l line) bool {
 		return false
 	}
 	if m[2] != "" {
-		return f.skipUnder(l)
+		return out.skipUnder(l)
 	}
-	t := &tapFailure{nodeTest: nodeTest{jsError: f.newJSError(sure, l), indent: l.indent}}
-	t.test, f.found.failed = m[1], true
-	return f.begin(t)
+	t := &tapFailure{nodeTest: nodeTest{jsError: out.newJSError(sure, l), indent: l.indent, followsCrash: r.crashed}}
+	t.test, out.found.failed = m[1], true
+	return out.begin(t)
 }
 
 // withoutTAPComment uncovers what a test file printed, which TAP turns into comments.
-func withoutTAPComment(l line) line {
-	if text, ok := strings.CutPrefix(l.text, "#"); ok && l.indent == 0 {
-		return newLine(strings.TrimPrefix(text, " "), l.number)
+func (r *nodeReader) withoutTAPComment(l line) line {
+	if r.inTAP && l.indent == 0 && strings.HasPrefix(l.text, "#") {
+		return newLine(strings.TrimPrefix(l.text[1:], " "), l.number)
 	}
 	return l
 }

@@ -9,12 +9,12 @@ import (
 // maxNoteDistance is how many lines of quoted source may lie between an error and its note.
 const maxNoteDistance = 8
 
-// lastFinding says where a Finder's newest finding is kept, for a note that may follow.
+// lastFinding says where an output's newest finding is kept, for a note that may follow.
 type lastFinding struct {
 	kept  bool
 	grade grade
 	index int
-	// at is the Finder's linesRead when the finding was complete.
+	// at is the output's linesRead when the finding was complete.
 	at int
 }
 
@@ -26,19 +26,19 @@ var unhelpfulNotes = []string{
 }
 
 // addNote gives a compiler's first "file:line: note: text" to the error or warning above it.
-func (f *Finder) addNote(note finding) bool {
-	if !f.last.kept || f.linesRead-f.last.at > maxNoteDistance || hasAnyPrefix(note.message, unhelpfulNotes...) {
+func (out *output) addNote(note finding) bool {
+	if !out.last.kept || out.linesRead-out.last.at > maxNoteDistance || hasAnyPrefix(note.message, unhelpfulNotes...) {
 		return true
 	}
-	found := &f.found.kept[f.last.grade][f.last.index]
-	switch file := f.found.roots.relative(note.file); {
+	found := &out.found.kept[out.last.grade][out.last.index]
+	switch file := out.found.roots.relative(note.file); {
 	case file == found.file && note.line == found.line:
 		found.addMessageLine("note: " + note.message)
 	case strings.HasPrefix(path.Ext(file), ".py"): // mypy's notes on other lines stand alone
 	default:
 		found.addMessageLine(fmt.Sprintf("note: %s (%s:%d)", note.message, file, note.line))
 	}
-	f.last.kept = false
+	out.last.kept = false
 	return true
 }
 

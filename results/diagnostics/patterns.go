@@ -6,18 +6,24 @@ import (
 	"strings"
 )
 
-// Use adds a project's own formats, which come before the built-in ones. A pattern's
-// groups are file, line, column, severity and message; each may be missing.
-func (f *Finder) Use(patterns []*regexp.Regexp) { f.patterns = patterns }
+// A patternReader reads a project's own formats. All the tasks of a build share it.
+type patternReader struct {
+	patterns []*regexp.Regexp
+	// printed is the current line with its labels.
+	printed string
+}
 
-// readByPattern tries a line without its task's label first, so that the label is never taken for part of a path.
-func (f *Finder) readByPattern(l line, unlabelled string) bool {
-	for _, pattern := range f.patterns {
+// read tries a line without its task's label first, so that the label is never taken for part of a path.
+func (r *patternReader) read(out *output, l line, unlabelled string) bool {
+	for _, pattern := range r.patterns {
 		found := finding{grade: sure, outputLine: l.number}
-		if found.fillFrom(pattern, strings.TrimRight(unlabelled, "\r\n")) ||
-			f.printed != unlabelled && found.fillFrom(pattern, strings.TrimRight(f.printed, "\r\n")) {
+		matches := found.fillFrom(pattern, strings.TrimRight(unlabelled, "\r\n"))
+		if !matches && r.printed != unlabelled {
+			matches = found.fillFrom(pattern, strings.TrimRight(r.printed, "\r\n"))
+		}
+		if matches {
 			found.message = cmp.Or(found.message, l.text)
-			return f.add(found)
+			return out.add(found)
 		}
 	}
 	return false

@@ -9,23 +9,23 @@ var (
 )
 
 // readPHPTable reads the heading of the table that phpcs or PHPStan prints for each file.
-func (f *Finder) readPHPTable(l line) bool {
+func readPHPTable(out *output, l line) bool {
 	m := phpTableHeading().FindStringSubmatch(l.text)
-	return m != nil && f.begin(&phpTable{finder: f, file: m[1]})
+	return m != nil && out.begin(&phpTable{out: out, file: m[1]})
 }
 
 // A phpTable holds only its newest row, which further lines may carry on.
 type phpTable struct {
-	finder *Finder
-	file   string
-	row    []finding
+	out  *output
+	file string
+	row  []finding
 }
 
 func (t *phpTable) accept(l line) bool {
 	next := finding{place: place{file: t.file}, grade: likely, outputLine: l.number}
 	switch {
 	case next.fillFrom(phpcsRow(), l.text) || next.fillFrom(phpstanRow(), l.text):
-		t.finder.add(t.row...)
+		t.out.add(t.row...)
 		t.row = []finding{next}
 	case hasAnyPrefix(l.text, "---", "FOUND "):
 		return t.row == nil

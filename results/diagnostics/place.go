@@ -201,8 +201,8 @@ type trace struct {
 	relevance relevance
 }
 
-func (f *Finder) newTrace(g grade, l line) trace {
-	return trace{finding: finding{grade: g, outputLine: l.number}, roots: f.found.roots}
+func (out *output) newTrace(g grade, l line) trace {
+	return trace{finding: finding{grade: g, outputLine: l.number}, roots: out.found.roots}
 }
 
 // maxOuterFrames bounds the frames that are kept in case a relative path is a library's, as in Java and Elixir.

@@ -37,27 +37,24 @@ func kindOfProgram(name string) programKind {
 }
 
 // readProgramMessage reads "head: text", where head holds no line number.
-func (f *Finder) readProgramMessage(l line, head, text string) bool {
+func readProgramMessage(out *output, l line, head, text string) bool {
 	if isDigit(head[0]) && !hasExtension(head) { // quoted source, behind its line number
 		return false
 	}
-	if head == "vet" {
-		return f.readPlaced(l.with(text))
-	}
 	if strings.HasPrefix(head, "error") || strings.HasPrefix(head, "warning TS") {
-		return f.readBareError(l)
+		return readBareError(out, l)
 	}
 	head = strings.TrimSuffix(head, " ") // as MSBuild prints it
 	found := finding{message: text, outputLine: l.number}
 	switch kind := kindOfProgram(head); {
 	case kind == linker:
-		return f.readLinker(l, text)
+		return readLinker(out, l, text)
 	case kind == makeProgram && strings.HasPrefix(text, "*** No "):
 		found.message = strings.TrimPrefix(text, "*** ")
-		return f.add(found)
+		return out.add(found)
 	case (kind == makeProgram || kind == shell) && containsAny(text, "not found", "No such file", "Permission denied"):
 		found.grade, found.message = lastResort, l.text
-		return f.add(found)
+		return out.add(found)
 	case kind == compiler || hasExtension(head) && isPath(head):
 		found, ok := cutSeverity(text)
 		if !ok || found.grade == noteOnly {
@@ -69,35 +66,35 @@ func (f *Finder) readProgramMessage(l line, head, text string) bool {
 		}
 		switch {
 		case strings.HasPrefix(found.message, "linker command failed"):
-			found.grade, f.found.failed = lastResort, true
+			found.grade, out.found.failed = lastResort, true
 		case kind != compiler && found.grade == sure:
 			found.grade = likely
 		}
-		return f.add(found)
+		return out.add(found)
 	}
 	return false
 }
 
 // readBareError reads "error: message". It leaves the line unclaimed, since
 // rustc puts the place on the next.
-func (f *Finder) readBareError(l line) bool {
+func readBareError(out *output, l line) bool {
 	found, ok := cutSeverity(l.text)
 	if !ok {
 		return false
 	}
 	found.outputLine = l.number
 	if strings.HasPrefix(found.code, "TS") {
-		return f.beginDetail(found, l)
+		return beginDetail(out, found, l)
 	}
-	if !f.byStart.isFailureSummary(l) && !isRunnerVerdict(l.text) {
+	if !isFailureSummary(l) && !isRunnerVerdict(l.text) {
 		found.grade = lastResort
-		f.add(found)
+		out.add(found)
 	}
 	return false
 }
 
-func (f *Finder) readLinker(l line, text string) bool {
-	if f.readLinkError(l, text) || containsAny(text, ": in function ", "more undefined references") {
+func readLinker(out *output, l line, text string) bool {
+	if readLinkError(out, l, text) || containsAny(text, ": in function ", "more undefined references") {
 		return true
 	}
 	found, ok := cutSeverity(text)
@@ -113,12 +110,12 @@ func (f *Finder) readLinker(l line, text string) bool {
 		found = finding{grade: lastResort, message: text}
 	}
 	found.outputLine = l.number
-	return f.add(found)
+	return out.add(found)
 }
 
 // readLinkError reads "[object:]source:line: undefined reference", where a
 // section and offset may stand for the line.
-func (f *Finder) readLinkError(l line, text string) bool {
+func readLinkError(out *output, l line, text string) bool {
 	start := max(strings.Index(text, ": undefined reference to "), strings.Index(text, ": multiple definition of "))
 	if start < 0 {
 		return false
@@ -134,18 +131,18 @@ func (f *Finder) readLinkError(l line, text string) bool {
 	if !isPath(p.file) || strings.HasPrefix(p.file, "(") {
 		p = place{}
 	}
-	return f.add(finding{place: p, message: text[start+len(": "):], outputLine: l.number})
+	return out.add(finding{place: p, message: text[start+len(": "):], outputLine: l.number})
 }
 
 // readLinkerNote reads the linker's output as rustc quotes it.
-func (f *Finder) readLinkerNote(l line) bool {
+func readLinkerNote(out *output, l line) bool {
 	program, text, _ := strings.Cut(l.text[len("= note: "):], ": ")
-	return kindOfProgram(program) == linker && f.readLinker(l, text)
+	return kindOfProgram(program) == linker && readLinker(out, l, text)
 }
 
-func (f *Finder) readAppleLinker(l line) bool {
+func readAppleLinker(out *output, l line) bool {
 	symbol, ok := strings.CutSuffix(l.text, ", referenced from:")
-	return ok && f.add(finding{message: "undefined symbol " + symbol, outputLine: l.number})
+	return ok && out.add(finding{message: "undefined symbol " + symbol, outputLine: l.number})
 }
 
 // isRunnerLine reports whether l comes from the program that ran the tool, such as make or npm. Such a line ends a

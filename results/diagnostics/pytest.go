@@ -5,13 +5,17 @@ import (
 	"strings"
 )
 
-func (f *Finder) readPytestSection(l line) bool {
+type pytestReader struct {
+	inFailures bool // inside the section FAILURES or ERRORS
+}
+
+func (r *pytestReader) readSection(_ *output, l line) bool {
 	if !strings.HasSuffix(l.text, "=") {
 		return false
 	}
 	title, ok := ruleTitle(l.text, "=")
 	if ok {
-		f.inPytestFailures = title == "FAILURES" || title == "ERRORS"
+		r.inFailures = title == "FAILURES" || title == "ERRORS"
 	}
 	return ok
 }
@@ -22,24 +26,24 @@ func pytestHeading(l line) (string, bool) {
 	return title, ok && l.indent == 0 && !strings.HasPrefix(title, "_ ")
 }
 
-func (f *Finder) readPytestCase(l line) bool {
+func (r *pytestReader) readCase(out *output, l line) bool {
 	title, ok := pytestHeading(l)
-	if !ok || !f.inPytestFailures {
+	if !ok || !r.inFailures {
 		return false
 	}
-	c := &pytestCase{trace: f.newTrace(sure, l)}
+	c := &pytestCase{trace: out.newTrace(sure, l)}
 	if file, ok := strings.CutPrefix(title, "ERROR collecting "); ok {
 		c.file, c.subject = file, file
 	} else {
 		c.test, _ = cutAnyPrefix(title, "ERROR at setup of ", "ERROR at teardown of ", "[doctest] ")
 		c.subject, c.doctest = c.test, strings.HasPrefix(title, "[doctest] ")
 	}
-	return f.begin(c)
+	return out.begin(c)
 }
 
 // readConftestError reads the failure that stops pytest before its first heading.
-func (f *Finder) readConftestError(l line) bool {
-	return f.begin(&pytestCase{trace: f.newTrace(sure, l), endsWithMessage: true})
+func readConftestError(out *output, l line) bool {
+	return out.begin(&pytestCase{trace: out.newTrace(sure, l), endsWithMessage: true})
 }
 
 // A pytestCase is one test's traceback, in any --tb style, and its captured output.
@@ -135,7 +139,7 @@ func (c *pytestCase) findings() []finding {
 var pytestSummaryLine = pattern(`^(?:FAILED|ERROR) (.+?\.py)(?:::([^ \[]+)(\[.*?\])?)?(?: - (.*))?$`)
 
 // readPytestSummary reads "FAILED file::name - message", which is all that --tb=no leaves.
-func (f *Finder) readPytestSummary(l line) bool {
+func readPytestSummary(out *output, l line) bool {
 	if l.indent > 0 || !strings.Contains(l.text, ".py") {
 		return false
 	}
@@ -148,8 +152,8 @@ func (f *Finder) readPytestSummary(l line) bool {
 		place: place{file: m[1]}, grade: testNameOnly, test: name, subject: cmp.Or(name, m[1]),
 		message: m[4], outputLine: l.number,
 	}
-	if name == "" && !f.found.failed {
+	if name == "" && !out.found.failed {
 		found.grade, found.subject = lastResort, "" // a logger prints "ERROR file.py - text" too
 	}
-	return f.add(found)
+	return out.add(found)
 }

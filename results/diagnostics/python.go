@@ -14,8 +14,8 @@ func isChainNote(text string) bool {
 }
 
 // readTraceback reads a traceback, or a syntax error, which comes without a heading.
-func (f *Finder) readTraceback(l line) bool {
-	t := &traceback{trace: f.newTrace(likely, l), indent: l.indent}
+func readTraceback(out *output, l line) bool {
+	t := &traceback{trace: out.newTrace(likely, l), indent: l.indent}
 	if frame, ok := pythonFrame(l.text); ok {
 		t.indent = max(0, l.indent-2)
 		t.innerFrame(frame)
@@ -23,10 +23,10 @@ func (f *Finder) readTraceback(l line) bool {
 		return false
 	}
 	// unittest names the test above a rule.
-	if name, ok := cutAnyPrefix(f.above(2).text, "FAIL: ", "ERROR: "); ok && strings.HasPrefix(f.above(1).text, "-----") {
+	if name, ok := cutAnyPrefix(out.above(2).text, "FAIL: ", "ERROR: "); ok && strings.HasPrefix(out.above(1).text, "-----") {
 		t.grade, t.test = sure, name
 	}
-	return f.begin(t)
+	return out.begin(t)
 }
 
 // A traceback stands for the last exception of a chain.

@@ -8,20 +8,26 @@ import (
 // maxHeadlineLines is how far above its place a message may start.
 const maxHeadlineLines = 4
 
+// A rustReader follows the sections at the end of cargo test's output.
+type rustReader struct {
+	passing bool   // under "successes:"
+	failing string // the test whose output is being shown under "failures:"
+}
+
 // readArrow reads the " --> file:line:column" that rustc and ruff put under a message, and its like in other tools.
-func (f *Finder) readArrow(l line) bool {
+func (r *rustReader) readArrow(out *output, l line) bool {
 	_, where, _ := strings.Cut(l.text, " ")
 	p, rest, ok := cutPlace(where)
 	if strings.HasPrefix(l.text, "└") { // Elixir quotes the source first, and names the function
-		return ok && f.placeHeadline(p, maxGapLines+maxHeadlineLines)
+		return ok && placeHeadline(out, p, maxGapLines+maxHeadlineLines, "")
 	}
-	return ok && (rest == "" || rest == ":") && f.placeHeadline(p, maxHeadlineLines)
+	return ok && (rest == "" || rest == ":") && placeHeadline(out, p, maxHeadlineLines, r.failing)
 }
 
 // placeHeadline gives a place to the "error: message" that is at most distance lines above.
-func (f *Finder) placeHeadline(p place, distance int) bool {
-	for n := 1; n <= min(f.unclaimedAbove(), distance); n++ {
-		headline := f.above(n)
+func placeHeadline(out *output, p place, distance int, subject string) bool {
+	for n := 1; n <= min(out.unclaimedAbove(), distance); n++ {
+		headline := out.above(n)
 		found, ok := cutSeverity(headline.text)
 		if !ok {
 			found.grade = sure
@@ -31,8 +37,8 @@ func (f *Finder) placeHeadline(p place, distance int) bool {
 			found, ok = finding{grade: likely, message: message}, true
 		}
 		if ok && found.grade != noteOnly {
-			found.place, found.outputLine, found.subject = p, headline.number, f.rustTests.failing
-			return f.begin(&snippet{finding: found})
+			found.place, found.outputLine, found.subject = p, headline.number, subject
+			return out.begin(&snippet{finding: found})
 		}
 		if ok || headline.text == "" {
 			break
@@ -75,28 +81,22 @@ func (s *snippet) accept(l line) bool {
 
 func (s *snippet) findings() []finding { return []finding{s.finding} }
 
-// rustTests follows the sections at the end of cargo test's output.
-type rustTests struct {
-	passing bool   // under "successes:"
-	failing string // the test whose output is being shown under "failures:"
-}
-
-func (f *Finder) readRustSection(l line) bool {
+func (r *rustReader) readSection(_ *output, l line) bool {
 	if l.text == "failures:" || l.text == "successes:" {
-		f.rustTests = rustTests{passing: l.text == "successes:"}
+		*r = rustReader{passing: l.text == "successes:"}
 		return true
 	}
 	title, _ := ruleTitle(l.text, "-")
 	name, ok := strings.CutSuffix(title, " stdout")
-	if ok && !f.rustTests.passing {
-		f.rustTests.failing = name
+	if ok && !r.passing {
+		r.failing = name
 	}
 	return ok
 }
 
-func (f *Finder) readRustTestResult(l line) bool {
+func (r *rustReader) readResult(out *output, l line) bool {
 	if strings.HasPrefix(l.text, "test result: ") {
-		f.rustTests = rustTests{}
+		*r = rustReader{}
 	}
 	name, failed := strings.CutSuffix(l.text[len("test "):], " ... FAILED")
 	if !failed {
@@ -104,14 +104,14 @@ func (f *Finder) readRustTestResult(l line) bool {
 	}
 	name = strings.TrimSuffix(name, " - should panic")
 	fence, _ := rustDoctestPlace(name)
-	return f.add(finding{
+	return out.add(finding{
 		place: fence, grade: testNameOnly, test: name, subject: name, message: "test failed", outputLine: l.number,
 	})
 }
 
-// readRustTestError reads the ways to fail a test without a panic.
-func (f *Finder) readRustTestError(l line) bool {
-	name := f.rustTests.failing
+// readError reads the ways to fail a test without a panic.
+func (r *rustReader) readError(out *output, l line) bool {
+	name := r.failing
 	if name == "" {
 		return false
 	}
@@ -121,26 +121,26 @@ func (f *Finder) readRustTestError(l line) bool {
 		found.message = message
 		found.place, _ = wholePlace(where)
 	}
-	return f.add(found)
+	return out.add(found)
 }
 
 var rustPanicLine = pattern(`^thread '(.*?)' (?:\(\d+\) )?panicked at (.*)`)
 
-func (f *Finder) readRustPanic(l line) bool {
+func (r *rustReader) readPanic(out *output, l line) bool {
 	m := rustPanicLine().FindStringSubmatch(l.text)
-	if m == nil || f.rustTests.passing {
+	if m == nil || r.passing {
 		return false
 	}
-	p := &rustPanic{trace: f.newTrace(likely, l)}
-	if f.rustTests.failing != "" {
+	p := &rustPanic{trace: out.newTrace(likely, l)}
+	if r.failing != "" {
 		p.grade = sure
 	}
-	if p.test = cmp.Or(f.rustTests.failing, m[1]); p.test == "main" || p.test == "<unnamed>" {
+	if p.test = cmp.Or(r.failing, m[1]); p.test == "main" || p.test == "<unnamed>" {
 		p.test = ""
 	}
 	p.subject = p.test
 	p.accept(line{text: m[2]})
-	return f.begin(p)
+	return out.begin(p)
 }
 
 // A rustPanic is a place, a message and perhaps a backtrace.

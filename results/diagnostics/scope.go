@@ -40,8 +40,8 @@ func (c *collection) within(outer *scope, hint scope) *scope {
 	return &hint
 }
 
-// scopes is what a Finder knows of where its current line comes from.
-type scopes struct {
+// A folderReader follows the lines that say where a tool runs, and keeps the output's scope up to date.
+type folderReader struct {
 	// base comes from the task's label, entered from make, and banner from the tool that began last.
 	base    *scope
 	entered []scope
@@ -49,33 +49,27 @@ type scopes struct {
 	parts   int
 	// subMakeFailed says that the last failure of a make was below the top level.
 	subMakeFailed bool
-	// scope joins all of these.
-	scope *scope
-}
-
-func (f *Finder) setBase(base *scope) {
-	f.base = base
-	f.setBanner(scope{})
 }
 
 // setBanner begins a new stretch of output, from the place that a tool's banner names. Like begin, it returns true.
-func (f *Finder) setBanner(banner scope) bool {
-	f.banner, f.scope = banner, f.base
-	for _, entered := range f.entered {
-		f.scope = f.found.within(f.scope, entered)
+func (r *folderReader) setBanner(out *output, banner scope) bool {
+	r.banner = banner
+	joined := r.base
+	for _, entered := range r.entered {
+		joined = out.found.within(joined, entered)
 	}
-	f.scope = f.found.within(f.found.within(f.scope, banner), scope{part: f.parts})
+	out.scope = out.found.within(out.found.within(joined, banner), scope{part: r.parts})
 	return true
 }
 
 // endPart says where the stretch of output that has just ended came from.
-func (f *Finder) endPart(folder, name string) bool {
-	f.scope.name = name
-	if !f.found.roots.has(folder) {
-		f.scope.folder = folder
+func (r *folderReader) endPart(out *output, folder, name string) bool {
+	out.scope.name = name
+	if !out.found.roots.has(folder) {
+		out.scope.folder = folder
 	}
-	f.parts++
-	return f.setBanner(scope{})
+	r.parts++
+	return r.setBanner(out, scope{})
 }
 
 var (
@@ -84,16 +78,16 @@ var (
 )
 
 // readMakeProgress follows make and ninja from folder to folder.
-func (f *Finder) readMakeProgress(l line) bool {
+func (r *folderReader) readMakeProgress(out *output, l line) bool {
 	if !containsAny(l.text, " directory ", "*** [") {
 		return false
 	}
 	if m := makeFailure().FindStringSubmatch(l.text); m != nil {
 		// Standard error alone shows no folders, but a target is often named after the one it builds.
-		afterSubMake := f.subMakeFailed
-		f.subMakeFailed = m[1] != ""
-		if afterSubMake && !f.subMakeFailed && f.scope.outer.outer == f.base {
-			return f.endPart("", m[2])
+		afterSubMake := r.subMakeFailed
+		r.subMakeFailed = m[1] != ""
+		if afterSubMake && !r.subMakeFailed && out.scope.outer.outer == r.base {
+			return r.endPart(out, "", m[2])
 		}
 		return true
 	}
@@ -103,16 +97,16 @@ func (f *Finder) readMakeProgress(l line) bool {
 	}
 	folder := path.Clean(m[3])
 	if !path.IsAbs(folder) { // ninja, which never says that it leaves
-		return f.setBanner(scope{folder: path.Join(f.found.roots.dir(), folder)})
+		return r.setBanner(out, scope{folder: path.Join(out.found.roots.dir(), folder)})
 	}
 	entered := scope{folder: folder, makeLevel: number(m[1]) + 1}
-	f.subMakeFailed = false
+	r.subMakeFailed = false
 	if m[2] == "Entering" {
-		f.entered = append(f.entered[max(0, len(f.entered)+1-maxEntered):], entered)
-	} else if at := slices.Index(f.entered, entered); at >= 0 {
-		f.entered = slices.Delete(f.entered, at, at+1)
+		r.entered = append(r.entered[max(0, len(r.entered)+1-maxEntered):], entered)
+	} else if at := slices.Index(r.entered, entered); at >= 0 {
+		r.entered = slices.Delete(r.entered, at, at+1)
 	}
-	return f.setBanner(scope{})
+	return r.setBanner(out, scope{})
 }
 
 var (
@@ -123,41 +117,41 @@ var (
 )
 
 // readBanner reads the lines with which a tool says where it is about to run.
-func (f *Finder) readBanner(l line) bool {
+func (r *folderReader) readBanner(out *output, l line) bool {
 	if l.indent > 1 {
 		return false
 	}
 	if m := vitestBanner().FindStringSubmatch(l.text); m != nil {
-		return f.setBanner(scope{folder: m[1]})
+		return r.setBanner(out, scope{folder: m[1]})
 	}
 	if m := gradleBanner().FindStringSubmatch(l.text); m != nil {
-		return f.setBanner(scope{name: strings.ReplaceAll(m[1], ":", "/")})
+		return r.setBanner(out, scope{name: strings.ReplaceAll(m[1], ":", "/")})
 	}
-	if l.text[0] != '>' || f.above(1).text != "" {
+	if l.text[0] != '>' || out.above(1).text != "" {
 		return false
 	}
 	if m := scriptBanner().FindStringSubmatch(l.text); m != nil {
-		return f.setBanner(scope{name: m[1], folder: m[2]})
+		return r.setBanner(out, scope{name: m[1], folder: m[2]})
 	}
 	// npm names only the script of a package that has no version.
-	return strings.Count(l.text, " ") == 1 && f.setBanner(scope{})
+	return strings.Count(l.text, " ") == 1 && r.setBanner(out, scope{})
 }
 
 // readScriptStart reads the "$ command" of pnpm, yarn and bun, which may begin another package's output.
-func (f *Finder) readScriptStart(l line) bool {
+func (r *folderReader) readScriptStart(out *output, l line) bool {
 	if l.indent == 0 {
-		f.parts++
-		f.setBanner(f.banner)
+		r.parts++
+		r.setBanner(out, r.banner)
 	}
 	return l.indent == 0
 }
 
 // readFailedFolder reads the folder that npm or pnpm names after a script has failed.
-func (f *Finder) readFailedFolder(l line) bool {
+func (r *folderReader) readFailedFolder(out *output, l line) bool {
 	_, folder, ok := strings.Cut(l.text, " /")
-	return ok && f.endPart("/"+folder, "")
+	return ok && r.endPart(out, "/"+folder, "")
 }
 
 // readToolEnd forgets the folder of vitest or of a pnpm script, so that the next tool's paths are not looked for
 // there.
-func (f *Finder) readToolEnd(line) bool { return f.setBanner(scope{}) }
+func (r *folderReader) readToolEnd(out *output, _ line) bool { return r.setBanner(out, scope{}) }

@@ -1,6 +1,10 @@
 package diagnostics
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
 const (
 	// someCount matches a number above zero, and numbers are the ways in which one starts.
@@ -53,11 +57,28 @@ var failureSummaries = []struct{ starts, word, pattern string }{
 // maxSummaryIndent is vitest's. Deeper text is more likely a test's own log.
 const maxSummaryIndent = 6
 
-func (index *formatIndex) isFailureSummary(l line) bool {
+type summary struct {
+	start, word string
+	pattern     func() *regexp.Regexp
+}
+
+// summariesByStart holds failureSummaries by their first byte.
+var summariesByStart = sync.OnceValue(func() *[256][]summary {
+	var index [256][]summary
+	for _, entry := range failureSummaries {
+		compiled := pattern(entry.pattern)
+		for _, start := range alternatives(entry.starts) {
+			index[start[0]] = append(index[start[0]], summary{start, entry.word, compiled})
+		}
+	}
+	return &index
+})
+
+func isFailureSummary(l line) bool {
 	if _, rest, numbered := cutNumber(l.text); l.indent > maxSummaryIndent || numbered && !strings.HasPrefix(rest, " ") {
 		return false
 	}
-	for _, s := range index.summaries[l.text[0]] {
+	for _, s := range summariesByStart()[l.text[0]] {
 		if strings.HasPrefix(l.text, s.start) && strings.Contains(l.text, s.word) && s.pattern().MatchString(l.text) {
 			return true
 		}

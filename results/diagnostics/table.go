@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A shortFormat is a format that patterns describe in full. Their groups are
@@ -83,10 +84,28 @@ var afterPlace = []shortFormat{
 		pattern: `^ (?P<code>\S+) .*━$`, then: `^(?P<severity>[×✖!]) ` + anyMessage},
 }
 
+// A placedFormat reads what follows a place.
+type placedFormat struct {
+	starts []string
+	read   func(out *output, rest line, known place) bool
+}
+
+var placedFormats = sync.OnceValue(func() (all []placedFormat) {
+	for _, short := range afterPlace {
+		all = append(all, placedFormat{alternatives(short.starts), short.reader()})
+	}
+	return all
+})
+
+func (s shortFormat) format() format {
+	read := s.reader()
+	return starting(func(out *output, l line) bool { return read(out, l, place{}) }, alternatives(s.starts)...)
+}
+
 // reader returns the function that reads this format from part of a line, given what is known already.
-func (s shortFormat) reader() func(f *Finder, l line, known place) bool {
+func (s shortFormat) reader() func(out *output, l line, known place) bool {
 	first, then := pattern(s.pattern), pattern(s.then)
-	return func(f *Finder, l line, known place) bool {
+	return func(out *output, l line, known place) bool {
 		found := finding{place: known, grade: s.grade, outputLine: l.number}
 		if !found.fillFrom(first(), l.text) {
 			return false
@@ -94,11 +113,11 @@ func (s shortFormat) reader() func(f *Finder, l line, known place) bool {
 		found.message = cmp.Or(found.message, s.message)
 		switch {
 		case s.then != "":
-			return f.begin(&twoParts{finding: found, then: then()})
+			return out.begin(&twoParts{finding: found, then: then()})
 		case s.indented:
-			return f.begin(&paragraph{finding: found, indent: l.indent})
+			return out.begin(&paragraph{finding: found, indent: l.indent})
 		}
-		return f.add(found)
+		return out.add(found)
 	}
 }
 

@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"strings"
+	"sync"
 )
 
 // A testHeading is the line above a failed test's message and stack.
@@ -39,22 +40,43 @@ var testHeadings = []testHeading{
 	{ends: "<<< FAILURE!|<<< ERROR!", flat: true, pattern: `^(?P<test>[^:]+?) +(?:-- )?Time elapsed: `},
 }
 
-func (h testHeading) reader() reader {
+func (h testHeading) format() format {
 	heading := pattern(h.pattern)
-	return func(f *Finder, l line) bool {
-		if h.listed && !f.listsFailures {
-			return false
-		}
-		t := f.newTestFailure(l, h.flat)
-		return t.fillFrom(heading(), l.text) && f.begin(t)
+	read := func(out *output, l line) bool {
+		t := &testFailure{trace: out.newTrace(likely, l), indent: l.indent, flat: h.flat}
+		return t.fillFrom(heading(), l.text) && out.begin(t)
 	}
+	return format{read: read, starts: alternatives(h.starts), ends: alternatives(h.ends)}
+}
+
+// A testListReader reads numbered tests.
+type testListReader struct {
+	listsFailures bool // the numbered entries are failed tests, and not skipped ones
 }
 
 var failureList = pattern(`^(?:Failures:|There w\w+ \d+ (?:error|failure)s?:)$`)
 
-// readListHeading reads the line above numbered tests, which says whether they failed.
-func (f *Finder) readListHeading(l line) bool {
-	f.listsFailures = f.level == noLevel && failureList().MatchString(l.text)
+// readHeading reads the line above numbered tests, which says whether they failed.
+func (r *testListReader) readHeading(_ *output, l line) bool {
+	r.listsFailures = l.level == noLevel && failureList().MatchString(l.text)
+	return false
+}
+
+// headingFormats holds the format of each of testHeadings.
+var headingFormats = sync.OnceValue(func() (all []format) {
+	for _, heading := range testHeadings {
+		all = append(all, heading.format())
+	}
+	return all
+})
+
+func (r *testListReader) readNumbered(out *output, l line) bool {
+	for i, heading := range testHeadings {
+		applies := heading.numbered && (r.listsFailures || !heading.listed)
+		if applies && headingFormats()[i].read(out, l) {
+			return true
+		}
+	}
 	return false
 }
 
@@ -64,16 +86,11 @@ const maxFlatLines = 60
 // A testFailure is a message and a stack, innermost frame first, in any language.
 type testFailure struct {
 	trace
-	finder        *Finder
 	indent, lines int
 	flat          bool
 	// placed is set once any line has held a place. inStack is set by the first stack frame, which ends the
 	// message.
 	placed, inStack bool
-}
-
-func (f *Finder) newTestFailure(l line, flat bool) *testFailure {
-	return &testFailure{trace: f.newTrace(likely, l), finder: f, indent: l.indent, flat: flat}
 }
 
 var (
@@ -121,7 +138,7 @@ func (t *testFailure) endsAt(l line) bool {
 		return l.indent <= t.indent
 	}
 	return t.lines > maxFlatLines && !t.placed ||
-		l.indent <= t.indent && (nextFailure().MatchString(l.text) || t.finder.byStart.isFailureSummary(l))
+		l.indent <= t.indent && (nextFailure().MatchString(l.text) || isFailureSummary(l))
 }
 
 // isLabelOnly reports whether a line of a message would only take room.

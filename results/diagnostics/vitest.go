@@ -2,15 +2,22 @@ package diagnostics
 
 import "strings"
 
-// beginVitestFailure takes the title "file > suite > test" or "file [ file ]".
-func (f *Finder) beginVitestFailure(l line, project, title string) bool {
-	v := &vitestFailure{jsError: f.newJSError(sure, l)}
+// readVitestFailure reads "FAIL file > suite > test" and "FAIL file [ file ]".
+func readVitestFailure(out *output, l line) bool {
+	project, title := cutProject(l.text[len("FAIL "):])
+	isVitest := strings.Contains(title, " > ") || strings.HasSuffix(title, " ]")
+	if l.indent > 1 || !isVitest {
+		return false
+	}
+	v := &vitestFailure{jsError: out.newJSError(sure, l)}
 	v.file, v.test = cutVitestTitle(title)
-	v.subject, v.testFile, v.scope = v.file, v.file, f.inProject(project)
-	return f.begin(v)
+	v.subject, v.testFile, v.scope = v.file, v.file, projectScope(out, project)
+	return out.begin(v)
 }
 
-func (f *Finder) inProject(name string) *scope { return f.found.within(f.scope, scope{name: name}) }
+func projectScope(out *output, name string) *scope {
+	return out.found.within(out.scope, scope{name: name})
+}
 
 func cutVitestTitle(title string) (file, test string) {
 	file, test, named := strings.Cut(title, " > ")
@@ -35,7 +42,7 @@ func (v *vitestFailure) accept(l line) bool {
 		project, title := cutProject(title)
 		file, test := cutVitestTitle(title)
 		v.others = append(v.others, finding{
-			place: place{file: file}, scope: v.finder.inProject(project), test: test, subject: file,
+			place: place{file: file}, scope: projectScope(v.out, project), test: test, subject: file,
 			outputLine: l.number,
 		})
 		return true
@@ -60,10 +67,10 @@ func (v *vitestFailure) findings() []finding {
 }
 
 // readVitestRule reads the headings of errors that belong to no test.
-func (f *Finder) readVitestRule(l line) bool {
+func readVitestRule(out *output, l line) bool {
 	switch title, _ := ruleTitle(l.text, "⎯"); title {
 	case "Unhandled Rejection", "Unhandled Error", "Uncaught Exception", "Startup Error", "Collect Error", "Source Error":
-		return f.begin(&vitestFailure{jsError: f.newJSError(sure, l)})
+		return out.begin(&vitestFailure{jsError: out.newJSError(sure, l)})
 	}
 	return true
 }
@@ -73,12 +80,15 @@ var (
 	vitestListedTest = pattern(`^× (.+?)(?: \d+m?s)?$`)
 )
 
-// readVitestList reads the list of files and tests. After a partial rerun it
+// A vitestReader knows the test file whose tests are being listed, and vitest's name for its project.
+type vitestReader struct{ listedFile, listedProject string }
+
+// readList reads the list of files and tests. After a partial rerun it
 // is the only trace of a file that still fails.
-func (f *Finder) readVitestList(l line) bool {
+func (r *vitestReader) readList(out *output, l line) bool {
 	if m := vitestListedFile().FindStringSubmatch(l.text); m != nil {
 		if l.indent <= 1 {
-			f.js.listedProject, f.js.listedFile = cutProject(m[1])
+			r.listedProject, r.listedFile = cutProject(m[1])
 		}
 		return true
 	}
@@ -86,7 +96,7 @@ func (f *Finder) readVitestList(l line) bool {
 	if m == nil {
 		return false
 	}
-	project, file, test := f.js.listedProject, f.js.listedFile, m[1]
+	project, file, test := r.listedProject, r.listedFile, m[1]
 	if l.indent <= 1 { // the verbose reporter
 		project, test = cutProject(test)
 		file, test = cutVitestTitle(test)
@@ -94,8 +104,8 @@ func (f *Finder) readVitestList(l line) bool {
 	if test == "" || !hasExtension(file) {
 		return false
 	}
-	return f.add(finding{
-		place: place{file: file}, scope: f.inProject(project), grade: testNameOnly, test: test, subject: file,
+	return out.add(finding{
+		place: place{file: file}, scope: projectScope(out, project), grade: testNameOnly, test: test, subject: file,
 		message: "test failed", outputLine: l.number,
 	})
 }

@@ -9,7 +9,7 @@ var (
 	cssError      = pattern(`^\((\d+):(\d+)\) (?:.*\.\w*css )?(.+)`)
 )
 
-func (f *Finder) readWebpack(l line) bool {
+func readWebpack(out *output, l line) bool {
 	if !strings.Contains(l.text, " in") {
 		return false
 	}
@@ -17,14 +17,14 @@ func (f *Finder) readWebpack(l line) bool {
 	if m == nil {
 		return false
 	}
-	w := &webpackMessage{jsError: f.newJSError(severityWords[m[1]], l)}
+	w := &webpackMessage{jsError: out.newJSError(severityWords[m[1]], l)}
 	w.code = m[2]
 	if p, ok := webpackPlace(m[3]); ok {
 		w.place = p
 		if p.line > 0 {
 			w.relevance = namedAsFault
 		}
-		return f.begin(w)
+		return out.begin(w)
 	}
 	// An entry point, a plugin or some other program's log.
 	if w.grade == sure {
@@ -34,7 +34,7 @@ func (f *Finder) readWebpack(l line) bool {
 		return true
 	}
 	w.addMessageLine(m[3])
-	return f.begin(w)
+	return out.begin(w)
 }
 
 func webpackPlace(text string) (place, bool) {

@@ -3,6 +3,7 @@ package makefile
 import (
 	"slices"
 
+	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results"
 	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher/internal/sourcetree"
@@ -25,7 +26,7 @@ func diagnose(stdout, stderr *results.Output, dirs []string, passed bool) (diagn
 			return both, err
 		}
 		finder := diagnostics.NewFinder(dirs...)
-		finder.Locate(func() diagnostics.Tree { return tree }, "")
+		finder.Locate(func() diagnostics.Tree { return tree }, markers.Label{})
 		if err := text.EachLine(finder.Line); err != nil {
 			return both, err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"marker-watch-mcp/markers"
 	"marker-watch-mcp/results/diagnostics"
 )
 
@@ -29,7 +30,8 @@ func newProject(t testing.TB, files ...string) string {
 
 func read(tree *Tree, label, output string) *diagnostics.Finder {
 	finder := diagnostics.NewFinder(tree.dir)
-	finder.Locate(func() diagnostics.Tree { return tree }, label)
+	takenOff, _ := markers.CutLabel(label)
+	finder.Locate(func() diagnostics.Tree { return tree }, takenOff)
 	for line := range strings.Lines(strings.ReplaceAll(output, "/project", tree.root)) {
 		finder.Line([]byte(strings.TrimSuffix(line, "\n")))
 	}
@@ -140,9 +142,9 @@ func TestPathsAreResolved(t *testing.T) {
 		{name: "turbo's label alone", files: workspace, output: "@shop/web:types: " + tsc,
 			want: "packages/web/src/index.ts:3"},
 		{name: "the root's task", files: workspace, output: "//:types: " + tsc, want: "src/index.ts:3"},
-		{name: "a label taken off", files: workspace, label: "@shop/api:dev", output: tsc,
+		{name: "a label taken off", files: workspace, label: "@shop/api:dev: ", output: tsc,
 			want: "packages/api/src/index.ts:3"},
-		{name: "pnpm's label taken off", files: workspace, label: "packages/web dev", output: tsc,
+		{name: "pnpm's label taken off", files: workspace, label: "packages/web dev: ", output: tsc,
 			want: "packages/web/src/index.ts:3"},
 		{name: "a folder cut short", files: workspace, output: ".../web dev$ tsc\n│ " + tsc,
 			want: "packages/web/src/index.ts:3"},
