@@ -121,8 +121,9 @@ func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, 
 		r.Tail = fitTail(worst.Recent, tailBytes)
 		r.addHint(worst.Reason)
 	default:
+		err = r.addTail(answer)
 		r.describeFindings(answer, s.config.HasOnlyAWatcher)
-		err = r.explain(worst)
+		r.explain(worst)
 		if answer.MayBeOld {
 			r.addHint("With no baseline, some errors may be older than your edits.")
 		}
@@ -216,7 +217,7 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 	findings := slices.Clone(answer.Findings)
 	room := findingsBytes - len(tool.Encode(r.Checks)) - len(tool.Encode(r.NotChecked))
 	room -= len(tool.Encode(r.LostTests)) + len(tool.Encode(r.Flaky))
-	if hasDetail(answer.Worst) {
+	if hasDetail(answer.Worst) && r.Tail == "" {
 		room += tailBytes
 	}
 	if answer.Verdict == checks.Passed {
@@ -242,8 +243,8 @@ func (r *CheckReply) describeFindings(answer checks.Answer, isPlain bool) {
 	r.OmittedCount = answer.Errors + answer.Warnings - countOf(r.Diagnostics)
 }
 
-// explain says where to read on, and shows the end of a build that no diagnostic explains.
-func (r *CheckReply) explain(worst checks.Result) (err error) {
+// explain says where to read on.
+func (r *CheckReply) explain(worst checks.Result) {
 	r.addHint(worst.Reason)
 	switch {
 	case r.Verdict == checks.Passed && r.OmittedCount > 0 && r.Hint == "":
@@ -260,14 +261,6 @@ func (r *CheckReply) explain(worst checks.Result) (err error) {
 	default:
 		r.addHint(fmt.Sprintf("More: get_output with version %d and start_line = outputLine.", r.Version))
 	}
-	placed := slices.ContainsFunc(worst.Findings, func(f watcher.Finding) bool {
-		return f.Severity == diagnostics.Error && f.File != ""
-	})
-	if worst.Verdict == checks.Passed || worst.Unfinished || hasDetail(worst) || (placed && r.Verdict == checks.Failed) {
-		return nil
-	}
-	r.Tail, err = tailOf(worst.Build)
-	return err
 }
 
 func hasDetail(result checks.Result) bool {

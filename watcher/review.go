@@ -47,7 +47,7 @@ func (b *Build) addLateErrors(review *Review) {
 	}
 	for _, diagnostic := range late.Diagnostics {
 		if diagnostic.Severity == diagnostics.Error {
-			diagnostic.OutputLine = 0
+			diagnostic.OutputLine = new(0)
 			review.Standing = append(review.Standing, Finding{Diagnostic: diagnostic, New: true})
 			review.Errors++
 		}

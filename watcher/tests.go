@@ -72,6 +72,7 @@ func FailuresOf(report runners.Report) diagnostics.Report {
 		d := diagnostics.Diagnostic{
 			File: failure.File, Line: failure.Line, Severity: diagnostics.Error, Message: failure.Message,
 			Test: failure.Test, TestID: failure.ID,
+			Vague: failure.Message == runners.NoMessage && failure.Detail == "",
 		}
 		if room > 0 {
 			d.Detail = runners.Shorten(failure.Detail, oneDetailBytes)
@@ -113,9 +114,8 @@ func (a *Analysis) addReported(reported diagnostics.Report) {
 	a.Unexplained = 0
 }
 
-// outputLineOf returns where the text tells of a failure, or 0.
-func outputLineOf(failure diagnostics.Diagnostic, read []diagnostics.Diagnostic) int {
-	line := 0
+// outputLineOf returns where the text tells of a failure, or nil.
+func outputLineOf(failure diagnostics.Diagnostic, read []diagnostics.Diagnostic) (line *int) {
 	for _, d := range slices.Backward(read) {
 		hasName := failure.Test != "" && strings.HasSuffix(d.Test, failure.Test)
 		hasPlace := d.File == failure.File && d.Line == failure.Line

@@ -43,12 +43,12 @@ func (c *claim) locked(change func() error) error {
 func (c *claim) take() error {
 	path := string(c.socket)
 	switch conn, err := net.Dial("unix", path); {
+	case c.socket.isFull(err):
+		return ErrRunning
 	case errors.Is(err, syscall.ECONNREFUSED):
 		_ = os.Remove(path)
 	case err == nil:
 		_ = conn.Close()
-		return ErrRunning
-	case errors.Is(err, syscall.EAGAIN):
 		return ErrRunning
 	}
 	for _, stale := range c.socket.signposts() {
@@ -71,6 +71,24 @@ func (c *claim) take() error {
 	c.listener = listener
 	c.file, err = os.Lstat(path)
 	return err
+}
+
+// isFull reports whether a dial failed because the daemon lives, and its queue of clients is full. Linux has an
+// error for that. macOS refuses the connection, as it does where nothing listens.
+func (s Socket) isFull(dialErr error) bool {
+	return errors.Is(dialErr, syscall.EAGAIN) || (errors.Is(dialErr, syscall.ECONNREFUSED) && s.isHeld(mayRefuseSince))
+}
+
+// isHeld reports whether the process that the signpost names is alive. One that began after the signpost was made
+// has only inherited the number.
+func (s Socket) isHeld(aliveSince func(pid int) (time.Time, bool)) bool {
+	pid, isKnown := s.owner()
+	if !isKnown {
+		return false
+	}
+	began, isAlive := aliveSince(pid)
+	signpost, err := os.Lstat(s.signpostOf(pid))
+	return isAlive && err == nil && !began.After(signpost.ModTime())
 }
 
 func (c *claim) hasSocket() bool {

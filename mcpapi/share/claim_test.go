@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func takeClaim(t *testing.T) *claim {
@@ -47,5 +48,24 @@ func TestALostSocketIsLeftToItsNewDaemon(t *testing.T) {
 	}
 	if first.release(); !second.hasSocket() {
 		t.Error("the first daemon removed the second's socket")
+	}
+}
+
+func TestASocketIsHeldOnlyByTheProcessThatClaimedIt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	socket := takeClaim(t).socket
+	for _, c := range []struct {
+		name          string
+		age           time.Duration
+		isAlive, want bool
+	}{
+		{"the daemon lives", time.Hour, true, true},
+		{"the daemon has died", time.Hour, false, false},
+		{"a later process has its number", -time.Hour, true, false},
+	} {
+		aliveSince := func(pid int) (time.Time, bool) { return time.Now().Add(-c.age), c.isAlive && pid == os.Getpid() }
+		if got := socket.isHeld(aliveSince); got != c.want {
+			t.Errorf("%s: held is %t", c.name, got)
+		}
 	}
 }

@@ -79,6 +79,9 @@ func (i Info) OtherRelease() error {
 }
 
 func (s Socket) explainDial(err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) || s.isFull(err) {
+		return s.noAnswer()
+	}
 	for _, gone := range []error{syscall.ENOENT, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF} {
 		if errors.Is(err, gone) {
 			return ErrNoDaemon
@@ -87,10 +90,6 @@ func (s Socket) explainDial(err error) error {
 	if errors.Is(err, os.ErrPermission) {
 		return fmt.Errorf("cannot reach the shared watcher, probably from inside a sandbox; "+
 			"call the MCP tool check_build instead (%w)", err)
-	}
-	// EAGAIN means that the queue of clients that nobody has accepted is full.
-	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, syscall.EAGAIN) {
-		return s.noAnswer()
 	}
 	return err
 }

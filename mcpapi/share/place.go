@@ -82,7 +82,9 @@ const socketSuffix, signpostSuffix = ".sock", ".dir"
 
 // signpost is a symlink to the daemon's directory, which the socket's name does not tell.
 // Its own name says which process has the socket.
-func (s Socket) signpost() string { return fmt.Sprintf("%s.%d%s", s, os.Getpid(), signpostSuffix) }
+func (s Socket) signpost() string { return s.signpostOf(os.Getpid()) }
+
+func (s Socket) signpostOf(pid int) string { return fmt.Sprintf("%s.%d%s", s, pid, signpostSuffix) }
 
 // signposts returns those of every process that has claimed the socket and left one.
 func (s Socket) signposts() []string {

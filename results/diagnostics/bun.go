@@ -1,9 +1,6 @@
 package diagnostics
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // A bunReader reads bun's test runner, which prints an error under a code frame, and names the failed test only
 // after the stack.
@@ -94,7 +91,7 @@ func (b *bunFailure) accept(l line) bool {
 
 func (b *bunFailure) findings() []finding {
 	found := b.finding
-	if found.message = cmp.Or(found.message, "failed"); found.grade != sure {
+	if found.grade != sure {
 		found.grade = lastResort
 	}
 	return []finding{found}

@@ -81,15 +81,14 @@ func readViteFile(out *output, l line) bool {
 	return beginBundlerMessage(out, likely, out.above(n)) && out.open.accept(l)
 }
 
-// readBox reads the "╭─[ place ]" of rolldown and oxlint. Rolldown's errors
-// have been announced, so what is left of it are warnings.
+// readBox reads the "╭─[ place ]" of rolldown. Its errors have been announced, so what is left are mostly warnings.
 func readBox(out *output, l line) bool {
 	headline := out.above(1)
 	if out.unclaimedAbove() == 0 || headline.text == "" {
 		return false
 	}
 	g := warning
-	if strings.HasPrefix(headline.text, "× ") || strings.Contains(headline.text, "] Error: ") {
+	if strings.Contains(headline.text, "] Error: ") {
 		g = sure
 	}
 	return beginBundlerMessage(out, g, headline) && out.open.accept(l)

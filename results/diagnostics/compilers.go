@@ -209,7 +209,9 @@ func cutSeverity(text string) (found finding, ok bool) {
 			return found, false
 		}
 		found.code = strings.Trim(word[i:], " []")
-		if found.grade, ok = severityWords[word[:i]]; !ok || word[i] == ' ' && !isRuleCode(found.code) {
+		found.grade, ok = severityWords[word[:i]]
+		isCode := word[i] == '[' || isRuleCode(found.code) || isPluginRule(found.code)
+		if !ok || !isCode {
 			return found, false
 		}
 	}

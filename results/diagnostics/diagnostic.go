@@ -36,8 +36,10 @@ type Diagnostic struct {
 	// TestID and Detail come from a test runner's report. Detail is its whole account, and what the test printed.
 	TestID string `json:"testId,omitempty"`
 	Detail string `json:"detail,omitempty"`
-	// OutputLine counts the lines given to the Finder, from 0.
-	OutputLine int `json:"outputLine"`
+	// Vague says that Message is a guess or a stand-in, so that only the output can explain the failure.
+	Vague bool `json:"-"`
+	// OutputLine counts the lines given to the Finder, from 0. It is nil if no line is known to tell of the problem.
+	OutputLine *int `json:"outputLine,omitempty"`
 	// Stream names the stream, such as "stderr". Only callers that read several streams set it.
 	Stream string `json:"stream,omitempty"`
 }
@@ -75,6 +77,9 @@ const (
 	warning
 	gradeCount
 )
+
+// testFailed stands in for the message of a test that gave none.
+const testFailed = "test failed"
 
 // A finding is a diagnostic before paths, limits and repeats are dealt with.
 type finding struct {

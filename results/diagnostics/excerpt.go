@@ -49,6 +49,23 @@ func Excerpt(output string, count, tailLines int) string {
 	return strings.TrimSpace(strings.Join(shown, "\n"))
 }
 
+// failedTests matches a runner's count of the tests that failed, in the ways that most runners write it.
+var failedTests = pattern(`(?i)\b[1-9]\d* (?:(?:tests?|specs?|cases?) )?fail(?:ed|ing|ures?)\b|` +
+	`\bfail(?:ed|ures?)(?: tests)?[:=] *[1-9]|^\W*fail +[1-9]`)
+
+// CountsFailedTests reports whether a line of the output counts tests that failed. Files of tests do not count,
+// since one that cannot be loaded has no test to be named.
+func CountsFailedTests(output string) bool {
+	for text := range strings.Lines(output) {
+		text = text[:min(len(text), maxLineBytes)]
+		if containsAny(text, "fail", "Fail", "FAIL") && !containsAny(text, "Suites", "Files") &&
+			failedTests().MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
+
 // failureStems holds a part of every word that failureWord matches. Looking for these first spares most lines the
 // regexp.
 var failureStems = []string{

@@ -91,7 +91,7 @@ func TestPassingDropsOnlyGuesses(t *testing.T) {
 	if r := f.Report(true); r.Failed || r.Errors != 0 || !slices.Equal(describeAll(r), []string{`warning b.c:1:2 "kept"`}) {
 		t.Errorf("got %+v", r)
 	}
-	if r := feed(f, "c.c:1:2: error: sure").Report(true); !r.Failed || r.Errors != 1 || r.Diagnostics[0].OutputLine != 4 {
+	if r := feed(f, "c.c:1:2: error: sure").Report(true); !r.Failed || r.Errors != 1 || *r.Diagnostics[0].OutputLine != 4 {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -167,7 +167,7 @@ func FuzzFinder(f *testing.F) {
 			t.Fatalf("counts disagree: %+v and, if passed, %+v", r, passed)
 		}
 		for _, d := range r.Diagnostics {
-			if d.Message == "" || len(d.Message) > maxMessageBytes || !utf8.ValidString(describe(d)) || d.OutputLine >= finder.lines {
+			if d.Message == "" || len(d.Message) > maxMessageBytes || !utf8.ValidString(describe(d)) || *d.OutputLine >= finder.lines {
 				t.Fatalf("malformed: %+v", d)
 			}
 		}

@@ -16,6 +16,7 @@ type readers struct {
 	ctest      ctestReader
 	folders    folderReader
 	formatters formatterReader
+	ginkgo     ginkgoReader
 	goTests    goTestReader
 	googleTest googleTestReader
 	jest       jestReader
@@ -51,6 +52,10 @@ func (r *readers) formats() []format {
 		starting(r.folders.readFailedFolder, "npm error path ", "npm ERR! path ", `× "pnpm recursive run" failed in `),
 		starting(r.folders.readToolEnd, "Duration  ", "Exit status "),
 
+		starting(r.ginkgo.readHeading, "• [FAILED]", "• [PANICKED]", "• [TIMEDOUT]", "• [INTERRUPTED]"),
+		starting(r.ginkgo.readHeading, "[BeforeSuite] [", "[SynchronizedBeforeSuite] [", "[AfterSuite] ["),
+		starting(r.ginkgo.readFailure, "[FAILED] ", "[PANICKED] ", "[TIMEDOUT] ", "[INTERRUPTED] "),
+		starting(r.ginkgo.readSuiteEnd, "--- FAIL: "),
 		starting(r.goTests.readEvent, "=== ", "--- "),
 		starting(r.goTests.readPackageEnd, "FAIL\t"),
 		starting(r.goTests.readGotestsumResult, "FAIL "),
@@ -68,7 +73,8 @@ func (r *readers) formats() []format {
 		starting(readPytestSummary, "FAILED ", "ERROR "),
 		starting(readConftestError, "ImportError while loading conftest"),
 		starting(readPythonDoctest, `File "`),
-		starting(readTraceback, "Traceback (most recent call last):", `File "`),
+		starting(readTraceback, "Traceback (most recent call last):", groupHeading, `File "`),
+		starting(readFatalPythonError, "Fatal Python error: "),
 
 		starting(readVitestFailure, "FAIL "),
 		starting(readVitestRule, "⎯"),
@@ -84,11 +90,16 @@ func (r *readers) formats() []format {
 		starting(r.node.readStack, "at "),
 		starting(r.node.readExit, "Node.js v"),
 
+		starting(readSvelteMessage, "Error: ", "Warn: ", "Hint: "),
+		ending(readSvelteRecord, `"`),
+		starting(r.lintLists.readSignedProblem, "✖ ", "⚠ "),
+
 		starting(readEsbuild, "✘ [ERROR] ", "X [ERROR] ", "▲ [WARNING] "),
 		starting(readRollup, "[!] ", "(!) "),
 		starting(r.vite.readFailure, "error during build:", "Build failed with "),
 		starting(r.vite.readError, "[", "Error: ", `Could not resolve "`, "Could not load "),
 		starting(readViteFile, "file: ", "File: "),
+		starting(readSignedBox, "╭─[", ",-["),
 		starting(readBox, "╭─["),
 		starting(readWebpack, "ERROR", "WARNING"),
 		starting(r.next.readHeading,

@@ -144,3 +144,41 @@ func FuzzPatterns(f *testing.F) {
 		}
 	})
 }
+
+func TestCountsOfFailedTests(t *testing.T) {
+	for text, want := range map[string]bool{
+		"  2 tests failed": true, "3 specs, 1 failure": true, "Tests run: 4, Failures: 1": true, "# fail  2": true,
+		"Tests:  1 failed, 2 passed": true, "  1 failing": true,
+		"3 specs, 0 failures": false, "Test Suites: 1 failed, 1 total": false, "FAIL\tshop [build failed]": false,
+		"error: could not compile `shop` due to 1 previous error": false,
+	} {
+		if got := CountsFailedTests("first\n" + text + "\n"); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
+
+func TestFormatsBesideTheirLookalikes(t *testing.T) {
+	for name, c := range map[string]struct {
+		output string
+		want   []string
+	}{
+		"a wrapped message above a box": {
+			"  x a(b): one\n  | two\n   ,-[a.ts:3:1]\n 3 | x.c:1:1: error: quoted\n   `----", []string{`error a.ts:3:1 "one two" code=a(b)`},
+		},
+		"a service that failed":     {"  [FAILED] Failed to start cron\n  [  OK  ] Started", nil},
+		"a timed file after a pass": {"Checking formatting...\nAll matched files use the correct format.\na.js (2ms)", nil},
+		"a crash of Python": {
+			"Fatal Python error: Aborted\n\nThread 0x1 (most recent call first):\n  File \"/project/b.py\", line 9 in g\n\n" +
+				"Current thread 0x2 (most recent call first):\n  File \"/project/a.py\", line 3 in f",
+			[]string{`error a.py:3:0 "Fatal Python error: Aborted"`},
+		},
+		"an exception after a group": {
+			readFile(t, "testdata/python-group.txt") + "\nThe above exception was the direct cause of the following exception:\n\n" +
+				"Traceback (most recent call last):\n  File \"/project/a.py\", line 3, in f\nOSError: last",
+			[]string{`error a.py:3:0 "OSError: last"`},
+		},
+	} {
+		expect(t, name, find(c.output).Report(false), c.want...)
+	}
+}

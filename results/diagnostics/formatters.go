@@ -4,13 +4,16 @@ import "strings"
 
 // A formatterReader reads the files that a formatter would change, which only a heading tells from other lists.
 type formatterReader struct {
-	// isChecking is set under the heading of prettier, and inList under that of mix format or Spotless.
-	isChecking, inList bool
+	// isChecking is set under the heading of prettier and oxfmt. inTimedList lasts while oxfmt's files follow it.
+	isChecking, inTimedList bool
+	// inList is set under the heading of mix format or Spotless.
+	inList bool
 }
 
 func (r *formatterReader) readHeading(_ *output, l line) bool {
 	if strings.HasPrefix(l.text, "Checking") {
 		r.isChecking = true
+		r.inTimedList = true
 	} else {
 		r.inList = true
 	}
@@ -22,6 +25,8 @@ func (r *formatterReader) readFile(out *output, l line) bool {
 	switch {
 	case r.isChecking && l.level == warningLevel:
 		file = l.text
+	case r.inTimedList:
+		file = r.timedFile(l)
 	case r.inList:
 		file = r.listedFile(l)
 	}
@@ -29,6 +34,18 @@ func (r *formatterReader) readFile(out *output, l line) bool {
 		return false
 	}
 	return out.add(finding{place: place{file: file}, grade: likely, message: notFormatted, outputLine: l.number})
+}
+
+var timedFile = pattern(`^(.+) \(\d+ms\)$`)
+
+// timedFile returns the file in oxfmt's "src/a.ts (2ms)". Any other line ends the list.
+func (r *formatterReader) timedFile(l line) string {
+	m := timedFile().FindStringSubmatch(l.text)
+	if m == nil {
+		r.inTimedList = false
+		return ""
+	}
+	return m[1]
 }
 
 // listedFile returns what may be a file's name in a line of the list, or "".

@@ -40,6 +40,48 @@ func (r *lintListReader) readProblem(out *output, l line) bool {
 	return ok && found.file != "" && out.add(found)
 }
 
+var signedProblem = pattern(`^(✖|⚠) +(\d+):(\d+) +(.+)`)
+
+// readSignedProblem reads the "✖  line:column  message  rule" of tsd and xo.
+func (r *lintListReader) readSignedProblem(out *output, l line) bool {
+	m := signedProblem().FindStringSubmatch(l.text)
+	if m == nil {
+		return false
+	}
+	if out.unclaimedAbove() > 0 {
+		// The file's name may have the place of its first problem after it.
+		r.file = out.above(1).text
+		if first, isPlace := wholePlace(r.file); isPlace {
+			r.file = first.file
+		}
+	}
+	if !isBareFile(r.file) {
+		return false
+	}
+	problem := &listedProblem{indent: l.indent}
+	problem.place = place{r.file, number(m[2]), number(m[3])}
+	problem.grade = listedSeverities[m[1]]
+	problem.outputLine = l.number
+	problem.message, problem.code = cutCode(m[4], "  ", "")
+	return out.begin(problem)
+}
+
+// A listedProblem takes the further lines of its message.
+type listedProblem struct {
+	finding
+	indent int
+}
+
+func (p *listedProblem) accept(l line) bool {
+	if l.text == "" || l.indent < max(p.indent, 1) || hasAnyPrefix(l.text, "✖", "⚠") {
+		return false
+	}
+	p.addMessageLine(l.text)
+	return true
+}
+
+func (p *listedProblem) findings() []finding { return []finding{p.finding} }
+
 // cutLintCode reads ruff's and flake8's "F401 [*] message" and "rule-name: message".
 func cutLintCode(text string) (code, message string, ok bool) {
 	code, message, _ = strings.Cut(text, " ")

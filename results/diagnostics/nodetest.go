@@ -42,7 +42,7 @@ func (t *nodeTest) findings() []finding {
 		found.message = strings.Trim(found.message, "'")
 	}
 	// A file that crashed fails as a whole, after printing why.
-	if found.file == "" || found.message == "test failed" && t.followsCrash {
+	if found.file == "" || found.message == testFailed && t.followsCrash {
 		found.grade = lastResort
 	}
 	return []finding{found}

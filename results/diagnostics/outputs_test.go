@@ -16,7 +16,7 @@ func summarise(f *Finder) string {
 	r := f.Report(false)
 	text := fmt.Sprintf("errors=%d warnings=%d failed=%t errorsIfPassed=%d\n", r.Errors, r.Warnings, r.Failed, f.Report(true).Errors)
 	for _, d := range r.Diagnostics {
-		text += fmt.Sprintf("%d: %s\n", d.OutputLine, describe(d))
+		text += fmt.Sprintf("%d: %s\n", *d.OutputLine, describe(d))
 	}
 	return text
 }

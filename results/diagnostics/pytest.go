@@ -52,6 +52,7 @@ type pytestCase struct {
 	// first stands in for a message when no line is marked as the error.
 	first                                      string
 	native, captured, endsWithMessage, doctest bool
+	group                                      exceptionGroup
 }
 
 func (c *pytestCase) accept(l line) bool {
@@ -71,7 +72,10 @@ func (c *pytestCase) accept(l line) bool {
 	case c.captured || strings.HasPrefix(title, "Captured "):
 		c.captured = true
 	case isChainNote(l.text):
-		c.message, c.native = "", false
+		c.message = ""
+		c.native = false
+		c.group = exceptionGroup{}
+	case c.group.accept(&c.trace, l):
 	case strings.HasPrefix(l.text, "Traceback (most"):
 		c.native = true
 	case c.doctest && c.acceptExample(l):
@@ -117,7 +121,21 @@ func (c *pytestCase) acceptMarked(text string) {
 	}
 }
 
+var (
+	// xdistWorker matches the line with which pytest-xdist names the worker that ran a test.
+	xdistWorker = pattern(`^(?:\[gw\d+\] )?\w+ -- Python \d`)
+	xdistCrash  = pattern(`^worker '.*' crashed while running ['"](.+?)::([^\[]+)(\[.*)?['"]$`)
+)
+
 func (c *pytestCase) acceptFrame(text string) {
+	if c.first == "" && xdistWorker().MatchString(text) {
+		return
+	}
+	if m := xdistCrash().FindStringSubmatch(text); m != nil { // the heading has only named the file
+		c.file = m[1]
+		c.test = pytestName(m[2], m[3])
+		c.subject = c.test
+	}
 	frame, rest, ok := cutPlace(text)
 	if !ok || text[0] == '>' || rest != "" && rest[0] != ':' {
 		c.first = cmp.Or(c.first, text)
@@ -135,6 +153,11 @@ func (c *pytestCase) findings() []finding {
 	return []finding{found}
 }
 
+// pytestName spells the parts of an id after its file as a heading does.
+func pytestName(function, parameters string) string {
+	return strings.ReplaceAll(function, "::", ".") + parameters
+}
+
 // The id of a test may hold " - " only inside its brackets.
 var pytestSummaryLine = pattern(`^(?:FAILED|ERROR) (.+?\.py)(?:::([^ \[]+)(\[.*?\])?)?(?: - (.*))?$`)
 
@@ -147,7 +170,7 @@ func readPytestSummary(out *output, l line) bool {
 	if m == nil {
 		return false
 	}
-	name := strings.ReplaceAll(m[2], "::", ".") + m[3]
+	name := pytestName(m[2], m[3])
 	found := finding{
 		place: place{file: m[1]}, grade: testNameOnly, test: name, subject: cmp.Or(name, m[1]),
 		message: m[4], outputLine: l.number,

@@ -159,8 +159,9 @@ func (l *listing) addPlacesInText(warnings *listing) {
 			continue
 		}
 		found := l.locate(f)
-		inSameFile := func(w located) bool { return w.path == found.path }
-		isHeading := f.line == 0 && slices.ContainsFunc(warnings.findings, inSameFile)
+		isHeading := slices.ContainsFunc(warnings.findings, func(w located) bool {
+			return w.path == found.path && (f.line == 0 || f.line == w.line)
+		})
 		isLibrary := l.roots.relevance(cmp.Or(found.path, f.file)) == inLibrary
 		switch {
 		case !found.exists || isHeading || isLibrary || l.isLogCall(found):
@@ -190,12 +191,17 @@ func (l *listing) replaceTestName(f located) {
 	l.add(f)
 }
 
+// isVague reports whether a finding says no more than where, or in which test, something failed.
+func (f located) isVague() bool {
+	return f.grade == placeInText || f.grade == testNameOnly || f.message == "" || f.message == testFailed
+}
+
 func (f located) diagnostic(r roots) Diagnostic {
 	d := Diagnostic{
 		File: clip(f.file, maxPathBytes), Line: f.line, Column: f.column, Severity: Error,
 		Message: clip(cmp.Or(f.message, "failed"), maxMessageBytes),
-		Code:    clip(f.code, maxCodeBytes), Test: clip(f.test, maxTestBytes), OutputLine: f.outputLine,
-		Ambiguous: f.ambiguous,
+		Code:    clip(f.code, maxCodeBytes), Test: clip(f.test, maxTestBytes), OutputLine: new(f.outputLine),
+		Ambiguous: f.ambiguous, Vague: f.isVague(),
 	}
 	if f.grade == warning {
 		d.Severity = Warning

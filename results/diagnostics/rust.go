@@ -105,7 +105,7 @@ func (r *rustReader) readResult(out *output, l line) bool {
 	name = strings.TrimSuffix(name, " - should panic")
 	fence, _ := rustDoctestPlace(name)
 	return out.add(finding{
-		place: fence, grade: testNameOnly, test: name, subject: name, message: "test failed", outputLine: l.number,
+		place: fence, grade: testNameOnly, test: name, subject: name, message: testFailed, outputLine: l.number,
 	})
 }
 

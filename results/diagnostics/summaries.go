@@ -17,6 +17,8 @@ const (
 var failureSummaries = []struct{ starts, word, pattern string }{
 	// go, jest, vitest, unittest, ninja
 	{"FAIL", "", `^FAIL(?:$|[\t :])|^FAILED(?: \(\w+=|: )`},
+	// Ginkgo
+	{"FAIL! -- ", "", ``},
 	// gotestsum
 	{"DONE ", ", ", `^DONE \d+ .* \d+ (?:failure|error)s?\b`},
 	// jest, vitest
@@ -40,6 +42,9 @@ var failureSummaries = []struct{ starts, word, pattern string }{
 	{"Found ", " error", `^Found ` + someCount + ` errors?(?:\.| in |$| \(\d+ fixed, ` + someCount + `)`},
 	// eslint
 	{"✖ ", " problem", `^✖ \d+ problems? \(` + someCount + ` error`},
+	{"svelte-check found ", "", `^svelte-check found ` + someCount + ` error`},
+	// oxlint
+	{"Found ", " and ", `^Found \d+ warnings? and ` + someCount + ` error`},
 	{"webpack ", " error", ` compiled with ` + someCount + ` error`},
 	// vite
 	{"error during build:|x Build failed|✗ Build failed|Build failed with ", "", ``},

@@ -106,6 +106,6 @@ func (r *vitestReader) readList(out *output, l line) bool {
 	}
 	return out.add(finding{
 		place: place{file: file}, scope: projectScope(out, project), grade: testNameOnly, test: test, subject: file,
-		message: "test failed", outputLine: l.number,
+		message: testFailed, outputLine: l.number,
 	})
 }

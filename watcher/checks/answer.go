@@ -231,7 +231,7 @@ func (a *Answer) addFindings(result Result, listedBy map[diagnostics.Diagnostic]
 	a.Introduced += result.introduced
 	for _, finding := range result.Findings {
 		same := finding.Diagnostic
-		same.OutputLine = 0
+		same.OutputLine = nil
 		same.Printed = ""
 		same.Detail = ""
 		switch first, isListed := listedBy[same]; {

@@ -287,4 +287,12 @@ func TestAnIgnoredFolderPastTheLimitCountsAsOneFile(t *testing.T) {
 	if changes := p.look(); len(changes) != 1 || changes[0].Path != "gen" || changes[0].Class != Ignored || changes[0].Delta == 0 {
 		t.Errorf("got %+v", changes)
 	}
+	p.sh("rm gen/1")
+	changes := p.look()
+	for _, path := range []string{"gen", "gen/1"} {
+		scope, isNarrowed := ScopeOfPaths([]string{path}, p.snapshot, changes)
+		if len(changes) != 1 || (isNarrowed && !scope.Holds(changes[0])) {
+			t.Errorf("paths %s hides the removal in %+v", path, changes)
+		}
+	}
 }

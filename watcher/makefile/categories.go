@@ -12,8 +12,8 @@ var (
 	tagLine = regexp.MustCompile(`(?i)^@(?:group|category):?\s+([^@]+)$`)
 	// tagInText starts or ends a description.
 	tagInText = regexp.MustCompile(`(?i)^@(?:group|category):?\s+(\S+)|\s@(?:group|category):?\s+(\S+)$`)
-	// shortTag starts the comment beside a rule, as in `test: ##@Testing Run the tests`.
-	shortTag = regexp.MustCompile(`^##@(\S+)`)
+	// shortTag starts the comment beside a rule, as in `test: ##@Testing Run` and `site: ## @docs Build`.
+	shortTag = regexp.MustCompile(`^##@(\S+)|^##\s+@([\pL\d_-]+)(\s|$)`)
 )
 
 // categoryHeader reads `##@ X` and `## Category: X`.
@@ -28,10 +28,15 @@ func categoryHeader(comment string) (category string, found bool) {
 
 // spellOutTag turns `##@X text` into `## @category X text`.
 func spellOutTag(comment string) string {
-	if !shortTag.MatchString(comment) || isHiding(comment[len("##"):]) {
+	if !strings.Contains(comment, "@") {
 		return comment
 	}
-	return shortTag.ReplaceAllString(comment, "## @category $1")
+	text, _ := commentText(comment)
+	word, _ := firstWord(strings.ToLower(text))
+	if isHiding(text) || word == "@group" || word == "@category" {
+		return comment
+	}
+	return shortTag.ReplaceAllString(comment, "## @category $1$2$3")
 }
 
 // takeTag returns text without its tag. A target's first tag is its category.

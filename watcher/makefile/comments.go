@@ -2,6 +2,7 @@ package makefile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -9,18 +10,20 @@ import (
 // maxCommentBytes is how much of the lines above a rule describes it, before a "...".
 const maxCommentBytes = 2 << 10
 
-// ruleCharacter is what the line in `## --- Testing ---` or `## Testing ######` is drawn with.
-const ruleCharacter = `[-=#*_~—─━═]`
+// ruleCharacters are what the line in `## --- Testing ---` or `## Testing ######` is drawn with.
+const ruleCharacters = `-=#*_~—─━═`
 
 // ruledHeading matches text with three rule characters at either end, or a pair set off at both.
 var ruledHeading = regexp.MustCompile(
-	strings.ReplaceAll(`^R{3,}(\s|$)|\sR{3,}$|^R{2}\s.*\sR{2}$|^R{3}.*R{3}$`, "R", ruleCharacter))
+	strings.ReplaceAll(`^R{3,}(\s|$)|\sR{3,}$|^R{2}\s.*\sR{2}$|^R{3}.*R{3}$`, "R", "["+ruleCharacters+"]"))
 
 // comments are the lines directly above the current one.
 type comments struct {
 	documentation []string // the `##` lines
 	plain         []string
 	hides         bool
+	// opensBox says that a ruled line is above the documentation, and isBoxed that another is below it.
+	opensBox, isBoxed bool
 }
 
 func (r *fileReader) readComment(comment string, above comments) {
@@ -29,9 +32,15 @@ func (r *fileReader) readComment(comment string, above comments) {
 		r.category = category
 		return
 	}
+	if above.isBoxed {
+		above = comments{hides: above.hides} // more follows the box, so that was a heading
+	}
+	isEdge := hashes > 1 && isBoxEdge(comment)
 	switch {
+	case isEdge && above.opensBox && isSentence(strings.Join(above.documentation, " ")):
+		above.isBoxed = true
 	case isRuled(text) && !isHiding(text):
-		above = comments{hides: above.hides && hashes == 2}
+		above = comments{hides: above.hides && hashes == 2, opensBox: isEdge}
 	case hashes == 2:
 		above.plain, above.hides = nil, above.hides || isHiding(text)
 		above.documentation = appendLine(above.documentation, text)
@@ -39,11 +48,25 @@ func (r *fileReader) readComment(comment string, above comments) {
 			r.catalog.entry(name).describe(description, byName)
 		}
 	case !hasWords(text) && hashes > 1:
-		above = comments{} // the edge of a banner
+		above = comments{opensBox: isEdge} // the edge of a banner
 	default:
 		above = comments{plain: appendLine(above.plain, text)}
 	}
 	r.above = above
+}
+
+// isBoxEdge reports whether a comment is only a ruled line, such as `## -----` or `########`.
+func isBoxEdge(comment string) bool {
+	return len(comment) >= len("#####") && strings.Trim(comment, blanks+ruleCharacters) == ""
+}
+
+// isSentence tells a description from a heading, which is a word or two, or has capitals throughout.
+func isSentence(text string) bool {
+	words := strings.Fields(text)
+	hasPlainWord := slices.ContainsFunc(words, func(word string) bool {
+		return word == strings.ToLower(word) && hasWords(word)
+	})
+	return strings.HasSuffix(text, ".") || (len(words) > 2 && hasPlainWord)
 }
 
 func isRuled(text string) bool {

@@ -91,7 +91,7 @@ func TestFailedRunKeepsStreamsApart(t *testing.T) {
 	var found []string
 	for _, d := range report.Diagnostics {
 		if strings.HasSuffix(d.File, ".c") {
-			found = append(found, d.File+" "+d.Stream+" "+strconv.Itoa(d.OutputLine))
+			found = append(found, d.File+" "+d.Stream+" "+strconv.Itoa(*d.OutputLine))
 		}
 	}
 	if !slices.Equal(found, []string{"a.c stderr 0", "b.c stdout 0"}) {

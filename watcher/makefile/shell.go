@@ -45,16 +45,32 @@ func (v *variables) printedPath(command string) string {
 	}
 	program, path := strings.Join(words[:len(words)-1], " "), words[len(words)-1]
 	switch {
-	case program == "cd" && (then == "&& pwd" || then == "; pwd"):
-		return filepath.Clean(v.sources.locate(path))
-	case then != "" || strings.HasPrefix(path, "-"):
+	case program == "cd" && (strings.HasPrefix(then, "&& ") || strings.HasPrefix(then, "; ")):
+		_, next, _ := strings.Cut(then, " ")
+		return v.printedByPwd(next, filepath.Clean(v.sources.locate(path)))
+	case then != "":
 		return unknown
-	case program == "" && path == "pwd":
-		return v.sources.dir
+	case words[0] == "pwd":
+		return v.printedByPwd(strings.Join(words, " "), v.sources.dir)
+	case strings.HasPrefix(path, "-"):
+		return unknown
 	case program == "dirname":
 		return dirname(path)
 	case program == "realpath" || program == "readlink -f":
 		if resolved := v.lookOnDisk("realpath", path); resolved != "" {
+			return resolved
+		}
+	}
+	return unknown
+}
+
+// printedByPwd returns what a form of pwd prints in dir. Any other command gives unknown.
+func (v *variables) printedByPwd(command, dir string) string {
+	switch command {
+	case "pwd", "pwd -L":
+		return dir
+	case "pwd -P":
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && !v.offline {
 			return resolved
 		}
 	}

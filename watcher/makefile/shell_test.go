@@ -1,6 +1,7 @@
 package makefile
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -10,9 +11,11 @@ import (
 func TestPredictedPathsAreWhatTheShellPrints(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(project(t, "", "mk/é b.mk", "", "mk/a.mk", ""))
 	must(t, err)
+	must(t, os.Symlink("mk", filepath.Join(dir, "link")))
 	for _, command := range []string{
 		"pwd", "dirname Makefile", "dirname mk/a.mk", "dirname mk//", "dirname /a", "dirname /", "dirname ./a/../b/c",
 		`dirname "mk/é b.mk"`, "cd mk && pwd", "cd mk/..; pwd", "realpath mk/a.mk", "readlink -f mk",
+		"pwd -P", "pwd -L", "cd link && pwd", "cd link && pwd -P",
 	} {
 		shell := exec.Command("sh", "-c", command)
 		shell.Dir = dir
@@ -27,7 +30,7 @@ func TestPredictedPathsAreWhatTheShellPrints(t *testing.T) {
 func TestOtherCommandsStayUnknown(t *testing.T) {
 	for _, command := range []string{
 		"", "pwd | sed s/a/b/", "dirname $$HOME", "dirname `which go`", "dirname a b", "dirname $(shell which go)",
-		"dirname --help", "cd mk && ls", "realpath absent", "which a.exe", "dirname 'open",
+		"dirname --help", "pwd --help", "cd mk && ls", "realpath absent", "which a.exe", "dirname 'open",
 	} {
 		if got := newParser(t.TempDir(), nil).expand("$(shell " + command + ")"); got != unknown {
 			t.Errorf("%s: got %q", command, got)
@@ -45,5 +48,12 @@ func TestARuleForAnAbsolutePathIsUnlistedButRuns(t *testing.T) {
 	}
 	if _, err := (Selection{}).Lookup(file, "/opt/tool"); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAnIncludeUnderThePhysicalFolderIsRead(t *testing.T) {
+	file := read(t, project(t, "ROOT := ${shell pwd -P}\ninclude ${ROOT}/mk/a.mk\n", "mk/a.mk", "a: ## A\n"))
+	if got := strings.Join(summary(file.Targets), "|"); got != "a=A" || len(file.Warnings) > 0 {
+		t.Errorf("got %q, with warnings %q", got, file.Warnings)
 	}
 }

@@ -105,6 +105,8 @@ type told struct {
 	Line     int
 }
 
+const raisesGroup = "def load():\n try: raise ValueError('boom')\n except ValueError as e: inner = e\n raise ExceptionGroup('all', [inner])\n"
+
 func TestFailuresOfOtherKinds(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -168,6 +170,16 @@ func TestFailuresOfOtherKinds(t *testing.T) {
 			name: "pytest: a worker crashes", command: "pytest -n 1",
 			files: files{"test_a.py": "import os\ndef test_a(): os._exit(1)\ndef test_b(): pass\n"},
 			want:  []told{{"test_a.py::test_a", "test_a.py", 0}}, message: "crashed", counts: Counts{Passed: 1, Failed: 1},
+		},
+		{
+			name: "pytest: an exception group", command: "pytest",
+			files: files{"lib.py": raisesGroup, "test_a.py": "import lib\ndef test_a(): lib.load()\n"},
+			want:  []told{{"test_a.py::test_a", "lib.py", 2}}, message: "ValueError: boom", counts: Counts{Failed: 1},
+		},
+		{
+			name: "unittest: an exception group", command: "python -m unittest",
+			files: files{"lib.py": raisesGroup, "test_a.py": unitHead + "import lib\nclass A(unittest.TestCase):\n def test_a(s): lib.load()\n"},
+			want:  []told{{"test_a.py::A > test_a", "lib.py", 2}}, message: "ValueError: boom", counts: Counts{Failed: 1},
 		},
 		{
 			name: "unittest: an import, a class's fixture and a subtest", command: "python -m unittest",

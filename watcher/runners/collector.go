@@ -191,7 +191,13 @@ func (c *collector) addFailure(current *run, event wire.Event, id string) {
 	if c.failureCount > maxFailures {
 		return
 	}
-	failure := newFailure(event, id, c.places)
+	for _, failure := range failuresOf(event, id, c.places) {
+		c.holdFailure(event.File, failure)
+	}
+}
+
+// holdFailure keeps a failure until its file settles.
+func (c *collector) holdFailure(file string, failure Failure) {
 	switch {
 	case c.detailBytes >= maxDetailBytes:
 		failure.Detail = ""
@@ -201,10 +207,10 @@ func (c *collector) addFailure(current *run, event wire.Event, id string) {
 		c.shortDetails++
 	}
 	c.detailBytes += len(failure.Detail) + len(failure.Message)
-	if c.waiting[event.File] == nil {
-		c.waiting[event.File] = &waitingFailures{until: time.Now().Add(settleTime)}
+	if c.waiting[file] == nil {
+		c.waiting[file] = &waitingFailures{until: time.Now().Add(settleTime)}
 	}
-	c.waiting[event.File].failures = append(c.waiting[event.File].failures, failure)
+	c.waiting[file].failures = append(c.waiting[file].failures, failure)
 }
 
 // settle makes a file's failures part of the report.

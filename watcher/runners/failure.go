@@ -12,8 +12,66 @@ import (
 	"github.com/acarl005/stripansi"
 	"mvdan.cc/sh/v3/syntax"
 
+	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
+
+// NoMessage stands in for the message of a failure that has none.
+const NoMessage = "failed"
+
+// failuresOf returns the failure that an event tells of. A test with no message may have run a suite of its own, as
+// Ginkgo does inside a Go test. Then each failure in its output is one, with that part of the output.
+func failuresOf(event wire.Event, id string, places places) []Failure {
+	whole := newFailure(event, id, places)
+	if whole.Message != NoMessage {
+		return []Failure{whole}
+	}
+	lines := slices.Collect(strings.Lines(whole.Detail))
+	inner := failedTestsIn(lines, places)
+	if len(inner) == 0 {
+		return []Failure{whole}
+	}
+	var failures []Failure
+	start := 0
+	for i, found := range inner {
+		end := len(lines)
+		if i+1 < len(inner) {
+			end = ruleAfter(lines[:*inner[i+1].OutputLine], *found.OutputLine)
+		}
+		failure := whole
+		failure.Test = found.Test
+		failure.Message = strings.Join(strings.Fields(found.Message), " ")
+		failure.Detail = strings.Trim(strings.Join(lines[start:end], ""), "\n")
+		if isOwnFile(places.roots[0], found.File) {
+			failure.File = found.File
+			failure.Line = found.Line
+		}
+		failures = append(failures, failure)
+		start = end
+	}
+	return failures
+}
+
+// failedTestsIn returns the tests whose failures some lines explain, in the order of the lines.
+func failedTestsIn(lines []string, places places) []diagnostics.Diagnostic {
+	finder := diagnostics.NewFinder(places.roots...)
+	for _, line := range lines {
+		finder.Line([]byte(strings.TrimSuffix(line, "\n")))
+	}
+	return slices.DeleteFunc(finder.Report(false).Diagnostics, func(d diagnostics.Diagnostic) bool {
+		return d.Severity != diagnostics.Error || d.Test == "" || d.Vague
+	})
+}
+
+// ruleAfter returns the index of the first line of dashes from start on, or else the number of lines.
+func ruleAfter(lines []string, start int) int {
+	for at := start; at < len(lines); at++ {
+		if strings.HasPrefix(lines[at], "-----") {
+			return at
+		}
+	}
+	return len(lines)
+}
 
 func newFailure(event wire.Event, id string, places places) Failure {
 	testFile, name := wire.Split(cmp.Or(id, event.File))
@@ -24,7 +82,7 @@ func newFailure(event wire.Event, id string, places places) Failure {
 		failure.Test = parts[len(parts)-1]
 	}
 	failure.Detail = wire.Shorten(strings.Trim(withoutColors(event.Detail), "\n"), wire.MaxDetail)
-	message := cmp.Or(strings.TrimSpace(withoutColors(event.Message)), "failed")
+	message := cmp.Or(strings.TrimSpace(withoutColors(event.Message)), NoMessage)
 	message, _, _ = strings.Cut(message, "\n")
 	failure.Message = firstBytes(strings.TrimSpace(message), wire.MaxMessage)
 	file, line := places.first(withoutColors(event.Stack))

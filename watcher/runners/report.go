@@ -31,7 +31,8 @@ type Counts struct {
 // A Failure is a test that failed, or an error outside any test.
 type Failure struct {
 	// ID is FILE::suite > name, and Test is the last part of that. Both are empty for an error outside any test, such
-	// as a file that cannot be loaded or a worker that crashed.
+	// as a file that cannot be loaded or a worker that crashed. The failures of a suite that runs inside one test
+	// share its ID, and have their own names as Test.
 	ID, Test string
 	// TestFile is the file or folder of the tests concerned, from the root. Request.Only takes it. It may be empty.
 	TestFile string

@@ -10,6 +10,7 @@ import os
 import pprint
 import re
 import sys
+import traceback
 from typing import TYPE_CHECKING, Any, Callable, Generator, TypeVar
 
 import marker_watch_session as session
@@ -188,6 +189,11 @@ class Explainer:
             report = outcome.get_result()
             if report.failed and call.excinfo is not None:
                 places = [f"{entry.path}:{entry.lineno + 1}" for entry in reversed(call.excinfo.traceback)]
+                inner = session.first_exception(call.excinfo.value)
+                if inner is not call.excinfo.value:
+                    frames = reversed(traceback.extract_tb(inner.__traceback__))
+                    places = [f"{frame.filename}:{frame.lineno}" for frame in frames] + places
+                    report.marker_watch_message = f"{type(inner).__name__}: {inner}"
                 report.marker_watch_stack = "\n".join(places)
                 report.marker_watch_diff = whole_diff(compared, report.longreprtext)
         except Exception:
@@ -214,7 +220,8 @@ def explain(report: pytest.TestReport | pytest.CollectReport) -> dict[str, str]:
     account = report.longreprtext
     crash = getattr(report.longrepr, "reprcrash", None)
     marked = RAISED_LINE.findall(account) or MARKED_LINE.findall(account)
-    message = getattr(crash, "message", None) or (marked[-1] if marked else account.strip().rpartition("\n")[2])
+    message = getattr(report, "marker_watch_message", "") or getattr(crash, "message", None)
+    message = message or (marked[-1] if marked else account.strip().rpartition("\n")[2])
     written = FRAME_LINE.findall(account) + SYNTAX_LINE.findall(account)
     places = [f"{os.path.abspath(file)}:{line}" for file, line in reversed(written)]
     parts = [session.shorten(account, session.MAX_DETAIL)]

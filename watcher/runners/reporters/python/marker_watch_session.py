@@ -40,6 +40,13 @@ def shorten(text: str, limit: int) -> str:
     return text[:half] + CUT_MARK + text[-half:]
 
 
+def first_exception(error: BaseException) -> BaseException:
+    """Returns the first exception inside a group, whose own message only counts them. Any other stands for itself."""
+    while any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__):
+        error = getattr(error, "exceptions")[0]
+    return error
+
+
 def from_root(file: str) -> str:
     relative = os.path.relpath(file, ROOT)
     if relative.startswith(".."):

@@ -229,12 +229,15 @@ class Reporter:
         frames = [frame for frame in traceback.extract_tb(trace) if "/unittest/" not in frame.filename]
         summary = "".join(traceback.format_exception_only(kind, value))
         account = "".join(traceback.format_list(frames)) + summary + whole_diff(trace)
+        inner = session.first_exception(value)
+        if inner is not value:
+            account += "".join(traceback.format_exception(type(inner), inner, inner.__traceback__))
         if value.__cause__ is not None:
             account += f"Caused by: {value.__cause__!r}\n"
         # The error of a failed import holds the real traceback as text, and ends with the real message.
         places = re.findall(r'File "(.+?)", line (\d+)', account)
         is_import = type(test).__module__ == "unittest.loader"
-        message = summary.strip().splitlines()[-1] if is_import else f"{kind.__name__}: {value}"
+        message = summary.strip().splitlines()[-1] if is_import else f"{type(inner).__name__}: {inner}"
         parts = [heading, account, f"Output:\n{self.output}" if self.output.strip() else ""]
         stack = "\n".join(f"{os.path.abspath(file)}:{line}" for file, line in reversed(places))
         self.end_test(test, "failed", message=message, detail="\n".join(filter(None, parts)), stack=stack)
