@@ -2,9 +2,9 @@ package markers
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 	"time"
+
+	"marker-watch-mcp/results/lazy"
 )
 
 // A Span is when one build ran, as far as its output shows.
@@ -135,9 +135,7 @@ func (b *boundaries) resumesBuild(raw []byte) bool {
 }
 
 // endsInEcho matches the text before a marker in a printed command, such as `echo "`.
-var endsInEcho = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(echo|printf)\s+(-\w+\s+)?["']?$`)
-})
+var endsInEcho = lazy.Regexp(`\b(echo|printf)\s+(-\w+\s+)?["']?$`)
 
 // interpret acts on a line that may match one of the current tool's patterns.
 func (b *boundaries) interpret(text, raw []byte, whole bool) {

@@ -2,10 +2,10 @@ package markers
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
-	"sync"
 	"time"
+
+	"marker-watch-mcp/results/lazy"
 )
 
 // acceptsBareEnd reports whether an end line makes a build though none is open.
@@ -105,7 +105,7 @@ func (b *boundaries) finishBuild() {
 	}
 }
 
-var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bexit=(-?\d+)\b`) })
+var exitCode = lazy.Regexp(`\bexit=(-?\d+)\b`)
 
 // exitRole reads the "exit=N" that may follow an end marker.
 func exitRole(t *tool, afterMarker []byte) role {

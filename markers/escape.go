@@ -2,6 +2,8 @@ package markers
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/acarl005/stripansi"
@@ -76,19 +78,59 @@ type stripper struct{ buffer []byte }
 func (s *stripper) strip(p []byte) []byte {
 	text := p
 	if bytes.IndexByte(p, esc) >= 0 {
-		text = slices.Grow(s.buffer[:0], len(p))
-		for at := bytes.IndexByte(p, esc); at >= 0; at = bytes.IndexByte(p, esc) {
-			length, _ := escapeLength(p[at:])
-			text = append(text, p[:at]...)
-			p = p[at+length:]
-		}
-		text = append(text, p...)
-		s.buffer = text
+		s.buffer = slices.Grow(s.buffer[:0], len(p))[:len(p)]
+		text = s.buffer[:copyWithoutEscapes(s.buffer, p)]
 	}
 	if bytes.Contains(text, singleByteCSI) {
 		return []byte(stripansi.Strip(string(text)))
 	}
 	return text
+}
+
+// eachByte, times a byte, is a word that holds that byte eight times.
+const eachByte = 0x0101010101010101
+
+// copyWithoutEscapes copies raw to a slice that is as long, and returns the length of the text.
+//
+// A child waits while this runs, and a coloured log has an escape every few bytes. A call to find each one and
+// another to copy the text between would cost more than reading the log, so this takes a word at a time.
+func copyWithoutEscapes(text, raw []byte) (length int) {
+	const wordSize = 8
+	at := 0
+	for at+3*wordSize <= len(raw) {
+		word := binary.LittleEndian.Uint64(raw[at : at+wordSize])
+		binary.LittleEndian.PutUint64(text[length:length+wordSize], word)
+		others := word ^ (esc * eachByte) // an escape is now a zero
+		escapes := (others - eachByte) &^ others & (0x80 * eachByte)
+		if escapes == 0 {
+			at += wordSize
+			length += wordSize
+			continue
+		}
+		plain := bits.TrailingZeros64(escapes) / 8
+		at += plain
+		length += plain
+		// A colour is "ESC [", some bytes from 0x20 to 0x3f, and "m".
+		parameters := binary.LittleEndian.Uint64(raw[at+2:at+2+wordSize]) ^ (0x20 * eachByte)
+		final := at + 2 + bits.TrailingZeros64(parameters&(0xe0*eachByte))/8
+		if raw[at+1] == '[' && raw[final] == 'm' {
+			at = final + 1
+		} else {
+			skipped, _ := escapeLength(raw[at:])
+			at += skipped
+		}
+	}
+	for at < len(raw) {
+		if raw[at] == esc {
+			skipped, _ := escapeLength(raw[at:])
+			at += skipped
+		} else {
+			text[length] = raw[at]
+			at++
+			length++
+		}
+	}
+	return length
 }
 
 // rawOffset maps an offset in the stripped form of raw back to raw. Escapes just before the character at that

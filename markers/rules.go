@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/results/literals"
 )
 
@@ -138,7 +139,7 @@ func newRule(l linePattern) *rule {
 			parsed, _ := syntax.Parse(l.pattern, syntax.Perl) // checked by userRules, or by a test of the table
 			return slices.DeleteFunc(literals.Required(parsed), foldsBeyondASCII)
 		}),
-		regexp: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(l.pattern) }),
+		regexp: lazy.Regexp(l.pattern),
 		shown:  l.pattern,
 	}
 }

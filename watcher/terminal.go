@@ -3,9 +3,8 @@ package watcher
 import (
 	"os"
 	"path/filepath"
-	"regexp"
-	"sync"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -43,9 +42,7 @@ func lineByLine(config Config) []string {
 	return variables
 }
 
-var vitestRanOnce = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^ *(RUN +v\d+\.\d+|Test Files +\d+ (passed|failed))`)
-})
+var vitestRanOnce = lazy.Regexp(`(?m)^ *(RUN +v\d+\.\d+|Test Files +\d+ (passed|failed))`)
 
 // explainExit accounts for an exit that we did not ask for, where the output allows.
 func explainExit(recent string, duringBuild bool) string {

@@ -3,8 +3,9 @@ package diagnostics
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"marker-watch-mcp/results/lazy"
 )
 
 // Limits on a diagnostic's fields, in bytes of JSON. Two failed tests fit in a
@@ -59,10 +60,7 @@ func jsonSize(r rune) int {
 	return utf8.RuneLen(r)
 }
 
-// pattern compiles an expression on first use, to keep start-up quick.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
+func pattern(expression string) func() *regexp.Regexp { return lazy.Regexp(expression) }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }

@@ -105,6 +105,7 @@ func New(config Config) (*Project, error) {
 	if config.Given == nil || !config.Given.Watch.IsSet() {
 		return p, nil
 	}
+	_ = config.Processes.Prepare() // the watcher's start reports any fault
 	shell := shellAsker(environ.Current())
 	p.meet(shell, beginning{at: time.Now()})
 	// A file that is removed after the watcher's start is missed unless it was listed before.

@@ -145,21 +145,23 @@ func readRepository(ctx context.Context, dir string, old *repository) *repositor
 	return next
 }
 
+// locateRepository asks its questions side by side, since a watcher's start waits for them.
 func locateRepository(ctx context.Context, dir string) *repository {
-	ask := func(fallback string, arguments ...string) string {
-		printed, _ := git.Output(ctx, dir, arguments...)
-		return absolute(dir, cmp.Or(strings.TrimSuffix(printed, "\n"), fallback))
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	ask := func(answer *string, fallback string, arguments ...string) {
+		asking.Go(func() {
+			printed, _ := git.Output(ctx, dir, arguments...)
+			*answer = absolute(dir, cmp.Or(strings.TrimSuffix(printed, "\n"), fallback))
+		})
 	}
 	home, _ := os.UserHomeDir()
 	settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	return &repository{
-		dir:   dir,
-		index: ask(".git/index", "rev-parse", "--git-path", "index"),
-		excludes: []string{
-			ask(filepath.Join(settings, "git", "ignore"), "config", "--path", "core.excludesFile"),
-			ask(".git/info/exclude", "rev-parse", "--git-path", "info/exclude"),
-		},
-	}
+	found := &repository{dir: dir, excludes: make([]string, 2)}
+	ask(&found.index, ".git/index", "rev-parse", "--git-path", "index")
+	ask(&found.excludes[0], filepath.Join(settings, "git", "ignore"), "config", "--path", "core.excludesFile")
+	ask(&found.excludes[1], ".git/info/exclude", "rev-parse", "--git-path", "info/exclude")
+	return found
 }
 
 // isUnlisted reports whether git refused to say what it tracks, as it does in another owner's checkout.

@@ -5,11 +5,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/internal/filekind"
 )
@@ -26,7 +25,7 @@ var (
 )
 
 // upwardPath finds "../core" in a manifest: a go.mod's replace, a path dependency, a tsconfig's reference.
-var upwardPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\.\./)+[^\s"'*,<>]*`) })
+var upwardPath = lazy.Regexp(`(?:\.\./)+[^\s"'*,<>]*`)
 
 // addTop walks a tree, unless the snapshot has it already.
 func (s *scan) addTop(path string, class Class) {

@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"marker-watch-mcp/results/lazy"
 )
 
 // The tags that give one target its category. Each pattern's group is the category.
 var (
 	// tagLine is a whole line above a rule, so its category may have several words.
-	tagLine = regexp.MustCompile(`(?i)^@(?:group|category):?\s+([^@]+)$`)
+	tagLine = lazy.Regexp(`(?i)^@(?:group|category):?\s+([^@]+)$`)
 	// tagInText starts or ends a description.
-	tagInText = regexp.MustCompile(`(?i)^@(?:group|category):?\s+(\S+)|\s@(?:group|category):?\s+(\S+)$`)
+	tagInText = lazy.Regexp(`(?i)^@(?:group|category):?\s+(\S+)|\s@(?:group|category):?\s+(\S+)$`)
 	// shortTag starts the comment beside a rule, as in `test: ##@Testing Run` and `site: ## @docs Build`.
-	shortTag = regexp.MustCompile(`^##@(\S+)|^##\s+@([\pL\d_-]+)(\s|$)`)
+	shortTag = lazy.Regexp(`^##@(\S+)|^##\s+@([\pL\d_-]+)(\s|$)`)
 )
 
 // categoryHeader reads `##@ X` and `## Category: X`.
@@ -36,18 +38,18 @@ func spellOutTag(comment string) string {
 	if isHiding(text) || word == "@group" || word == "@category" {
 		return comment
 	}
-	return shortTag.ReplaceAllString(comment, "## @category $1$2$3")
+	return shortTag().ReplaceAllString(comment, "## @category $1$2$3")
 }
 
 // takeTag returns text without its tag. A target's first tag is its category.
-func (e *entry) takeTag(tag *regexp.Regexp, text string) string {
+func (e *entry) takeTag(tag func() *regexp.Regexp, text string) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}
-	match := tag.FindStringSubmatchIndex(text)
+	match := tag().FindStringSubmatchIndex(text)
 	if match == nil {
 		return text
 	}
-	e.tag = cmp.Or(e.tag, string(tag.ExpandString(nil, "$1$2", text, match)))
+	e.tag = cmp.Or(e.tag, string(tag().ExpandString(nil, "$1$2", text, match)))
 	return trim(text[:match[0]] + text[match[1]:])
 }

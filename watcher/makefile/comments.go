@@ -1,10 +1,11 @@
 package makefile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"marker-watch-mcp/results/lazy"
 )
 
 // maxCommentBytes is how much of the lines above a rule describes it, before a "...".
@@ -14,7 +15,7 @@ const maxCommentBytes = 2 << 10
 const ruleCharacters = `-=#*_~—─━═`
 
 // ruledHeading matches text with three rule characters at either end, or a pair set off at both.
-var ruledHeading = regexp.MustCompile(
+var ruledHeading = lazy.Regexp(
 	strings.ReplaceAll(`^R{3,}(\s|$)|\sR{3,}$|^R{2}\s.*\sR{2}$|^R{3}.*R{3}$`, "R", "["+ruleCharacters+"]"))
 
 // comments are the lines directly above the current one.
@@ -72,7 +73,7 @@ func isSentence(text string) bool {
 func isRuled(text string) bool {
 	// Most comments start and end with a word, and are spared the pattern.
 	inner := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-	return len(text)-len(inner) >= len("---") && ruledHeading.MatchString(text)
+	return len(text)-len(inner) >= len("---") && ruledHeading().MatchString(text)
 }
 
 func appendLine(lines []string, text string) []string {

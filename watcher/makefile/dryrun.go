@@ -151,7 +151,7 @@ func (m *dryMake) examineRecipe(rule match) {
 		m.variables.bound = bound
 		commands[i] = m.expand(line.text)
 		isRecursive := strings.Contains(line.text, "$(MAKE)") || strings.Contains(line.text, "${MAKE}")
-		isForced[i] = isRecursive || forcedLine.MatchString(commands[i])
+		isForced[i] = isRecursive || forcedLine().MatchString(commands[i])
 	}
 	if first := slices.Index(isForced, true); first >= 0 && m.book.explicit[".ONESHELL"] != nil {
 		m.place = rule.lines[first]

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -154,7 +154,7 @@ func (g Guard) assignment(name, value string) (string, error) {
 		return "", refusef("variable %.200q: a name is ASCII letters, digits and _, and starts with no digit", name)
 	case redirectsMake(name):
 		return "", refusef("variable %.200s changes what make or its shell runs, and no flag allows it", name)
-	case len(g.AllowedVariables) == 0 && reservedName.MatchString(name):
+	case len(g.AllowedVariables) == 0 && reservedName().MatchString(name):
 		return "", refusef("variable %.200s may have a meaning to make or a shell: name it in --allowed-variables", name)
 	case len(g.AllowedVariables) > 0 && !slices.Contains(g.AllowedVariables, name):
 		return "", refusef("variable %.200s is not among --allowed-variables (%s)",
@@ -188,15 +188,15 @@ func isIdentifier(name string) bool {
 var (
 	// reservedName matches the names that are refused unless AllowedVariables has them.
 	// Only an interactive shell reads ENV, and a recipe's shell is not one.
-	reservedName = regexp.MustCompile(`^(ENV$|MAKE|BASH|LD_)`)
+	reservedName = lazy.Regexp(`^(ENV$|MAKE|BASH|LD_)`)
 	// redirectingName matches the variables that make, a recipe's shell or the dynamic loader obeys.
-	redirectingName = regexp.MustCompile(`^(SHELL|PATH|IFS|GNUMAKEFLAGS|MFLAGS|(DY)?LD_.*` +
+	redirectingName = lazy.Regexp(`^(SHELL|PATH|IFS|GNUMAKEFLAGS|MFLAGS|(DY)?LD_.*` +
 		`|MAKE(FLAGS|FILES|FILE_LIST|OVERRIDES|SHELL|LEVEL|CMDGOALS|_COMMAND|_RESTARTS|_TMPDIR)?` +
 		`|BASH(OPTS|_ENV|_FUNC_.*|_LOADABLES_PATH|_XTRACEFD))$`)
 	// linkerFlags matches LD_FLAGS and its like, which belong to the Makefile and not to the loader.
-	linkerFlags = regexp.MustCompile(`^LD_.*FLAGS$`)
+	linkerFlags = lazy.Regexp(`^LD_.*FLAGS$`)
 )
 
 func redirectsMake(name string) bool {
-	return redirectingName.MatchString(name) && !linkerFlags.MatchString(name)
+	return redirectingName().MatchString(name) && !linkerFlags().MatchString(name)
 }

@@ -16,7 +16,7 @@ func (v *variables) shell(command string) string {
 	if v.queries != nil {
 		*v.queries, unpredictable = append(*v.queries, strings.ReplaceAll(command, unknown, Computed)), Computed
 	}
-	if printsWindowsSuffix.MatchString(command) {
+	if printsWindowsSuffix().MatchString(command) {
 		return ""
 	}
 	if !strings.ContainsAny(command, unknown+Computed) {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
 )
@@ -72,14 +72,14 @@ func mayMatch(a, b string) bool {
 }
 
 // forcedLine matches a line that make runs even under -n.
-var forcedLine = regexp.MustCompile(`(?m)^[-@ \t\x00]*\+`)
+var forcedLine = lazy.Regexp(`(?m)^[-@ \t\x00]*\+`)
 
 // either is a value that may be a or b. It keeps a + that would force a recipe's line.
 func either(a, b string) string {
 	switch {
 	case a == b:
 		return a
-	case forcedLine.MatchString(a) || forcedLine.MatchString(b):
+	case forcedLine().MatchString(a) || forcedLine().MatchString(b):
 		return "+" + unknown
 	}
 	return unknown

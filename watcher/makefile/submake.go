@@ -6,27 +6,28 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"marker-watch-mcp/results/lazy"
 )
 
 var (
 	errDoesMore  = errors.New("it does more than start a sub-make")
 	errNotKnown  = errors.New("only running it could tell which make it starts")
-	harmlessFlag = regexp.MustCompile(`^(-[BiknrRsSw]+|-j\d*|-l[\d.]*|-O\w*|[\d.]+|` +
+	harmlessFlag = lazy.Regexp(`^(-[BiknrRsSw]+|-j\d*|-l[\d.]*|-O\w*|[\d.]+|` +
 		`--(no-print-directory|print-directory|` +
 		`silent|quiet|keep-going|always-make|ignore-errors|dry-run|just-print|no-builtin-rules|no-builtin-variables|` +
 		`warn-undefined-variables|(jobs|load-average|max-load|output-sync)(=.*)?))$`)
 	// unknownJobs matches -j$(shell nproc).
-	unknownJobs = regexp.MustCompile(`^(-j|--jobs=)[\x00\x01]$`)
+	unknownJobs = lazy.Regexp(`^(-j|--jobs=)[\x00\x01]$`)
 )
 
 func isHarmlessFlag(word string) bool {
-	return harmlessFlag.MatchString(word) || unknownJobs.MatchString(word)
+	return harmlessFlag().MatchString(word) || unknownJobs().MatchString(word)
 }
 
 func areHarmlessFlags(text string) bool {
@@ -68,11 +69,11 @@ func (c makeCall) with(arguments []string) (makeCall, error) {
 }
 
 // placeFlag matches -C and -f, which may follow other letters.
-var placeFlag = regexp.MustCompile(`^(-[iknrRsSw]*[Cf]|--(directory|file|makefile)(=|$))`)
+var placeFlag = lazy.Regexp(`^(-[iknrRsSw]*[Cf]|--(directory|file|makefile)(=|$))`)
 
 func (c *makeCall) setPlace(word string, letter byte, value string) error {
 	switch {
-	case !placeFlag.MatchString(word):
+	case !placeFlag().MatchString(word):
 		return fmt.Errorf("what %.60s does under -n is not known", strings.ReplaceAll(word, Computed, "..."))
 	case strings.Contains(value, Computed) || value == "-":
 		return errNotKnown

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
@@ -123,7 +123,7 @@ func newPlaces(roots ...string) places {
 }
 
 var (
-	fileAndLine = regexp.MustCompile(`^(.+?):(\d+)`)
+	fileAndLine = lazy.Regexp(`^(.+?):(\d+)`)
 	// libraryFolders hold other people's code inside a project.
 	libraryFolders = []string{"node_modules", "site-packages", "dist-packages", "vendor", ".yarn"}
 )
@@ -133,7 +133,7 @@ func (p places) first(stack string) (file string, line int) {
 	for frame := range strings.Lines(stack) {
 		for _, root := range p.roots {
 			_, rest, _ := strings.Cut(frame, root)
-			match := fileAndLine.FindStringSubmatch(rest)
+			match := fileAndLine().FindStringSubmatch(rest)
 			if match == nil || !isOwnFile(root, match[1]) {
 				continue
 			}

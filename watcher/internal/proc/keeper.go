@@ -21,8 +21,11 @@ import (
 // keeperName is the keeper's argv[0]; its one argument is the prefix of its jobs' tags.
 const keeperName = "marker-watch-keeper"
 
+// settleTime is longer than a start-up takes.
+const settleTime = 200 * time.Millisecond
+
 // shrinkWhenSettled gives back the memory that start-up used, once the first child is under way.
-func shrinkWhenSettled() { time.AfterFunc(20*time.Millisecond, debug.FreeOSMemory) }
+func shrinkWhenSettled() { time.AfterFunc(settleTime, debug.FreeOSMemory) }
 
 // Keep does the keeper's work if this process was started as one, and reports
 // whether it was. The program must call it first, and exit if so.
@@ -48,6 +51,8 @@ func Keep() bool {
 		_ = socket.conn.CloseRead()
 	}()
 	go k.reap()
+	// The collector's default floor would let an idle keeper grow by 4 MB. A lower one would slow its start.
+	time.AfterFunc(settleTime, func() { debug.SetGCPercent(25) })
 	shrinkWhenSettled()
 	k.serve()
 	k.cleanUp()

@@ -84,8 +84,7 @@ func (s *Supervisor) startKeeper() (*link, error) {
 	}
 	keeper := &exec.Cmd{
 		Path: path, Args: []string{keeperName, l.tag}, Dir: "/",
-		// The collector's default floor would let an idle helper grow by 4 MB.
-		Env:        append(os.Environ(), "GOGC=25", "GOMAXPROCS=2"),
+		Env:        append(os.Environ(), "GOMAXPROCS=2"),
 		ExtraFiles: []*os.File{theirs},
 		// Its own session, since some clients kill our whole process group.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

@@ -60,9 +60,20 @@ func processes() []process {
 	return all
 }
 
+// maxStatBytes is more than the fields that we use can take.
+const maxStatBytes = 1024
+
 // statFields returns the fields after the command's name, which may itself hold spaces and brackets.
 func statFields(folder string) []string {
-	stat, _ := os.ReadFile(folder + "/stat")
+	// Each look at a watcher reads this file for every process, and os.ReadFile takes three times the system calls.
+	fd, err := unix.Open(folder+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	var buffer [maxStatBytes]byte
+	length, _ := unix.Read(fd, buffer[:])
+	stat := buffer[:max(0, length)]
 	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 

@@ -3,13 +3,12 @@ package sourcetree
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/mod/modfile"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/disk"
 )
 
@@ -28,9 +27,7 @@ func (t *Tree) isCalled(folder, name string) bool {
 	return slices.Contains(names, name)
 }
 
-var projectName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:name|label)["']?: *["']([^"']+)["']`)
-})
+var projectName = lazy.Regexp(`\b(?:name|label)["']?: *["']([^"']+)["']`)
 
 var projectConfigs = []string{
 	"vitest.config.ts", "vitest.config.js", "vitest.config.mts", "vitest.config.mjs", "vite.config.ts",

@@ -12,22 +12,23 @@ import (
 
 	"github.com/acarl005/stripansi"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
 var (
-	cargoRunningLine = regexp.MustCompile(`^ +Running .+?\.rs \((.*/([^/]+)-[0-9a-f]+)\)\s*$`)
-	cargoCommandLine = regexp.MustCompile("^ +Running `'?([^`]*?/(?:deps|examples)/([^/ ]+)-[0-9a-f]{16})['` ]")
-	cargoDocLine     = regexp.MustCompile(`^ +Doc-tests (\S+)\s*$`)
-	cargoStatusLine  = regexp.MustCompile(`^ +(Compiling|Finished|Running|Doc-tests|Blocking|Downloading|Downloaded) `)
-	libtestBeginLine = regexp.MustCompile(`^running \d+ tests?$`)
-	libtestTestLine  = regexp.MustCompile(`^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (.*)$`)
-	libtestSlowLine  = regexp.MustCompile(`^test (.+) has been running for over`)
-	libtestBlockLine = regexp.MustCompile(`^---- (.+) stdout ----$`)
-	libtestTotalLine = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
-	docTestName      = regexp.MustCompile(`^(.+?) - (.*?) ?\(line \d+\)`)
-	rustPanic        = regexp.MustCompile(`(?m)panicked at (.+?):(\d+):\d+:\n(.*)(?:\n +(left: .*)\n +(right: .*))?`)
-	rustError        = regexp.MustCompile(`(?m)^(?:Error|error(?:\[\w+\])?|note): .*`)
+	cargoRunningLine = lazy.Regexp(`^ +Running .+?\.rs \((.*/([^/]+)-[0-9a-f]+)\)\s*$`)
+	cargoCommandLine = lazy.Regexp("^ +Running `'?([^`]*?/(?:deps|examples)/([^/ ]+)-[0-9a-f]{16})['` ]")
+	cargoDocLine     = lazy.Regexp(`^ +Doc-tests (\S+)\s*$`)
+	cargoStatusLine  = lazy.Regexp(`^ +(Compiling|Finished|Running|Doc-tests|Blocking|Downloading|Downloaded) `)
+	libtestBeginLine = lazy.Regexp(`^running \d+ tests?$`)
+	libtestTestLine  = lazy.Regexp(`^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (.*)$`)
+	libtestSlowLine  = lazy.Regexp(`^test (.+) has been running for over`)
+	libtestBlockLine = lazy.Regexp(`^---- (.+) stdout ----$`)
+	libtestTotalLine = lazy.Regexp(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
+	docTestName      = lazy.Regexp(`^(.+?) - (.*?) ?\(line \d+\)`)
+	rustPanic        = lazy.Regexp(`(?m)panicked at (.+?):(\d+):\d+:\n(.*)(?:\n +(left: .*)\n +(right: .*))?`)
+	rustError        = lazy.Regexp(`(?m)^(?:Error|error(?:\[\w+\])?|note): .*`)
 )
 
 // A cargoBinary is the tests that one line of cargo announces.
@@ -42,14 +43,14 @@ type cargoBinary struct {
 func findCargoBinary(plan wire.Plan, workspace *cargoWorkspace, line string) (cargoBinary, bool) {
 	binary := cargoBinary{plan: plan, workspace: workspace}
 	var crate, executable string
-	for _, pattern := range []*regexp.Regexp{cargoRunningLine, cargoCommandLine} {
+	for _, pattern := range []*regexp.Regexp{cargoRunningLine(), cargoCommandLine()} {
 		match := pattern.FindStringSubmatch(line)
 		if match != nil && !strings.Contains(match[1], "--crate-name") {
 			executable = match[1]
 			crate = match[2]
 		}
 	}
-	doc := cargoDocLine.FindStringSubmatch(line)
+	doc := cargoDocLine().FindStringSubmatch(line)
 	if doc != nil {
 		binary.isDoc = true
 		crate = strings.ReplaceAll(doc[1], "-", "_")
@@ -79,7 +80,7 @@ func (b cargoBinary) identify(test string) (file, name string) {
 
 // splitDocTest takes apart a name such as "src/lib.rs - cart::total (line 5)".
 func splitDocTest(test string) (file, item string) {
-	match := docTestName.FindStringSubmatch(test)
+	match := docTestName().FindStringSubmatch(test)
 	if match == nil {
 		return test, ""
 	}
@@ -124,7 +125,7 @@ func (r *cargoReader) takeLine(raw []byte) {
 			r.beginBinary(binary)
 		}
 	}
-	if !r.isInTests && libtestBeginLine.MatchString(line) {
+	if !r.isInTests && libtestBeginLine().MatchString(line) {
 		r.isInTests = r.binary.target != nil
 		if !r.isInTests {
 			r.send(wire.Event{Kind: wire.Unfinished}) // cargo's configuration has silenced its own lines
@@ -138,10 +139,10 @@ func (r *cargoReader) takeLine(raw []byte) {
 
 func (r *cargoReader) print(raw []byte, line string) {
 	switch {
-	case !r.isInTests && r.isQuiet && cargoStatusLine.MatchString(line):
+	case !r.isInTests && r.isQuiet && cargoStatusLine().MatchString(line):
 	case !r.isInTests && line != "":
 		_, _ = r.stderr.Write(raw)
-	case r.isQuiet && r.block == nil && libtestTestLine.MatchString(line) && !strings.HasSuffix(line, "FAILED"):
+	case r.isQuiet && r.block == nil && libtestTestLine().MatchString(line) && !strings.HasSuffix(line, "FAILED"):
 	default:
 		_, _ = r.stdout.Write(raw)
 	}
@@ -157,8 +158,8 @@ func (r *cargoReader) beginBinary(binary cargoBinary) {
 }
 
 func (r *cargoReader) takeTestLine(line string) {
-	totals := libtestTotalLine.FindStringSubmatch(line)
-	heading := libtestBlockLine.FindStringSubmatch(line)
+	totals := libtestTotalLine().FindStringSubmatch(line)
+	heading := libtestBlockLine().FindStringSubmatch(line)
 	switch {
 	// The totals come after the list of names, which ends the last block. Any before it are a test's own output.
 	case totals != nil && r.block == nil:
@@ -175,8 +176,8 @@ func (r *cargoReader) takeTestLine(line string) {
 }
 
 func (r *cargoReader) takeOutcomeLine(line string) {
-	slow := libtestSlowLine.FindStringSubmatch(line)
-	ended := libtestTestLine.FindStringSubmatch(line)
+	slow := libtestSlowLine().FindStringSubmatch(line)
+	ended := libtestTestLine().FindStringSubmatch(line)
 	switch {
 	case slow != nil:
 		file, name := r.binary.identify(slow[1])
@@ -274,8 +275,8 @@ func (r *cargoReader) end(exitCode int) {
 
 // explainRustFailure returns a failure with the message and the place of its panic, whose path is from root.
 func explainRustFailure(output, root string) wire.Event {
-	failure := wire.Event{Outcome: wire.Failed, Detail: output, Message: rustError.FindString(output)}
-	match := rustPanic.FindStringSubmatch(output)
+	failure := wire.Event{Outcome: wire.Failed, Detail: output, Message: rustError().FindString(output)}
+	match := rustPanic().FindStringSubmatch(output)
 	if match == nil {
 		return failure
 	}

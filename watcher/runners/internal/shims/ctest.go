@@ -4,21 +4,21 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/acarl005/stripansi"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
 var (
-	ctestListLine  = regexp.MustCompile(`(?m)^ *Test +#(\d+): (.*?)(?: \(Disabled\))?$`)
-	ctestStartLine = regexp.MustCompile(`^ +Start +\d+: (.*?)(?: +\(run \d+/\d+\))?$`)
-	ctestEndLine   = regexp.MustCompile(`^ *(?:\d+/\d+ +)?Test +#\d+: (.*) \.* *(?:\*\*\*|  )(\w.*?) +[\d.]+ sec$`)
-	ctestTotalLine = regexp.MustCompile(`^\d+% tests passed`)
-	placeInText    = regexp.MustCompile(`(?m)/.*:\d+.*$`)
+	ctestListLine  = lazy.Regexp(`(?m)^ *Test +#(\d+): (.*?)(?: \(Disabled\))?$`)
+	ctestStartLine = lazy.Regexp(`^ +Start +\d+: (.*?)(?: +\(run \d+/\d+\))?$`)
+	ctestEndLine   = lazy.Regexp(`^ *(?:\d+/\d+ +)?Test +#\d+: (.*) \.* *(?:\*\*\*|  )(\w.*?) +[\d.]+ sec$`)
+	ctestTotalLine = lazy.Regexp(`^\d+% tests passed`)
+	placeInText    = lazy.Regexp(`(?m)/.*:\d+.*$`)
 )
 
 // steerCtest reads ctest's line for each test. A test has no file of its own, so its id has the project's top one.
@@ -90,7 +90,7 @@ func chooseCtests(c *call, file string) ([]string, bool) {
 	}
 	wanted := wire.NewSet(c.plan.Wanted)
 	var numbers []string
-	for _, match := range ctestListLine.FindAllStringSubmatch(string(printed), -1) {
+	for _, match := range ctestListLine().FindAllStringSubmatch(string(printed), -1) {
 		if wanted.Selects(file, match[2]) {
 			numbers = append(numbers, match[1])
 		}
@@ -109,8 +109,8 @@ type ctestReader struct {
 
 func (r *ctestReader) takeLine(raw []byte) {
 	line := stripansi.Strip(strings.TrimRight(string(raw), "\r\n"))
-	started := ctestStartLine.FindStringSubmatch(line)
-	ended := ctestEndLine.FindStringSubmatch(line)
+	started := ctestStartLine().FindStringSubmatch(line)
+	ended := ctestEndLine().FindStringSubmatch(line)
 	switch {
 	case started != nil:
 		r.flush()
@@ -118,7 +118,7 @@ func (r *ctestReader) takeLine(raw []byte) {
 	case ended != nil:
 		r.flush()
 		r.endTest(strings.TrimRight(ended[1], " ."), ended[2])
-	case ctestTotalLine.MatchString(line):
+	case ctestTotalLine().MatchString(line):
 		r.flush()
 		r.hasTotals = true
 	case r.failure != nil:
@@ -148,7 +148,7 @@ func (r *ctestReader) flush() {
 		return
 	}
 	r.failure.Detail = r.output.String()
-	r.failure.Stack = strings.Join(placeInText.FindAllString(r.failure.Detail, -1), "\n")
+	r.failure.Stack = strings.Join(placeInText().FindAllString(r.failure.Detail, -1), "\n")
 	r.send(*r.failure)
 	r.failure = nil
 }

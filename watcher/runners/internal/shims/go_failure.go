@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
 var (
-	goLogCall      = regexp.MustCompile(`\.Logf?\(`)
-	goTestifyError = regexp.MustCompile(`(?m)^\s+Error:\s+(\S.*)`)
+	goLogCall      = lazy.Regexp(`\.Logf?\(`)
+	goTestifyError = lazy.Regexp(`(?m)^\s+Error:\s+(\S.*)`)
 )
 
 // explainGoFailure fills in a failure's message and place from what its test printed.
 // It reports whether it found an error, and not only logs.
 func explainGoFailure(failure *wire.Event, output, dir string) bool {
 	failure.Detail = output
-	crash := goCrashLine.FindStringIndex(output)
+	crash := goCrashLine().FindStringIndex(output)
 	if crash != nil {
 		failure.Message, _, _ = strings.Cut(output[crash[0]:crash[1]], " [recovered")
 		failure.Stack = output[crash[1]:]
@@ -35,7 +35,7 @@ func explainGoFailure(failure *wire.Event, output, dir string) bool {
 	rest := output
 	for line := range strings.Lines(output) {
 		rest = rest[len(line):]
-		match := goLogLine.FindStringSubmatch(line)
+		match := goLogLine().FindStringSubmatch(line)
 		if match == nil {
 			continue
 		}
@@ -46,7 +46,7 @@ func explainGoFailure(failure *wire.Event, output, dir string) bool {
 		failure.Stack = file + ":" + match[2]
 		failure.Message = cmp.Or(match[3], goMessageBelow(rest))
 		// Logs and errors look alike, so only the source tells them apart.
-		if !goLogCall.MatchString(sourceLine(sources, file, match[2])) {
+		if !goLogCall().MatchString(sourceLine(sources, file, match[2])) {
 			return true
 		}
 	}
@@ -58,7 +58,7 @@ func explainGoFailure(failure *wire.Event, output, dir string) bool {
 
 // goMessageBelow returns the message of an error whose first line is empty, as testify's is.
 func goMessageBelow(text string) string {
-	match := goTestifyError.FindStringSubmatch(text)
+	match := goTestifyError().FindStringSubmatch(text)
 	if match != nil {
 		return match[1]
 	}

@@ -6,10 +6,10 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
@@ -209,29 +209,29 @@ func (r *goReader) startTest(run *goPackageRun, name string) {
 }
 
 var (
-	goFrameLine  = regexp.MustCompile(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) `)
-	goHeaderLine = regexp.MustCompile(`^\s*--- (PASS|FAIL|SKIP): .* \(\d+\.\d+s\)\n`)
-	goLogLine    = regexp.MustCompile(`^ {4,}(\S.*?\.go):(\d+): ?(.*)`)
-	goCrashLine  = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+	goFrameLine  = lazy.Regexp(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) `)
+	goHeaderLine = lazy.Regexp(`^\s*--- (PASS|FAIL|SKIP): .* \(\d+\.\d+s\)\n`)
+	goLogLine    = lazy.Regexp(`^ {4,}(\S.*?\.go):(\d+): ?(.*)`)
+	goCrashLine  = lazy.Regexp(`(?m)^(panic|fatal error): .*`)
 )
 
 func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, event goEvent) {
 	output := event.Output
-	if strings.HasPrefix(output, "=== ") && goFrameLine.MatchString(output) {
+	if strings.HasPrefix(output, "=== ") && goFrameLine().MatchString(output) {
 		if r.style == goVerbose {
 			run.text.Add(output)
 			run.speaker = event.Test
 		}
 		return
 	}
-	if strings.Contains(output, "--- ") && goHeaderLine.MatchString(output) {
+	if strings.Contains(output, "--- ") && goHeaderLine().MatchString(output) {
 		test.header = strings.TrimLeft(output, " ")
 		return
 	}
 	test.output.Add(output)
 	if !test.isMidLine {
 		continuesLog := test.isInLog && strings.HasPrefix(output, "        ")
-		test.isInLog = continuesLog || (strings.HasPrefix(output, "    ") && goLogLine.MatchString(output))
+		test.isInLog = continuesLog || (strings.HasPrefix(output, "    ") && goLogLine().MatchString(output))
 		run.hasCrashed = run.hasCrashed || strings.HasPrefix(output, "panic: ")
 	}
 	test.isMidLine = !strings.HasSuffix(output, "\n")
@@ -286,7 +286,7 @@ func (r *goReader) sendUnexplained(run *goPackageRun, output string) {
 	if run.unexplained == nil {
 		return
 	}
-	crash := goCrashLine.FindStringIndex(output)
+	crash := goCrashLine().FindStringIndex(output)
 	if crash != nil {
 		explainGoFailure(run.unexplained, run.unexplained.Detail+output[crash[0]:], run.listed.Dir)
 	}
@@ -350,7 +350,7 @@ func (r *goReader) explainPackage(run *goPackageRun, event goEvent) {
 	crash := ""
 	for _, test := range run.tests {
 		output := test.output.String()
-		start := goCrashLine.FindStringIndex(output)
+		start := goCrashLine().FindStringIndex(output)
 		if start != nil {
 			crash = output[start[0]:]
 		}
@@ -362,7 +362,7 @@ func (r *goReader) explainPackage(run *goPackageRun, event goEvent) {
 			continue
 		}
 		output := test.output.String()
-		if !goCrashLine.MatchString(output) {
+		if !goCrashLine().MatchString(output) {
 			output += crash
 		}
 		failure := run.eventFor(wire.Test, name)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
@@ -59,7 +60,7 @@ func listGoPackages(c *call, command goTest) ([]*goPackage, error) {
 	return packages, nil
 }
 
-var goTestFunction = regexp.MustCompile(`(?m)^func\s+((?:Test|Example|Fuzz)[\pL\pN_]*)\s*\(`)
+var goTestFunction = lazy.Regexp(`(?m)^func\s+((?:Test|Example|Fuzz)[\pL\pN_]*)\s*\(`)
 
 // tests returns the file of each test function, which go's own report does not name.
 func (p *goPackage) tests() map[string]string {
@@ -69,7 +70,7 @@ func (p *goPackage) tests() map[string]string {
 	p.files = map[string]string{}
 	for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
 		source, _ := os.ReadFile(filepath.Join(p.Dir, name))
-		for _, match := range goTestFunction.FindAllSubmatch(source, -1) {
+		for _, match := range goTestFunction().FindAllSubmatch(source, -1) {
 			p.files[string(match[1])] = path.Join(p.folder, name)
 		}
 	}
@@ -230,7 +231,7 @@ func newGoSelection(plan wire.Plan, command goTest) *goSelection {
 	s := &goSelection{wanted: wire.NewSet(plan.Wanted), names: map[string][]string{}}
 	for _, value := range plan.Wanted {
 		file, name := wire.Split(value)
-		if goFunctionName.MatchString(name) || (name != "" && mentionsSubtest(filepath.Join(plan.Root, file), name)) {
+		if goFunctionName().MatchString(name) || (name != "" && mentionsSubtest(filepath.Join(plan.Root, file), name)) {
 			s.names[file] = append(s.names[file], name)
 		}
 	}
@@ -268,7 +269,7 @@ func (s *goSelection) patternFor(p *goPackage) (string, bool) {
 	return pattern, pattern != ""
 }
 
-var goFunctionName = regexp.MustCompile(`^(Test|Example|Fuzz)`)
+var goFunctionName = lazy.Regexp(`^(Test|Example|Fuzz)`)
 
 // mentionsSubtest reports whether a file may have a subtest of some name. Looking for it runs all of the file's
 // functions, which a mistyped name is not worth.
@@ -288,7 +289,7 @@ func (s *goSelection) patternsFor(function, file string) []string {
 	var patterns []string
 	for _, name := range s.names[file] {
 		// A subtest's own name may be under any function of the file.
-		if !goFunctionName.MatchString(name) {
+		if !goFunctionName().MatchString(name) {
 			name = function + wire.AfterSuite + name
 		}
 		parts := strings.Split(name, wire.AfterSuite)

@@ -10,10 +10,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
@@ -28,12 +28,12 @@ type junitTest struct {
 
 var (
 	// jvmSource takes the class from a path such as core/src/test/java/shop/CartTest.java.
-	jvmSource = regexp.MustCompile(`(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.(?:java|kt|groovy|scala)$`)
+	jvmSource = lazy.Regexp(`(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.(?:java|kt|groovy|scala)$`)
 	// jvmName is a name that cannot be taken for a pattern, or for more than one.
-	jvmName = regexp.MustCompile(`^[\pL\pN_$][\pL\pN_$. -]*$`)
+	jvmName = lazy.Regexp(`^[\pL\pN_$][\pL\pN_$. -]*$`)
 	// jvmTestClass is Maven's rule for which classes of a folder are tests.
-	jvmTestClass = regexp.MustCompile(`(^|\.)Test\w*$|(Test|Tests|TestCase)$`)
-	jvmFrame     = regexp.MustCompile(`at (?:\S*/)?([\w.$]+)\.[^.(]+\(\w+\.\w+:(\d+)\)`)
+	jvmTestClass = lazy.Regexp(`(^|\.)Test\w*$|(Test|Tests|TestCase)$`)
+	jvmFrame     = lazy.Regexp(`at (?:\S*/)?([\w.$]+)\.[^.(]+\(\w+\.\w+:(\d+)\)`)
 )
 
 // chooseJunitTests returns the wanted tests, and whether it could tell them. Nothing says which tests a changed file
@@ -47,13 +47,13 @@ func chooseJunitTests(plan wire.Plan) ([]junitTest, bool) {
 		}
 		start := filepath.Join(plan.Root, file)
 		_ = filepath.WalkDir(start, func(found string, entry fs.DirEntry, err error) error {
-			match := jvmSource.FindStringSubmatch(found)
+			match := jvmSource().FindStringSubmatch(found)
 			if err != nil || match == nil {
 				return skipIfForeign(entry)
 			}
 			test := junitTestFor(strings.ReplaceAll(match[1], "/", "."), name)
-			isNamed := found == start || jvmTestClass.MatchString(test.class)
-			if isNamed && jvmName.MatchString(test.class+test.method) {
+			isNamed := found == start || jvmTestClass().MatchString(test.class)
+			if isNamed && jvmName().MatchString(test.class+test.method) {
 				tests = append(tests, test)
 			}
 			return nil
@@ -227,7 +227,7 @@ type jvmModule struct {
 func (m *jvmModule) sourceOf(class string) string {
 	class, _, _ = strings.Cut(class, "$")
 	source, isKnown := m.sources[class]
-	if isKnown || !jvmName.MatchString(class) {
+	if isKnown || !jvmName().MatchString(class) {
 		return source
 	}
 	found, _ := fs.Glob(os.DirFS(m.folder), path.Join("src/*/*", strings.ReplaceAll(class, ".", "/")+".*"))
@@ -261,7 +261,7 @@ func (m *jvmModule) eventFor(test junitCase) wire.Event {
 	// Frames of the JVM and of the test framework say nothing.
 	var detail, stack strings.Builder
 	for line := range strings.Lines(failures[0].Text) {
-		frame := jvmFrame.FindStringSubmatch(line)
+		frame := jvmFrame().FindStringSubmatch(line)
 		if frame != nil && m.sourceOf(frame[1]) != "" {
 			stack.WriteString(m.sourceOf(frame[1]) + ":" + frame[2] + "\n")
 		} else if strings.HasPrefix(line, "\tat ") {

@@ -3,20 +3,20 @@ package shims
 import (
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/acarl005/stripansi"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/runners/internal/wire"
 )
 
 var (
 	// nextestStatusLine is such as "  TRY 2 FAIL [   0.010s] (1/4) cart tax::tests::adds_tax".
-	nextestStatusLine = regexp.MustCompile(
+	nextestStatusLine = lazy.Regexp(
 		`^ {0,11}(TRY \d+ )?([A-Z][A-Z0-9 +/-]*?) \[[^\]]*\] (?:\([^)]*\) )?(\S+) +(\S.*)$`)
-	nextestSummaryLine = regexp.MustCompile(`^ {5}Summary \[`)
+	nextestSummaryLine = lazy.Regexp(`^ {5}Summary \[`)
 	// nextestLevels are the values of --status-level. Each prints what those before it print.
 	nextestLevels = []string{"none", "fail", "retry", "slow", "leak", "pass", "skip", "all"}
 )
@@ -65,14 +65,14 @@ func (r *nextestReader) takeLine(raw []byte) {
 	if strings.Contains(line, "\x1b") {
 		line = stripansi.Strip(line)
 	}
-	match := nextestStatusLine.FindStringSubmatch(line)
+	match := nextestStatusLine().FindStringSubmatch(line)
 	level := "none"
 	switch {
 	case match != nil && r.targets[match[3]] != nil:
 		r.flush()
 		r.current = nil
 		level = r.takeStatus(match[2], match[1] != "", r.targets[match[3]], match[4])
-	case nextestSummaryLine.MatchString(line) || strings.HasPrefix(line, "────"):
+	case nextestSummaryLine().MatchString(line) || strings.HasPrefix(line, "────"):
 		r.flush()
 		r.current = nil
 		r.hasSummary = r.hasSummary || strings.Contains(line, "Summary")
