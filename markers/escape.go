@@ -3,7 +3,6 @@ package markers
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/acarl005/stripansi"
@@ -87,50 +86,55 @@ func (s *stripper) strip(p []byte) []byte {
 	return text
 }
 
-// eachByte, times a byte, is a word that holds that byte eight times.
-const eachByte = 0x0101010101010101
-
 // copyWithoutEscapes copies raw to a slice that is as long, and returns the length of the text.
-//
-// A child waits while this runs, and a coloured log has an escape every few bytes. A call to find each one and
-// another to copy the text between would cost more than reading the log, so this takes a word at a time.
 func copyWithoutEscapes(text, raw []byte) (length int) {
-	const wordSize = 8
-	at := 0
-	for at+3*wordSize <= len(raw) {
-		word := binary.LittleEndian.Uint64(raw[at : at+wordSize])
-		binary.LittleEndian.PutUint64(text[length:length+wordSize], word)
-		others := word ^ (esc * eachByte) // an escape is now a zero
-		escapes := (others - eachByte) &^ others & (0x80 * eachByte)
-		if escapes == 0 {
-			at += wordSize
-			length += wordSize
-			continue
-		}
-		plain := bits.TrailingZeros64(escapes) / 8
-		at += plain
-		length += plain
-		// A colour is "ESC [", some bytes from 0x20 to 0x3f, and "m".
-		parameters := binary.LittleEndian.Uint64(raw[at+2:at+2+wordSize]) ^ (0x20 * eachByte)
-		final := at + 2 + bits.TrailingZeros64(parameters&(0xe0*eachByte))/8
-		if raw[at+1] == '[' && raw[final] == 'm' {
-			at = final + 1
-		} else {
-			skipped, _ := escapeLength(raw[at:])
-			at += skipped
-		}
-	}
-	for at < len(raw) {
-		if raw[at] == esc {
-			skipped, _ := escapeLength(raw[at:])
-			at += skipped
-		} else {
-			text[length] = raw[at]
-			at++
-			length++
-		}
+	for len(raw) > 0 {
+		read, written := copyWithoutColours(text[length:], raw)
+		raw = raw[read:]
+		length += written
+		plain, _, _ := bytes.Cut(raw, []byte{esc})
+		length += copy(text[length:], plain)
+		skipped, _ := escapeLength(raw[len(plain):])
+		raw = raw[len(plain)+skipped:]
 	}
 	return length
+}
+
+// copyWithoutColours is copyWithoutEscapes for the common case. It stops before any other escape, and near the end.
+//
+// A child waits while this runs, and a coloured log has an escape every few bytes. A call to find each one and
+// another to copy the text between would cost as much as reading and storing the log, so this copies whole words.
+func copyWithoutColours(text, raw []byte) (read, written int) {
+	const (
+		wordSize = 8
+		eachByte = 0x0101010101010101
+	)
+	for read+3*wordSize <= len(raw) {
+		window := (*[3 * wordSize]byte)(raw[read:])
+		word := binary.LittleEndian.Uint64(window[:])
+		binary.LittleEndian.PutUint64(text[written:written+wordSize], word)
+		zeroedEscapes := word ^ (esc * eachByte)
+		hasEscape := (zeroedEscapes-eachByte)&^zeroedEscapes&(0x80*eachByte) != 0
+		if !hasEscape {
+			read += wordSize
+			written += wordSize
+			continue
+		}
+		start := 0
+		for start < wordSize-1 && window[start] != esc {
+			start++
+		}
+		final := start + len("\x1b[")
+		for final < len(window)-1 && '0' <= window[final] && window[final] <= ';' {
+			final++
+		}
+		if window[start+1] != '[' || window[final] != 'm' {
+			break
+		}
+		read += final + 1
+		written += start
+	}
+	return read, written
 }
 
 // rawOffset maps an offset in the stripped form of raw back to raw. Escapes just before the character at that
