@@ -138,7 +138,8 @@ func (r *goTestReader) fail(out *output, l line, name string, held heldLogs) {
 		}
 	}
 	out.add(finding{
-		grade: testNameOnly, scope: r.packageScope(out, l), test: name, subject: name, message: testFailed, outputLine: l.number,
+		grade: testNameOnly, scope: r.packageScope(out, l), test: name, subject: name, message: testFailed,
+		outputLine: l.number,
 	})
 }
 

@@ -24,8 +24,10 @@ func readTraceback(out *output, l line) bool {
 	}
 	t.group.accept(&t.trace, l)
 	// unittest names the test above a rule.
-	if name, ok := cutAnyPrefix(out.above(2).text, "FAIL: ", "ERROR: "); ok && strings.HasPrefix(out.above(1).text, "-----") {
-		t.grade, t.test = sure, name
+	name, isTest := cutAnyPrefix(out.above(2).text, "FAIL: ", "ERROR: ")
+	if isTest && strings.HasPrefix(out.above(1).text, "-----") {
+		t.grade = sure
+		t.test = name
 	}
 	return out.begin(t)
 }

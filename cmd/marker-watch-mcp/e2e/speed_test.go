@@ -146,6 +146,26 @@ func BenchmarkEndMarkerToReply(b *testing.B) {
 	})
 }
 
+// The baseline is the time that the program takes to load.
+func BenchmarkStartUpAgainstVersion(b *testing.B) {
+	p := newProject(b, "go.mod", "module m\n", "a.go", "package m\n", "Makefile", "noop: ## Nothing\n\t@:\n")
+	p.sh("git init -q; git add .")
+	for name, arguments := range map[string]string{"checks": "", "make": "Makefile", "watcher": "-- cat"} {
+		b.Run(name, func(b *testing.B) {
+			compare(b, func() time.Duration {
+				began := time.Now()
+				w := p.dial(strings.Fields(arguments)...)
+				w.send(initialize)
+				w.next()
+				took := time.Since(began)
+				_ = w.in.Close()
+				_ = w.server.Wait()
+				return took
+			}, func() time.Duration { return timed(func() { p.run("--version") }) })
+		})
+	}
+}
+
 func BenchmarkNoOpTargetAgainstMake(b *testing.B) {
 	p := newProject(b, "Makefile", "noop: ## Nothing\n\t@:\n")
 	w := p.dial()

@@ -196,15 +196,20 @@ func TestSeveralToolsInOneCommand(t *testing.T) {
 			then("echo 'export const n = 2;' >packages/a/index.ts", "passed"),
 		}}
 	}
+	labelledJest := func(watcher ...string) story {
+		files := append(slices.Clone(packages), "packages/a/a.test.js", "test('a', () => {});\n",
+			"packages/a/package.json", `{"name":"a","scripts":{"dev":"jest --watchAll --no-watchman"},"jest":{"transform":{}}}`)
+		return story{needs: watcher[0], files: files, watcher: append([]string{"--"}, watcher...), steps: []storyStep{
+			{script: `echo "test('b', () => { throw new Error('boom'); });" >>packages/a/a.test.js`, want: "failed", shows: "boom"},
+			then(`echo "test('c', () => {});" >packages/a/a.test.js`, "passed"),
+		}}
+	}
 	tellAll(t, map[string]story{
-		"concurrently": twoCompilers("concurrently", "", "concurrently", "tsc -w -p packages/a", "tsc -w -p packages/b"),
-		"turbo":        twoCompilers("turbo", "", "turbo", "run", "dev", "--no-daemon"),
-		"pnpm":         twoCompilers("pnpm", "echo {} >package.json; rm node_modules", "pnpm", "-r", "run", "dev"),
-		"jest behind a label": {
-			needs: "concurrently", watcher: []string{"--", "concurrently", "-n", "test", "jest --watchAll --no-watchman"},
-			files: []string{"package.json", `{"jest":{"transform":{}}}`, "a.test.js", "test('a', () => {});\n"},
-			steps: []storyStep{then(`echo "test('b', () => { throw new Error(); });" >>a.test.js`, "failed stale")},
-		},
+		"concurrently":             twoCompilers("concurrently", "", "concurrently", "tsc -w -p packages/a", "tsc -w -p packages/b"),
+		"turbo":                    twoCompilers("turbo", "", "turbo", "run", "dev", "--no-daemon"),
+		"pnpm":                     twoCompilers("pnpm", "echo {} >package.json; rm node_modules", "pnpm", "-r", "run", "dev"),
+		"jest behind concurrently": labelledJest("concurrently", "-n", "test", "npm run dev -w a"),
+		"jest behind turbo":        labelledJest("turbo", "run", "dev", "--no-daemon", "--filter=a"),
 	})
 }
 
