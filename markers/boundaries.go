@@ -68,6 +68,7 @@ type boundaries struct {
 	lastEnd      time.Time
 	firstOutput  time.Time // of the first text since the last boundary
 	firstTrigger time.Time // of the last announcesEdit line in the first burst since the last boundary
+	timedStart   time.Time // of the unannounced build, by a timesBuild line since the last boundary
 	startNoticed time.Time // of a start marker in the unfinished line
 }
 
@@ -187,7 +188,7 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 
 // readOtherLine handles the lines that neither start nor end a build by themselves.
 func (b *boundaries) readOtherLine(text, raw []byte) {
-	found := b.tool.find(afterEveryRun|showsActivity|announcesEdit|nextLineRepeats|idleText|resumes, text, raw)
+	found := b.tool.find(afterEveryRun|showsActivity|announcesEdit|nextLineRepeats|idleText|resumes|timesBuild, text, raw)
 	switch {
 	case found == nil:
 	case found.role&afterEveryRun != 0:
@@ -204,6 +205,10 @@ func (b *boundaries) readOtherLine(text, raw []byte) {
 		b.finishBuild()
 		b.beginUnannounced(0)
 	case b.open:
+	case found.role&timesBuild != 0:
+		if duration, err := time.ParseDuration(found.group("seconds", text) + "s"); err == nil {
+			b.timedStart = b.now.Add(-duration)
+		}
 	case found.role&announcesEdit != 0 && (b.firstTrigger.IsZero() || b.now.Sub(b.firstTrigger) < b.tool.debounce):
 		b.firstTrigger = b.now
 	}
@@ -244,8 +249,14 @@ func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 	if !b.firstOutput.IsZero() {
 		span.Start = b.firstOutput
 	}
-	if !b.anyBegun && printedDuration == 0 {
-		span.Start, span.StartKnown = b.processStart, true
+	switch {
+	case !b.anyBegun && printedDuration == 0:
+		span.Start = b.processStart
+		span.StartKnown = true
+	case !b.timedStart.IsZero():
+		span.Start = earlier(span.Start, b.timedStart)
+		span.StartKnown = true
+		span.ReadsFrom = span.Start
 	}
 	b.begin(span, true)
 	b.backdate(printedDuration)
@@ -262,6 +273,7 @@ func (b *boundaries) begin(span Span, keepPrior bool) {
 	b.endedBeforeFooter, b.resumed = false, false
 	b.bundles.current, b.bundles.failedNow = "", false
 	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
+	b.timedStart = time.Time{}
 	b.sink.Begin(span, keepPrior)
 }
 

@@ -83,6 +83,19 @@ func TestStartIsDatedByItsTextNotItsNewline(t *testing.T) {
 	}
 }
 
+func TestJestOnAPipeIsDatedByTheTimeThatItPrints(t *testing.T) {
+	const summary = "Tests:       1 passed, 1 total\nTime:        1.25 s, estimated 2 s\nRan all test suites.\n"
+	f := newFeed(t, Config{}).wait(2 * time.Second).send(summary)
+	f.wait(9 * time.Second).send("PASS a.test.js\n").wait(time.Second).send(summary)
+	if first := f.builds[0]; !first.ReadsFrom.Equal(epoch) {
+		t.Errorf("the first build read from %v after the start", first.ReadsFrom.Sub(epoch))
+	}
+	second := f.builds[1]
+	if got := second.ReadsFrom.Sub(epoch); got != 10750*time.Millisecond || !second.StartKnown {
+		t.Errorf("the second build read from %v, and its start is known: %t", got, second.StartKnown)
+	}
+}
+
 func TestMarkersAreFoundAnywhereInAVeryLongLine(t *testing.T) {
 	rules := newFeed(t, Config{}).rules
 	for _, edge := range []int{maxBatch, maxLine - lineOverlap, maxLine, 2*maxLine - lineOverlap} {

@@ -170,6 +170,8 @@ const (
 	resumes
 	// endsResumed closes a build that has resumed.
 	endsResumed
+	// timesBuild marks a line whose group "seconds" says how long the build has run. It dates one that had no start line.
+	timesBuild
 	// coloured has the pattern matched against the line with its escapes.
 	coloured
 )

@@ -113,6 +113,8 @@ var presets = []*Preset{
 			{hintsAtTool | ends, `No tests found, exiting with code`},
 			{fails, `^Test Suites: .*\d+ failed`},
 			{fails, `^Jest: .*threshold`},
+			// On a pipe, as behind concurrently, jest prints no start line. Its clock starts before it loads any test.
+			{timesBuild, `^Time:        (?P<seconds>[\d.]+) s`},
 			{passes, `^Test Suites: (\d+ skipped, )?\d+ passed, `},
 			{identifiesTool | ends | idleText, `^Watch Usage`}, // the only end under --silent
 			{idleText, `^ › Press `},

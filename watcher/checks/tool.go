@@ -177,9 +177,16 @@ func (f toolFacts) deafUntil(change inputs.Change) time.Time {
 	return last.End.Add(deafAfterBuild)
 }
 
+// renewalHelps is true for a tool with state only if nothing else can make up for an edit that it dropped, as for
+// jest behind a task runner, which takes no keys.
+func (f toolFacts) renewalHelps() bool {
+	isLastResort := f.behavior.DropsEdits && f.behavior.RerunKeys == "" && !f.all.hasRun && len(f.missed) > 0
+	return f.behavior.Memory == nil || isLastResort
+}
+
 func (f toolFacts) needsRenewal() bool {
 	mayRenew := f.all.progress.renewals < maxRenewals && f.all.renewals.Due().IsZero() && !f.all.question.Passive
-	if f.behavior.Memory != nil || !mayRenew {
+	if !f.renewalHelps() || !mayRenew {
 		return false
 	}
 	files, _ := f.overtaken()
@@ -192,7 +199,7 @@ func (f toolFacts) renew() decision {
 }
 
 func (f toolFacts) awaitsRenewal() bool {
-	return f.behavior.Memory == nil && !f.all.renewals.Due().IsZero()
+	return f.renewalHelps() && !f.all.renewals.Due().IsZero()
 }
 
 // isBuilding is true even if the last build is sure, since the next may answer a change that we cannot
@@ -213,7 +220,7 @@ func (f toolFacts) waitForKeys() decision { return decision{action: wait, until:
 
 // window is how long a build may take to show. For a tool that prints no start line, it has to hold a whole build.
 func (f toolFacts) window() time.Duration {
-	if f.newest != nil && f.newest.Preset.StartsSilently(false) && !f.all.hasOwnWindow {
+	if f.newest != nil && f.newest.StartLine == "" && !f.all.hasOwnWindow {
 		return f.behavior.TriggerWindow + f.newest.End.Sub(f.newest.Start)
 	}
 	return f.behavior.TriggerWindow

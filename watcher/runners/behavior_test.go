@@ -231,6 +231,7 @@ func TestFailuresOfOtherKinds(t *testing.T) {
 			if len(failures) > 0 {
 				expectIn(t, "message", failures[0].Message, c.message)
 			}
+			expect(t, "a stack shows jest's reporter", strings.Contains(got.output, "jest.cjs"), false)
 			expect(t, "counts", got.Counts, c.counts)
 			expect(t, "unfinished", slices.Compact(slices.Sorted(slices.Values(got.Unfinished))), c.unfinished)
 			expect(t, "complete and failed", got.Complete && got.exitCode != 0, true)

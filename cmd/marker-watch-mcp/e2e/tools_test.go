@@ -202,6 +202,9 @@ func TestSeveralToolsInOneCommand(t *testing.T) {
 		return story{needs: watcher[0], files: files, watcher: append([]string{"--"}, watcher...), steps: []storyStep{
 			{script: `echo "test('b', () => { throw new Error('boom'); });" >>packages/a/a.test.js`, want: "failed", shows: "boom"},
 			then(`echo "test('c', () => {});" >packages/a/a.test.js`, "passed"),
+			// jest drops the second edit, which the test itself makes during its run.
+			{script: `echo "test('d', () => require('fs').writeFileSync(__filename, 'dropped()'));" >packages/a/a.test.js
+				until grep -q ^dropped packages/a/a.test.js; do sleep 0.05; done`, want: "failed", shows: "dropped is not defined"},
 		}}
 	}
 	tellAll(t, map[string]story{

@@ -184,16 +184,15 @@ function steerFiles(loaded) {
   jestArgs = told.args;
   delete process.env[RUN_VARIABLE];
   session.restoreEnvironment();
-  loaded.exports = async function (globalConfig, config, environment, runtime, testPath, ...rest) {
+  // This does not await, since jest would then print it as a frame of each failure's stack.
+  loaded.exports = function (globalConfig, config, environment, runtime, testPath, ...rest) {
     const reporter = new FileReporter(run, session.fromRoot(testPath), selection, environment);
     const stopCapturing = session.captureOutput(reporter.output);
-    try {
-      const result = await runFile(globalConfig, config, environment, runtime, testPath, ...rest);
+    const report = (result) => {
       run.guard(() => reporter.end(result))();
       return result;
-    } finally {
-      stopCapturing();
-    }
+    };
+    return runFile(globalConfig, config, environment, runtime, testPath, ...rest).then(report).finally(stopCapturing);
   };
 }
 
