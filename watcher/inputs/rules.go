@@ -125,18 +125,28 @@ type repository struct {
 
 // readRepository asks git only if the index has changed.
 func readRepository(ctx context.Context, dir string, old *repository) *repository {
+	next := &repository{dir: dir}
 	if old == nil {
-		old = locateRepository(ctx, dir)
+		// A watcher's start waits for the first look, so git's two answers come side by side.
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		asking.Go(func() { next.excludes = excludesOf(ctx, dir) })
+		next.index = git.IndexPath(dir)
+	} else {
+		next.excludes = old.excludes
+		next.index = old.index
 	}
-	stamp, _ := disk.StampOf(old.index)
-	if stamp == old.stamp {
+	next.stamp, _ = disk.StampOf(next.index)
+	if old != nil && next.stamp == old.stamp {
 		return old
 	}
-	next := &repository{dir: dir, index: old.index, excludes: old.excludes, stamp: stamp}
+	if old == nil && next.stamp == (disk.Stamp{}) {
+		return next // nothing has been added yet
+	}
 	listed, err := git.Output(ctx, dir, "ls-files", "-z", "--cached")
 	if err != nil {
 		next.unlisted = true
-		next.sum = sumStamp(stamp)
+		next.sum = sumStamp(next.stamp)
 		return next
 	}
 	next.tracked = strings.Split(listed, "\x00")
@@ -145,23 +155,13 @@ func readRepository(ctx context.Context, dir string, old *repository) *repositor
 	return next
 }
 
-// locateRepository asks its questions side by side, since a watcher's start waits for them.
-func locateRepository(ctx context.Context, dir string) *repository {
-	var asking sync.WaitGroup
-	defer asking.Wait()
-	ask := func(answer *string, fallback string, arguments ...string) {
-		asking.Go(func() {
-			printed, _ := git.Output(ctx, dir, arguments...)
-			*answer = absolute(dir, cmp.Or(strings.TrimSuffix(printed, "\n"), fallback))
-		})
-	}
+// excludesOf returns the user's ignore file and the repository's.
+func excludesOf(ctx context.Context, dir string) []string {
+	printed, _ := git.Output(ctx, dir, "config", "--path", "core.excludesFile")
 	home, _ := os.UserHomeDir()
 	settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	found := &repository{dir: dir, excludes: make([]string, 2)}
-	ask(&found.index, ".git/index", "rev-parse", "--git-path", "index")
-	ask(&found.excludes[0], filepath.Join(settings, "git", "ignore"), "config", "--path", "core.excludesFile")
-	ask(&found.excludes[1], ".git/info/exclude", "rev-parse", "--git-path", "info/exclude")
-	return found
+	users := cmp.Or(strings.TrimSuffix(printed, "\n"), filepath.Join(settings, "git", "ignore"))
+	return []string{absolute(dir, users), absolute(dir, filepath.Join(git.CommonFolder(dir), "info", "exclude"))}
 }
 
 // isUnlisted reports whether git refused to say what it tracks, as it does in another owner's checkout.
