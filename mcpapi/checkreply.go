@@ -10,7 +10,6 @@ import (
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/mcpapi/internal/tool"
 	"marker-watch-mcp/results"
-	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/discover"

@@ -182,3 +182,13 @@ func TestFormatsBesideTheirLookalikes(t *testing.T) {
 		expect(t, name, find(c.output).Report(false), c.want...)
 	}
 }
+
+func TestAnotherSpecOfOneTestIsAnotherProblem(t *testing.T) {
+	spec := func(name string) Diagnostic {
+		return Diagnostic{Severity: Error, TestID: "a_test.go::TestShop", Test: name}
+	}
+	got := Unmatched([]Diagnostic{spec("ships"), spec("adds")}, []Diagnostic{spec("adds")})
+	if want := []bool{true, false}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -8,6 +8,9 @@ type problem struct {
 	file, test, code, message string
 }
 
+// A reportedTest has a name beside its id, since the specs of a suite inside one test share that id.
+type reportedTest struct{ id, name string }
+
 var position = pattern(`\d+:\d+|:\d+|line \d+`)
 
 func problemOf(d Diagnostic) problem {
@@ -23,14 +26,14 @@ func problemOf(d Diagnostic) problem {
 // line still matches. Each of others matches once, so a second copy is unmatched.
 // Two ids of tests decide by themselves. A watcher's text gives none, and is matched by file and name.
 func Unmatched(some, others []Diagnostic) []bool {
-	ids := map[string]int{}
+	ids := map[reportedTest]int{}
 	withID := map[problem]int{}
 	withoutID := map[problem]int{}
 	for _, other := range others {
 		if other.TestID == "" {
 			withoutID[problemOf(other)]++
 		} else {
-			ids[other.TestID]++
+			ids[reportedTest{other.TestID, other.Test}]++
 			withID[problemOf(other)]++
 		}
 	}
@@ -40,7 +43,7 @@ func Unmatched(some, others []Diagnostic) []bool {
 		if d.TestID == "" {
 			unmatched[i] = !takeOne(withoutID, p) && !takeOne(withID, p)
 		} else {
-			unmatched[i] = !takeOne(ids, d.TestID) && !takeOne(withoutID, p)
+			unmatched[i] = !takeOne(ids, reportedTest{d.TestID, d.Test}) && !takeOne(withoutID, p)
 		}
 	}
 	return unmatched
