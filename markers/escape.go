@@ -86,6 +86,15 @@ func (s *stripper) strip(p []byte) []byte {
 	return text
 }
 
+const (
+	wordSize = 8
+	// eachByte, times a byte, is a word that holds that byte eight times.
+	eachByte = 0x0101010101010101
+)
+
+// hasByteBelow reports whether any of a word's eight bytes is less than a limit of at most 128.
+func hasByteBelow(word, limit uint64) bool { return (word-limit*eachByte)&^word&(0x80*eachByte) != 0 }
+
 // copyWithoutEscapes copies raw to a slice that is as long, and returns the length of the text.
 func copyWithoutEscapes(text, raw []byte) (length int) {
 	for len(raw) > 0 {
@@ -105,16 +114,11 @@ func copyWithoutEscapes(text, raw []byte) (length int) {
 // A child waits while this runs, and a coloured log has an escape every few bytes. A call to find each one and
 // another to copy the text between would cost as much as reading and storing the log, so this copies whole words.
 func copyWithoutColours(text, raw []byte) (read, written int) {
-	const (
-		wordSize = 8
-		eachByte = 0x0101010101010101
-	)
 	for read+3*wordSize <= len(raw) {
 		window := (*[3 * wordSize]byte)(raw[read:])
 		word := binary.LittleEndian.Uint64(window[:])
 		binary.LittleEndian.PutUint64(text[written:written+wordSize], word)
-		zeroedEscapes := word ^ (esc * eachByte)
-		hasEscape := (zeroedEscapes-eachByte)&^zeroedEscapes&(0x80*eachByte) != 0
+		hasEscape := hasByteBelow(word^(esc*eachByte), 1)
 		if !hasEscape {
 			read += wordSize
 			written += wordSize

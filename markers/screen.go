@@ -2,6 +2,7 @@ package markers
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 	"slices"
 	"unicode/utf8"
@@ -55,6 +56,7 @@ func (s *Screen) Write(p []byte) (int, error) {
 		s.incomplete = nil
 	}
 	for len(p) > 0 {
+		p = p[s.appendColoured(p):]
 		length, complete := s.step(p)
 		if !complete {
 			s.incomplete = bytes.Clone(p[length:])
@@ -76,6 +78,37 @@ func (s *Screen) Rest() []byte {
 		last--
 	}
 	return bytes.Join(s.rows[:last+1], []byte{'\n'})
+}
+
+// appendColoured takes the usual case in one loop: text and colours at the end of a row. It returns how much of p it
+// took, and leaves at least a byte for step.
+func (s *Screen) appendColoured(p []byte) (taken int) {
+	row := s.rows[s.row]
+	if s.offset != len(row) || s.padding > 0 {
+		return 0
+	}
+	for {
+		end := taken + textLength(p[taken:])
+		if end+len("\x1b[m") >= len(p) || len(row)+end-taken > maxRow {
+			break
+		}
+		row = append(row, p[taken:end]...)
+		taken = end
+		if p[end] != esc || p[end+1] != '[' {
+			break
+		}
+		final := end + len("\x1b[")
+		for final < min(len(p), end+maxEscape)-2 && '0' <= p[final] && p[final] <= ';' {
+			final++
+		}
+		if p[final] != 'm' {
+			break
+		}
+		taken = final + 1
+	}
+	s.rows[s.row] = row
+	s.offset = len(row)
+	return taken
 }
 
 // step applies the run of text, control or escape that opens p.
@@ -111,6 +144,11 @@ func (s *Screen) step(p []byte) (length int, complete bool) {
 // textLength counts the bytes before the first control character other than a tab.
 func textLength(p []byte) int {
 	at := 0
+	for ; at+wordSize <= len(p); at += wordSize {
+		if hasByteBelow(binary.LittleEndian.Uint64(p[at:]), ' ') {
+			break
+		}
+	}
 	for at < len(p) && (p[at] >= ' ' || p[at] == '\t') {
 		at++
 	}

@@ -56,7 +56,7 @@ func (r *colonReader) readPlaced(out *output, l line) bool {
 		}
 		return beginDetail(out, found, l)
 	}
-	if l.level == infoLevel {
+	if out.level == infoLevel {
 		return false
 	}
 	isFile := hasExtension(p.file) && !strings.Contains(p.file, " ") && !isHostName(p.file)

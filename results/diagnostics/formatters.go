@@ -23,7 +23,7 @@ func (r *formatterReader) readHeading(_ *output, l line) bool {
 func (r *formatterReader) readFile(out *output, l line) bool {
 	file := ""
 	switch {
-	case r.isChecking && l.level == warningLevel:
+	case r.isChecking && out.level == warningLevel:
 		file = l.text
 	case r.inTimedList:
 		file = r.timedFile(l)

@@ -6,7 +6,7 @@ import "strings"
 // report lists such a finding only if the file exists. Except for a stack, guess returns false, so that later
 // formats can still look back at the line.
 func guess(out *output, l line) bool {
-	if l.level == infoLevel || strings.HasPrefix(l.text, "✓") || strings.IndexByte(l.text, '.') < 0 {
+	if out.level == infoLevel || strings.HasPrefix(l.text, "✓") || strings.IndexByte(l.text, '.') < 0 {
 		return false
 	}
 	if l.indent == 0 && !strings.Contains(l.text, " ") && isBareFile(l.text) {
@@ -36,7 +36,7 @@ func guess(out *output, l line) bool {
 	if inOnePiece && strings.Trim(after, ":)] ") == "" && len(strings.Fields(before)) <= 1 {
 		addFailureAbove(out, &found) // a place by itself belongs to the lines above
 	}
-	if l.level == warningLevel {
+	if out.level == warningLevel {
 		found.addMessageLine("warning:")
 	}
 	found.addMessageLine(l.text)

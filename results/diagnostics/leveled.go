@@ -15,11 +15,11 @@ var prettierError = pattern(`^(?P<file>[^:]+\.\w+): (?P<message>\w*Error: .+) \(
 
 // readLeveled reads a line whose log level is its severity, as Maven, sbt, Checkstyle and prettier print them.
 func readLeveled(out *output, l line) bool {
-	if !l.level.isProblem() || !strings.Contains(l.text, ":") {
+	if !out.level.isProblem() || !strings.Contains(l.text, ":") {
 		return false
 	}
 	found := finding{grade: likely, outputLine: l.number}
-	if l.level == errorLevel && found.fillFrom(prettierError(), l.text) {
+	if out.level == errorLevel && found.fillFrom(prettierError(), l.text) {
 		return out.add(found)
 	}
 	_, hasOwnSeverity := compilerError(l)
@@ -28,14 +28,14 @@ func readLeveled(out *output, l line) bool {
 	}
 	isSurelyPath := strings.Contains(found.file, "/") && !strings.Contains(found.file, " ")
 	switch {
-	case found.line == 0 && (l.level == warningLevel || !isSurelyPath):
+	case found.line == 0 && (out.level == warningLevel || !isSurelyPath):
 		return false
 	case found.line == 0:
 		found.grade = placeAndText
-	case l.level == warningLevel && found.column == 0 && !isJVMSource(found.file): // a logger's
+	case out.level == warningLevel && found.column == 0 && !isJVMSource(found.file): // a logger's
 		guess(out, l)
 		return true
-	case l.level == warningLevel || found.grade == warning:
+	case out.level == warningLevel || found.grade == warning:
 		found.grade = warning
 	case isJVMSource(found.file):
 		found.grade = sure
@@ -47,11 +47,11 @@ func readLeveled(out *output, l line) bool {
 
 // readKotlin reads kotlinc under Gradle, whose levels are "e: " and "w: ".
 func readKotlin(out *output, l line) bool {
-	l.level = errorLevel
+	out.level = errorLevel
 	if l.text[0] == 'w' {
-		l.level = warningLevel
+		out.level = warningLevel
 	}
-	return readLeveled(out, l.with(l.text[len("e: "):])) || guess(out, l)
+	return readLeveled(out, l.with(l.text[len("e: "):]))
 }
 
 func isJVMSource(file string) bool {

@@ -8,7 +8,6 @@ const tabWidth = 8
 type line struct {
 	text           string
 	indent, number int
-	level          level
 }
 
 // A level is the "[ERROR] " or "[warn] " that Maven, sbt and loggers put before a line.

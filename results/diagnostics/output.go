@@ -13,6 +13,8 @@ type output struct {
 	found *collection
 	// scope is where the current line was printed from.
 	scope *scope
+	// level is the current line's log level.
+	level level
 	// shownTest is the failed test whose output a runner is quoting, or "".
 	shownTest string
 

@@ -89,12 +89,12 @@ func (t *task) taskFor(mark label) *task {
 func (t *task) read(text string, number int) {
 	out := &t.out
 	logged, rest := cutLevel(text)
+	out.level = logged
 	l := newLine(t.readers.ctest.withoutTestNumber(rest), number)
 	if l.text != "" && !out.found.failed {
 		out.found.failed = isFailureSummary(l)
 	}
 	l = t.readers.node.withoutTAPComment(l)
-	l.level = logged
 	accepted := t.patterns.read(out, l, text) || out.offerToOpenBlock(l) || t.readers.read(out, l)
 	out.remember(l, accepted)
 }

@@ -57,8 +57,8 @@ type testListReader struct {
 var failureList = pattern(`^(?:Failures:|There w\w+ \d+ (?:error|failure)s?:)$`)
 
 // readHeading reads the line above numbered tests, which says whether they failed.
-func (r *testListReader) readHeading(_ *output, l line) bool {
-	r.listsFailures = l.level == noLevel && failureList().MatchString(l.text)
+func (r *testListReader) readHeading(out *output, l line) bool {
+	r.listsFailures = out.level == noLevel && failureList().MatchString(l.text)
 	return false
 }
 
