@@ -57,11 +57,10 @@ func (r *ctestReader) readCommand(out *output, rest string) bool {
 	return true
 }
 
+func (r *ctestReader) isVerbose() bool { return r.verboseFrom > 0 }
+
 // withoutTestNumber takes off the "1: " that ctest -V puts before a test's output.
-func (r *ctestReader) withoutTestNumber(text string) string {
-	if r.verboseFrom == 0 {
-		return text
-	}
+func withoutTestNumber(text string) string {
 	if _, rest, numbered := cutNumber(text); numbered && strings.HasPrefix(rest, ": ") {
 		return rest[len(": "):]
 	}
@@ -92,7 +91,7 @@ func (r *ctestReader) readLine(out *output, l line) bool {
 	r.shown = ctestCase{}
 	if m != nil && m[2] != "Passed" && !containsAny(m[2], "Skipped", "Disabled") {
 		r.shown = ctestCase{m[1], m[2], out.linesRead, l.number}
-		if r.verboseFrom > 0 && out.last.at >= r.verboseFrom && out.last.grade <= likely {
+		if r.isVerbose() && out.last.at >= r.verboseFrom && out.last.grade <= likely {
 			out.found.markExplained(out.scope, m[1]) // its output came before this line
 		}
 	}

@@ -138,8 +138,15 @@ func (r *readers) read(out *output, l line) bool {
 			return true
 		}
 	}
-	return r.formatters.readFile(out, l) || readLeveled(out, l) || r.goTests.readLog(out, l) ||
-		r.colons.read(out, l) || guess(out, l)
+	switch {
+	case r.formatters.isUnderHeading() && r.formatters.readFile(out, l):
+	case out.level.isProblem() && readLeveled(out, l):
+	case r.goTests.isInTest() && r.goTests.readLog(out, l):
+	case r.colons.read(out, l):
+	default:
+		return guess(out, l)
+	}
+	return true
 }
 
 // readNumbered reads the lines that start with a number, by the sign after it.

@@ -20,6 +20,8 @@ func (r *formatterReader) readHeading(_ *output, l line) bool {
 	return true
 }
 
+func (r *formatterReader) isUnderHeading() bool { return r.isChecking || r.inList }
+
 func (r *formatterReader) readFile(out *output, l line) bool {
 	file := ""
 	switch {

@@ -184,10 +184,12 @@ func (t *goTests) hold(log *goLog) {
 	t.heldCount++
 }
 
+func (r *goTestReader) isInTest() bool { return r.tests.current != "" }
+
 // readLog reads the indented "file.go:line: text" of t.Log and t.Error.
 func (r *goTestReader) readLog(out *output, l line) bool {
 	tests := &r.tests
-	if tests.current == "" || l.indent == 0 {
+	if l.indent == 0 {
 		return false
 	}
 	p, rest, _ := cutPlace(l.text)

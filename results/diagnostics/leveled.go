@@ -15,7 +15,7 @@ var prettierError = pattern(`^(?P<file>[^:]+\.\w+): (?P<message>\w*Error: .+) \(
 
 // readLeveled reads a line whose log level is its severity, as Maven, sbt, Checkstyle and prettier print them.
 func readLeveled(out *output, l line) bool {
-	if !out.level.isProblem() || !strings.Contains(l.text, ":") {
+	if !strings.Contains(l.text, ":") {
 		return false
 	}
 	found := finding{grade: likely, outputLine: l.number}

@@ -47,12 +47,9 @@ func newLine(text string, number int) line {
 	return line{text: text[start:end], indent: indent, number: number}
 }
 
-// cutLevel removes a log level, or a clock or a counter such as "[3/8] ".
+// cutLevel removes a log level, or a clock or a counter such as "[3/8] ", from text that starts with a bracket.
 func cutLevel(text string) (level, string) {
 	const longest = len("[00:00:00.000]")
-	if text == "" || text[0] != '[' {
-		return noLevel, text
-	}
 	end := strings.IndexByte(text[:min(len(text), longest)], ']')
 	if end < len("[x") {
 		return noLevel, text

@@ -68,8 +68,8 @@ func (r *nodeReader) readTAP(out *output, l line) bool {
 }
 
 // withoutTAPComment uncovers what a test file printed, which TAP turns into comments.
-func (r *nodeReader) withoutTAPComment(l line) line {
-	if r.inTAP && l.indent == 0 && strings.HasPrefix(l.text, "#") {
+func withoutTAPComment(l line) line {
+	if l.indent == 0 && strings.HasPrefix(l.text, "#") {
 		return newLine(strings.TrimPrefix(l.text[1:], " "), l.number)
 	}
 	return l

@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"path"
 	"slices"
+	"strings"
 )
 
 const (
@@ -88,14 +89,23 @@ func (t *task) taskFor(mark label) *task {
 // read takes a line that has no label left.
 func (t *task) read(text string, number int) {
 	out := &t.out
-	logged, rest := cutLevel(text)
-	out.level = logged
-	l := newLine(t.readers.ctest.withoutTestNumber(rest), number)
+	out.level = noLevel
+	rest := text
+	if strings.HasPrefix(text, "[") {
+		out.level, rest = cutLevel(text)
+	}
+	if t.readers.ctest.isVerbose() {
+		rest = withoutTestNumber(rest)
+	}
+	l := newLine(rest, number)
 	if l.text != "" && !out.found.failed {
 		out.found.failed = isFailureSummary(l)
 	}
-	l = t.readers.node.withoutTAPComment(l)
-	accepted := t.patterns.read(out, l, text) || out.offerToOpenBlock(l) || t.readers.read(out, l)
+	if t.readers.node.inTAP {
+		l = withoutTAPComment(l)
+	}
+	isOwnFormat := len(t.patterns.patterns) > 0 && t.patterns.read(out, l, text)
+	accepted := isOwnFormat || out.offerToOpenBlock(l) || t.readers.read(out, l)
 	out.remember(l, accepted)
 }
 
