@@ -23,6 +23,7 @@ func FuzzServe(f *testing.F) {
 		"", "{", "[]", "null", `{"id":{}}`, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":7}`,
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"count":3,"words":["a"]},"_meta":{"progressToken":1}}}`,
 		`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`,
+		`[{"jsonrpc":"2.0","id":1,"method":"ping"},7,{"jsonrpc":"2.0","id":1,"method":"ping"},{"method":"notifications/initialized"}]`,
 		`{"jsonrpc":"2.0","id":"a","method":"resources/read","params":{"uri":"x"}}`,
 	} {
 		f.Add(seed)

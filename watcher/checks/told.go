@@ -95,7 +95,9 @@ func (c *conversation) explainOnce(answer *Answer) {
 	}
 	c.explained = explained
 	answer.NotChecked = slices.Concat(first, rest)
-	lacksBaseline := slices.ContainsFunc(answer.Results, func(r Result) bool { return r.Verdict == Failed && !r.hasBaseline })
+	lacksBaseline := slices.ContainsFunc(answer.Results, func(r Result) bool {
+		return r.Verdict == Failed && !r.hasBaseline
+	})
 	answer.MayBeOld = lacksBaseline && !c.knowsOfNoBaseline
 	c.knowsOfNoBaseline = c.knowsOfNoBaseline || lacksBaseline
 }
