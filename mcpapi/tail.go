@@ -25,8 +25,12 @@ func (r *CheckReply) addTail(answer checks.Answer) error {
 		if result.Verdict != answer.Worst.Verdict || result.Verdict == checks.Passed {
 			continue
 		}
-		if result.Unfinished || result.Build == nil {
+		isOld := answer.Introduced > 0 && result.HasOnlyOldErrors()
+		if result.Unfinished || result.Build == nil || isOld {
 			continue
+		}
+		if !result.HasOnlyOldErrors() { // an old error explains no new failure
+			result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), isPreexisting)
 		}
 		text, err := result.Build.Output.Text()
 		if err != nil {
@@ -44,8 +48,9 @@ func (r *CheckReply) addTail(answer checks.Answer) error {
 	return nil
 }
 
-func isError(f watcher.Finding) bool      { return f.Severity == diagnostics.Error }
-func isVagueError(f watcher.Finding) bool { return isError(f) && f.Vague }
+func isError(f watcher.Finding) bool       { return f.Severity == diagnostics.Error }
+func isPreexisting(f watcher.Finding) bool { return f.Preexisting }
+func isVagueError(f watcher.Finding) bool  { return isError(f) && f.Vague }
 
 // isExplained reports whether a result's errors say why it failed: each has a real message, one has a place, and
 // one names a test if the output counts tests that failed.

@@ -137,12 +137,12 @@ func keptFromRunning(d definition, result Result, needs []Result) (steps []disco
 	add := func(what, check string) {
 		steps = append(steps, discover.NotChecked{What: what, Why: fmt.Sprintf(why, check)})
 	}
-	failedNeed := slices.IndexFunc(needs, Result.hasOnlyOldErrors)
+	failedNeed := slices.IndexFunc(needs, Result.HasOnlyOldErrors)
 	hasRunner := len(result.report.Runners) > 0
 	switch {
 	case result.Verdict == Skipped && d.spec.Reason == "" && failedNeed >= 0:
 		add(result.Command, needs[failedNeed].Name)
-	case !result.hasOnlyOldErrors() || !result.IsOfRun() || result.Unfinished:
+	case !result.HasOnlyOldErrors() || !result.IsOfRun() || result.Unfinished:
 	case hasRunner && !result.report.Complete, result.crash != "":
 		add("the rest of "+result.Command, result.Name)
 	case hasRunner:
@@ -159,4 +159,5 @@ func keptFromRunning(d definition, result Result, needs []Result) (steps []disco
 
 func isOfTest(finding watcher.Finding) bool { return finding.Test != "" }
 
-func (r Result) hasOnlyOldErrors() bool { return r.Verdict == Failed && r.introduced == 0 }
+// HasOnlyOldErrors reports whether the check failed, and the baseline excuses all of that.
+func (r Result) HasOnlyOldErrors() bool { return r.Verdict == Failed && r.introduced == 0 }

@@ -50,8 +50,8 @@ func TestACrashBesideAnOldErrorIsIntroduced(t *testing.T) {
 			p.write("ending.sh", "exit 1")
 			p.write(projectFile, "checks.c = { run = 'sh check.sh; . ./ending.sh', timeout = '3s' }")
 			s := p.session("s").begin()
-			p.write("ending.sh", ending)
-			s.stop().sendsBack(t, want)
+			p.write("ending.sh", "echo last words; "+ending)
+			s.stop().sendsBack(t, want, "last words")
 		})
 	}
 }
