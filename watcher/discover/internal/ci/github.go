@@ -1,0 +1,270 @@
+package ci
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// events are the runs that count. A job or a step counts if its condition may hold in one of them.
+var events = []scope{
+	{"github.event_name": "pull_request", "github.ref": "refs/pull/1/merge", "github.ref_type": "branch"},
+	{"github.event_name": "push", "github.ref": "refs/heads/main", "github.ref_type": "branch"},
+	{"github.event_name": "push", "github.ref": "refs/heads/master", "github.ref_type": "branch"},
+}
+
+// A frame is what a part of a workflow inherits.
+type frame struct {
+	file  string
+	depth int
+	scope scope
+	// events are those that start the workflow.
+	events []scope
+	env    map[string]string
+	// dir and shell are the defaults for a script.
+	dir, shell string
+	mayFail    bool
+	// isOtherWork marks a workflow whose name says that it is not for checks.
+	isOtherWork bool
+}
+
+func (s scope) with(more map[string]string) scope {
+	joined := maps.Clone(s)
+	maps.Copy(joined, more)
+	return joined
+}
+
+func (s scope) isTrue(v value) bool { return s.fillIn(v.text) == "true" }
+
+func (s scope) systemOf(job value) string {
+	labels := append(job.at("runs-on").names(), job.at("runs-on", "labels").names()...)
+	if job.has("uses") {
+		// The workflow that is called gets its runner as an input.
+		for _, input := range job.at("with").fields {
+			if strings.Contains(input.text, "matrix.") {
+				labels = append(labels, input.text)
+			}
+		}
+	}
+	return systemOf(s.fillIn(strings.Join(labels, " ")))
+}
+
+func (f frame) allows(part value) bool {
+	condition := part.at("if").text
+	return condition == "" || slices.ContainsFunc(f.events, func(event scope) bool {
+		return f.scope.with(event).mayHold(condition)
+	})
+}
+
+// enter adds the variables and defaults of a workflow, a job or a step.
+func (f frame) enter(part value) frame {
+	outer := f.scope
+	f.scope = maps.Clone(f.scope)
+	f.env = maps.Clone(f.env)
+	for name, v := range part.at("env").fields {
+		f.env[name] = outer.fillIn(v.text)
+		f.scope["env."+strings.ToLower(name)] = f.env[name]
+	}
+	f.dir = cmp.Or(part.at("working-directory").text, part.at("defaults", "run", "working-directory").text, f.dir)
+	f.shell = cmp.Or(part.at("shell").text, part.at("defaults", "run", "shell").text, f.shell)
+	f.mayFail = f.mayFail || f.scope.isTrue(part.at("continue-on-error"))
+	return f
+}
+
+// call returns the frame of an action or a workflow that is used with some inputs.
+func (f frame) call(file string, declared, given value) frame {
+	outer := f.scope
+	f.scope = maps.Clone(f.scope)
+	maps.DeleteFunc(f.scope, func(name, _ string) bool { return strings.HasPrefix(name, "inputs.") })
+	for name, input := range declared.fields {
+		f.scope["inputs."+strings.ToLower(name)] = outer.fillIn(input.at("default").text)
+	}
+	for name, input := range given.fields {
+		f.scope["inputs."+strings.ToLower(name)] = outer.fillIn(input.text)
+	}
+	f.file = file
+	f.depth++
+	f.dir = ""
+	f.shell = ""
+	return f
+}
+
+func (r *reader) readWorkflows() {
+	dir := filepath.Join(r.top, ".github/workflows")
+	names := slices.DeleteFunc(r.view.List(dir), func(name string) bool {
+		ending := strings.ToLower(filepath.Ext(name))
+		return ending != ".yml" && ending != ".yaml"
+	})
+	if len(names) > maxFiles {
+		r.problem(dir, fmt.Errorf("only the first %d workflows are read", maxFiles))
+		names = names[:maxFiles]
+	}
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		workflow := r.load(path)
+		if workflow == nil {
+			continue
+		}
+		started := slices.DeleteFunc(slices.Clone(events), func(event scope) bool {
+			return !startsOn(workflow.at("on"), event["github.event_name"])
+		})
+		if len(started) > 0 {
+			r.readWorkflow(*workflow, frame{
+				file: path, events: started, env: map[string]string{},
+				scope:       started[0].with(scope{"github.workspace": r.top}),
+				isOtherWork: isOtherWork(name + " " + workflow.at("name").text),
+			})
+		}
+	}
+}
+
+// startsOn reports whether a workflow runs for new commits, and not only for tags or labels.
+func startsOn(triggers value, event string) bool {
+	if event == "pull_request" && slices.Contains(triggers.names(), "merge_group") {
+		return true
+	}
+	filter := triggers.at(event)
+	isForTags := (filter.has("tags") || filter.has("tags-ignore")) &&
+		!filter.has("branches") && !filter.has("branches-ignore")
+	isForCommits := !filter.has("types") || slices.Contains(filter.at("types").names(), "synchronize")
+	return slices.Contains(triggers.names(), event) && !isForTags && isForCommits
+}
+
+func (r *reader) readWorkflow(workflow value, f frame) {
+	jobs := workflow.at("jobs")
+	if jobs.fields == nil {
+		r.problem(f.file, errors.New("it has no table of jobs"))
+	}
+	f = f.enter(workflow)
+	for _, id := range jobs.keys() {
+		job := jobs.at(id)
+		name := id + " " + embedded().ReplaceAllString(job.at("name").text, "")
+		isDelivery := (f.isOtherWork || job.has("environment")) && !PromisesCheck(name)
+		if isOtherWork(name) || isDelivery || !f.allows(job) {
+			continue
+		}
+		for _, c := range r.choose(job, f.scope) {
+			if !r.mayGoOn(f.file, f.depth) {
+				return
+			}
+			inner := f
+			inner.scope = f.scope.with(c)
+			inner.scope["runner.os"] = "Linux"
+			if inner.scope.systemOf(job) == "darwin" {
+				inner.scope["runner.os"] = "macOS"
+			}
+			r.readJob(name, job, inner.enter(job))
+		}
+	}
+}
+
+func (r *reader) readJob(name string, job value, f frame) {
+	if job.has("uses") {
+		r.readCalledWorkflow(name, job, f)
+		return
+	}
+	read := Job{HasServices: len(job.at("services").fields) > 0}
+	r.readSteps(&read, job.at("steps"), f)
+	if !mendsFiles(read) || PromisesCheck(name) {
+		r.pipeline.Jobs = append(r.pipeline.Jobs, read)
+	}
+}
+
+func (r *reader) readCalledWorkflow(name string, job value, f frame) {
+	uses := job.at("uses")
+	if !strings.HasPrefix(uses.text, "./") {
+		path, _, _ := strings.Cut(uses.text, "@")
+		unread := Reference{Place: Place{File: f.file, Line: uses.line}, Name: path}
+		isListed := slices.ContainsFunc(r.pipeline.Unread, func(other Reference) bool { return other.Name == path })
+		if !isOtherWork(name+" "+filepath.Base(path)) && !isListed {
+			r.pipeline.Unread = append(r.pipeline.Unread, unread)
+		}
+		return
+	}
+	path := filepath.Join(r.top, uses.text)
+	called := r.load(path)
+	if called == nil {
+		return
+	}
+	f = f.call(path, called.at("on", "workflow_call", "inputs"), job.at("with"))
+	f.env = map[string]string{}
+	f.isOtherWork = false
+	maps.DeleteFunc(f.scope, func(name, _ string) bool { return strings.HasPrefix(name, "matrix") })
+	r.readWorkflow(*called, f)
+}
+
+func (r *reader) readSteps(job *Job, steps value, outer frame) {
+	for _, step := range steps.items {
+		if !r.mayGoOn(outer.file, outer.depth) {
+			return
+		}
+		f := outer.enter(step)
+		uses := step.at("uses")
+		switch {
+		case !f.allows(step):
+		case step.has("parallel"):
+			r.readSteps(job, step.at("parallel"), f)
+		case step.has("run"):
+			script := step.at("run")
+			job.Steps = append(job.Steps, r.stepOf(step, f.scope.fillIn(script.text), script.line, f))
+		case strings.HasPrefix(uses.text, "./"):
+			r.readLocalAction(job, step, f)
+		case checksOutAnother(step):
+			return
+		default:
+			r.readAction(job, step, f)
+		}
+	}
+}
+
+// checksOutAnother reports whether a step puts another repository in the project's place.
+func checksOutAnother(step value) bool {
+	repository := step.at("with", "repository").text
+	return strings.HasPrefix(step.at("uses").text, "actions/checkout") && repository != "" &&
+		!strings.Contains(repository, "${{") && !step.at("with").has("path")
+}
+
+func (r *reader) stepOf(step value, script string, line int, f frame) Step {
+	read := Step{
+		Place: Place{File: f.file, Line: line}, Name: step.at("name").text, Script: script,
+		Dir: f.scope.fillIn(f.dir), Env: variablesOf(f.env), MayFail: f.mayFail,
+	}
+	if !filepath.IsAbs(read.Dir) {
+		read.Dir = filepath.Join(r.top, read.Dir)
+	}
+	for name := range step.at("env").fields {
+		read.NeedsSecret = read.NeedsSecret || IsSecret(name, f.env[name])
+	}
+	shell, _, _ := strings.Cut(f.scope.fillIn(f.shell), " ")
+	if shell != "" && !namesAny(shell, "sh bash") {
+		read.OtherShell = shell
+	}
+	return read
+}
+
+// IsSecret reports whether a variable holds a secret, other than one for CI's own caches and reports.
+func IsSecret(name, text string) bool {
+	const ownServices = "github gh codecov coveralls turbo nx sonar npm codspeed deepsource cc"
+	return strings.Contains(text, Secret) && !namesAny(name, ownServices) && name != "NODE_AUTH_TOKEN"
+}
+
+func (r *reader) readLocalAction(job *Job, step value, f frame) {
+	dir := filepath.Join(r.top, step.at("uses").text)
+	for _, name := range []string{"action.yml", "action.yaml"} {
+		path := filepath.Join(dir, name)
+		if !r.view.Exists(path) {
+			continue
+		}
+		action := r.load(path)
+		if action != nil {
+			f = f.call(path, action.at("inputs"), step.at("with"))
+			f.scope["github.action_path"] = dir
+			r.readSteps(job, action.at("runs", "steps"), f)
+		}
+		return
+	}
+}

@@ -1,0 +1,163 @@
+package ci
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxCombinations is GitHub's own limit for a matrix.
+const maxCombinations = 256
+
+// A combination is one entry of a matrix, as expressions name it: "matrix.os", "matrix.target.flags".
+type combination map[string]string
+
+func (c combination) set(name string, v value, s scope) {
+	if v.fields == nil {
+		c[strings.ToLower(name)] = s.fillIn(strings.Join(v.names(), " "))
+	}
+	for key, field := range v.fields {
+		c.set(name+"."+key, field, s)
+	}
+}
+
+func combinationOf(v value, s scope) combination {
+	c := combination{}
+	c.set("matrix", v, s)
+	return c
+}
+
+// agreesWith reports whether no name of another combination has a different value here.
+func (c combination) agreesWith(other combination) bool {
+	for name, text := range other {
+		if own, isSet := c[name]; isSet && own != text {
+			return false
+		}
+	}
+	return true
+}
+
+// combinations expands a matrix, in the order in which GitHub does.
+func combinations(matrix value, s scope) []combination {
+	if matrix.text != "" || matrix.at("include").text != "" {
+		return []combination{{"matrix": Unknown}}
+	}
+	all := []combination{{}}
+	for _, key := range matrix.keys() {
+		if key != "include" && key != "exclude" {
+			all = multiply(all, key, matrix.at(key), s)
+		}
+	}
+	for _, item := range matrix.at("exclude").items {
+		all = slices.DeleteFunc(all, combinationOf(item, s).agreesWith)
+	}
+	var originals []combination
+	for _, c := range all {
+		originals = append(originals, maps.Clone(c))
+	}
+	included := matrix.at("include").items
+	for _, item := range included[:min(len(included), maxCombinations)] {
+		added := combinationOf(item, s)
+		isPlaced := false
+		for i, original := range originals {
+			if len(original) > 0 && original.agreesWith(added) {
+				maps.Copy(all[i], added)
+				isPlaced = true
+			}
+		}
+		if !isPlaced {
+			all = append(all, added)
+		}
+	}
+	if len(all) > 1 && len(all[0]) == 0 {
+		return all[1:]
+	}
+	return all
+}
+
+func multiply(all []combination, key string, choices value, s scope) (product []combination) {
+	for _, c := range all {
+		for _, choice := range choices.list() {
+			if len(product) == maxCombinations {
+				return product
+			}
+			next := maps.Clone(c)
+			next.set("matrix."+key, choice, s)
+			if choices.text != "" {
+				// The list is an expression's.
+				next["matrix."+strings.ToLower(key)] = Unknown
+			}
+			product = append(product, next)
+		}
+	}
+	return product
+}
+
+// systemOf returns the system that a runner's labels name.
+func systemOf(labels string) string {
+	switch {
+	case namesAny(labels, "windows win"):
+		return "windows"
+	case namesAny(labels, "macos osx darwin"):
+		return "darwin"
+	}
+	return "linux"
+}
+
+// taskChoice matches a value of the matrix that is a whole command, or names a script, a target or a session.
+var taskChoice = lazyPattern(`(?m)(?:^|\b(?:run|make|just|task|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
+	`["']?\$\{\{\s*(matrix\.[\w.-]+)`)
+
+// choose returns the first combination for this system, or else for Linux, and the first for each further folder or task.
+func (r *reader) choose(job value, s scope) (chosen []combination) {
+	all := combinations(job.at("strategy", "matrix"), s)
+	all = slices.DeleteFunc(all, func(c combination) bool { return s.with(c).isTrue(job.at("continue-on-error")) })
+	for _, system := range []string{r.system, "linux"} {
+		chosen = slices.DeleteFunc(slices.Clone(all), func(c combination) bool { return s.with(c).systemOf(job) != system })
+		if len(chosen) > 0 {
+			break
+		}
+	}
+	released := slices.DeleteFunc(slices.Clone(chosen), combination.isUnreleased)
+	if len(released) > 0 {
+		chosen = released
+	}
+	var tasks []string
+	for _, step := range job.at("steps").items {
+		for _, match := range taskChoice().FindAllStringSubmatch(step.at("run").text, -1) {
+			tasks = append(tasks, strings.ToLower(match[1]))
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(chosen, func(c combination) bool {
+		work := r.workOf(c, tasks)
+		isRepeated := seen[work]
+		seen[work] = true
+		return isRepeated
+	})
+}
+
+// isUnreleased reports whether a combination is for a tool chain that a user is unlikely to have.
+func (c combination) isUnreleased() bool {
+	return namesAny(strings.Join(slices.Collect(maps.Values(c)), " "), "nightly beta tip gotip canary")
+}
+
+// workOf joins the values of a combination that name a folder of the project or a task.
+func (r *reader) workOf(c combination, tasks []string) (work string) {
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		text := c[name]
+		if slices.Contains(tasks, name) || (filepath.IsLocal(text) && r.isFolderName(text)) {
+			work += text + "\n"
+		}
+	}
+	return work
+}
+
+// isFolderName also looks one level down, as for the `a` of packages/${{ matrix.package }}.
+func (r *reader) isFolderName(name string) bool {
+	return r.view.IsFolder(r.top, name) || slices.ContainsFunc(r.view.List(r.top), func(parent string) bool {
+		return strings.HasSuffix(parent, "/") && parent[0] != '.' && parent != "node_modules/" &&
+			r.view.IsFolder(r.top, parent, name)
+	})
+}

@@ -1,0 +1,52 @@
+package ci
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	checkWords = `test tests testing lint linter linting check checks typecheck verify validate ci unit e2e format
+		fmt style qa`
+	// deliveryWords name work that hands the code on. It may check the code first.
+	deliveryWords = `deploy deployment publish release releases preview pages upload notify comment sync docker image
+		autofix automerge dependabot renovate label labeler labels stale triage greet cd bump`
+	// unlistedWords name work that is never a check of the code, whatever else it is called.
+	unlistedWords = `bench benches benchmark benchmarks codspeed perf fuzz fuzzing cifuzz codeql scorecard scorecards
+		security audit vuln vulncheck vulnerabilities scan sast links link linkcheck commitlint title changelog changeset
+		changesets dco cla`
+	setUpWords = `install installation setup set prepare download cache configure bootstrap init print show display
+		version versions info report reports summary login clean cleanup dependencies deps get determine start wait
+		migrate migrations collectstatic codecov coveralls`
+)
+
+func namesAny(name, list string) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+	return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return slices.Contains(words, word) })
+}
+
+// PromisesCheck reports whether the name of a job, a step or a command says that it checks code.
+func PromisesCheck(name string) bool {
+	return namesAny(name, checkWords) && !namesAny(name, unlistedWords)
+}
+
+// isOtherWork reports whether a name says that a job delivers, measures or scans.
+func isOtherWork(name string) bool {
+	return namesAny(name, unlistedWords+" "+deliveryWords) && !namesAny(name, "test tests lint") &&
+		!PromisesCheck(name)
+}
+
+// IsNoCheck reports whether the name of a step or a command says that it sets up, delivers, measures or scans.
+func IsNoCheck(name string) bool {
+	return isOtherWork(name) || (namesAny(name, setUpWords) && !namesAny(name, checkWords+" build compile"))
+}
+
+// mendsFiles reports whether a job commits what its steps change.
+func mendsFiles(job Job) bool {
+	return slices.ContainsFunc(job.Steps, func(step Step) bool {
+		return strings.Contains(step.Script, "git commit") || strings.Contains(step.Script, "git push")
+	})
+}

@@ -1,0 +1,31 @@
+// Package tasks reads the files of tox, nox and pre-commit. Those tools install things, so they are never
+// run: this gives the commands inside them, as shell text. It knows nothing of what is safe.
+package tasks
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"marker-watch-mcp/watcher/makefile"
+)
+
+// unknown stands in a command for a value that only a run could tell.
+const unknown = makefile.Computed
+
+// A Command is one that a task runs.
+type Command struct {
+	Line string
+	// Dir is from the folder of the task's file.
+	Dir string
+	// Env holds its variables, each as NAME=value.
+	Env []string
+	// IsConditional marks a command that runs only under a condition that is not worked out.
+	IsConditional bool
+}
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
