@@ -102,6 +102,7 @@ type listedCheck struct {
 	Kind   string   `json:"kind,omitempty"`
 	Run    string   `json:"run,omitempty"`
 	Watch  string   `json:"watch,omitempty"`
+	Fix    string   `json:"fix,omitempty"`
 	Dir    string   `json:"dir"`
 	Needs  []string `json:"needs,omitempty"`
 	Env    []string `json:"env,omitempty"`
@@ -149,7 +150,7 @@ func checksAsJSON(root string, listing *discover.Listing) listedProject {
 	for _, spec := range listing.Checks {
 		all.Checks = append(all.Checks, listedCheck{
 			Name: spec.Name, Kind: spec.Kind, Run: spec.Run.Line, Watch: spec.Watch.Line, Dir: cmp.Or(spec.Dir, "."),
-			Needs: spec.Needs, Env: spec.Env, Source: spec.Source, Reason: spec.Reason,
+			Needs: spec.Needs, Env: spec.Env, Source: spec.Source, Reason: spec.Reason, Fix: spec.Fix,
 		})
 	}
 	return all
@@ -162,7 +163,7 @@ func printChecks(root string, listing *discover.Listing) error {
 		fmt.Fprintf(out, "\n%s", printable(spec.Name))
 		for _, field := range [][2]string{
 			{"run", spec.Run.Line}, {"watch", spec.Watch.Line}, {"in", spec.Dir}, {"with", strings.Join(spec.Env, " ")},
-			{"needs", strings.Join(spec.Needs, ", ")}, {"from", spec.Source}, {"skipped", spec.Reason},
+			{"needs", strings.Join(spec.Needs, ", ")}, {"fix", spec.Fix}, {"from", spec.Source}, {"skipped", spec.Reason},
 		} {
 			if field[1] != "" {
 				fmt.Fprintf(out, "\t%s\t%s\n", field[0], printable(strings.Join(strings.Fields(field[1]), " ")))

@@ -11,7 +11,7 @@ import (
 	"marker-watch-mcp/watcher/environ"
 )
 
-// Found is what a project's manifests show.
+// Found is what a project's CI and manifests show.
 type Found struct {
 	Checks     []Spec
 	NotChecked []NotChecked
@@ -23,14 +23,21 @@ type Found struct {
 
 // Find returns the checks of the project at root, an absolute path without symbolic links.
 // It runs nothing of the project's, downloads nothing and writes nothing.
-func Find(root string, env environ.Env) *Found {
-	result := finding.Find(root, env)
+func Find(root string, env environ.Env) *Found { return findBeside(root, env, nil) }
+
+// findBeside is Find for a project file that has some checks of its own. What they run is not found again.
+func findBeside(root string, env environ.Env, own []Spec) *Found {
+	var named []finding.Named
+	for _, spec := range own {
+		named = append(named, finding.Named{Name: spec.Name, Dir: spec.Dir, Line: spec.Run.Line})
+	}
+	result := finding.Find(root, env, named...)
 	found := &Found{Problems: result.Problems, seen: result.Seen}
 	for _, check := range result.Checks {
 		spec := Spec{
 			Name: check.Name, Kind: check.Kind, Run: Shell(check.Run), Dir: check.Dir, Needs: check.Needs,
-			Eager: check.Kind != "test", Env: check.Env, Source: check.Source, Reason: check.Reason,
-			Programs: check.Programs,
+			Eager: check.IsQuick, Env: check.Env, Source: check.Source, Reason: check.Reason,
+			Programs: check.Programs, Fix: check.Fix,
 		}
 		if check.Watch != "" {
 			spec.Watch = Shell(check.Watch)

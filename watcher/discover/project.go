@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -46,7 +47,7 @@ func Checkout(dir string) string {
 // A Listing is a project's checks at one moment.
 type Listing struct {
 	Checks []Spec
-	// FromFile says that they are the project file's.
+	// FromFile says that there is a project file.
 	FromFile bool
 	// Problems name the manifests that could not be read, and whose checks are therefore missing.
 	Problems []string
@@ -104,13 +105,41 @@ func (p *Project) read(text string, exists bool, env environ.Env) (*Listing, *di
 		found := Find(p.Root, env)
 		return &Listing{Checks: found.Checks, NotChecked: found.NotChecked, Problems: found.Problems}, found.seen, nil
 	}
-	checks, err := parseFile([]byte(text))
+	file, err := parseFile([]byte(text))
 	if err != nil {
 		return nil, nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
 	}
 	reader := finding.NewReader(p.Root, env)
-	for i, spec := range checks {
-		checks[i].Programs = reader.Programs(filepath.Join(p.Root, spec.Dir), spec.Run.Line)
+	for i, spec := range file.checks {
+		file.checks[i].Programs = reader.Programs(filepath.Join(p.Root, spec.Dir), spec.Run.Line)
 	}
-	return &Listing{Checks: checks, FromFile: true}, reader.Seen, nil
+	listing := &Listing{Checks: file.checks, FromFile: true}
+	if !file.found {
+		return listing, reader.Seen, nil
+	}
+	found := findBeside(p.Root, env, file.checks)
+	reader.Seen.Track(found.Changed)
+	listing.add(found, file.skip)
+	if err := checkNeeds(listing.Checks); err != nil {
+		return nil, nil, &FileError{filepath.Join(p.Root, FileName), err.Error()}
+	}
+	return listing, reader.Seen, nil
+}
+
+// add puts what was found after the project file's checks, less the steps that the file skips.
+func (l *Listing) add(found *Found, skip []string) {
+	var dropped []string
+	for _, step := range found.NotChecked {
+		if slices.Contains(skip, step.What) {
+			dropped = append(dropped, step.Check)
+		} else {
+			l.NotChecked = append(l.NotChecked, step)
+		}
+	}
+	for _, spec := range found.Checks {
+		if !slices.Contains(dropped, spec.Name) {
+			l.Checks = append(l.Checks, spec)
+		}
+	}
+	l.Problems = found.Problems
 }

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -55,20 +56,37 @@ func hasFile(dir string) bool {
 	return err == nil
 }
 
-// parseFile returns the checks in the file's order. Its error names the line or key, but not the file.
-func parseFile(text []byte) ([]Spec, error) {
+// A projectFile is what the user has written down.
+type projectFile struct {
+	// checks are in the file's order.
+	checks []Spec
+	// found keeps the checks that are found beside them. skip lists the steps that are then not reported.
+	found bool
+	skip  []string
+}
+
+// topKeys says what the keys before the first table take.
+var topKeys = map[string]string{"found": "true or false", "skip": "an array of strings"}
+
+// parseFile reads a project file. Its error names the line or key, but not the file.
+func parseFile(text []byte) (*projectFile, error) {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("is not UTF-8; save it in that encoding")
 	}
 	var file struct {
+		Found  bool             `toml:"found"`
+		Skip   []string         `toml:"skip"`
 		Checks map[string]table `toml:"checks"`
 	}
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file); err != nil {
 		return nil, explain(err, text)
 	}
 	switch count := len(file.Checks); {
-	case count == 0:
-		return nil, errors.New(`has no checks; add a table such as [checks.test] with run = "make test", or remove the file`)
+	case count == 0 && !file.Found:
+		return nil, errors.New(`has no checks; add a table such as [checks.test] with run = "make test", ` +
+			`or found = true, or remove the file`)
+	case len(file.Skip) > maxChecks:
+		return nil, fmt.Errorf("skip has %d steps, and the limit is %d; name your checks instead", len(file.Skip), maxChecks)
 	case count > maxChecks:
 		return nil, fmt.Errorf("has %d checks, and the limit is %d; join some", count, maxChecks)
 	}
@@ -83,7 +101,12 @@ func parseFile(text []byte) ([]Spec, error) {
 		}
 		specs = append(specs, spec)
 	}
-	return specs, checkNeeds(specs)
+	parsed := &projectFile{checks: specs, found: file.Found, skip: file.Skip}
+	if file.Found {
+		// Its checks may need ones that are not found yet.
+		return parsed, nil
+	}
+	return parsed, checkNeeds(specs)
 }
 
 // inOrder sorts names by where their tables begin, which the decoder does not say. It affects only how they are listed.
@@ -105,7 +128,10 @@ func explain(err error, text []byte) error {
 		line, _ := unknown.Errors[0].Position()
 		key := unknown.Errors[0].Key()
 		remedy := "put each check in a table [checks.NAME]"
-		if len(key) > 2 {
+		switch {
+		case topKeys[key[len(key)-1]] != "":
+			remedy = "move it to the top of the file, before the first table"
+		case len(key) > 2:
 			remedy = "a check takes " + strings.Join(slices.Sorted(maps.Keys(keyTypes())), ", ")
 		}
 		return fmt.Errorf("line %d: unknown key %.80s; %s", line, strings.Join(key, "."), remedy)
@@ -117,7 +143,7 @@ func explain(err error, text []byte) error {
 	line, _ := placed.Position()
 	// The text is good TOML if it fits a type that takes anything, and then a value has the wrong type.
 	if key := placed.Key(); toml.Unmarshal(text, &struct{}{}) == nil && len(key) > 0 {
-		wanted := "a table [checks.NAME]"
+		wanted := cmp.Or(topKeys[strings.ToLower(key[0])], "a table [checks.NAME]")
 		if len(key) > 2 {
 			wanted = keyTypes()[strings.ToLower(key[2])]
 		}

@@ -38,7 +38,7 @@ func TestTheFirstFormat(t *testing.T) {
 	}
 	for _, saved := range []string{string(text), "\uFEFF" + strings.ReplaceAll(string(text), "\n", "\r\n")} {
 		read, _, _ := readFile(writeFiles(t, FileName, saved))
-		if got, err := parseFile([]byte(read)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := parseFile([]byte(read)); err != nil || !reflect.DeepEqual(got.checks, want) {
 			t.Errorf("%v\n got %+v\nwant %+v", err, got, want)
 		}
 	}
@@ -79,9 +79,12 @@ func FuzzParseFile(f *testing.F) {
 	text, _ := os.ReadFile("testdata/version-1.toml")
 	f.Add(text)
 	f.Fuzz(func(t *testing.T, text []byte) {
-		specs, err := parseFile(text)
-		for _, spec := range specs {
-			if err == nil && !spec.Run.IsSet() && !spec.Watch.IsSet() {
+		file, err := parseFile(text)
+		if err != nil {
+			return
+		}
+		for _, spec := range file.checks {
+			if !spec.Run.IsSet() && !spec.Watch.IsSet() {
 				t.Errorf("%s has no command", spec.Name)
 			}
 		}

@@ -1,5 +1,5 @@
-// Package discover says which checks a project has: those in its project file, or
-// else those that its manifests show. It reads files, and runs nothing.
+// Package discover says which checks a project has: those in its project file, and
+// those that its CI and its manifests show. It reads files, and runs nothing.
 package discover
 
 import (
@@ -43,9 +43,9 @@ type Spec struct {
 	RerunKeys     string
 	NoPTY         bool
 
-	// Kind is "types", "lint" or "test" for a check that was found.
+	// Kind is "build", "types", "lint" or "test" for a check that was found.
 	Kind string
-	// Source says where the check came from, such as "package.json: scripts.test".
+	// Source says where the check came from, such as ".gitlab-ci.yml:12" or "package.json: scripts.test".
 	Source string
 	// Programs are those that Run is known to start, each by its name on PATH or by its full path.
 	Programs []string

@@ -124,6 +124,10 @@ func (r *reader) readWorkflows() {
 
 // startsOn reports whether a workflow runs for new commits, and not only for tags or labels.
 func startsOn(triggers value, event string) bool {
+	if triggers.line == 0 {
+		// A file that names no event still shows what its jobs need.
+		return true
+	}
 	if event == "pull_request" && slices.Contains(triggers.names(), "merge_group") {
 		return true
 	}

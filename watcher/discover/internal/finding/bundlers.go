@@ -111,16 +111,24 @@ func needsNamedOutput(t *trace, w *work) {
 
 // writesExports judges a tool that writes each file that package.json offers to others.
 func writesExports(t *trace, w *work) {
-	for _, file := range t.sharedSections(w.dir, "exports bin main module types") {
-		if file.path != w.dir+"/package.json" {
+	for _, path := range t.exportsOf(w.dir) {
+		t.writes(w.call, path)
+	}
+}
+
+// exportsOf returns the files that the package in dir offers to others.
+func (f *finder) exportsOf(dir string) (paths []string) {
+	for _, file := range f.sharedSections(dir, "exports bin main module types") {
+		if file.path != dir+"/package.json" {
 			continue
 		}
 		for _, at := range stringOrComment().FindAllStringIndex(file.text, -1) {
 			path := unquote(file.text[at[0]:at[1]])
 			isKey := strings.HasPrefix(strings.TrimSpace(file.text[at[1]:]), ":")
 			if !isKey && path != "./package.json" {
-				t.writes(w.call, path)
+				paths = append(paths, path)
 			}
 		}
 	}
+	return paths
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 func cargo() *ecosystem {
@@ -16,7 +17,9 @@ func cargo() *ecosystem {
 		tools: []tool{
 			{name: "cargo check,cargo build", kind: types, inspect: inspectCargo},
 			{name: "cargo clippy", kind: lint, inspect: inspectCargo},
-			{name: "cargo fmt", kind: lint, needs: "--check"},
+			{name: "cargo fmt", kind: lint, needs: "--check", formats: &formatter{}},
+			{name: "cargo doc", kind: lint, isSlow: true, inspect: inspectCargo},
+			{name: "cargo", follow: followToolchain},
 			{name: "cargo test,cargo nextest run", kind: test, refuses: "--no-run --ignored", env: "INSTA_UPDATE=no",
 				inspect: inspectCargo},
 		},
@@ -61,11 +64,9 @@ func usualCargo(f *finder, dir string) (entries []entry) {
 		entries = append(entries, entry{line: fmt.Sprintf(line, flags), prepare: prepare, source: "Cargo.toml"})
 	}
 	// Clippy is a check only where the project shows that it heeds it.
-	workflows := filepath.Join(f.top, ".github/workflows")
-	names := f.List(workflows)
-	signs := f.text(dir, "Cargo.toml", "Makefile", "justfile", "rust-toolchain.toml", "src/lib.rs", "src/main.rs") +
-		f.text(workflows, names[:min(len(names), maxWorkflows)]...)
-	if f.first(dir, "clippy.toml", ".clippy.toml") == "" && !mentions(signs, "clippy") {
+	signs := f.text(dir, "Cargo.toml", "Makefile", "justfile", "rust-toolchain.toml", "src/lib.rs", "src/main.rs")
+	isHeeded := f.first(dir, "clippy.toml", ".clippy.toml") != "" || mentions(signs, "clippy")
+	if !isHeeded {
 		entries = slices.Delete(entries, 1, 2)
 	}
 	return entries
@@ -92,35 +93,50 @@ func (f *finder) cargoTarget(dir string) string {
 	return filepath.Join(f.cargoRoot(dir), "target")
 }
 
+// followToolchain takes the installed tool chain for a released one that a command names, as in cargo +stable.
+func followToolchain(t *trace, c call) {
+	if len(c.args) < 3 || !strings.HasPrefix(c.args[1], "+") || t.isOtherToolchain(c.dir, c.args[1]) {
+		t.refuseFor(notKnown)
+		return
+	}
+	t.mended = true
+	t.run(c.with(append([]string{"cargo"}, c.args[2:]...)))
+}
+
 func inspectCargo(t *trace, w *work) {
-	workspace := t.cargoAt(w.dir).Workspace
-	leavesMembersOut := workspace != nil && len(workspace.Members) > 0 && t.cargoAt(w.dir).Package != nil
+	dir := w.dir
+	if manifest := flagValue(w.args, "--manifest-path"); manifest != "" {
+		dir = filepath.Dir(resolve(w.dir, manifest))
+		t.coversPart(w, "it is for another crate")
+	}
+	workspace := t.cargoAt(dir).Workspace
+	leavesMembersOut := workspace != nil && len(workspace.Members) > 0 && t.cargoAt(dir).Package != nil
 	switch {
-	case findFlag(w.args, "--manifest-path --target --config") != "":
-		t.refuse("it is for another crate, system or configuration")
+	case findFlag(w.args, "--target --config -Z --artifact-dir --lockfile-path") != "":
+		t.refuse("it is for another system or configuration")
 	case w.kind != test && findFlag(w.args, "-p --package") != "":
-		t.refuse("it covers only a part of the project")
+		t.coversPart(w, "it covers only a part of the project")
 	case hasAny(wordsOf(flagValue(w.args, "--features -F")), otherWords):
 		t.refuse("its features ask for more than unit tests")
-	case w.kind != test && leavesMembersOut && !hasAny(w.args, "--workspace --all"):
+	case w.kind != test && leavesMembersOut && !t.followsCI && !hasAny(w.args, "--workspace --all"):
 		t.add(w, "--workspace")
 	}
-	if t.locksCargo(w.dir) {
+	if t.locksCargo(dir) {
 		if !hasAny(w.args, "--locked --frozen") {
 			t.add(w, "--locked")
 		}
-		if !t.Exists(t.cargoRoot(w.dir), "Cargo.lock") {
+		if !t.Exists(t.cargoRoot(dir), "Cargo.lock") {
 			t.require("there is no Cargo.lock, and a run would add one: run `cargo generate-lockfile`")
 		}
 	}
 	own, _ := w.env.Lookup("CARGO_TARGET_DIR")
-	t.writes(w.call, cmp.Or(flagValue(w.args, "--target-dir"), own, t.cargoTarget(w.dir)))
+	t.writes(w.call, cmp.Or(flagValue(w.args, "--target-dir"), own, t.cargoTarget(dir)))
 }
 
 func locateCargo(f *finder, c call) location {
 	// RUSTUP_AUTO_INSTALL keeps rustup from downloading the tool chain that a project pins.
 	found := location{command: "cargo", env: []string{"RUSTUP_AUTO_INSTALL=0"}, missing: f.notOnPath("cargo")}
-	if found.missing == "" && inList("clippy fmt nextest", c.args[1]) {
+	if found.missing == "" && len(c.args) > 1 && inList("clippy fmt nextest", c.args[1]) {
 		found.missing = f.notOnPath("cargo-" + c.args[1])
 	}
 	return found

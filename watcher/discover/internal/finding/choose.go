@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // An entry is a command that may be a check.
@@ -21,6 +22,14 @@ type entry struct {
 	prepare string
 	// missing says what must be done before the command can run.
 	missing string
+
+	// The rest is for one of CI's commands. given holds the variables that its line does not set.
+	inCI  bool
+	given environ.Env
+	// isCompound marks shell syntax that is never taken whole, and isSetUp a step whose name promises no check.
+	isCompound, isSetUp bool
+	// isEnforced says that its job fails if it changes a file.
+	isEnforced bool
 }
 
 // A candidate is an entry, or a command inside one, that is safe to run.
@@ -39,7 +48,14 @@ type candidate struct {
 	givesWay bool
 	// declined says why an entry was not taken, where that lies in no step.
 	declined cause
+	// isCovered marks one of CI's commands that other checks contain. replacedBy is set if it had been chosen.
+	isCovered  bool
+	replacedBy *candidate
+	// reads holds the builds that come before it in a job.
+	reads []*candidate
 }
+
+var namedApart = cause{text: "its tests are named as ones that need more than the files"}
 
 // The tiers, from the first choice to the last.
 type tier int
@@ -92,13 +108,13 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 		switch {
 		case c.name == "" && (isDelegated || c.widensTests()):
 			whole.givesWay = true
-		case c.repeatsWork(isMember):
+		case c.repeatsWork(isMember) || slices.ContainsFunc(c.works, c.isUnenforced):
 		case c.tier == narrow && slices.ContainsFunc(c.works, namesApartTests):
-			whole.declined = cause{text: "its tests are named as ones that need more than the files"}
+			whole.declined = namedApart
 		case c.name != "" && c.goesBeyondMainTest():
 			whole.declined = cause{text: "it may run tests that the entry named test leaves out"}
 		case c.does(test) && !c.isUnitTest() && c.usesService():
-			whole.declined = cause{text: "its tests need a browser, a container or a service"}
+			whole.declined = testsNeedService
 		default:
 			f.chosen = append(f.chosen, c)
 		}
@@ -113,6 +129,9 @@ func (c *candidate) repeatsWork(isMember bool) bool {
 	})
 	hasSibling := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.dir == c.dir })
 	return slices.ContainsFunc(c.works, func(w work) bool {
+		if c.isReplacedByCI(w) {
+			return true
+		}
 		if !c.isDone(w, isStandIn, isMember) {
 			return false
 		}
@@ -173,11 +192,7 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 			part.tier = buildsFirst
 		}
 	}
-	partsCanRun := slices.ContainsFunc(parts, func(part *candidate) bool { return part.trace.missing == "" })
-	// A flag that turns off a cache can be given only to a command that stands alone.
-	hidesCache := c.calls > 1 && slices.ContainsFunc(c.works, func(w work) bool { return w.uncached != nil })
-	prefersParts := isBuild || hidesCache || (c.trace.missing != "" && partsCanRun && c.name != "")
-	if !c.isSafe() || (prefersParts && len(parts) > 0) {
+	if !c.isSafe() || ((isBuild || c.prefersParts(parts)) && len(parts) > 0) {
 		return parts
 	}
 	for _, part := range parts {
@@ -186,12 +201,21 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 	return append([]*candidate{c}, parts...)
 }
 
+// prefersParts reports whether the commands inside a safe entry serve better than it does.
+func (c *candidate) prefersParts(parts []*candidate) bool {
+	partsCanRun := slices.ContainsFunc(parts, func(part *candidate) bool { return part.trace.missing == "" })
+	// A flag that turns off a cache can be given only to a command that stands alone.
+	hidesCache := c.calls > 1 && slices.ContainsFunc(c.works, func(w work) bool { return w.uncached != nil })
+	return hidesCache || (c.trace.missing != "" && partsCanRun && c.name != "")
+}
+
 // parts returns the commands inside an entry, mended where need be. The calls of one tool in one folder stay together.
 func (c *candidate) parts() (parts []*candidate) {
 	var seen []work
 	for _, w := range c.works {
 		isElsewhere := w.dir != c.dir && !c.lends(w)
-		if w.tool.lastResort || w.needsRunner || isElsewhere || slices.ContainsFunc(seen, w.isLike) {
+		// A part of a build would leave the products half made.
+		if w.tool.lastResort || w.kind == build || w.needsRunner || isElsewhere || slices.ContainsFunc(seen, w.isLike) {
 			continue
 		}
 		seen = append(seen, w)
@@ -202,6 +226,7 @@ func (c *candidate) parts() (parts []*candidate) {
 			}
 		}
 		part := &candidate{entry: c.entry, dir: w.dir, rank: c.rank, whole: c}
+		part.given = nil
 		part.line = strings.Join(lines, " && ")
 		// A line is shown and saved.
 		if !c.mayShow(part.line) {
@@ -234,18 +259,30 @@ func (c *candidate) buildsFor(w work) (lines []string) {
 // A workspace's package is left to its own entries.
 func (c *candidate) lends(w work) bool {
 	members := w.tool.ecosystem.members
-	return disk.Contains(c.root, w.dir) && !c.isBeside(w.dir) &&
+	return disk.Contains(c.root, w.dir) && (c.inCI || !c.isBeside(w.dir)) &&
 		(members == nil || !slices.Contains(members(c.finder, c.dir), w.dir))
 }
 
 func (w work) isLike(other work) bool { return w.tool.same == other.tool.same && w.dir == other.dir }
 
 // lineOf spells a work as a command of its own.
-func (t *trace) lineOf(w work) (line string) {
-	for _, variable := range w.env {
-		name, value, _ := strings.Cut(variable, "=")
-		line += name + "=" + Quote(value) + " "
+func (t *trace) lineOf(w work) string {
+	if w.tool.formats != nil && w.tool.formats.onlyLists {
+		return "! " + t.commandOf(w) + listerEnd
 	}
+	return t.commandOf(w)
+}
+
+func spellVariables(env environ.Env) (text string) {
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		text += name + "=" + Quote(value) + " "
+	}
+	return text
+}
+
+func (t *trace) commandOf(w work) string {
+	line := spellVariables(w.env)
 	if w.byPath != "" {
 		return line + Quote(w.byPath) + t.spell(w.args[1:])
 	}
@@ -265,6 +302,8 @@ func (c *candidate) kind() string {
 	switch {
 	case c.does(test):
 		return test
+	case c.isBuild():
+		return build
 	case c.does(lint):
 		return lint
 	}

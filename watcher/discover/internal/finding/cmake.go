@@ -13,7 +13,7 @@ func cmake() *ecosystem {
 		tools: []tool{
 			{name: "cmake --build", kind: types, same: "cc", refuses: "--target -t --preset", builds: true,
 				writes: []output{{flags: "--build"}}, inspect: inspectCMakeLists},
-			{name: "cmake -S", builds: true, writes: []output{{flags: "-B", usual: "."}},
+			{name: "cmake -S,cmake -B", builds: true, writes: []output{{flags: "-B", usual: "."}},
 				refuses: "--preset", inspect: inspectCMakeLists},
 			{name: "ctest", kind: test, needs: "--no-tests=error", refuses: "-D -S -T -M -N --dashboard --preset", builds: true,
 				writes:  []output{{flags: "--test-dir", usual: "Testing"}, {flags: "-O --output-log --output-junit"}},
@@ -42,12 +42,18 @@ func usualCMake(f *finder, dir string) []entry {
 			folder = "build"
 		}
 	}
-	build := "cmake -S . -B " + folder + f.testOptions(dir) + " && cmake --build " + folder
-	entries := []entry{{line: build, prepare: prepare, source: "CMakeLists.txt"}}
+	options := f.testOptions(dir)
+	for _, option := range f.ci.cmakeOptions {
+		if folder != "build" && dir == f.root && !strings.Contains(options, option) {
+			options += " " + Quote(option)
+		}
+	}
+	compile := "cmake -S . -B " + folder + options + " && cmake --build " + folder
+	entries := []entry{{line: compile, prepare: prepare, source: "CMakeLists.txt"}}
 	if mentions(text, "enable_testing( include(ctest)") {
 		// The build comes again, at no cost, so that the tests are never those of older sources.
 		entries = append(entries, entry{
-			prepare: prepare + build + " && ", source: "CMakeLists.txt",
+			prepare: prepare + compile + " && ", source: "CMakeLists.txt",
 			line: "ctest --test-dir " + folder + " --output-on-failure --no-tests=error",
 		})
 	}

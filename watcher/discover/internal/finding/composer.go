@@ -20,9 +20,10 @@ func composer() *ecosystem {
 			{name: "phpcs", kind: lint, refuses: "--config-set --config-delete",
 				config: configuration{files: "phpcs.xml .phpcs.xml"}, forbids: "ignore_errors_on_exitvalue:1"},
 			{name: "parallel-lint", kind: lint},
-			{name: "php-cs-fixer fix", kind: lint, same: "php-cs-fixer", needs: "--dry-run", inspect: inspectCSFixer},
+			{name: "php-cs-fixer fix", kind: lint, same: "php-cs-fixer", needs: "--dry-run", inspect: inspectCSFixer,
+				formats: &formatter{}},
 			{name: "php-cs-fixer check", kind: lint, same: "php-cs-fixer", inspect: inspectCSFixer},
-			{name: "pint", kind: lint, needs: "--test", refuses: "--dirty --repair"},
+			{name: "pint", kind: lint, needs: "--test", formats: &formatter{}, refuses: "--dirty --repair"},
 			{name: "phpunit,pest", kind: test,
 				config: configuration{files: "phpunit.xml phpunit.dist.xml", flags: "-c --configuration"},
 				writes: []output{

@@ -28,18 +28,44 @@ func (f *finder) hasChosen(matches func(work) bool) bool {
 
 // isDone reports whether a chosen check already has the work's job. A stand-in, such as a usual
 // command, also gives way to the project's own entries in the folders around it.
-func (f *finder) isDone(w work, isStandIn, isMember bool) bool {
-	return f.hasChosen(func(done work) bool {
-		sameTool := f.doesJobOf(done, w)
+func (c *candidate) isDone(w work, isStandIn, isMember bool) bool {
+	return c.hasRival(func(_ *candidate, done work) bool {
+		sameTool := c.doesJobOf(done, w)
 		sameTests := w.kind == test && done.kind == test && done.tool.ecosystem == w.tool.ecosystem
-		isAbove := disk.Contains(done.dir, w.dir)
-		isBelow := disk.Contains(w.dir, done.dir)
+		// A nested project, such as a Go module, is in no run of the one around it.
+		isOneProject := w.tool.ecosystem.nested == nil
+		isAbove := isOneProject && disk.Contains(done.dir, w.dir)
+		isBelow := isOneProject && disk.Contains(w.dir, done.dir)
 		// A folder has one test run for each language, but may have several linters.
 		if done.sharesFolder(w) || (isStandIn && ((isMember && isAbove) || isBelow)) {
 			return sameTool || sameTests
 		}
 		// A linter or a test runner also covers the folders below it. A type checker covers what it is told to.
 		return sameTool && w.kind != types && (isAbove || isBelow)
+	})
+}
+
+// hasRival is hasChosen for the checks that can take a candidate's place. CI's builds cannot, nor can its
+// checks of a part, nor one that is skipped where the candidate can run.
+func (c *candidate) hasRival(matches func(*candidate, work) bool) bool {
+	return slices.ContainsFunc(c.chosen, func(other *candidate) bool {
+		isSkipped := other.inCI && other.trace.missing != "" && c.trace.missing == ""
+		return !isSkipped && !other.isBuild() && slices.ContainsFunc(other.works, func(done work) bool {
+			return !done.isPart && matches(other, done)
+		})
+	})
+}
+
+// isReplacedByCI reports whether CI does a work of one of the project's own entries in its own way.
+func (c *candidate) isReplacedByCI(w work) bool {
+	if c.inCI || w.tool == nil || isApartTest(c.name) {
+		return false
+	}
+	isBuilt := w.emits && slices.ContainsFunc(c.chosen, func(other *candidate) bool {
+		return other.isBuild() && slices.ContainsFunc(other.works, w.isLike)
+	})
+	return isBuilt || c.hasRival(func(other *candidate, done work) bool {
+		return other.inCI && c.doesJobOf(done, w) && done.sharesFolder(w)
 	})
 }
 
@@ -77,7 +103,7 @@ func (f *finder) isDoneInFull(w work, from entry) bool {
 // reaches reports whether a work takes in the folder of another, which lies below its own.
 func (w work) reaches(other work) bool {
 	isTypeScript := w.tool.same == "tsc"
-	return !isTypeScript && w.dir != other.dir && disk.Contains(w.dir, other.dir)
+	return !isTypeScript && w.tool.ecosystem.nested == nil && w.dir != other.dir && disk.Contains(w.dir, other.dir)
 }
 
 // selection returns the words that limit a work to a part of its folder.

@@ -1,10 +1,14 @@
-// Package finding works out a project's checks from its manifests. It runs nothing.
+// Package finding works out a project's checks from its CI and its manifests. It runs nothing.
 //
-// There are three stages. Each ecosystem offers entries: the project's own, such as package scripts,
-// and its usual commands. trace.go follows an entry down to its steps. tool.go judges each step by
-// its tool's entry in a table, and by the rule of safety in places.go.
+// There are three stages.
 //
-// choose.go then takes one entry for each piece of work, and notchecked.go names the steps that are left.
+//  1. Read. CI's jobs are cut into entries (cijobs.go). Each ecosystem offers more: the project's own,
+//     such as package scripts, and its usual commands.
+//  2. Follow. trace.go and shell.go follow an entry down to its steps.
+//  3. Judge. tool.go judges each step by its tool's entry in a table, and by the rule of safety in places.go.
+//
+// cichoose.go then takes CI's entries, choose.go takes one entry for each piece of work that is
+// left, and notchecked.go names the steps that no check runs.
 package finding
 
 import (
@@ -22,9 +26,11 @@ const (
 	types = "types"
 	lint  = "lint"
 	test  = "test"
+	build = "build"
 )
 
 const (
+	projectFile = ".marker-watch.toml"
 	// maxDepth is how far below the root projects are looked for, as in services/billing/api.
 	maxDepth = 3
 	// maxFolders bounds that search.
@@ -35,8 +41,10 @@ const (
 
 // A Check is one command that was found. Dir is from the root, and "" for the root itself.
 type Check struct {
-	Name, Kind, Run, Watch, Uncached, Dir, Source, Reason string
-	Needs, Env, Programs                                  []string
+	Name, Kind, Run, Watch, Uncached, Fix, Dir, Source, Reason string
+	Needs, Env, Programs                                       []string
+	// IsQuick says that it may be begun after each edit.
+	IsQuick bool
 }
 
 // A Result is what the manifests show.
@@ -64,14 +72,18 @@ type ecosystem struct {
 	locate func(f *finder, c call) location
 	// needsService reports whether a folder's tests need a browser, a container or a service.
 	needsService func(f *finder, dir string) bool
+	// mayNeedService is needsService for a weaker sign, which a job of CI without a service disproves.
+	mayNeedService func(f *finder, dir string) bool
+	// nested lists the projects below a folder that its own commands do not reach.
+	nested func(f *finder, dir string) []string
 }
 
 // ecosystems is a function so that the tables cost nothing until a project is read.
 // Where entries are otherwise equal, that of the earlier ecosystem is taken.
 func ecosystems() []*ecosystem {
 	return []*ecosystem{
-		javaScript(), golang(), python(), cargo(), cmake(), maven(), gradle(), mix(), composer(),
-		makeRunner(), justRunner(), taskRunner(),
+		javaScript(), golang(), python(), cargo(), cmake(), maven(), gradle(), mix(), composer(), deno(),
+		makeRunner(), justRunner(), taskRunner(), toxRunner(), noxRunner(), preCommitRunner(),
 	}
 }
 
@@ -93,7 +105,10 @@ type finder struct {
 	folders  int
 	// traced holds every entry that was followed, and chosen the checks.
 	traced, chosen []*candidate
-	problems       []string
+	// named holds the checks of the project file.
+	named    []*candidate
+	ci       ciFacts
+	problems []string
 	// servedTests lists where the entry named test turned out to need a service.
 	servedTests []servedTests
 }
@@ -129,12 +144,15 @@ func NewReader(root string, env environ.Env) *Reader {
 	return &Reader{finder: f, Seen: f.View}
 }
 
-// Find returns the checks of the project at root, an absolute path.
-func Find(root string, env environ.Env) Result {
+// Find returns the checks of the project at root, an absolute path, beside those that are named.
+func Find(root string, env environ.Env, named ...Named) Result {
 	f := newFinder(root, env)
 	if root == f.home {
 		return Result{Seen: f.View}
 	}
+	f.followNamed(named)
+	f.chooseFromCI()
+	f.chooseWorkspaceBuild()
 	f.search(root, f.ecosystems, maxDepth)
 	if len(f.chosen) > maxChecks {
 		f.chosen = f.chosen[:maxChecks]
@@ -144,7 +162,11 @@ func Find(root string, env environ.Env) Result {
 		f.problem(root, fmt.Errorf("its entries call more than %d commands, so checks may be missing", maxSteps))
 	}
 	checks := f.checks()
-	return Result{Checks: checks, NotChecked: f.notChecked(checks), Problems: f.problems, Seen: f.View}
+	left := f.notChecked(checks)
+	checks = slices.DeleteFunc(checks, func(check Check) bool {
+		return slices.ContainsFunc(named, func(own Named) bool { return own.Name == check.Name })
+	})
+	return Result{Checks: checks, NotChecked: left, Problems: f.problems, Seen: f.View}
 }
 
 // search takes a folder's checks, and then looks below it for the languages that it lacks.
@@ -166,6 +188,12 @@ func (f *finder) search(dir string, wanted []*ecosystem, depth int) {
 		f.choose(dir, present, false)
 	}
 	for _, e := range present {
+		// Where CI checks code, it says which of these count.
+		if e.nested != nil && !f.ci.isWhole {
+			for _, project := range e.nested(f, dir) {
+				f.choose(project, []*ecosystem{e}, false)
+			}
+		}
 		if e.members == nil {
 			continue
 		}

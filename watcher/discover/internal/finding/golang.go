@@ -17,9 +17,9 @@ func golang() *ecosystem {
 	const refusals = "-exec -toolexec -n"
 	return &ecosystem{
 		name: "go", manifests: []string{"go.mod", "go.work"}, usual: usualGo,
-		needsService: goTestsNeedService,
+		needsService: goTestsNeedService, nested: nestedModules,
 		tools: []tool{
-			{name: "go build", kind: types, refuses: refusals, writes: []output{{flags: "-o"}},
+			{name: "go build", kind: types, refuses: refusals, writes: []output{{flags: "-o", instead: "-o /dev/null"}},
 				inspect: inspectGo, moreArgs: goFlags},
 			{name: "go vet", kind: lint, refuses: refusals + " -fix -vettool", inspect: inspectGo, moreArgs: goFlags},
 			{name: "go test,gotestsum", kind: test, inspect: inspectGoTest, moreArgs: goFlags,
@@ -40,6 +40,10 @@ func golang() *ecosystem {
 						--output.code-climate.path --output.junit-xml.path --output.teamcity.path --output.sarif.path`},
 				}},
 			{name: "staticcheck", kind: lint, refuses: "-fail"},
+			{name: "gofmt,gofumpt,goimports", kind: lint, needs: "-l", drops: "-w -d", refuses: "-cpuprofile",
+				inspect: inspectLister, formats: &formatter{writeFlag: "-w", onlyLists: true, isChore: true}},
+			{name: "go fmt", follow: followGoFmt},
+			{name: "go mod tidy", kind: lint, needs: "-diff", isSlow: true, formats: &formatter{isChore: true}},
 			{name: "go mod verify,go version", follow: func(*trace, call) {}},
 		},
 	}
@@ -77,15 +81,10 @@ func usualGo(f *finder, dir string) []entry {
 	if packages == "" || !f.holds(dir, func(name string) bool { return strings.HasSuffix(name, ".go") }) {
 		return nil
 	}
-	// Without -o, go build leaves a binary where the pattern matches one main package.
 	entries := []entry{{line: "go build -o /dev/null" + packages, source: source}}
 	if at := f.nearest(dir, golangCIConfigs...); at != "" {
 		config, _ := filepath.Rel(dir, filepath.Join(at, f.first(at, golangCIConfigs...)))
 		line := "golangci-lint run"
-		if dir != f.root {
-			// Several modules' runs may overlap, which golangci-lint otherwise refuses.
-			line += " --allow-parallel-runners"
-		}
 		entries = append(entries, entry{line: line + packages, source: config})
 	}
 	entries = append(entries, entry{line: "go vet" + packages, source: source})
@@ -93,6 +92,26 @@ func usualGo(f *finder, dir string) []entry {
 		entries = append(entries, entry{line: "go test" + packages, source: source})
 	}
 	return entries
+}
+
+// nestedModules returns the modules below dir, unless go.work says which count.
+func nestedModules(f *finder, dir string) []string {
+	if f.Exists(dir, "go.work") {
+		return nil
+	}
+	return slices.DeleteFunc(f.withParts(dir)[1:], func(sub string) bool {
+		return !f.Exists(sub, "go.mod") || f.Exists(sub, ".git")
+	})
+}
+
+// followGoFmt takes gofmt in its place, where that would read no file that go fmt leaves out.
+func followGoFmt(t *trace, c call) {
+	leavesSomeOut := t.holds(c.dir, func(name string) bool { return inList("testdata/ vendor/", name) })
+	if !c.failsOnChange || leavesSomeOut || !slices.Contains(c.args, "./...") {
+		t.refuse("it rewrites files")
+		return
+	}
+	t.run(c.with([]string{"gofmt", "-l", "-w", "."}))
 }
 
 func goTestsNeedService(f *finder, dir string) bool {
@@ -116,11 +135,13 @@ func inspectGo(t *trace, w *work) {
 	case w.kind == test:
 		// The project's own entry decides which tests run.
 	case !coversAll:
-		t.refuse("it covers only some packages")
+		t.coversPart(w, "it covers only some packages")
 	case slices.Contains(w.args, "./...") && t.Exists(w.dir, "go.work") && t.leavesModulesOut(w):
-		t.refuse("./... leaves out the other modules of go.work")
-	case w.kind == types && findFlag(w.args, "-o") == "":
-		t.refuse("it may leave a binary")
+		t.coversPart(w, "./... leaves out the other modules of go.work")
+	}
+	// Without -o, go build may leave a binary.
+	if w.kind == types && findFlag(w.args, "-o") == "" {
+		t.add(w, "-o", "/dev/null")
 	}
 	args := slices.Concat(goFlags(t, w), w.args)
 	if hasAny(wordsOf(strings.Join(flagValues(args, "-tags"), " ")), otherWords) {
@@ -210,6 +231,10 @@ func inspectGolangCI(t *trace, w *work) {
 		for _, path := range slices.DeleteFunc(t.valuesOf(reports, "path"), isStream) {
 			t.writes(w.call, path)
 		}
+	}
+	// A run in another worktree or module holds a lock, for which golangci-lint would fail.
+	if !mentions(strings.Join(w.args, " ")+settingsOf(files), "allow-parallel-runners allow-serial-runners") {
+		t.add(w, "--allow-parallel-runners")
 	}
 	codes := flagValues(w.args, "--issues-exit-code")
 	isSetToPass := codes == nil && strings.Contains(settingsOf(files), "issues-exit-code:0")

@@ -62,10 +62,12 @@ func javaScript() *ecosystem {
 				config: configuration{files: ".markdownlint-cli2.", flags: "--config", sections: "markdownlint-cli2"},
 				writes: []output{{flags: "-o --output"}}},
 			{name: "biome check,biome ci,biome lint", kind: lint, same: "biome", refuses: "--suppress"},
-			{name: "biome format", kind: lint, same: "biome"},
+			{name: "biome format", kind: lint, same: "biome", formats: &formatter{writeFlag: "--write"}},
 			{name: "prettier", kind: lint, needs: "--check -c --list-different -l", drops: "-w",
-				writes: []output{{flags: "--cache-location"}}},
-			{name: "oxfmt", kind: lint, needs: "--check --list-different"},
+				writes: []output{{flags: "--cache-location"}}, formats: &formatter{writeFlag: "--write"}},
+			{name: "oxfmt", kind: lint, needs: "--check --list-different", formats: &formatter{}},
+			{name: "madge", kind: lint, needs: "--circular -c", refuses: "-i --image"},
+			{name: "cspell", kind: lint, refuses: "init link --cache"},
 			{name: "knip", kind: lint, drops: "--no-exit-code", inspect: dropCache, refuses: "-f --allow-remove-files"},
 
 			{name: "vitest", kind: test, needs: "run --run --watch=false --no-watch", drops: "-u -w watch dev",
@@ -141,6 +143,7 @@ type packageManifest struct {
 	Dependencies, DevDependencies map[string]json.RawMessage
 	Workspaces                    workspaceGlobs
 	ESLintConfig                  json.RawMessage
+	Nx                            *nxConfig
 }
 
 // packageAt returns an empty manifest for a folder that has none, or a broken one.

@@ -10,7 +10,7 @@ func mix() *ecosystem {
 		name: "mix", manifests: []string{"mix.exs"}, usual: usualMix,
 		tools: []tool{
 			{name: "mix compile", kind: types, writes: always("_build"), builds: true, inspect: inspectMix},
-			{name: "mix format", kind: lint, needs: "--check-formatted", inspect: inspectMix},
+			{name: "mix format", kind: lint, needs: "--check-formatted", formats: &formatter{}, inspect: inspectMix},
 			{name: "mix credo", kind: lint, writes: always("_build"), builds: true, inspect: inspectMix},
 			{name: "mix test", kind: test, refuses: "--stale --failed --listen-on-stdin",
 				writes: []output{{usual: "_build"}, {usual: "cover", when: "--cover"}},

@@ -10,22 +10,31 @@ import (
 
 // checks orders and names what was chosen.
 func (f *finder) checks() []Check {
-	order := []string{types, lint, test}
-	slices.SortStableFunc(f.chosen, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.dir, b.dir), slices.Index(order, a.kind())-slices.Index(order, b.kind()))
-	})
+	f.sortChosen()
 	var checks []Check
 	taken := map[string]bool{}
+	for _, own := range f.named {
+		taken[own.name] = true
+	}
 	lastUser := map[string]string{}
-	for _, c := range f.chosen {
+	for i, c := range f.chosen {
 		check := Check{
-			Name: f.nameOf(c, taken), Kind: c.kind(), Run: c.prepare + c.line, Env: c.env, Programs: c.programs,
-			Source: c.sourceFromRoot(), Reason: cmp.Or(c.trace.missing, c.entry.missing),
+			Name: c.namedAs(), Kind: c.kind(), Run: c.prepare + c.line, Env: c.env, Programs: c.programs, Fix: c.fix(),
+			Source: c.sourceFromRoot(), Reason: cmp.Or(c.trace.missing, c.entry.missing), IsQuick: c.isQuick(f.chosen[:i]),
+		}
+		if check.Name == "" {
+			check.Name = f.nameOf(c, taken)
+		}
+		for at, earlier := range f.chosen[:i] {
+			if c.needsBuild(earlier) && check.Reason == "" {
+				check.Needs = append(check.Needs, checks[at].Name)
+				check.IsQuick = check.IsQuick && checks[at].IsQuick
+			}
 		}
 		if c.dir != f.root {
 			check.Dir = f.relative(c.dir)
 		}
-		if w := c.works[0]; w.watch != "" && c.calls == 1 && !c.builds && w.dir == c.dir && len(w.env) == 0 {
+		if w := c.works[0]; w.watch != "" && c.calls == 1 && !c.builds && w.dir == c.dir && len(w.env)+len(check.Needs) == 0 {
 			check.Watch = c.lineOf(w) + " " + w.watch
 		}
 		if w := c.works[0]; w.uncached != nil {
@@ -34,8 +43,8 @@ func (f *finder) checks() []Check {
 		}
 		// A check that replaces build products waits for an earlier one that writes or reads them.
 		if products := c.dir + " " + c.works[0].tool.ecosystem.name; check.Reason == "" {
-			if earlier := lastUser[products]; earlier != "" && c.builds {
-				check.Needs = []string{earlier}
+			if earlier := lastUser[products]; earlier != "" && c.builds && !slices.Contains(check.Needs, earlier) {
+				check.Needs = append(check.Needs, earlier)
 			}
 			if c.builds || check.Kind == types {
 				lastUser[products] = check.Name
@@ -44,6 +53,37 @@ func (f *finder) checks() []Check {
 		checks = append(checks, check)
 	}
 	return checks
+}
+
+// sortChosen puts builds first, so that a check needs only earlier ones. Of a kind, the first gets the plain name.
+func (f *finder) sortChosen() {
+	place := func(c *candidate) int {
+		at := 2 * slices.Index([]string{build, types, lint, test}, c.kind())
+		if c.onlyFormats() || c.works[0].tool.isSlow || c.works[0].isPart {
+			at++
+		}
+		return at
+	}
+	slices.SortStableFunc(f.chosen, func(a, b *candidate) int {
+		switch {
+		case a.providesBuild() && b.providesBuild():
+			return 0
+		case a.providesBuild():
+			return -1
+		case b.providesBuild():
+			return 1
+		}
+		return cmp.Or(cmp.Compare(a.dir, b.dir), place(a)-place(b))
+	})
+}
+
+// isQuick is false for tests, builds, and the further ways in which CI calls a tool, such as with other features.
+func (c *candidate) isQuick(earlier []*candidate) bool {
+	isVariant := c.inCI && slices.ContainsFunc(earlier, func(other *candidate) bool {
+		return other.kind() == c.kind() && other.works[0].isLike(c.works[0])
+	})
+	isSlow := slices.ContainsFunc(c.works, func(w work) bool { return w.tool.isSlow })
+	return c.kind() != test && c.kind() != build && !isVariant && !isSlow
 }
 
 func (c *candidate) sourceFromRoot() string {

@@ -17,10 +17,10 @@ const (
 	maxNamedSteps = 3
 	// maxWhat, maxCause and maxNote bound the parts of an item, in characters.
 	maxWhat  = 80
-	maxCause = 110
+	maxCause = 100
 	maxNote  = 30
 
-	usualRemedy = "name it in .marker-watch.toml to have it run"
+	usualRemedy = "name it in " + projectFile + " to have it run"
 
 	// quietCommands do not build, lint or test, or are of a kind that is never listed: they install, publish,
 	// scan for known holes, or check links and commit messages. Each is a program, or a program and its first word.
@@ -36,7 +36,14 @@ const (
 		redis-server redis-cli mongod supabase alembic knex sequelize dbmate goose migrate prisma
 		codecov coveralls goveralls genhtml lcov coverage goreleaser
 		gosec govulncheck bandit safety pip-audit snyk trivy gitleaks semgrep osv-scanner nancy zizmor
-		lychee linkinator markdown-link-check commitlint`
+		lychee linkinator markdown-link-check commitlint
+		export env printenv uname whoami nproc df du free lscpu tree jq yq md5sum sha256sum base64 wait ulimit sysctl
+		apt apk dnf yum snap choco add-apt-repository corepack nvm fnm volta asdf mise pyenv conda mamba micromamba gem
+		bundle:install pipx:install uv:python uv:tool:install uv:export uv:cache uv:tree poetry:config poetry:env
+		poetry:self cargo:binstall cargo:tree cargo:metadata cargo:generate-lockfile cargo:-V rustc:-vV rustc:-V node:-v
+		python:-V deno:install deno:cache deno:coverage deno:bench deno:publish deno:upgrade composer:update
+		composer:config composer:require systemctl service pkg-pr-new semantic-release changeset changelogen nx-cloud
+		gocover-cobertura go-junit-report benchstat`
 )
 
 // A NotChecked is a step that builds, lints or tests, and that no check runs.
@@ -69,8 +76,11 @@ type step struct {
 func isQuiet(args []string) bool {
 	name := filepath.Base(args[0])
 	isManager := inList("npm pnpm yarn bun", name)
-	if isManager && (len(args) == 1 || (inList(managerCommands, args[1]) && !inList("dlx x", args[1]))) {
-		return true
+	if isManager && !hasAny(args, "dlx x") {
+		parsed := parseManagerCall(name, args[1:])
+		if parsed.isOwnCommand() || (parsed.verb == "" && inList("config set cache store list ls info why", parsed.rest[0])) {
+			return true
+		}
 	}
 	for _, word := range args[1:min(3, len(args))] {
 		if inList(quietCommands, name) {
@@ -95,8 +105,11 @@ func (f *finder) notChecked(checks []Check) (items []NotChecked) {
 	// Builds come last, so that a step is named as the tests or the linters have it.
 	slices.SortStableFunc(f.traced, func(a, b *candidate) int { return cmp.Compare(a.rank, b.rank) })
 	var named []step
+	for _, own := range f.named {
+		named = append(named, own.steps...)
+	}
 	for _, c := range f.traced {
-		if slices.Contains(f.chosen, c) {
+		if c.isCovered || slices.Contains(f.chosen, c) || c.namedAs() != "" {
 			continue
 		}
 		steps := slices.DeleteFunc(c.leftOut(), func(s step) bool { return slices.ContainsFunc(named, s.isSame) })
@@ -113,6 +126,7 @@ func (f *finder) notChecked(checks []Check) (items []NotChecked) {
 			}
 		}
 	}
+	items = slices.DeleteFunc(append(items, f.ci.unread...), f.isNamed)
 	if more := len(items) - maxNotChecked + 1; more > 1 {
 		why := fmt.Sprintf("%d more are left out: name your checks in .marker-watch.toml", more)
 		items = append(items[:maxNotChecked-1], NotChecked{What: "further steps", Why: why})
@@ -129,7 +143,7 @@ func (s step) needsNoMention() bool {
 	if s.isQuiet || s.tool == nil {
 		return s.isQuiet
 	}
-	formats := s.kind == lint && hasAny(s.written, "--write -w") && s.tool.needs != ""
+	formats := s.kind == lint && hasAny(s.written, "--write -w") && s.tool.needs != "" && !s.failsOnChange
 	return formats || (s.kind == "" && !s.tool.bundles && s.cause.text == "")
 }
 
@@ -141,7 +155,7 @@ func (c *candidate) leftOut() (steps []step) {
 		return nil
 	}
 	// What an entry for coverage does beside its tests only makes reports.
-	onlyReports := hasAny(words, "coverage cov")
+	onlyReports := hasAny(words, "coverage cov") && (!c.inCI || c.does(test))
 	hasLoudStep := false
 	for i, s := range c.steps {
 		if s.needsNoMention() {
@@ -150,12 +164,13 @@ func (c *candidate) leftOut() (steps []step) {
 		hasLoudStep = true
 		testsFollow := slices.ContainsFunc(c.steps[i+1:], func(later step) bool { return later.kind == test })
 		switch {
-		case s.tool == nil && (onlyReports || c.isRunElsewhere(s)):
+		case c.isUnenforced(s.work) || c.isReplacedByCI(s.work):
+		case s.tool == nil && (onlyReports || c.isSetUp || c.isRunElsewhere(s)):
 		case s.tool == nil, s.lostOutput.text != "" && testsFollow:
 			s.cause = cmp.Or(s.lostOutput, s.cause)
 			steps = append(steps, s)
 		case c.name == "" && (c.givesWay || c.isDone(s.work, true, c.isMember)):
-		case !c.isDoneInFull(s.work, c.entry):
+		case !c.isRun(s.work):
 			steps = append(steps, s)
 		}
 	}
@@ -164,6 +179,16 @@ func (c *candidate) leftOut() (steps []step) {
 		return []step{{work: work{call: call{dir: c.dir}}, written: []string{computed, c.name}}}
 	}
 	return steps
+}
+
+// isRun reports whether a check does a work of the entry's. For one of CI's, that check must have its flags too.
+func (c *candidate) isRun(w work) bool {
+	if !c.inCI || c.declined == followsChange {
+		return c.isDoneInFull(w, c.entry)
+	}
+	return slices.ContainsFunc(c.chosen, func(other *candidate) bool {
+		return slices.ContainsFunc(other.steps, func(done step) bool { return done.tool != nil && done.contains(w) })
+	})
 }
 
 // isRunElsewhere reports whether a chosen check runs the same command.
@@ -182,6 +207,9 @@ var unknownWord = lazyPattern(`'[^' ]*` + computed + `[^']*'`)
 
 func (c *candidate) describe(s step) NotChecked {
 	why := cmp.Or(s.cause, c.declined, c.refusal)
+	if c.declined == needsSecret {
+		why = needsSecret
+	}
 	switch {
 	case s.cause.text == "" && s.kind == "" && s.tool != nil:
 		why = cause{text: "it is a build that no check runs"}
@@ -198,6 +226,9 @@ func (c *candidate) describe(s step) NotChecked {
 		what = c.line
 	default:
 		notes = append(notes, "from "+shorten(c.line, maxNote))
+	}
+	if c.from == ciSource {
+		notes = append(notes, "at "+shorten(filepath.Base(c.sourceFromRoot()), maxNote))
 	}
 	if s.dir != c.root && disk.Contains(c.top, s.dir) {
 		notes = append(notes, "in "+shorten(c.relative(s.dir), maxNote))

@@ -21,7 +21,14 @@ func (c *candidate) runsTestsOf(plain *candidate) bool {
 	return slices.ContainsFunc(c.steps, func(s step) bool {
 		// Tests behind a build tag or a feature are in no plain run.
 		isBehindTag := isApartTest(c.name) && findFlag(s.args, "-tags --tags --features") != ""
-		return s.testsLanguageOf(plain.works[0]) && s.isNear(plain.dir) && !isBehindTag
+		if !s.testsLanguageOf(plain.works[0]) || isBehindTag {
+			return false
+		}
+		if c.inCI {
+			// A step of CI that picks no tests leaves none out.
+			return s.isNear(plain.dir) && (s.dir != plain.dir || len(s.outline().picking)+len(s.selection()) > 0)
+		}
+		return s.isNear(plain.dir)
 	})
 }
 

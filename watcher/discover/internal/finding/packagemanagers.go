@@ -19,6 +19,7 @@ func nodeRunners() []tool {
 		{name: "c8,nyc", follow: followCoverage},
 		{name: "dotenv", follow: followDotenv},
 		{name: "turbo", follow: followTurbo},
+		{name: "nx", follow: followNx},
 		{name: "lerna run", follow: followLerna},
 	}
 }
@@ -134,6 +135,9 @@ func parseManagerCall(manager string, args []string) managerCall {
 		more, after := cutFlags(rest[1:], valued)
 		flags = append(flags, more...)
 		rest = after
+	}
+	if manager == "npm" && len(rest) > 0 && inList("t tst", rest[0]) && verb == "" {
+		rest = append([]string{"test"}, rest[1:]...)
 	}
 	if manager == "npm" && len(rest) > 0 && verb != "exec" {
 		// npm takes the flags after a script's name as its own, as far as a --.

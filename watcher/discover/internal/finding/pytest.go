@@ -97,15 +97,7 @@ func pytestOptions(t *trace, w *work) []string {
 
 func inspectPytest(t *trace, w *work) {
 	t.mendAddopts(w)
-	// Without this, pytest imports no copy of the project, or one that was installed earlier.
-	setsPath := strings.Contains(settingsOf(t.configFiles(w)), "pythonpath") || t.Getenv("PYTHONPATH") != ""
-	switch {
-	case setsPath || w.via == "uv" || w.via == "poetry":
-	case t.IsFolder(w.dir, "src"):
-		t.setEnv("PYTHONPATH=src:.")
-	default:
-		t.setEnv("PYTHONPATH=.")
-	}
+	setPythonPath(t, w)
 }
 
 // mendAddopts replaces addopts where they have a flag that would be dropped from a command.

@@ -9,18 +9,22 @@ import (
 
 var pythonManifests = []string{
 	"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini",
-	"requirements-dev.txt", "mypy.ini", "ruff.toml",
+	"requirements-dev.txt", "mypy.ini", "ruff.toml", "manage.py", "pytest.toml", "noxfile.py",
 }
+
+var pytestFiles = []string{"pytest.ini", "pytest.toml", ".pytest.ini", ".pytest.toml"}
 
 func python() *ecosystem {
 	return &ecosystem{
 		name: "python", manifests: pythonManifests, usual: usualPython, members: uvMembers,
-		locate: locatePythonTool, needsService: pythonTestsNeedService,
+		locate: locatePythonTool, needsService: pythonTestsNeedService, mayNeedService: (*finder).mayUseDatabase,
 		tools: []tool{
 			{name: "uv run,poetry run,pdm run,pipenv run", follow: followPythonRunner},
 			{name: "python,python3", follow: followPython},
 			{name: "coverage run", follow: followCoveragePy},
-			{name: "coverage report", follow: func(*trace, call) {}},
+			{name: "coverage report", follow: followCoverageReport},
+			{name: "uvx,uv tool run,pipx run", follow: followFetchedTool},
+			{name: "django-admin", follow: followDjangoAdmin},
 			{name: "mypy", kind: types, drops: "--install-types --non-interactive", inspect: inspectMypy,
 				config: configuration{files: "mypy.ini .mypy.ini", flags: "--config-file", sections: "mypy"},
 				writes: []output{{
@@ -33,9 +37,12 @@ func python() *ecosystem {
 			{name: "ty check", kind: types, drops: "-W", refuses: "--add-ignore"},
 			{name: "ruff check", kind: lint, drops: "-w -e", refuses: "--add-noqa --diff", inspect: inspectRuff,
 				writes: []output{{flags: "-o", variable: "RUFF_OUTPUT_FILE"}}},
-			{name: "ruff format", kind: lint, needs: "--check --diff"},
-			{name: "black", kind: lint, needs: "--check"},
-			{name: "isort", kind: lint, needs: "--check-only --check -c"},
+			{name: "ruff format", kind: lint, needs: "--check --diff", formats: &formatter{}},
+			{name: "black", kind: lint, needs: "--check", formats: &formatter{}},
+			{name: "isort", kind: lint, needs: "--check-only --check -c", formats: &formatter{}},
+			{name: "pyflakes", kind: lint},
+			{name: "pycodestyle", kind: lint},
+			{name: "pydocstyle", kind: lint},
 			{name: "flake8", kind: lint, forbids: "exit-zero:true exit_zero:true", writes: []output{{keys: "output-file"}},
 				config: configuration{files: ".flake8", flags: "--config", sections: "flake8"}},
 			{name: "pylint", kind: lint, forbids: "exit-zero:true exit-zero:yes exit-zero:y",
@@ -98,12 +105,11 @@ func usualPython(f *finder, dir string) (entries []entry) {
 	if tools.Ruff == nil && f.first(dir, ruffFiles...) == "" {
 		offer("flake8", "", nil, append(holding("[flake8]", "setup.cfg", "tox.ini"), ".flake8")...)
 	}
-	switch {
-	case !f.holds(dir, isPythonTest) && !mentions(f.pythonRequirements(dir), "python_files doctest-modules"):
-	case f.Exists(dir, "manage.py") && !mentions(f.pythonRequirements(dir), "pytest"):
-		// Django's own runner creates a database.
-	default:
-		offer("pytest", f.pytestOmissions(dir), tools.Pytest, append([]string{"pytest.ini"}, pythonManifests...)...)
+	if others, lacksPytest := f.usualPythonTests(dir); lacksPytest {
+		return append(entries, others...)
+	}
+	if f.holds(dir, isPythonTest) || mentions(f.pythonRequirements(dir), "python_files doctest-modules") {
+		offer("pytest", f.pytestOmissions(dir), tools.Pytest, slices.Concat(pytestFiles, pythonManifests)...)
 	}
 	return entries
 }
@@ -185,7 +191,5 @@ func inspectPyright(t *trace, w *work) {
 
 func pythonTestsNeedService(f *finder, dir string) bool {
 	requirements := f.pythonRequirements(dir) + f.textOfParts(dir, "pyproject.toml")
-	return mentions(requirements, "testcontainers pytest-docker pytest-playwright pytest-selenium pytest-postgresql") ||
-		mentions(requirements, "psycopg asyncpg mysqlclient pymysql pymongo") &&
-			(f.hasComposeFile(dir) || f.Exists(dir, "manage.py"))
+	return mentions(requirements, "testcontainers pytest-docker pytest-playwright pytest-selenium pytest-postgresql")
 }

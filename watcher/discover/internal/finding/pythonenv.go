@@ -67,6 +67,11 @@ func locatePythonTool(f *finder, c call) location {
 		found.env = []string{"PYTHONDONTWRITEBYTECODE=1"}
 	}
 	installed := ""
+	if name := f.Getenv("UV_PROJECT_ENVIRONMENT"); name != "" && manager == "uv" && f.OnPath("uv") {
+		if f.Exists(resolve(f.nearest(c.dir, "uv.lock"), name), "bin", program) {
+			return found.through("uv run --no-sync "+program, c)
+		}
+	}
 	if at := f.nearest(c.dir, ".venv/bin/"+program, "venv/bin/"+program); at != "" {
 		installed = filepath.Join(at, f.first(at, ".venv/bin/"+program, "venv/bin/"+program))
 	}
@@ -83,25 +88,37 @@ func locatePythonTool(f *finder, c call) location {
 		found.command = Quote(path)
 	case manager == "poetry" && f.poetryEnvWith(c.dir, program) != "":
 		found.command = "poetry run " + program
-	case c.via == "uv" || manager == "uv" && !pathServes:
+	case program == "python" && manager == "" && !f.OnPath(program) && f.OnPath("python3"):
+		found.command = "python3"
+	case (c.via == "uv" && f.OnPath("uv")) || (manager == "uv" && !pathServes):
 		found.command, found.missing = "uv run --no-sync "+program, notInstalled
-	case c.via == "poetry" && active == "" || manager == "poetry" && !pathServes:
+	case (c.via == "poetry" && active == "" && f.OnPath("poetry")) || (manager == "poetry" && !pathServes):
 		found.command, found.missing = "poetry run "+program, notInstalled
 	case !pathServes:
 		found.missing = notInstalled
 	}
 	// A bare name would miss the project's environment, unless that is the active one.
 	isActive := installed != "" && active != "" && disk.Contains(active, installed)
-	if c.via == "" && found.command != program && found.missing == "" && !isActive {
-		found.missing = program + " is in the project's environment, which is not active"
+	if found.command == program || found.missing != "" || isActive {
+		return found
 	}
-	return found
+	return found.through(found.command, c)
+}
+
+// through gives the command that reaches a tool in the project's environment, which a bare name misses.
+func (l location) through(command string, c call) location {
+	l.command = command
+	if c.via == "" {
+		l.missing = c.args[0] + " is in the project's environment, which is not active"
+	}
+	return l
 }
 
 func followPythonRunner(t *trace, c call) {
-	const valued = "--group --extra --package"
+	const valued = "--group --extra --package --only-group"
 	flags, rest := cutFlags(c.args[2:], valued+" -p --python --with")
-	t.onlyFlags(c.args[0], flags, valued+" --no-sync --frozen --locked --offline --dev --all-extras --all-groups -q")
+	t.onlyFlags(c.args[0], flags, valued+` --no-sync --frozen --locked --offline --dev --all-extras --all-groups -q
+--no-dev --no-default-groups`)
 	if c.via = c.args[0]; c.via == "uv" && !slices.Contains(flags, "--no-sync") {
 		t.setEnv("UV_NO_SYNC=1")
 	} else if c.via != "uv" && c.via != "poetry" {
@@ -112,16 +129,32 @@ func followPythonRunner(t *trace, c call) {
 	t.run(c.with(rest))
 }
 
+// moduleFlag matches -m, also after other letters, as in -Im.
+var moduleFlag = lazyPattern(`^-[bBEIOsSuP]*m$`)
+
 func followPython(t *trace, c call) {
 	flags, rest := cutFlags(c.args[1:], "-W -X")
-	if len(rest) == 0 || len(flags) == 0 || flags[len(flags)-1] != "-m" {
+	words := len(c.args) - len(rest) + 1
+	runsModule := len(flags) > 0 && moduleFlag().MatchString(flags[len(flags)-1])
+	switch {
+	case len(rest) == 0 || slices.Contains(flags, "-c"):
 		t.refuseFor(notKnown)
 		return
-	}
-	if rest[0] == "unittest" {
-		t.use(t.builtInTest(c.args[0], tool{}), c)
+	case (runsModule && rest[0] == "django") || (!runsModule && filepath.Base(rest[0]) == "manage.py"):
+		t.followDjango(c, words)
+		return
+	case !runsModule:
+		t.refuseFor(notKnown)
+		return
+	case rest[0] == "unittest":
+		t.use(t.pythonCommand(tool{kind: test, inspect: setPythonPath}, "unittest", c.args[:words]), c)
 		return
 	}
+	// A part that stands alone keeps what turns warnings into errors.
+	if filters := flagValues(append([]string{"python"}, flags...), "-W"); len(filters) > 0 {
+		t.assign(&c, "PYTHONWARNINGS="+strings.Join(filters, ","))
+	}
+	rest = append([]string{strings.ReplaceAll(rest[0], "_", "-")}, rest[1:]...)
 	if strings.Contains(c.args[0], "/") {
 		rest = append([]string{filepath.Dir(c.args[0]) + "/" + rest[0]}, rest[1:]...)
 	} else if c.via == "" {
@@ -137,10 +170,21 @@ func followCoveragePy(t *trace, c call) {
 	}})
 	t.calls++
 	t.require(locatePythonTool(t.finder, c).missing)
-	at := slices.Index(c.args, "-m")
-	if at < 0 {
-		t.refuse("coverage runs a script that is not known to be safe")
-		return
+	t.measures = true
+	flags, rest := cutFlags(c.args[2:], "--source --rcfile --data-file --include --omit --context --concurrency")
+	if slices.Contains(flags, "-m") {
+		rest = append([]string{"-m"}, rest...)
 	}
-	followPython(t, c.with(append([]string{"python3"}, c.args[at:]...)))
+	followPython(t, c.with(append([]string{"python3"}, rest...)))
+}
+
+// followCoverageReport names a threshold that would be judged on the data of another command.
+func followCoverageReport(t *trace, c call) {
+	settings := t.text(c.dir, ".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini")
+	hasThreshold := findFlag(c.args, "--fail-under") != "" || strings.Contains(settings, "fail_under")
+	if hasThreshold && t.followsCI && (!t.measures || t.mended) {
+		why := cause{text: "it judges the coverage that another step measures"}
+		t.refuseFor(why)
+		t.steps = append(t.steps, step{work: work{call: c}, written: c.args, cause: why})
+	}
 }

@@ -23,6 +23,8 @@ type shell struct {
 	*trace
 	state   call
 	errExit bool
+	// hidesEnv keeps the asker's variables from a script of CI's, which has others.
+	hidesEnv bool
 }
 
 func (t *trace) parseShell(text string) *syntax.File {
@@ -56,6 +58,10 @@ func (s *shell) sequence(statements []*syntax.Stmt) {
 }
 
 func (s *shell) statement(statement *syntax.Stmt) {
+	if lister := s.listerIn(statement); lister != nil {
+		s.followLister(statement, lister)
+		return
+	}
 	if statement.Background || statement.Negated {
 		s.giveUp(statement)
 		return
@@ -124,6 +130,28 @@ func (s *shell) giveUp(node syntax.Node) {
 		return !isCommand
 	})
 	s.unfollowed--
+}
+
+// printed returns a part of a script as one line.
+func printed(node syntax.Node) string {
+	var text strings.Builder
+	if err := syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, node); err != nil {
+		return computed
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// firstWord returns the program of a simple statement, or "".
+func firstWord(statement *syntax.Stmt) string {
+	switch command := statement.Cmd.(type) {
+	case *syntax.TestClause:
+		return "[["
+	case *syntax.CallExpr:
+		if len(command.Args) > 0 {
+			return command.Args[0].Lit()
+		}
+	}
+	return ""
 }
 
 func setsErrExit(flag string) bool {

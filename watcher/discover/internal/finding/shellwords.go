@@ -57,13 +57,8 @@ func noProcess(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsuppo
 // substitute prints a word that stands for what a command would. spell can turn it back.
 func (s *shell) substitute(out io.Writer, command *syntax.CmdSubst) error {
 	s.query(command)
-	var text strings.Builder
-	whole := &syntax.Word{Parts: []syntax.WordPart{command}}
-	if err := syntax.NewPrinter(syntax.SingleLine(true)).Print(&text, whole); err != nil {
-		return err
-	}
 	word := computed + strconv.Itoa(len(s.substitutions)) + computed
-	s.substitutions[word] = text.String()
+	s.substitutions[word] = printed(&syntax.Word{Parts: []syntax.WordPart{command}})
 	_, err := io.WriteString(out, word)
 	return err
 }
@@ -86,9 +81,10 @@ func (v shellVariables) Get(name string) expand.Variable {
 	case err == nil && position > len(state.args):
 	case err == nil && position > 0:
 		value = state.args[position-1]
-	case !syntax.ValidName(name) || hasPrefixIn("npm_ INIT_CWD OLDPWD BASH_", name):
-		// Only the shell or the package manager knows these.
+	case !syntax.ValidName(name) || hasPrefixIn("npm_ INIT_CWD OLDPWD BASH_ GITHUB_ RUNNER_ CI_", name):
+		// Only the shell, the package manager or CI knows these.
 		value = computed
+	case v.shell.hidesEnv:
 	default:
 		value = v.shell.Getenv(name)
 		if value != "" {

@@ -38,6 +38,10 @@ type tool struct {
 	bundles bool
 	// builds marks a tool that two checks must not run side by side.
 	builds bool
+	// formats is set for a formatter.
+	formats *formatter
+	// isSlow marks a tool that is no test, and is still not begun after each edit.
+	isSlow bool
 	// lastResort puts an entry that calls the tool after the usual commands.
 	lastResort bool
 	// env lists the variables that it gets, whatever the entry sets them to.
@@ -76,6 +80,8 @@ type call struct {
 	activated string
 	// findsPackages says that node_modules/.bin comes first on PATH, as it does in a package script.
 	findsPackages bool
+	// failsOnChange says that the entry fails if the call changes a file, and failsOnOutput if it prints.
+	failsOnChange, failsOnOutput bool
 }
 
 func (c call) with(args []string) call {
@@ -96,6 +102,8 @@ type work struct {
 	byPath string
 	// emits is set where it writes a build that later steps may read.
 	emits bool
+	// isPart marks a work of CI's that covers only a part of its folder, and so replaces no other.
+	isPart bool
 	// lostOutput is set where it was mended to write no build.
 	lostOutput cause
 	// uncached holds the arguments that turn off its cache of results, where no variable does.
@@ -159,6 +167,11 @@ func (t *trace) use(known *tool, c call) {
 		w.args[0] = filepath.Base(program)
 		w.byPath = program
 	}
+	if t.onlyMends(known, c) {
+		t.refuse("it rewrites files")
+		t.steps = append(t.steps, step{work: w, written: c.args, isQuiet: true})
+		return
+	}
 	refusals := t.refusals
 	t.judgeFlags(&w)
 	if known.inspect != nil {
@@ -174,6 +187,9 @@ func (t *trace) use(known *tool, c call) {
 	t.setEnv(t.locate(known.ecosystem, w.call).env...)
 	t.builds = t.builds || w.emits
 	t.calls++
+	if t.followsCI && w.kind == "" && w.emits && known.ecosystem.name == "js" {
+		w.kind = build
+	}
 	if w.kind != "" && !known.lastResort {
 		t.verdicts++
 	}
@@ -187,6 +203,14 @@ func (t *trace) use(known *tool, c call) {
 	t.steps = append(t.steps, step{work: w, written: c.args, cause: why, isQuiet: isQuiet(c.args)})
 	if w.kind != "" && why.text == "" {
 		t.works = append(t.works, w)
+	}
+}
+
+// coversPart refuses a work that may leave code unchecked, unless that is CI's choice.
+func (t *trace) coversPart(w *work, why string) {
+	w.isPart = true
+	if !t.followsCI {
+		t.refuse("%s", why)
 	}
 }
 

@@ -26,6 +26,12 @@ type trace struct {
 	works []work
 	// isUsual marks an ecosystem's usual command, after which there is nothing else to try.
 	isUsual bool
+	// followsCI marks one of CI's commands. What it covers is CI's choice, and is neither widened nor refused.
+	followsCI bool
+	// standIn is a command that does the work of a runner which cannot be taken as it is.
+	standIn string
+	// measures is set once the entry has measured coverage.
+	measures bool
 	// refusal is the first cause for which the entry cannot be taken. Tracing goes on
 	// after it, since a command inside the entry may still serve.
 	refusal  cause
@@ -58,9 +64,16 @@ type trace struct {
 	nesting, taken int
 }
 
+func (f *finder) newTrace(e entry) *trace {
+	return &trace{
+		finder: f, patterns: map[string]bool{}, substitutions: map[string]string{},
+		isUsual: e.name == "", followsCI: e.inCI,
+	}
+}
+
 func (f *finder) trace(dir string, e entry) *trace {
-	t := &trace{finder: f, patterns: map[string]bool{}, substitutions: map[string]string{}, isUsual: e.name == ""}
-	t.shell(call{dir: dir}, e.line)
+	t := f.newTrace(e)
+	t.shell(call{dir: dir, env: e.given, failsOnChange: e.isEnforced}, e.line)
 	return t
 }
 
@@ -86,7 +99,9 @@ func (t *trace) causeSince(refusals int) cause {
 
 // leaveOut records a command that cannot be followed as a step.
 func (t *trace) leaveOut(c call, why cause) {
-	t.steps = append(t.steps, step{work: work{call: c}, written: c.args, cause: why, isQuiet: isQuiet(c.args)})
+	// What is generated and then compared is checked.
+	isCompared := c.failsOnChange && c.args[0] == "go" && hasAny(c.args, "generate fmt fix")
+	t.steps = append(t.steps, step{work: work{call: c}, written: c.args, cause: why, isQuiet: isQuiet(c.args) && !isCompared})
 }
 
 func (t *trace) require(missing string) { t.missing = cmp.Or(t.missing, missing) }
@@ -143,6 +158,9 @@ func (t *trace) dispatch(c call) {
 		t.refuseFor(needsService)
 	case slices.Contains(t.compiled, path):
 		t.runCompiled(c)
+	case filepath.Base(program) == "manage.py" && t.IsProgram(path):
+		t.run(c.with(append([]string{"python"}, c.args...)))
+		t.mended = true
 	case strings.Contains(program, "/") && (known == nil || !isInstalledPath(program)):
 		t.script(c, false)
 	case known == nil:
@@ -192,6 +210,8 @@ func shellBasics() *ecosystem {
 		{name: "shellcheck", kind: lint},
 		{name: "yamllint", kind: lint},
 		{name: "actionlint", kind: lint},
+		{name: "hadolint", kind: lint},
+		{name: "dprint check", kind: lint},
 		{name: "codespell", kind: lint, drops: "-w --write-changes", refuses: "-i --interactive",
 			config:  configuration{files: ".codespellrc", flags: "--config --toml", sections: "codespell"},
 			forbids: "write-changes"},

@@ -17,6 +17,8 @@ import (
 type trackedFiles struct {
 	// names are from the checkout's top, sorted, and in lower case, since a file system may ignore case.
 	names []string
+	// spelt holds them as git has them.
+	spelt []string
 	err   error
 }
 
@@ -61,7 +63,15 @@ func (f *finder) readTracked() trackedFiles {
 	f.Track(state.changed)
 	names := strings.Split(strings.ToLower(listed), "\x00")
 	slices.Sort(names)
-	return trackedFiles{names: names}
+	return trackedFiles{names: names, spelt: strings.FieldsFunc(listed, func(r rune) bool { return r == 0 })}
+}
+
+// trackedNames returns the files that git tracks, from the checkout's top.
+func (f *finder) trackedNames() []string {
+	if !f.inCheckout {
+		return nil
+	}
+	return remember(f, "tracked files", f.readTracked).spelt
 }
 
 // holdsTracked reports whether git tracks the file at path, or any below it.

@@ -36,10 +36,7 @@ type turboRun struct {
 
 func followTurbo(t *trace, c call) {
 	const valued = "-F --filter --concurrency --output-logs --log-order --ui --cache-dir"
-	own, passed := c.args[1:], []string(nil)
-	if at := slices.Index(own, "--"); at >= 0 {
-		own, passed = own[:at], own[at+1:]
-	}
+	own, passed := cutArguments(c.args[1:])
 	t.onlyFlags("turbo", own, valued+" --continue --parallel --force --no-cache --no-daemon --color --only --env-mode")
 	t.require(locateNodeTool(t.finder, c).missing)
 	t.setEnv("TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1")

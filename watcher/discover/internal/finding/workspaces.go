@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 
+	"marker-watch-mcp/watcher/discover/internal/yamlfile"
 	"marker-watch-mcp/watcher/disk"
 )
 
@@ -29,7 +29,7 @@ func (w *workspaceGlobs) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*[]string)(w))
 }
 
-func fromYAML[T any](text []byte, into *T) error { return yaml.Unmarshal(text, into) }
+func fromYAML[T any](text []byte, into *T) error { return yamlfile.Decode(text, into) }
 
 func matchesGlob(pattern, name string) bool {
 	matched, _ := doublestar.Match(pattern, name)
@@ -96,28 +96,32 @@ func (f *finder) workspaceScripts(dir string) (entries []entry) {
 			counts[name]++
 		}
 	}
-	manager := f.packageManager(dir)
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		var line string
-		switch {
-		case counts[name] < 2 || name == "build" || f.packageAt(dir).Scripts[name] != nil:
-			continue
-		case f.turboAt(dir).task("", name) != nil:
-			line = locateNodeTool(f, call{dir: dir, args: []string{"turbo"}}).command + " run %s"
-		case manager == "pnpm":
-			line = "pnpm -r run %s"
-		case manager == "npm":
-			line = "npm run %s --workspaces --if-present"
-		case manager == "bun":
-			line = "bun run --filter '*' %s"
-		default:
-			// Yarn's command differs by version, so each package gets a check of its own.
-			continue
+		if counts[name] >= 2 && name != "build" && f.packageAt(dir).Scripts[name] == nil {
+			entries = append(entries, f.workspaceScript(dir, name)...)
 		}
-		source := "package.json: the workspaces' scripts." + name
-		entries = append(entries, entry{name: name, line: fmt.Sprintf(line, Quote(name)), source: source})
 	}
 	return entries
+}
+
+// workspaceScript returns the one command, if there is one, that runs a script in every package that has it.
+func (f *finder) workspaceScript(dir, name string) []entry {
+	var line string
+	switch manager := f.packageManager(dir); {
+	case f.turboAt(dir).task("", name) != nil:
+		line = locateNodeTool(f, call{dir: dir, args: []string{"turbo"}}).command + " run %s"
+	case manager == "pnpm":
+		line = "pnpm -r run %s"
+	case manager == "npm":
+		line = "npm run %s --workspaces --if-present"
+	case manager == "bun":
+		line = "bun run --filter '*' %s"
+	default:
+		// Yarn's command differs by version, so each package gets a check of its own.
+		return nil
+	}
+	source := "package.json: the workspaces' scripts." + name
+	return []entry{{name: name, line: fmt.Sprintf(line, Quote(name)), source: source}}
 }
 
 // selectedPackages returns the folders in which a runner's flags make it run, and whether they chose among several.
