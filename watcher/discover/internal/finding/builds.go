@@ -48,6 +48,7 @@ func (f *finder) chooseWorkspaceBuild() {
 	// The build is taken as CI's would be.
 	offered[at].inCI = true
 	c := f.followInCI(f.root, offered[at])
+	c.from = f.toolFor([]string{"npm"}).ecosystem
 	f.traced = append(f.traced, c)
 	if c.isSafe() && c.providesBuild() {
 		f.chosen = append(f.chosen, c)

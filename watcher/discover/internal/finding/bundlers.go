@@ -51,7 +51,6 @@ func bundlers() []tool {
 			},
 			baseOperand: func(w *work) []string { return operands(w.args[1:], "--config --dir") },
 			writes:      []output{outDir},
-			forbids:     "preset:",
 		},
 		{name: "pkgroll", writes: []output{{flags: "--dist", usual: "dist"}, {flags: "--srcdist", after: ":"}}},
 		{

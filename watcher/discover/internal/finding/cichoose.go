@@ -57,7 +57,8 @@ func (f *finder) chooseFromJob(commands []ciCommand) {
 	}
 	var builds []*candidate
 	for i, whole := range traced {
-		if f.leavesToCMake(whole) {
+		onlyLints := whole.isSafe() && !whole.builds && !whole.does(test)
+		if f.leavesToCMake(whole) || (commands[i].promisesNoCheck && !onlyLints) {
 			continue
 		}
 		f.traced = append(f.traced, whole)

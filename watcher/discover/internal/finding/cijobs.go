@@ -29,6 +29,8 @@ type ciCommand struct {
 	obstacle, testObstacle cause
 	// followsChange says that the job has patched files or installed other versions before it.
 	followsChange bool
+	// promisesNoCheck marks one such as `npm run deploy`. It counts only if it turns out to be a plain linter.
+	promisesNoCheck bool
 }
 
 // A jobWalk goes through a job's scripts as its shell would, and runs nothing.
@@ -217,7 +219,11 @@ func (w *jobWalk) command(c call, line int) {
 			command.testObstacle = needsSecret
 		}
 	}
-	if !w.step.MayFail && !w.shell.isNoCheck(c) {
+	if c.env.Database() != "" {
+		command.testObstacle = cmp.Or(command.testObstacle, testsNeedService)
+	}
+	command.promisesNoCheck = w.shell.promisesNoCheck(c)
+	if !w.step.MayFail && !isForOtherSystem(c) {
 		w.add(command, line)
 	}
 }

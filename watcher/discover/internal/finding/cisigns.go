@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"marker-watch-mcp/watcher/discover/internal/ci"
+	"marker-watch-mcp/watcher/environ"
 )
 
 var (
@@ -30,8 +31,10 @@ const machineWords = `CI GITHUB GH RUNNER ACTIONS GIT HOME DIR CACHE TMP TEMP TM
 func saysWhatIsChecked(name, value string) bool {
 	isMachines := name == "PATH" || hasAny(strings.Split(strings.ToUpper(name), "_"), machineWords)
 	isSetting := strings.HasSuffix(name, "_ENV") && !inList("BASH_ENV VIRTUAL_ENV GITHUB_ENV", name)
-	isElsewhere := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~")
-	return syntax.ValidName(name) && (!isMachines || isSetting) && !isElsewhere && !strings.Contains(value, computed)
+	isElsewhere := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~") ||
+		environ.Env{name + "=" + value}.Database() != ""
+	isPlain := syntax.ValidName(name) && !strings.Contains(value, computed)
+	return isPlain && (!isMachines || isSetting) && !isElsewhere
 }
 
 // entryCalledBy returns the name of the script or the target that a command runs, or "".
@@ -54,8 +57,8 @@ func entryCalledBy(args []string) string {
 	return ""
 }
 
-// isNoCheck reports whether a command sets up, delivers or measures, or is for another system.
-func (f *finder) isNoCheck(c call) bool {
+// isForOtherSystem reports whether a command compiles for a system that is not this one.
+func isForOtherSystem(c call) bool {
 	for name, own := range map[string]string{"GOOS": runtime.GOOS, "GOARCH": runtime.GOARCH} {
 		if value := c.env.Get(name); value != "" && value != own {
 			return true
@@ -64,6 +67,11 @@ func (f *finder) isNoCheck(c call) bool {
 	if inList("cargo cross", c.args[0]) && findFlag(c.args, "--target") != "" {
 		return !strings.Contains(flagValue(c.args, "--target"), "x86_64-unknown-linux-gnu")
 	}
+	return false
+}
+
+// promisesNoCheck reports whether the words of a command say that it sets up, delivers or measures.
+func (f *finder) promisesNoCheck(c call) bool {
 	known := f.toolFor(c.args)
 	if known != nil && known.follow == nil {
 		return false

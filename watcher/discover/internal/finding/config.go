@@ -46,6 +46,7 @@ var (
 	stringOrComment = lazyPattern(stringLiteral + `|//.*|/\*(?s:.*?)\*/`)
 	commentLine     = lazyPattern(`(?m)^\s*[#;].*`)
 	importedName    = lazyPattern(`\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']`)
+	presetName      = lazyPattern(`\bpreset["']?\s*:\s*["']([^"'\n]+)["']`)
 	leadingString   = lazyPattern(`^\s*(` + stringLiteral + `)`)
 	// pathCall matches the usual ways to name a path from a program's own folder, up to the first literal.
 	pathCall = lazyPattern(`^(?:\w+\.)?(?:resolve|join)\(\s*(__dirname\s*,|import\.meta\.dirname\s*,)?`)
@@ -127,6 +128,9 @@ func newConfigFile(path, text string) configFile {
 }
 
 func (c configFile) imports() (names []string) {
+	for _, match := range presetName().FindAllStringSubmatch(c.text, -1) {
+		names = append(names, match[1])
+	}
 	if c.isProgram() {
 		for _, match := range importedName().FindAllStringSubmatch(c.text, -1) {
 			names = append(names, match[1])

@@ -52,7 +52,7 @@ func (w work) outline() (o outline) {
 			o.widening = append(o.widening, word)
 		case inList(pickingValued, name) && w.kind == test, inList(pickingFlags, name) && w.kind == test:
 			o.picking = append(o.picking, word)
-		case !isFlag && !followsFlag && w.kind == test && w.tool.ecosystem.name != "python":
+		case !isFlag && !followsFlag && !strings.Contains(word, computed) && w.kind == test && w.tool.ecosystem.name != "python":
 			o.picking = append(o.picking, word)
 		default:
 			o.others = append(o.others, word)

@@ -19,7 +19,7 @@ const (
 	reportFlags = `--reporter -R --format -f --timeout -timeout -coverprofile -covermode -coverpkg -count -parallel -o
 		--cov --cov-report --cov-config --junitxml --max-warnings --maxWorkers --color -n --tb --output-format --ext
 		--require -r --import --loader --test-reporter --target-dir --tsBuildInfoFile --cache-location --ignore-path
-		--flag --cache-strategy --log-level --logLevel --testTimeout --pool -shuffle --out-format`
+		--flag --cache-strategy --log-level --logLevel --testTimeout --pool -shuffle --out-format --junitfile`
 )
 
 func (f *finder) hasChosen(matches func(work) bool) bool {

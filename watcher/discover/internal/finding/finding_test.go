@@ -121,7 +121,7 @@ func describe(result Result) (text string) {
 		}
 		text += " = " + check.Run + "\n"
 		for _, detail := range [][2]string{
-			{"watch", check.Watch}, {"uncached", check.Uncached},
+			{"watch", check.Watch}, {"uncached", check.Uncached}, {"fix", check.Fix},
 			{"needs", strings.Join(check.Needs, " ")}, {"skipped", check.Reason},
 		} {
 			if detail[1] != "" {

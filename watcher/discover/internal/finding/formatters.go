@@ -39,7 +39,7 @@ func (known *tool) rewrites(args []string) bool {
 
 // onlyMends reports whether a call formats files that nothing then compares.
 func (t *trace) onlyMends(known *tool, c call) bool {
-	return known.rewrites(c.args) && !c.failsOnChange && (t.followsCI || known.formats.isChore)
+	return known.rewrites(c.args) && !c.failsOnChange && !c.failsOnOutput && (t.followsCI || known.formats.isChore)
 }
 
 func (c *candidate) onlyFormats() bool {
@@ -100,10 +100,11 @@ func (s *shell) listerIn(statement *syntax.Stmt) (lister *syntax.CallExpr) {
 			words := []string{node.Args[0].Lit()}
 			known := s.toolFor(words)
 			isLister := known != nil && known.formats != nil && known.formats.onlyLists
+			isLister = isLister || strings.HasPrefix(printed(node), "go fmt ")
 			if isLister && node != statement.Cmd {
 				lister = node
 			}
-			hasOtherWork = hasOtherWork || !(isLister || isQuiet(words) || inList("[ diff go", words[0]))
+			hasOtherWork = hasOtherWork || (!isLister && !isQuiet(words) && !inList("[ diff go", words[0]))
 		}
 		return true
 	})

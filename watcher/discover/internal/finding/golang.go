@@ -107,10 +107,12 @@ func nestedModules(f *finder, dir string) []string {
 // followGoFmt takes gofmt in its place, where that would read no file that go fmt leaves out.
 func followGoFmt(t *trace, c call) {
 	leavesSomeOut := t.holds(c.dir, func(name string) bool { return inList("testdata/ vendor/", name) })
+	c.failsOnChange = c.failsOnChange || c.failsOnOutput
 	if !c.failsOnChange || leavesSomeOut || !slices.Contains(c.args, "./...") {
 		t.refuse("it rewrites files")
 		return
 	}
+	t.mended = true
 	t.run(c.with([]string{"gofmt", "-l", "-w", "."}))
 }
 

@@ -59,7 +59,7 @@ func (f *finder) checks() []Check {
 func (f *finder) sortChosen() {
 	place := func(c *candidate) int {
 		at := 2 * slices.Index([]string{build, types, lint, test}, c.kind())
-		if c.onlyFormats() || c.works[0].tool.isSlow || c.works[0].isPart {
+		if c.isMinor() || c.onlyFormats() || c.works[0].tool.isSlow || c.works[0].isPart {
 			at++
 		}
 		return at
@@ -75,6 +75,11 @@ func (f *finder) sortChosen() {
 		}
 		return cmp.Or(cmp.Compare(a.dir, b.dir), place(a)-place(b))
 	})
+}
+
+// isMinor reports whether one of CI's checks is about form, or about files that are not the project's code.
+func (c *candidate) isMinor() bool {
+	return c.inCI && (c.onlyFormats() || c.works[0].tool.ecosystem.manifests == nil)
 }
 
 // isQuick is false for tests, builds, and the further ways in which CI calls a tool, such as with other features.
@@ -99,7 +104,8 @@ func (f *finder) nameOf(c *candidate, taken map[string]bool) string {
 	name := c.kind()
 	main := c.works[0].tool
 	if slices.ContainsFunc(f.chosen, func(other *candidate) bool {
-		return other.dir == c.dir && other.kind() == name && other.works[0].tool.ecosystem != main.ecosystem &&
+		return !c.isMinor() && !other.isMinor() &&
+			other.dir == c.dir && other.kind() == name && other.works[0].tool.ecosystem != main.ecosystem &&
 			other.works[0].tool.ecosystem.manifests != nil && main.ecosystem.manifests != nil
 	}) {
 		name = main.ecosystem.name + ":" + name

@@ -23,7 +23,14 @@ type nxTarget struct {
 	Options           struct {
 		Command, Cwd string
 		Commands     oneOrMany
+		Args         json.RawMessage
 	}
+	Configurations json.RawMessage
+}
+
+// isPlain reports whether a target ends, and runs its commands as they are written.
+func (n nxTarget) isPlain() bool {
+	return !n.Continuous && n.Configurations == nil && n.Options.Args == nil
 }
 
 // An nxRun follows targets through the packages of a workspace.
@@ -157,11 +164,11 @@ func (r nxRun) follow(dir, name string) {
 	lines = slices.DeleteFunc(append(lines, shared.Options.Commands...), func(line string) bool { return line == "" })
 	executor := cmp.Or(target.Executor, shared.Executor, "nx:run-commands")
 	switch {
-	case target.Continuous || shared.Continuous || executor != "nx:run-commands" || (len(lines) == 0 && !isScript):
+	case !target.isPlain() || !shared.isPlain() || executor != "nx:run-commands" || (len(lines) == 0 && !isScript):
 		why := cause{text: "what nx's executor does cannot be read"}
 		t.refuseFor(why)
 		t.leaveOut(inner.with([]string{"nx", name}), why)
-	case len(lines) == 0:
+	case isScript:
 		t.runScript(inner, name, nil)
 	}
 	path, _ := filepath.Rel(r.root, dir)

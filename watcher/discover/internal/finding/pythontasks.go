@@ -11,6 +11,7 @@ import (
 
 	"marker-watch-mcp/watcher/discover/internal/ci"
 	"marker-watch-mcp/watcher/discover/internal/tasks"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const preCommitFile = ".pre-commit-config.yaml"
@@ -115,6 +116,7 @@ func followTox(t *trace, c call) {
 func (t *trace) followCommands(c call, commands []tasks.Command) {
 	for _, command := range commands {
 		inner := call{dir: resolve(c.dir, command.Dir), env: c.env, failsOnChange: c.failsOnChange}
+		t.needsService = t.needsService || environ.Env(command.Env).Database() != ""
 		for _, variable := range command.Env {
 			if name, value, _ := strings.Cut(variable, "="); saysWhatIsChecked(name, value) {
 				t.assign(&inner, variable)

@@ -67,7 +67,9 @@ func (f *finder) mayUseDatabase(dir string) bool {
 		return hasDriver && f.hasComposeFile(dir)
 	}
 	settings := f.textOfParts(dir, "settings.py", "settings/base.py")
-	return hasDriver || mentions(settings, "backends.postg backends.mysql backends.oracle")
+	// A driver beside settings for SQLite alone is for production.
+	usesSQLite := mentions(settings, "backends.sqlite3")
+	return (hasDriver && !usesSQLite) || mentions(settings, "backends.postg backends.mysql backends.oracle")
 }
 
 // usualPythonTests returns Django's runner or unittest where the project has no pytest, and whether it has none.

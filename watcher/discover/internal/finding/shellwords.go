@@ -57,8 +57,13 @@ func noProcess(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsuppo
 // substitute prints a word that stands for what a command would. spell can turn it back.
 func (s *shell) substitute(out io.Writer, command *syntax.CmdSubst) error {
 	s.query(command)
+	text := printed(&syntax.Word{Parts: []syntax.WordPart{command}})
+	if text == "$(go list ./...)" {
+		_, err := io.WriteString(out, "./...")
+		return err
+	}
 	word := computed + strconv.Itoa(len(s.substitutions)) + computed
-	s.substitutions[word] = printed(&syntax.Word{Parts: []syntax.WordPart{command}})
+	s.substitutions[word] = text
 	_, err := io.WriteString(out, word)
 	return err
 }

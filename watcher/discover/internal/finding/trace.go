@@ -100,8 +100,9 @@ func (t *trace) causeSince(refusals int) cause {
 // leaveOut records a command that cannot be followed as a step.
 func (t *trace) leaveOut(c call, why cause) {
 	// What is generated and then compared is checked.
-	isCompared := c.failsOnChange && c.args[0] == "go" && hasAny(c.args, "generate fmt fix")
-	t.steps = append(t.steps, step{work: work{call: c}, written: c.args, cause: why, isQuiet: isQuiet(c.args) && !isCompared})
+	isCompared := (c.failsOnChange || c.failsOnOutput) && c.args[0] == "go" && hasAny(c.args, "generate fmt fix")
+	needsNoName := isQuiet(c.args) && !isCompared
+	t.steps = append(t.steps, step{work: work{call: c}, written: c.args, cause: why, isQuiet: needsNoName})
 }
 
 func (t *trace) require(missing string) { t.missing = cmp.Or(t.missing, missing) }
