@@ -48,6 +48,8 @@ func TestAFaultNamesTheLineOrKeyAndTheRemedy(t *testing.T) {
 	const a = "[checks.a]\nrun = 'x'\n"
 	for text, want := range map[string]string{
 		"":                           "has no checks; add",
+		a + "found = true":           "line 3: unknown key checks.a.found; move it to the top",
+		"skip = 'x'\n" + a:           "line 1: skip must be an array of strings",
 		"[check.a]\nrun = 'x'":       "line 1: unknown key check.a; put each check in a table",
 		a + "input = []":             "line 3: unknown key checks.a.input; a check takes dir, eager,",
 		a + "eager = 'yes'":          "line 3: checks.a.eager must be true or false",

@@ -89,7 +89,7 @@ func (r *reader) readAction(job *Job, step value, f frame) {
 	// The defaults of a job are for its scripts alone.
 	f.dir = cmp.Or(input("working-directory"), input("workdir"))
 	f.shell = ""
-	job.Steps = append(job.Steps, r.stepOf(step, script, uses.line, f))
+	job.Steps = append(job.Steps, r.stepOf(job, step, script, uses.line, f))
 }
 
 func quotedLines(flag, text string) (words string) {

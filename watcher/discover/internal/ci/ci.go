@@ -43,6 +43,8 @@ type Job struct {
 	Steps []Step
 	// HasServices says that a database or another service runs beside it.
 	HasServices bool
+	// checkout is the folder into which the job has put the project, if it chose one.
+	checkout string
 }
 
 // A Step is shell text that ends at its first failure.

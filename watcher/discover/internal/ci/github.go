@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/disk"
 )
 
 // events are the runs that count. A job or a step counts if its condition may hold in one of them.
@@ -214,11 +216,13 @@ func (r *reader) readSteps(job *Job, steps value, outer frame) {
 			r.readSteps(job, step.at("parallel"), f)
 		case step.has("run"):
 			script := step.at("run")
-			job.Steps = append(job.Steps, r.stepOf(step, f.scope.fillIn(script.text), script.line, f))
+			job.Steps = append(job.Steps, r.stepOf(job, step, f.scope.fillIn(script.text), script.line, f))
 		case strings.HasPrefix(uses.text, "./"):
 			r.readLocalAction(job, step, f)
 		case checksOutAnother(step):
 			return
+		case strings.HasPrefix(uses.text, "actions/checkout") && !step.at("with").has("repository"):
+			job.checkout = r.folderOf(f.scope.fillIn(step.at("with", "path").text))
 		default:
 			r.readAction(job, step, f)
 		}
@@ -232,13 +236,13 @@ func checksOutAnother(step value) bool {
 		!strings.Contains(repository, "${{") && !step.at("with").has("path")
 }
 
-func (r *reader) stepOf(step value, script string, line int, f frame) Step {
+func (r *reader) stepOf(job *Job, step value, script string, line int, f frame) Step {
 	read := Step{
 		Place: Place{File: f.file, Line: line}, Name: step.at("name").text, Script: script,
-		Dir: f.scope.fillIn(f.dir), Env: variablesOf(f.env), MayFail: f.mayFail,
+		Dir: r.folderOf(f.scope.fillIn(f.dir)), Env: variablesOf(f.env), MayFail: f.mayFail,
 	}
-	if !filepath.IsAbs(read.Dir) {
-		read.Dir = filepath.Join(r.top, read.Dir)
+	if job.checkout != "" && disk.Contains(job.checkout, read.Dir) {
+		read.Dir = filepath.Join(r.top, strings.TrimPrefix(read.Dir, job.checkout))
 	}
 	for name := range step.at("env").fields {
 		read.NeedsSecret = read.NeedsSecret || IsSecret(name, f.env[name])
@@ -248,6 +252,13 @@ func (r *reader) stepOf(step value, script string, line int, f frame) Step {
 		read.OtherShell = shell
 	}
 	return read
+}
+
+func (r *reader) folderOf(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.top, path)
 }
 
 // IsSecret reports whether a variable holds a secret, other than one for CI's own caches and reports.

@@ -204,10 +204,18 @@ func (f *finder) take(c *candidate) []*candidate {
 	return []*candidate{c}
 }
 
+// isCMakeFolder reports whether a folder's Makefile, if it gets one, is CMake's.
+func (f *finder) isCMakeFolder(dir string) bool {
+	return f.first(dir, makefileNames...) == "" || f.Exists(dir, "CMakeCache.txt")
+}
+
 // leavesToCMake reports whether the usual commands for CMake stand in for a command. CI's build folder may be the
 // user's too, and they keep out of it. They take CI's switches.
 func (f *finder) leavesToCMake(c *candidate) bool {
-	isOther := func(s step) bool { return !inList("cmake ctest", s.written[0]) }
+	isOther := func(s step) bool {
+		isGenerated := inList("make ninja", s.written[0]) && f.isCMakeFolder(s.dir)
+		return !inList("cmake ctest", s.written[0]) && !isGenerated
+	}
 	if len(c.steps) == 0 || slices.ContainsFunc(c.steps, isOther) || !f.Exists(f.root, "CMakeLists.txt") {
 		return false
 	}

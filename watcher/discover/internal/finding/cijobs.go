@@ -201,6 +201,9 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 func (w *jobWalk) command(c call, line int) {
 	w.usesService = w.usesService || startsService(c.args)
 	w.hasChanged = w.hasChanged || w.shell.changesWhatIsChecked(c)
+	if inList("mvn mvnw", filepath.Base(c.args[0])) {
+		c.args = withoutJavaVersion(c.args)
+	}
 	for i, word := range c.args {
 		c.args[i] = w.shell.fromFolder(c.dir, word)
 	}
@@ -284,7 +287,8 @@ func (w *jobWalk) carried(c call) (env environ.Env) {
 	for _, variable := range c.env {
 		name, value, _ := strings.Cut(variable, "=")
 		value = w.shell.fromFolder(c.dir, value)
-		if !w.unexported[name] && saysWhatIsChecked(name, value) {
+		env = env.Without(name)
+		if !w.unexported[name] && value != "" && saysWhatIsChecked(name, value) {
 			env = env.With(name + "=" + value)
 		}
 	}

@@ -84,6 +84,11 @@ func locateComposerTool(f *finder, c call) location {
 func followComposer(t *trace, c call) {
 	t.require(t.notOnPath("composer"))
 	words := c.args[1:]
+	if len(words) > 1 && words[0] == "exec" {
+		program := locateComposerTool(t.finder, c.with(words[1:])).command
+		t.shell(c.with(nil), program+t.spell(withoutDashes(words[2:])))
+		return
+	}
 	if len(words) > 0 && inList("run run-script", words[0]) {
 		words = words[1:]
 	}

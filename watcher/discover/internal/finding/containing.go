@@ -12,9 +12,10 @@ const (
 	// cosmeticFlags change only what a tool prints, or how it goes about its work. cosmeticValued take a value too.
 	cosmeticFlags = `-v -vv -vvv --verbose -q --quiet --silent --locked --frozen --no-fail-fast --nocapture --color -ra
 		--colors --no-color --diff --ci --run run --no-watch --allow-parallel-runners --no-fix -json -failfast
-		--show-fixes --force-exclude --pretty -- . ./`
+		--show-fixes --force-exclude --pretty --no-cache -- . ./`
 	cosmeticValued = `--reporter --reporters --format --output-format --out-format --timeout -timeout -count -parallel -o
-		--tb --durations --cov-report --junitxml --junit-xml --maxWorkers -covermode -coverpkg --message-format`
+		--tb --durations --cov-report --junitxml --junit-xml --maxWorkers -covermode -coverpkg --message-format
+		--cache-location`
 	// wideningFlags make a tool do all that it does without them, and more.
 	wideningFlags = `-race -cover -coverprofile --coverage --cov --workspace --all --all-targets --max-warnings -shuffle
 		--cov-fail-under`

@@ -84,7 +84,7 @@ func usualMaven(f *finder, dir string) []entry {
 }
 
 func inspectMaven(t *trace, w *work) {
-	t.classify(w, operands(w.args[1:], "-T"), map[string]string{
+	t.classify(w, operands(w.args[1:], "-T -D"), map[string]string{
 		"clean": "", "compile": types, "test-compile": types, "test": test,
 		"checkstyle:check": lint, "spotless:check": lint,
 	})
@@ -101,6 +101,20 @@ func inspectMaven(t *trace, w *work) {
 			}
 		}
 	}
+}
+
+// withoutJavaVersion removes the properties by which one of CI's jobs picks its Java. The installed one is used.
+func withoutJavaVersion(args []string) (kept []string) {
+	for _, word := range args {
+		switch {
+		case strings.HasPrefix(word, "-Dmaven.compiler."):
+		case strings.HasPrefix(word, "maven.compiler.") && len(kept) > 1 && kept[len(kept)-1] == "-D":
+			kept = kept[:len(kept)-1]
+		default:
+			kept = append(kept, word)
+		}
+	}
+	return kept
 }
 
 var passingMaven = lazyPattern(`<(testFailureIgnore|maven\.test\.failure\.ignore|maven\.test\.skip|skipTests)>\s*true`)

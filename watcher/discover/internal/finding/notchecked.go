@@ -43,7 +43,7 @@ const (
 		poetry:self cargo:binstall cargo:tree cargo:metadata cargo:generate-lockfile cargo:-V rustc:-vV rustc:-V node:-v
 		python:-V deno:install deno:cache deno:coverage deno:bench deno:publish deno:upgrade composer:update
 		composer:config composer:require systemctl service pkg-pr-new semantic-release changeset changelogen nx-cloud
-		gocover-cobertura go-junit-report benchstat`
+		gocover-cobertura go-junit-report benchstat cargo:outdated composer:remove javac:-version java:-version 7z`
 )
 
 // A NotChecked is a step that builds, lints or tests, and that no check runs.
@@ -211,7 +211,7 @@ func (c *candidate) describe(s step) NotChecked {
 		why = needsSecret
 	}
 	switch {
-	case s.cause.text == "" && s.kind == "" && s.tool != nil:
+	case s.cause.text == "" && s.tool != nil && (s.kind == "" || s.kind == build) && c.declined.text == "":
 		why = cause{text: "it is a build that no check runs"}
 	case why.text == "":
 		why = cause{text: "another entry was taken for this work, and may cover less"}
