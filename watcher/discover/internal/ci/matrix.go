@@ -109,7 +109,8 @@ func systemOf(labels string) string {
 var taskChoice = lazyPattern(`(?m)(?:^|\b(?:run|make|just|task|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
 	`["']?\$\{\{\s*(matrix\.[\w.-]+)`)
 
-// choose returns the first combination for this system, or else for Linux, and the first for each further folder or task.
+// choose returns the first combination for this system, or else for Linux,
+// and the first for each further folder or task.
 func (r *reader) choose(job value, s scope) (chosen []combination) {
 	all := combinations(job.at("strategy", "matrix"), s)
 	all = slices.DeleteFunc(all, func(c combination) bool { return s.with(c).isTrue(job.at("continue-on-error")) })

@@ -14,8 +14,8 @@ const (
 		autofix automerge dependabot renovate label labeler labels stale triage greet cd bump`
 	// unlistedWords name work that is never a check of the code, whatever else it is called.
 	unlistedWords = `bench benches benchmark benchmarks codspeed perf fuzz fuzzing cifuzz codeql scorecard scorecards
-		security audit vuln vulncheck vulnerabilities semgrep scan sast links link linkcheck commitlint title changelog changeset
-		changesets dco cla`
+		security audit vuln vulncheck vulnerabilities semgrep scan sast links link linkcheck commitlint title
+		changelog changeset changesets dco cla`
 	setUpWords = `install installation setup set prepare download cache configure bootstrap init print show display
 		version versions info report reports summary login clean cleanup dependencies deps get determine start wait
 		migrate migrations collectstatic codecov coveralls`

@@ -42,6 +42,7 @@ func (w work) outline() (o outline) {
 			word += "=" + args[i]
 		}
 		isFlag := strings.HasPrefix(word, "-")
+		isOperand := !isFlag && !followsFlag && !strings.Contains(word, computed)
 		isWholeModule := word == "./..."
 		switch {
 		case inList(cosmeticFlags, name) || inList(cosmeticValued, name) || (isWholeModule && w.args[0] != "go"):
@@ -53,7 +54,7 @@ func (w work) outline() (o outline) {
 			o.widening = append(o.widening, word)
 		case inList(pickingValued, name) && w.kind == test, inList(pickingFlags, name) && w.kind == test:
 			o.picking = append(o.picking, word)
-		case !isFlag && !followsFlag && !strings.Contains(word, computed) && w.kind == test && w.tool.ecosystem.name != "python":
+		case isOperand && w.kind == test && w.tool.ecosystem.name != "python":
 			o.picking = append(o.picking, word)
 		default:
 			o.others = append(o.others, word)

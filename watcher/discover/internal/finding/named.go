@@ -23,7 +23,8 @@ func (f *finder) followNamed(named []Named) {
 func (c *candidate) namedAs() string {
 	for _, own := range c.named {
 		isLacking := func(s step) bool {
-			return !slices.ContainsFunc(own.steps, func(other step) bool { return s.isSame(other) && isSubset(s.env, other.env) })
+			runsIt := func(other step) bool { return s.isSame(other) && isSubset(s.env, other.env) }
+			return !slices.ContainsFunc(own.steps, runsIt)
 		}
 		if (own.dir == c.dir && own.line == c.line) || (len(c.steps) > 0 && !slices.ContainsFunc(c.steps, isLacking)) {
 			return own.name

@@ -194,7 +194,7 @@ func (f *finder) preCommitAt(dir string) *tasks.PreCommit {
 	return parse(f, filepath.Join(dir, preCommitFile), fromYAML[tasks.PreCommit])
 }
 
-// preCommitEntries offers the hooks only where CI says nothing, since a commit's hooks see only the files that it changes.
+// preCommitEntries offers the hooks only where CI says nothing, since at a commit they see only changed files.
 func preCommitEntries(f *finder, dir string) []entry {
 	if f.ci.checksCode || dir != f.top {
 		return nil

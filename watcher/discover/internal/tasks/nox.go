@@ -193,12 +193,12 @@ func (f noxfile) commands(body []statement) (commands []Command) {
 		isConditional := s.indent > body[0].indent
 		f.assign(s, isConditional)
 		_, method, _ := strings.Cut(s.tokens[0], ".")
-		switch {
-		case method == "chdir" || method == "cd":
+		switch method {
+		case "chdir", "cd":
 			dir = path.Join(dir, strings.Join(f.words(s.tokens[1:]), ""))
-		case method == "notify":
+		case "notify":
 			commands = append(commands, Command{Line: "nox -s" + quoteAll(f.words(s.tokens[1:]))})
-		case method == "run":
+		case "run":
 			command := Command{Line: quoteAll(f.words(s.tokens[1:])), Dir: dir, IsConditional: isConditional}
 			for _, pair := range itemsOf(keyword(itemsOf(s.tokens[1:]), "env")) {
 				if len(pair) > 2 {

@@ -98,7 +98,8 @@ func (p *PreCommit) Hooks(stage string) (hooks []Hook) {
 	return hooks
 }
 
-// Line returns what a hook runs for all of some files, and whether that can be worked out. It is "" if none is the hook's.
+// Line returns what a hook runs for all of some files, and whether that can be worked out.
+// It is "" if none is the hook's.
 func (p *PreCommit) Line(hook Hook, files []string) (line string, isKnown bool) {
 	published := publishedHooks[hook.ID]
 	if hook.Language != "" && hook.Entry != "" {
