@@ -30,7 +30,8 @@ func (p *project) wantVerdict(want string) (printed string) {
 func TestARaceAndAMisformattedFileFailAsInCI(t *testing.T) {
 	const test = "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {\n\tdone := make(chan bool)\n\tn := 0\n" +
 		"\tgo func() { n++; close(done) }()\n\t<-done\n\tn++\n}\n"
-	p := projectWithCI(t, []string{"go test -race ./...", `test -z "$(gofmt -l .)"`},
+	// With a GORACE of its own, the project's race is not reported as one of ours.
+	p := projectWithCI(t, []string{"GORACE=log_path=stderr go test -race ./...", `test -z "$(gofmt -l .)"`},
 		"go.mod", "module a\n\ngo 1.22\n", "a.go", "package a\n", "a_test.go", test)
 	p.wantVerdict("passed")
 	p.write("a.go", "package   a\n")

@@ -167,8 +167,10 @@ func (t *trace) use(known *tool, c call) {
 		w.args[0] = filepath.Base(program)
 		w.byPath = program
 	}
-	if t.onlyMends(known, c) {
-		t.refuse("it rewrites files")
+	// A linter that CI tells to pass only gives advice there.
+	isAdvice := t.followsCI && findFlag(c.args, "--exit-zero --no-exit-code") != ""
+	if isAdvice || t.onlyMends(known, c) {
+		t.refuse("it enforces nothing")
 		t.steps = append(t.steps, step{work: w, written: c.args, isQuiet: true})
 		return
 	}
