@@ -38,12 +38,13 @@ type publishedHook struct {
 	entry, args, types string
 	// skipsIgnored marks a tool that, given a folder, leaves out what git ignores.
 	skipsIgnored bool
+	// alsoReads lists further types that the tool would take from a folder.
+	alsoReads string
 }
 
 var publishedHooks = map[string]publishedHook{
 	"ruff":          {entry: "ruff check --force-exclude", types: "python pyi jupyter", skipsIgnored: true},
 	"ruff-check":    {entry: "ruff check --force-exclude", types: "python pyi jupyter", skipsIgnored: true},
-	"ruff-format":   {entry: "ruff format --force-exclude", types: "python pyi jupyter", skipsIgnored: true},
 	"black":         {entry: "black", types: "python pyi", skipsIgnored: true},
 	"isort":         {entry: "isort --filter-files", types: "python pyi"},
 	"flake8":        {entry: "flake8", types: "python"},
@@ -64,6 +65,9 @@ var publishedHooks = map[string]publishedHook{
 	"clippy":        {entry: "cargo clippy", args: "-- -D warnings"},
 	"fmt":           {entry: "cargo fmt"},
 
+	"ruff-format": {
+		entry: "ruff format --force-exclude", types: "python pyi jupyter", skipsIgnored: true, alsoReads: "markdown",
+	},
 	"golangci-lint-full": {entry: "golangci-lint run"},
 }
 
@@ -148,6 +152,7 @@ func (p *PreCommit) operands(hook Hook, published publishedHook, files []string)
 	if types == nil {
 		types = read
 	}
+	read = slices.Concat(read, strings.Fields(published.alsoReads))
 	var wanted []string
 	// mixed holds the folders that cannot stand for their files.
 	mixed := map[string]bool{".": !published.skipsIgnored}
