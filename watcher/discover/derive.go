@@ -7,6 +7,8 @@ import (
 
 	"marker-watch-mcp/markers"
 	"marker-watch-mcp/watcher/discover/internal/finding"
+	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -16,7 +18,7 @@ var launchers = [][]string{
 	{"pnpm", "exec"}, {"pnpm"}, {"yarn", "exec"}, {"yarn", "run"}, {"yarn"}, {"bunx"}, {"bun", "x"},
 }
 
-var assignment = lazyPattern(`^[A-Za-z_]\w*=`)
+var assignment = lazy.Pattern(`^[A-Za-z_]\w*=`)
 
 // DeriveRun returns the command that checks once what a watcher's command keeps checking, and
 // variables for it. There is one only where the watcher is plainly a known tool, directly or
@@ -32,7 +34,7 @@ func DeriveRun(watch []string, dir string, asker environ.Env) (run Command, env 
 // unwrap returns the one tool that a command starts, with its arguments, and the launcher and variables that it gets.
 func unwrap(words []string, dir string, asker environ.Env) (command, launcher, env []string) {
 	if len(words) == 3 && words[0] == "sh" && words[1] == "-c" {
-		words = finding.PlainWords(words[2])
+		words = shell.PlainWords(words[2])
 	}
 	if script, isScript := finding.NewReader(dir, asker).Script(dir, words); isScript {
 		words = script

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"marker-watch-mcp/markers"
-	"marker-watch-mcp/watcher/discover/internal/finding"
+	"marker-watch-mcp/watcher/discover/internal/shell"
 )
 
 // DefaultTimeout limits a run whose check sets no limit of its own.
@@ -66,7 +66,7 @@ type Command struct {
 func Shell(line string) Command { return Command{Argv: []string{"sh", "-c", line}, Line: line} }
 
 // Quote spells a word so that sh takes it as text.
-func Quote(word string) string { return finding.Quote(word) }
+func Quote(word string) string { return shell.Quote(word) }
 
 // Words returns the command that starts a program with no shell.
 func Words(argv []string) Command {

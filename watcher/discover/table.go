@@ -59,10 +59,6 @@ var keyTypes = sync.OnceValue(func() map[string]string {
 	return types
 })
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 func mustBe(key string) error { return fmt.Errorf("%s must be %s", key, keyTypes()[key]) }
 
 // spec checks the values. Its error begins with the key.

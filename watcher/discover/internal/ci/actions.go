@@ -3,6 +3,8 @@ package ci
 import (
 	"cmp"
 	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 // actions gives the command that a well-known action comes down to. {name} is an input, and {name=text} has a default.
@@ -57,7 +59,7 @@ const serviceWords = `postgres postgresql mysql mariadb redis mongodb elasticsea
 	minikube k3d k3s compose`
 
 // placeholder matches {name}, {name=default} and {name?flag}. The last gives each line of the input as one word.
-var placeholder = lazyPattern(`\{([\w-]+)(?:([=?])([^{}]*))?\}`)
+var placeholder = lazy.Pattern(`\{([\w-]+)(?:([=?])([^{}]*))?\}`)
 
 func (r *reader) readAction(job *Job, step value, f frame) {
 	uses := step.at("uses")

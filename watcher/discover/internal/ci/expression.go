@@ -4,22 +4,18 @@ package ci
 // and so does whatever depends on it.
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 // maxTokens bounds one expression, and with it the depth of its brackets.
 const maxTokens = 500
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	embedded = lazyPattern(`\$\{\{((?:'[^']*'|[^'])*?)\}\}`)
-	token    = lazyPattern(`'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S`)
+	embedded = lazy.Pattern(`\$\{\{((?:'[^']*'|[^'])*?)\}\}`)
+	token    = lazy.Pattern(`'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S`)
 )
 
 // A scope holds what expressions can name, in lower case, as in "matrix.os".

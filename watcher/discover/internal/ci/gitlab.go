@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 var gitLabKeywords = []string{
@@ -227,7 +229,7 @@ func isAutomatic(part value) bool {
 	return part.at("allow_failure").text != "true" && !namesAny(part.at("when").text, "never manual failure")
 }
 
-var gitLabVariable = lazyPattern(`\$\{?(\w+)\}?`)
+var gitLabVariable = lazy.Pattern(`\$\{?(\w+)\}?`)
 
 // mayHoldForCommit works a rule out as one of GitHub's expressions, which it is but for its spelling.
 func mayHoldForCommit(condition string) bool {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 // maxCombinations is GitHub's own limit for a matrix.
@@ -106,7 +108,7 @@ func systemOf(labels string) string {
 }
 
 // taskChoice matches a value of the matrix that is a whole command, or names a script, a target or a session.
-var taskChoice = lazyPattern(`(?m)(?:^|\b(?:run|make|just|task|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
+var taskChoice = lazy.Pattern(`(?m)(?:^|\b(?:run|make|just|task|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
 	`["']?\$\{\{\s*(matrix\.[\w.-]+)`)
 
 // choose returns the first combination for this system, or else for Linux,

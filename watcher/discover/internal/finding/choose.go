@@ -6,48 +6,31 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/watcher/discover/internal/judge"
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/read"
+	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/discover/internal/tree"
 	"marker-watch-mcp/watcher/disk"
-	"marker-watch-mcp/watcher/environ"
 )
-
-// An entry is a command that may be a check.
-type entry struct {
-	// name is the project's own for it, such as "test:unit". A usual command has none.
-	name string
-	// line is shell text, to be run in the project's folder.
-	line string
-	// source names the manifest, from the project's folder, and the place in it.
-	source string
-	// prepare is shell text of our own that goes before the line. It is not traced.
-	prepare string
-	// missing says what must be done before the command can run.
-	missing string
-
-	// The rest is for one of CI's commands. given holds the variables that its line does not set.
-	inCI  bool
-	given environ.Env
-	// isCompound marks shell syntax that is never taken whole, and isSetUp a step whose name promises no check.
-	isCompound, isSetUp bool
-	// isEnforced says that its job fails if it changes a file.
-	isEnforced bool
-}
 
 // A candidate is an entry, or a command inside one, that is safe to run.
 type candidate struct {
-	entry
-	*trace
+	*finder
+	read.Entry
+	*judge.Judgement
 	dir  string
 	tier tier
 	rank int
 	// from is the ecosystem that offered it, and whole the entry from which it was taken, if it is a part.
-	from  *ecosystem
+	from  *tree.Ecosystem
 	whole *candidate
 	// isMember marks an entry of a workspace's package.
 	isMember bool
 	// givesWay marks a usual command whose work the project's own entries decide.
 	givesWay bool
 	// declined says why an entry was not taken, where that lies in no step.
-	declined cause
+	declined shell.Cause
 	// isCovered marks one of CI's commands that other checks contain. replacedBy is set if it had been chosen.
 	isCovered  bool
 	replacedBy *candidate
@@ -55,7 +38,7 @@ type candidate struct {
 	reads []*candidate
 }
 
-var namedApart = cause{text: "its tests are named as ones that need more than the files"}
+var namedApart = shell.Cause{Text: "its tests are named as ones that need more than the files"}
 
 // The tiers, from the first choice to the last.
 type tier int
@@ -70,31 +53,32 @@ const (
 )
 
 // choose takes the best candidates of a folder, leaving out any whose work is already done.
-func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
+func (f *finder) choose(dir string, present []*tree.Ecosystem, isMember bool) {
 	var candidates []*candidate
 	// delegated holds the work that the folder's entries leave to packages below it.
-	var delegated []work
+	var delegated []judge.Work
 	for _, e := range present {
 		for _, offered := range f.entriesOf(e, dir) {
-			rank, isNarrow := f.rankOf(offered.name)
-			isApart := isApartTest(offered.name)
-			if rank == 0 && offered.name != "" && !isApart {
+			rank, isNarrow := rankOf(offered.Name)
+			isApart := isApartTest(offered.Name)
+			if rank == 0 && offered.Name != "" && !isApart {
 				continue
 			}
-			whole := &candidate{entry: offered, trace: f.trace(dir, offered), dir: dir, rank: rank, isMember: isMember}
-			whole.from = e
+			whole := &candidate{
+				finder: f, Entry: offered, Judgement: f.examine(dir, offered), dir: dir, rank: rank, from: e, isMember: isMember,
+			}
 			f.traced = append(f.traced, whole)
 			if isApart {
-				whole.declined = cause{text: "its name says that it needs more than the files"}
+				whole.declined = shell.Cause{Text: "its name says that it needs more than the files"}
 				continue
 			}
 			candidates = append(candidates, whole.options(isNarrow)...)
-			for _, w := range whole.works {
-				if w.dir != dir && w.kind != types && e.members != nil {
+			for _, w := range whole.Works {
+				if w.Dir != dir && w.Kind != judge.Types && e.Members != nil {
 					delegated = append(delegated, w)
 				}
 			}
-			if offered.name == "test" && whole.needsService && !whole.does(test) {
+			if offered.Name == "test" && whole.NeedsService && !whole.does(judge.Test) {
 				f.servedTests = append(f.servedTests, servedTests{dir, e})
 			}
 		}
@@ -104,17 +88,19 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 	})
 	for _, c := range candidates {
 		whole := cmp.Or(c.whole, c)
-		isDelegated := slices.ContainsFunc(delegated, func(w work) bool { return w.tool.same == c.works[0].tool.same })
+		isDelegated := slices.ContainsFunc(delegated, func(w judge.Work) bool {
+			return w.Tool.Job() == c.Works[0].Tool.Job()
+		})
 		switch {
-		case c.name == "" && (isDelegated || c.widensTests()):
+		case c.Name == "" && (isDelegated || c.widensTests()):
 			whole.givesWay = true
-		case c.repeatsWork(isMember) || slices.ContainsFunc(c.works, c.isUnenforced):
-		case c.tier == narrow && slices.ContainsFunc(c.works, namesApartTests):
+		case c.repeatsWork(isMember) || slices.ContainsFunc(c.Works, c.isUnenforced):
+		case c.tier == narrow && slices.ContainsFunc(c.Works, judge.NamesApartTests):
 			whole.declined = namedApart
-		case c.name != "" && c.goesBeyondMainTest():
-			whole.declined = cause{text: "it may run tests that the entry named test leaves out"}
-		case c.does(test) && !c.isUnitTest() && c.usesService():
-			whole.declined = testsNeedService
+		case c.Name != "" && c.goesBeyondMainTest():
+			whole.declined = shell.Cause{Text: "it may run tests that the entry named test leaves out"}
+		case c.does(judge.Test) && !c.isUnitTest() && c.usesService():
+			whole.declined = read.TestsNeedService
 		default:
 			f.chosen = append(f.chosen, c)
 		}
@@ -123,12 +109,12 @@ func (f *finder) choose(dir string, present []*ecosystem, isMember bool) {
 
 // repeatsWork reports whether a check has been chosen for some of a candidate's work.
 func (c *candidate) repeatsWork(isMember bool) bool {
-	isStandIn := c.tier >= usual || (isMember && slices.Contains(wordsOf(c.name), "build"))
+	isStandIn := c.tier >= usual || (isMember && slices.Contains(list.WordsOf(c.Name), "build"))
 	hasMainTest := slices.ContainsFunc(c.chosen, func(other *candidate) bool {
-		return other.does(test) && other.tier != narrow
+		return other.does(judge.Test) && other.tier != narrow
 	})
 	hasSibling := slices.ContainsFunc(c.chosen, func(other *candidate) bool { return other.dir == c.dir })
-	return slices.ContainsFunc(c.works, func(w work) bool {
+	return slices.ContainsFunc(c.Works, func(w judge.Work) bool {
 		if c.isReplacedByCI(w) {
 			return true
 		}
@@ -136,47 +122,70 @@ func (c *candidate) repeatsWork(isMember bool) bool {
 			return false
 		}
 		// An entry of the project's own for another part, such as lint:server beside lint:client, is a check too.
-		mayAddPart := hasSibling && c.name != "" && !w.tool.lastResort && !w.emits && (w.kind != test || !hasMainTest)
-		return !mayAddPart || c.isDoneInFull(w, c.entry)
+		isBuild := w.Tool.IsLastResort() || w.Emits
+		mayAddPart := hasSibling && c.Name != "" && !isBuild && (w.Kind != judge.Test || !hasMainTest)
+		return !mayAddPart || c.isDoneInFull(w, c.Entry)
 	})
 }
 
-func (f *finder) entriesOf(e *ecosystem, dir string) (entries []entry) {
-	if e.entries != nil {
-		entries = e.entries(f, dir)
+// entriesOf returns an ecosystem's entries in a folder: the project's own, and then the usual commands.
+func (f *finder) entriesOf(e *tree.Ecosystem, dir string) []read.Entry {
+	entries := f.ownEntries(e, dir)
+	for _, offered := range f.reader.Usual(e, dir) {
+		if offered.Better != nil {
+			// With a name it is refused, and not skipped, for a place that git does not ignore.
+			trial := read.Entry{Name: judge.Types, Line: offered.Better.Line}
+			if !f.examine(dir, trial).IsRefused() {
+				offered = *offered.Better
+			}
+		}
+		entries = append(entries, offered)
 	}
-	if e.usual != nil {
-		entries = append(entries, e.usual(f, dir)...)
+	return entries
+}
+
+func (f *finder) ownEntries(e *tree.Ecosystem, dir string) (entries []read.Entry) {
+	for _, offered := range f.reader.Own(e, dir) {
+		if offered.IsDefault {
+			rank, _ := rankOf(offered.Name)
+			if rank != 0 || list.HasAny(list.WordsOf(offered.Name), list.OtherWords) {
+				continue
+			}
+			// A C project's default goal is its build, whatever it is called.
+			offered.Name = judge.Build
+		}
+		entries = append(entries, offered)
 	}
 	return entries
 }
 
 // options returns the ways in which an entry can serve: as a whole, and by the commands inside it.
 func (c *candidate) options(isNarrow bool) []*candidate {
-	words := wordsOf(c.name)
-	if hasAny(words, "build all") && !hasAny(words, "test tests check lint") && c.does(test) || len(c.works) == 0 {
+	words := list.WordsOf(c.Name)
+	isNamedAsBuild := list.HasAny(words, "build all") && !list.HasAny(words, "test tests check lint")
+	if (isNamedAsBuild && c.does(judge.Test)) || len(c.Works) == 0 {
 		return nil
 	}
 	// A target such as run_tests, that only compiles, is not the project's build.
-	if c.works[0].tool.lastResort && !c.does(test) && !hasAny(words, "build all compile") {
+	if c.Works[0].Tool.IsLastResort() && !c.does(judge.Test) && !list.HasAny(words, "build all compile") {
 		return nil
 	}
 	isBuild := slices.Contains(words, "build")
 	var parts []*candidate
 	// That a project has a formatter does not say that its files must be formatted.
-	isFormatter := c.mended && hasAny(words, formatWords)
+	isFormatter := c.Mended && list.HasAny(words, formatWords)
 	// An entry for a part of the project is not worth a guess at what its other steps prepare.
-	if !isFormatter && (!isNarrow || c.refusals == 0) {
+	if !isFormatter && (!isNarrow || !c.IsRefused()) {
 		parts = c.parts()
 	}
 	switch {
-	case c.name == "":
+	case c.Name == "":
 		c.tier = usual
-	case isNarrow || slices.ContainsFunc(c.works, func(w work) bool { return w.tool.lastResort }):
+	case isNarrow || slices.ContainsFunc(c.Works, func(w judge.Work) bool { return w.Tool.IsLastResort() }):
 		c.tier = narrow
-	case c.isMixed() && c.name == "test" && c.builds && c.does(test):
+	case c.isMixed() && c.Name == "test" && c.Builds && c.does(judge.Test):
 		c.tier = buildsFirst
-	case hasAny(words, "coverage cov"):
+	case list.HasAny(words, "coverage cov"):
 		c.tier = inside
 	case c.isMixed():
 		c.tier = mixed
@@ -186,13 +195,13 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 	for _, part := range parts {
 		// A type check that emits nothing goes before a build that replaces the products.
 		part.tier = max(inside, c.tier)
-		if isBuild && part.builds {
+		if isBuild && part.Builds {
 			part.tier = narrow
-		} else if c.name == "test" && part.isMixed() {
+		} else if c.Name == "test" && part.isMixed() {
 			part.tier = buildsFirst
 		}
 	}
-	if !c.isSafe() || ((isBuild || c.prefersParts(parts)) && len(parts) > 0) {
+	if !c.IsSafe() || ((isBuild || c.prefersParts(parts)) && len(parts) > 0) {
 		return parts
 	}
 	for _, part := range parts {
@@ -203,39 +212,40 @@ func (c *candidate) options(isNarrow bool) []*candidate {
 
 // prefersParts reports whether the commands inside a safe entry serve better than it does.
 func (c *candidate) prefersParts(parts []*candidate) bool {
-	partsCanRun := slices.ContainsFunc(parts, func(part *candidate) bool { return part.trace.missing == "" })
+	partsCanRun := slices.ContainsFunc(parts, func(part *candidate) bool { return part.Missing == "" })
 	// A flag that turns off a cache can be given only to a command that stands alone.
-	hidesCache := c.calls > 1 && slices.ContainsFunc(c.works, func(w work) bool { return w.uncached != nil })
-	return hidesCache || (c.trace.missing != "" && partsCanRun && c.name != "")
+	hidesCache := c.Calls > 1 && slices.ContainsFunc(c.Works, func(w judge.Work) bool { return w.Uncached != nil })
+	return hidesCache || (c.Missing != "" && partsCanRun && c.Name != "")
 }
 
 // parts returns the commands inside an entry, mended where need be. The calls of one tool in one folder stay together.
 func (c *candidate) parts() (parts []*candidate) {
-	var seen []work
-	for _, w := range c.works {
-		isElsewhere := w.dir != c.dir && !c.lends(w)
+	var seen []judge.Work
+	for _, w := range c.Works {
+		isElsewhere := w.Dir != c.dir && !c.lends(w)
 		// A part of a build would leave the products half made.
-		if w.tool.lastResort || w.kind == build || w.needsRunner || isElsewhere || slices.ContainsFunc(seen, w.isLike) {
+		isBuild := w.Tool.IsLastResort() || w.Kind == judge.Build
+		if isBuild || w.NeedsRunner || isElsewhere || slices.ContainsFunc(seen, w.IsLike) {
 			continue
 		}
 		seen = append(seen, w)
 		lines := c.buildsFor(w)
-		for _, other := range c.works {
-			if line := c.lineOf(other); w.isLike(other) && !slices.Contains(lines, line) {
+		for _, other := range c.Works {
+			if line := c.LineOf(other); w.IsLike(other) && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}
-		part := &candidate{entry: c.entry, dir: w.dir, rank: c.rank, whole: c}
-		part.given = nil
-		part.line = strings.Join(lines, " && ")
+		part := &candidate{finder: c.finder, Entry: c.Entry, dir: w.Dir, rank: c.rank, whole: c}
+		part.Given = nil
+		part.Line = strings.Join(lines, " && ")
 		// A line is shown and saved.
-		if !c.mayShow(part.line) {
+		if !c.MayShow(part.Line) {
 			continue
 		}
-		part.source, _ = filepath.Rel(w.dir, c.dir)
-		part.source += "/" + c.source
-		part.trace = c.finder.trace(w.dir, part.entry)
-		if part.isSafe() && len(part.works) > 0 {
+		part.Source, _ = filepath.Rel(w.Dir, c.dir)
+		part.Source += "/" + c.Source
+		part.Judgement = c.examine(w.Dir, part.Entry)
+		if part.IsSafe() && len(part.Works) > 0 {
 			parts = append(parts, part)
 		}
 	}
@@ -243,13 +253,13 @@ func (c *candidate) parts() (parts []*candidate) {
 }
 
 // buildsFor returns the safe builds that the entry runs before some tests, which may read what they write.
-func (c *candidate) buildsFor(w work) (lines []string) {
-	for _, s := range c.steps {
-		if w.kind != test || (s.tool != nil && s.isLike(w)) {
+func (c *candidate) buildsFor(w judge.Work) (lines []string) {
+	for _, s := range c.Steps {
+		if w.Kind != judge.Test || (s.Tool != nil && s.IsLike(w)) {
 			break
 		}
-		if s.emits && s.cause.text == "" && s.dir == w.dir && s.kind != test && !s.tool.lastResort {
-			lines = append(lines, c.lineOf(s.work))
+		if s.Emits && s.Cause.Text == "" && s.Dir == w.Dir && s.Kind != judge.Test && !s.Tool.IsLastResort() {
+			lines = append(lines, c.LineOf(s.Work))
 		}
 	}
 	return lines
@@ -257,55 +267,29 @@ func (c *candidate) buildsFor(w work) (lines []string) {
 
 // lends reports whether a command that the entry runs in another folder may stand alone.
 // A workspace's package is left to its own entries.
-func (c *candidate) lends(w work) bool {
-	members := w.tool.ecosystem.members
-	return disk.Contains(c.root, w.dir) && (c.inCI || !c.isBeside(w.dir)) &&
-		(members == nil || !slices.Contains(members(c.finder, c.dir), w.dir))
-}
-
-func (w work) isLike(other work) bool { return w.tool.same == other.tool.same && w.dir == other.dir }
-
-// lineOf spells a work as a command of its own.
-func (t *trace) lineOf(w work) string {
-	if w.tool.formats != nil && w.tool.formats.onlyLists {
-		return "! " + t.commandOf(w) + listerEnd
-	}
-	return t.commandOf(w)
-}
-
-func spellVariables(env environ.Env) (text string) {
-	for _, variable := range env {
-		name, value, _ := strings.Cut(variable, "=")
-		text += name + "=" + Quote(value) + " "
-	}
-	return text
-}
-
-func (t *trace) commandOf(w work) string {
-	line := spellVariables(w.env)
-	if w.byPath != "" {
-		return line + Quote(w.byPath) + t.spell(w.args[1:])
-	}
-	return line + t.locate(w.tool.ecosystem, w.call).command + t.spell(w.args[1:])
+func (c *candidate) lends(w judge.Work) bool {
+	members := w.Tool.Ecosystem().Members
+	return disk.Contains(c.Root, w.Dir) && (c.InCI || !c.IsBeside(w.Dir)) &&
+		(members == nil || !slices.Contains(members(c.Project, c.dir), w.Dir))
 }
 
 func (c *candidate) does(kind string) bool {
-	return slices.ContainsFunc(c.works, func(w work) bool { return w.kind == kind })
+	return slices.ContainsFunc(c.Works, func(w judge.Work) bool { return w.Kind == kind })
 }
 
 func (c *candidate) isMixed() bool {
-	return slices.ContainsFunc(c.works, func(w work) bool { return w.kind != c.kind() })
+	return slices.ContainsFunc(c.Works, func(w judge.Work) bool { return w.Kind != c.kind() })
 }
 
 // kind is test if the candidate runs any tests, since those are not begun eagerly.
 func (c *candidate) kind() string {
 	switch {
-	case c.does(test):
-		return test
+	case c.does(judge.Test):
+		return judge.Test
 	case c.isBuild():
-		return build
-	case c.does(lint):
-		return lint
+		return judge.Build
+	case c.does(judge.Lint):
+		return judge.Lint
 	}
-	return types
+	return judge.Types
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/tree"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -57,7 +59,7 @@ func TestAWorkflowPastALimitIsNamed(t *testing.T) {
 // FuzzCI covers the readers of workflows, their expressions, GitLab CI, tox, nox, pre-commit, deno and nx.
 func FuzzCI(f *testing.F) {
 	names := []string{
-		workflowPath[1:], ".gitlab-ci.yml", "tox.ini", "pyproject.toml", "noxfile.py", preCommitFile, "deno.jsonc", "nx.json",
+		workflowPath[1:], ".gitlab-ci.yml", "tox.ini", "pyproject.toml", "noxfile.py", tree.PreCommitFile, "deno.jsonc", "nx.json",
 	}
 	for _, file := range []string{"github", "gitlab", "pythontasks", "deno"} {
 		for _, fixture := range readFixtures(f, "testdata/"+file+".txt") {
@@ -76,7 +78,7 @@ func FuzzCI(f *testing.F) {
 		defer write(t, path, "")
 		var earlier []string
 		for _, check := range Find(root, environ.Current()).Checks {
-			if slices.Contains(earlier, check.Name) || !isSubset(check.Needs, earlier) || mentions(check.Run, computed+" \x00") {
+			if slices.Contains(earlier, check.Name) || !list.IsSubset(check.Needs, earlier) || list.Mentions(check.Run, computed+" \x00") {
 				t.Errorf("bad check %+v", check)
 			}
 			earlier = append(earlier, check.Name)

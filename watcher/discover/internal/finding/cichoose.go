@@ -9,63 +9,60 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/watcher/discover/internal/argv"
 	"marker-watch-mcp/watcher/discover/internal/ci"
+	"marker-watch-mcp/watcher/discover/internal/judge"
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/read"
+	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/discover/internal/tree"
 )
 
-// ciFacts is what CI says about the project's other entries.
-type ciFacts struct {
-	// checksCode says that CI has a step that checks code, and isWhole that all of CI could be read too.
-	checksCode, isWhole bool
-	// cmakeOptions are the switches with which it configures CMake.
-	cmakeOptions []string
-	unread       []NotChecked
-}
-
 // ciSource stands for CI where an entry's ecosystem is asked for.
-var ciSource = &ecosystem{name: "ci", runsTasks: true}
+var ciSource = &tree.Ecosystem{Name: "ci", RunsTasks: true}
 
 func (f *finder) chooseFromCI() {
-	pipeline := ci.Read(f.View, f.top, runtime.GOOS)
+	pipeline := ci.Read(f.View, f.Top, runtime.GOOS)
 	for _, problem := range pipeline.Problems {
-		f.problem(problem.File, problem.Err)
+		f.Problem(problem.File, problem.Err)
 	}
 	for _, unread := range pipeline.Unread {
 		why := fmt.Sprintf("it lies in another repository, and cannot be read (from %s:%d): name what it checks in %s",
-			shorten(f.relative(unread.File), maxWhat), unread.Line, projectFile)
-		f.ci.unread = append(f.ci.unread, NotChecked{What: shorten(unread.Name, maxWhat), Why: why})
+			shell.Shorten(f.Relative(unread.File), maxWhat), unread.Line, shell.ProjectFile)
+		f.unread = append(f.unread, NotChecked{What: shell.Shorten(unread.Name, maxWhat), Why: why})
 	}
-	for _, job := range append(pipeline.Jobs, f.hostedHooks()...) {
-		f.chooseFromJob(f.commandsOf(job))
+	for _, job := range append(pipeline.Jobs, f.reader.HostedHooks()...) {
+		f.chooseFromJob(f.reader.CommandsOf(job, f.isTool))
 	}
-	f.ci.isWhole = f.ci.checksCode && len(pipeline.Problems)+len(pipeline.Unread) == 0
+	f.reader.CI.IsWhole = f.reader.CI.ChecksCode && len(pipeline.Problems)+len(pipeline.Unread) == 0
 	// Where all of CI's tests need more than the files, any other way to run them would too.
-	if len(f.servedTests) > 0 && !f.hasChosen(func(w work) bool { return w.kind == test }) {
-		f.servedTests = append(f.servedTests, servedTests{f.root, ciSource})
+	if len(f.servedTests) > 0 && !f.hasChosen(func(w judge.Work) bool { return w.Kind == judge.Test }) {
+		f.servedTests = append(f.servedTests, servedTests{f.Root, ciSource})
 	}
 }
 
-func (f *finder) chooseFromJob(commands []ciCommand) {
+func (f *finder) chooseFromJob(commands []read.Command) {
 	traced := make([]*candidate, len(commands))
 	isCompared := false
 	for i, command := range slices.Backward(commands) {
-		traced[i] = f.followInCI(command.dir, command.entry)
+		traced[i] = f.followInCI(command.Dir, command.Entry)
 		isCompared = isCompared || traced[i].comparesFiles()
 		if isCompared {
-			command.isEnforced = true
-			traced[i] = f.followInCI(command.dir, command.entry)
+			command.IsEnforced = true
+			traced[i] = f.followInCI(command.Dir, command.Entry)
 		}
 	}
 	var builds []*candidate
 	for i, whole := range traced {
-		onlyLints := whole.isSafe() && !whole.builds && !whole.does(test)
-		if f.leavesToCMake(whole) || (commands[i].promisesNoCheck && !onlyLints) {
+		onlyLints := whole.IsSafe() && !whole.Builds && !whole.does(judge.Test)
+		if f.leavesToCMake(whole) || (promisesNoCheck(commands[i].Args) && !onlyLints) {
 			continue
 		}
 		f.traced = append(f.traced, whole)
-		f.ci.checksCode = f.ci.checksCode || len(whole.works) > 0
+		f.reader.CI.ChecksCode = f.reader.CI.ChecksCode || len(whole.Works) > 0
 		whole.noteServedTests(commands[i])
 		for _, c := range whole.ciOptions() {
-			if why := c.obstacleOf(commands[i]); why.text != "" {
+			if why := c.obstacleOf(commands[i]); why.Text != "" {
 				whole.declined = why
 				continue
 			}
@@ -77,38 +74,38 @@ func (f *finder) chooseFromJob(commands []ciCommand) {
 			}
 			whole.isCovered = whole.isCovered || c == whole
 		}
-		whole.declined = cmp.Or(commands[i].obstacle, whole.declined)
+		whole.declined = cmp.Or(commands[i].Obstacle, whole.declined)
 	}
 }
 
 // followInCI traces a command once, however many jobs have it.
-func (f *finder) followInCI(dir string, e entry) *candidate {
-	key := fmt.Sprint(dir, "\x00", e.line, e.given, e.isEnforced)
-	t := remember(f, key, func() *trace {
-		t := f.trace(dir, e)
-		if !e.isCompound && !t.mayShow(e.line) {
-			t.refuse("it needs a value that only CI has")
+func (f *finder) followInCI(dir string, e read.Entry) *candidate {
+	key := fmt.Sprint(dir, "\x00", e.Line, e.Given, e.IsEnforced)
+	t := tree.Remember(f.Project, key, func() *judge.Judgement {
+		t := f.examine(dir, e)
+		if !e.IsCompound && !t.MayShow(e.Line) {
+			t.Refusal = cmp.Or(t.Refusal, shell.Cause{Text: "it needs a value that only CI has"})
 		}
 		return t
 	})
-	return &candidate{entry: e, trace: t, dir: dir, from: ciSource}
+	return &candidate{finder: f, Entry: e, Judgement: t, dir: dir, from: ciSource}
 }
 
 // ciOptions returns the checks that one of CI's commands comes down to.
 func (c *candidate) ciOptions() []*candidate {
-	if len(c.works) == 0 {
+	if len(c.Works) == 0 {
 		return nil
 	}
-	if c.standIn != "" && c.refusals == 0 {
-		other := c.entry
-		other.line = c.standIn
-		other.isCompound = false
-		if instead := c.followInCI(c.dir, other); instead.isSafe() {
+	if c.StandIn != "" && !c.IsRefused() {
+		other := c.Entry
+		other.Line = c.StandIn
+		other.IsCompound = false
+		if instead := c.followInCI(c.dir, other); instead.IsSafe() {
 			return []*candidate{instead}
 		}
 	}
 	parts := c.parts()
-	if !c.isSafe() || c.isCompound || (c.prefersParts(parts) && len(parts) > 0) {
+	if !c.IsSafe() || c.IsCompound || (c.prefersParts(parts) && len(parts) > 0) {
 		return parts
 	}
 	if entries := c.splitIntoEntries(); entries != nil {
@@ -119,70 +116,72 @@ func (c *candidate) ciOptions() []*candidate {
 
 // splitIntoEntries returns the project's entries, each of one kind, that together are a command of several kinds.
 func (c *candidate) splitIntoEntries() (entries []*candidate) {
-	if !c.isMixed() || c.builds {
+	if !c.isMixed() || c.Builds {
 		return nil
 	}
-	left := slices.Clone(c.works)
+	left := slices.Clone(c.Works)
 	calls := 0
-	for _, e := range c.ecosystems {
-		if e.entries == nil || c.first(c.dir, e.manifests...) == "" {
+	for _, e := range tree.Ecosystems {
+		if c.First(c.dir, e.Manifests...) == "" {
 			continue
 		}
-		for _, offered := range e.entries(c.finder, c.dir) {
-			if rank, _ := c.rankOf(offered.name); rank == 0 {
+		for _, offered := range c.ownEntries(e, c.dir) {
+			if rank, _ := rankOf(offered.Name); rank == 0 {
 				continue
 			}
-			own := c.entry
-			own.line = offered.line
+			own := c.Entry
+			own.Line = offered.Line
 			part := c.followInCI(c.dir, own)
-			rest := slices.DeleteFunc(slices.Clone(left), func(w work) bool { return slices.ContainsFunc(part.works, w.equals) })
-			if len(part.works) > 0 && len(left)-len(rest) == len(part.works) && part.isSafe() && !part.isMixed() {
+			rest := slices.DeleteFunc(slices.Clone(left), func(w judge.Work) bool {
+				return slices.ContainsFunc(part.Works, w.Equals)
+			})
+			if len(part.Works) > 0 && len(left)-len(rest) == len(part.Works) && part.IsSafe() && !part.isMixed() {
 				entries = append(entries, part)
 				left = rest
-				calls += part.calls
+				calls += part.Calls
 			}
 		}
 	}
-	if len(left) > 0 || calls != c.calls {
+	if len(left) > 0 || calls != c.Calls {
 		return nil
 	}
 	return entries
 }
 
 // obstacleOf says why a safe command of CI's is still no check.
-func (c *candidate) obstacleOf(command ciCommand) cause {
-	needsMore := func(w work) bool {
-		e := w.tool.ecosystem
-		return w.kind == test && e.needsService != nil && e.needsService(c.finder, w.dir)
+func (c *candidate) obstacleOf(command read.Command) shell.Cause {
+	needsMore := func(w judge.Work) bool {
+		e := w.Tool.Ecosystem()
+		return w.Kind == judge.Test && e.NeedsService != nil && e.NeedsService(c.Project, w.Dir)
 	}
 	switch {
-	case command.obstacle.text != "":
-		return command.obstacle
-	case command.followsChange:
-		return followsChange
-	case !c.does(test):
-		return cause{}
-	case command.testObstacle == needsSecret:
-		return needsSecret
-	case isApartTest(c.name) || slices.ContainsFunc(c.works, namesApartTests):
+	case command.Obstacle.Text != "":
+		return command.Obstacle
+	case command.FollowsChange:
+		return read.FollowsChange
+	case !c.does(judge.Test):
+		return shell.Cause{}
+	case command.TestObstacle == read.NeedsSecret:
+		return read.NeedsSecret
+	case isApartTest(c.Name) || slices.ContainsFunc(c.Works, judge.NamesApartTests):
 		return namedApart
-	case !c.isUnitTest() && (command.testObstacle.text != "" || slices.ContainsFunc(c.works, needsMore)):
-		return testsNeedService
+	case !c.isUnitTest() && (command.TestObstacle.Text != "" || slices.ContainsFunc(c.Works, needsMore)):
+		return read.TestsNeedService
 	}
-	return cause{}
+	return shell.Cause{}
 }
 
 // noteServedTests keeps the project's own entries from running tests to which CI gives a service or a secret.
-func (c *candidate) noteServedTests(command ciCommand) {
-	if (command.testObstacle.text == "" && command.obstacle != needsSecret) || isApartTest(c.name) {
+func (c *candidate) noteServedTests(command read.Command) {
+	if (command.TestObstacle.Text == "" && command.Obstacle != read.NeedsSecret) || isApartTest(c.Name) {
 		return
 	}
-	for _, s := range c.steps {
+	for _, s := range c.Steps {
 		switch {
-		case s.kind == test && !namesApartTests(s.work):
-			c.servedTests = append(c.servedTests, servedTests{s.dir, s.tool.ecosystem})
-		case s.tool == nil && !s.isQuiet && mentions(c.line, "test tox"):
-			c.servedTests = append(c.servedTests, servedTests{s.dir, &ecosystem{}})
+		case s.Kind == judge.Test && !judge.NamesApartTests(s.Work):
+			c.servedTests = append(c.servedTests, servedTests{s.Dir, s.Tool.Ecosystem()})
+		case s.Tool == nil && !s.IsQuiet && list.Mentions(c.Line, "test tox"):
+			c.servedTests = append(c.servedTests, servedTests{s.Dir, &tree.Ecosystem{}})
 		}
 	}
 }
@@ -206,27 +205,54 @@ func (f *finder) take(c *candidate) []*candidate {
 
 // isCMakeFolder reports whether a folder's Makefile, if it gets one, is CMake's.
 func (f *finder) isCMakeFolder(dir string) bool {
-	return f.first(dir, makefileNames...) == "" || f.Exists(dir, "CMakeCache.txt")
+	return f.First(dir, tree.MakefileNames...) == "" || f.Exists(dir, "CMakeCache.txt")
 }
 
 // leavesToCMake reports whether the usual commands for CMake stand in for a command. CI's build folder may be the
 // user's too, and they keep out of it. They take CI's switches.
 func (f *finder) leavesToCMake(c *candidate) bool {
-	isOther := func(s step) bool {
-		isGenerated := inList("make ninja", s.written[0]) && f.isCMakeFolder(s.dir)
-		return !inList("cmake ctest", s.written[0]) && !isGenerated
+	isOther := func(s judge.Step) bool {
+		isGenerated := list.Has("make ninja", s.Written[0]) && f.isCMakeFolder(s.Dir)
+		return !list.Has("cmake ctest", s.Written[0]) && !isGenerated
 	}
-	if len(c.steps) == 0 || slices.ContainsFunc(c.steps, isOther) || !f.Exists(f.root, "CMakeLists.txt") {
+	if len(c.Steps) == 0 || slices.ContainsFunc(c.Steps, isOther) || !f.Exists(f.Root, "CMakeLists.txt") {
 		return false
 	}
-	if f.ci.cmakeOptions != nil {
+	if f.reader.CI.CMakeOptions != nil {
 		return true
 	}
-	for _, word := range c.steps[0].written {
+	for _, word := range c.Steps[0].Written {
 		_, value, _ := strings.Cut(word, "=")
-		if strings.HasPrefix(word, "-D") && inList("ON OFF TRUE FALSE DEBUG RELEASE", strings.ToUpper(value)) {
-			f.ci.cmakeOptions = append(f.ci.cmakeOptions, word)
+		if strings.HasPrefix(word, "-D") && list.Has("ON OFF TRUE FALSE DEBUG RELEASE", strings.ToUpper(value)) {
+			f.reader.CI.CMakeOptions = append(f.reader.CI.CMakeOptions, word)
 		}
 	}
 	return true
+}
+
+// comparesFiles reports whether an entry fails if earlier steps have changed tracked files.
+func (c *candidate) comparesFiles() bool {
+	return strings.Contains(c.Line, "$(git status") || strings.Contains(c.Line, "$(git diff") ||
+		slices.ContainsFunc(c.Steps, func(s judge.Step) bool {
+			return s.Written[0] == "git" && list.HasAny(s.Written, "--exit-code --quiet") &&
+				list.HasAny(s.Written, "diff diff-index diff-files")
+		})
+}
+
+func (f *finder) isTool(program string) bool {
+	return judge.KnowsProgram(program) || f.tracer.Knows(program)
+}
+
+// promisesNoCheck reports whether the words of a command, such as `npm run deploy`, say that it sets up, delivers
+// or measures. It then counts only if it turns out to be a plain linter.
+func promisesNoCheck(args []string) bool {
+	if len(args) == 0 || judge.IsTool(args) {
+		return false
+	}
+	if args[0] == "sudo" {
+		return !ci.PromisesCheck(strings.Join(args[:min(4, len(args))], " "))
+	}
+	words := argv.Operands(args, "")
+	words = words[:min(3, len(words))]
+	return !slices.ContainsFunc(words, judge.IsChecker) && ci.IsNoCheck(strings.Join(words, " "))
 }

@@ -11,6 +11,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/environ"
 	"marker-watch-mcp/watcher/internal/git"
 )
@@ -82,7 +84,7 @@ func (f fixture) create(t testing.TB, save func(string) string) (root string) {
 	root = isolate(t, programs)
 	for names, text := range f.sections {
 		for name := range strings.SplitSeq(names, ", ") {
-			if !inList("PATH want env tracked links", name) {
+			if !list.Has("PATH want env tracked links", name) {
 				write(t, filepath.Join(root, name), save(text))
 			}
 		}
@@ -235,7 +237,7 @@ func FuzzManifests(f *testing.F) {
 		defer os.Remove(path)
 		seen := map[string]bool{}
 		for _, check := range Find(root, environ.Current()).Checks {
-			if seen[check.Name] || check.Name != plainName(check.Name) || mentions(check.Run, computed+" \x00") {
+			if seen[check.Name] || check.Name != plainName(check.Name) || list.Mentions(check.Run, computed+" \x00") {
 				t.Errorf("bad check %+v", check)
 			}
 			seen[check.Name] = true
@@ -249,14 +251,12 @@ func FuzzQuote(f *testing.F) {
 		f.Add(word)
 	}
 	f.Fuzz(func(t *testing.T, word string) {
-		finder := &finder{}
-		tr := &trace{finder: finder, patterns: map[string]bool{}}
-		file := tr.parseShell("x " + Quote(word))
-		if file == nil || mentions(word, "\x00") || strings.Contains(word, "\r") {
+		file := shell.Parse("x " + shell.Quote(word))
+		if file == nil || list.Mentions(word, "\x00") || strings.Contains(word, "\r") {
 			return // No shell takes such text.
 		}
 		command := file.Stmts[0].Cmd.(*syntax.CallExpr)
-		if got := (&shell{trace: tr}).fields(&call{}, command.Args[1]); len(command.Args) != 2 || len(got) != 1 || got[0] != word {
+		if got := (&shell.Expander{Spelling: shell.NewSpelling("/"), OnDoubt: func(shell.Cause) {}}).Fields(&shell.Call{}, command.Args[1]); len(command.Args) != 2 || len(got) != 1 || got[0] != word {
 			t.Errorf("%q came back as %q", word, got)
 		}
 	})

@@ -3,6 +3,11 @@ package finding
 import (
 	"path/filepath"
 	"slices"
+
+	"marker-watch-mcp/watcher/discover/internal/judge"
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/read"
+	"marker-watch-mcp/watcher/discover/internal/shell"
 )
 
 // A Named is a check of the project file. What it runs is neither found again nor named as not checked.
@@ -13,21 +18,21 @@ type Named struct {
 
 func (f *finder) followNamed(named []Named) {
 	for _, check := range named {
-		dir := filepath.Join(f.root, check.Dir)
-		own := entry{name: check.Name, line: check.Line}
-		f.named = append(f.named, &candidate{entry: own, trace: f.trace(dir, own), dir: dir})
+		dir := filepath.Join(f.Root, check.Dir)
+		own := read.Entry{Name: check.Name, Line: check.Line}
+		f.named = append(f.named, &candidate{finder: f, Entry: own, Judgement: f.examine(dir, own), dir: dir})
 	}
 }
 
 // namedAs returns the name of the project file's check that runs all that a candidate does, or "".
 func (c *candidate) namedAs() string {
 	for _, own := range c.named {
-		isLacking := func(s step) bool {
-			runsIt := func(other step) bool { return s.isSame(other) && isSubset(s.env, other.env) }
-			return !slices.ContainsFunc(own.steps, runsIt)
+		isLacking := func(s judge.Step) bool {
+			runsIt := func(other judge.Step) bool { return s.IsSame(other) && list.IsSubset(s.Env, other.Env) }
+			return !slices.ContainsFunc(own.Steps, runsIt)
 		}
-		if (own.dir == c.dir && own.line == c.line) || (len(c.steps) > 0 && !slices.ContainsFunc(c.steps, isLacking)) {
-			return own.name
+		if (own.dir == c.dir && own.Line == c.Line) || (len(c.Steps) > 0 && !slices.ContainsFunc(c.Steps, isLacking)) {
+			return own.Name
 		}
 	}
 	return ""
@@ -36,6 +41,6 @@ func (c *candidate) namedAs() string {
 // isNamed reports whether a check of the project file is a command that was listed as not checked.
 func (f *finder) isNamed(item NotChecked) bool {
 	return slices.ContainsFunc(f.named, func(own *candidate) bool {
-		return shorten(own.line, maxWhat) == item.What || own.name == item.Check
+		return shell.Shorten(own.Line, maxWhat) == item.What || own.Name == item.Check
 	})
 }

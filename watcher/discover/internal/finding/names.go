@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/judge"
 )
 
 // checks orders and names what was chosen.
@@ -14,13 +16,13 @@ func (f *finder) checks() []Check {
 	var checks []Check
 	taken := map[string]bool{}
 	for _, own := range f.named {
-		taken[own.name] = true
+		taken[own.Name] = true
 	}
 	lastUser := map[string]string{}
 	for i, c := range f.chosen {
 		check := Check{
-			Name: c.namedAs(), Kind: c.kind(), Run: c.prepare + c.line, Env: c.env, Programs: c.programs, Fix: c.fix(),
-			Source: c.sourceFromRoot(), Reason: cmp.Or(c.trace.missing, c.entry.missing), IsQuick: c.isQuick(f.chosen[:i]),
+			Name: c.namedAs(), Kind: c.kind(), Run: c.Prepare + c.Line, Env: c.Env, Programs: c.Programs, Fix: c.fix(),
+			Source: c.sourceFromRoot(), Reason: c.Missing, IsQuick: c.isQuick(f.chosen[:i]),
 		}
 		if check.Name == "" {
 			check.Name = f.nameOf(c, taken)
@@ -31,22 +33,21 @@ func (f *finder) checks() []Check {
 				check.IsQuick = check.IsQuick && checks[at].IsQuick
 			}
 		}
-		if c.dir != f.root {
-			check.Dir = f.relative(c.dir)
+		if c.dir != f.Root {
+			check.Dir = f.Relative(c.dir)
 		}
-		if w := c.works[0]; w.watch != "" && c.calls == 1 && !c.builds && w.dir == c.dir && len(w.env)+len(check.Needs) == 0 {
-			check.Watch = c.lineOf(w) + " " + w.watch
+		if w := c.Works[0]; w.Watch != "" && c.Calls == 1 && !c.Builds && w.Dir == c.dir && len(w.Env)+len(check.Needs) == 0 {
+			check.Watch = c.LineOf(w) + " " + w.Watch
 		}
-		if w := c.works[0]; w.uncached != nil {
-			w.args = slices.Insert(slices.Clone(w.args), len(w.tool.words), w.uncached...)
-			check.Uncached = c.prepare + c.lineOf(w)
+		if w := c.Works[0]; w.Uncached != nil {
+			check.Uncached = c.Prepare + c.UncachedLineOf(w)
 		}
 		// A check that replaces build products waits for an earlier one that writes or reads them.
-		if products := c.dir + " " + c.works[0].tool.ecosystem.name; check.Reason == "" {
-			if earlier := lastUser[products]; earlier != "" && c.builds && !slices.Contains(check.Needs, earlier) {
+		if products := c.dir + " " + c.Works[0].Tool.Ecosystem().Name; check.Reason == "" {
+			if earlier := lastUser[products]; earlier != "" && c.Builds && !slices.Contains(check.Needs, earlier) {
 				check.Needs = append(check.Needs, earlier)
 			}
-			if c.builds || check.Kind == types {
+			if c.Builds || check.Kind == judge.Types {
 				lastUser[products] = check.Name
 			}
 		}
@@ -58,8 +59,8 @@ func (f *finder) checks() []Check {
 // sortChosen puts builds first, so that a check needs only earlier ones. Of a kind, the first gets the plain name.
 func (f *finder) sortChosen() {
 	place := func(c *candidate) int {
-		at := 2 * slices.Index([]string{build, types, lint, test}, c.kind())
-		if c.isMinor() || c.onlyFormats() || c.works[0].tool.isSlow || c.works[0].isPart {
+		at := 2 * slices.Index([]string{judge.Build, judge.Types, judge.Lint, judge.Test}, c.kind())
+		if c.isMinor() || c.onlyFormats() || c.Works[0].Tool.IsSlow() || c.Works[0].IsPart {
 			at++
 		}
 		return at
@@ -79,21 +80,21 @@ func (f *finder) sortChosen() {
 
 // isMinor reports whether one of CI's checks is about form, or about files that are not the project's code.
 func (c *candidate) isMinor() bool {
-	return c.inCI && (c.onlyFormats() || c.works[0].tool.ecosystem.manifests == nil)
+	return c.InCI && (c.onlyFormats() || c.Works[0].Tool.Ecosystem().Manifests == nil)
 }
 
 // isQuick is false for tests, builds, and the further ways in which CI calls a tool, such as with other features.
 func (c *candidate) isQuick(earlier []*candidate) bool {
-	isVariant := c.inCI && slices.ContainsFunc(earlier, func(other *candidate) bool {
-		return other.kind() == c.kind() && other.works[0].isLike(c.works[0])
+	isVariant := c.InCI && slices.ContainsFunc(earlier, func(other *candidate) bool {
+		return other.kind() == c.kind() && other.Works[0].IsLike(c.Works[0])
 	})
-	isSlow := slices.ContainsFunc(c.works, func(w work) bool { return w.tool.isSlow })
-	return c.kind() != test && c.kind() != build && !isVariant && !isSlow
+	isSlow := slices.ContainsFunc(c.Works, func(w judge.Work) bool { return w.Tool.IsSlow() })
+	return c.kind() != judge.Test && c.kind() != judge.Build && !isVariant && !isSlow
 }
 
 func (c *candidate) sourceFromRoot() string {
-	file, place, hasPlace := strings.Cut(c.source, ": ")
-	if file = c.relative(filepath.Join(c.dir, file)); hasPlace {
+	file, place, hasPlace := strings.Cut(c.Source, ": ")
+	if file = c.Relative(filepath.Join(c.dir, file)); hasPlace {
 		return file + ": " + place
 	}
 	return file
@@ -102,19 +103,19 @@ func (c *candidate) sourceFromRoot() string {
 // nameOf names a check by its kind. The folder, the ecosystem and the tool are added only to tell checks apart.
 func (f *finder) nameOf(c *candidate, taken map[string]bool) string {
 	name := c.kind()
-	main := c.works[0].tool
+	main := c.Works[0].Tool
 	if slices.ContainsFunc(f.chosen, func(other *candidate) bool {
 		return !c.isMinor() && !other.isMinor() &&
-			other.dir == c.dir && other.kind() == name && other.works[0].tool.ecosystem != main.ecosystem &&
-			other.works[0].tool.ecosystem.manifests != nil && main.ecosystem.manifests != nil
+			other.dir == c.dir && other.kind() == name && other.Works[0].Tool.Ecosystem() != main.Ecosystem() &&
+			other.Works[0].Tool.Ecosystem().Manifests != nil && main.Ecosystem().Manifests != nil
 	}) {
-		name = main.ecosystem.name + ":" + name
+		name = main.Ecosystem().Name + ":" + name
 	}
-	if c.dir != f.root {
+	if c.dir != f.Root {
 		name = f.labelOf(c.dir) + ":" + name
 	}
 	if name = plainName(name); taken[name] {
-		name += ":" + plainName(main.same)
+		name += ":" + plainName(main.Job())
 	}
 	for base, n := name, 2; taken[name]; n++ {
 		name = base + "-" + strconv.Itoa(n)
@@ -127,9 +128,9 @@ func (f *finder) nameOf(c *candidate, taken map[string]bool) string {
 func (f *finder) labelOf(dir string) string {
 	name := filepath.Base(dir)
 	if slices.ContainsFunc(f.chosen, func(c *candidate) bool {
-		return c.dir != dir && c.dir != f.root && filepath.Base(c.dir) == name
+		return c.dir != dir && c.dir != f.Root && filepath.Base(c.dir) == name
 	}) {
-		return f.relative(dir)
+		return f.Relative(dir)
 	}
 	return name
 }

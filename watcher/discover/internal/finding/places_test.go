@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/discover/internal/tree"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -161,13 +163,13 @@ func FuzzConfigValues(f *testing.F) {
 		f.Add(text, true)
 		f.Add(text, false)
 	}
-	finder := &finder{parsed: map[memoKey]any{}}
+	finder := tree.Open(f.TempDir(), nil)
 	f.Fuzz(func(t *testing.T, text string, isProgram bool) {
 		path := "/config.yml"
 		if isProgram {
 			path = "/config.js"
 		}
-		values := finder.valuesOf(newConfigFile(path, text), "out-dir")
+		values := finder.ValuesOf(tree.NewConfigFile(path, text), "out-dir")
 		if len(values) > len(text) {
 			t.Errorf("%q has the values %q", text, values)
 		}
@@ -179,7 +181,7 @@ func FuzzPlainWords(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if words := PlainWords(line); len(words) > len(line) {
+		if words := shell.PlainWords(line); len(words) > len(line) {
 			t.Errorf("%q has the words %q", line, words)
 		}
 	})

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 const (
@@ -29,7 +31,7 @@ type statement struct {
 	tokens []string
 }
 
-var pythonToken = lazyPattern(`(?s)[fr]?(?:""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
+var pythonToken = lazy.Pattern(`(?s)[fr]?(?:""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
 	`#[^\n]*|\\\n|[\w.]+|\n[ \t]*|\S`)
 
 func statementsOf(text string) (statements []statement) {

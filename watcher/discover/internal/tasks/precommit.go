@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 // maxOperands bounds the files and folders that one hook's command names.
@@ -182,7 +184,7 @@ func (p *PreCommit) operands(hook Hook, published publishedHook, files []string)
 	return slices.Compact(operands), true
 }
 
-var verboseFiller = lazyPattern(`\s+|#.*`)
+var verboseFiller = lazy.Pattern(`\s+|#.*`)
 
 // compilePython takes Python's verbose form too, in which blanks and comments do not count.
 func compilePython(text string) (*regexp.Regexp, error) {

@@ -3,9 +3,7 @@
 package tasks
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"marker-watch-mcp/watcher/makefile"
 )
@@ -22,10 +20,6 @@ type Command struct {
 	Env []string
 	// IsConditional marks a command that runs only under a condition that is not worked out.
 	IsConditional bool
-}
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 )
 
 const (
@@ -69,10 +71,10 @@ func expandNames(list string) (names []string) {
 }
 
 var (
-	firstName    = lazyPattern(`^(?:[^,{\n]|\{[^{}]*\})+`)
-	pythonFactor = lazyPattern(`^(?:py|pypy|cpython)?[\d.]*t?(?:-|$)`)
-	condition    = lazyPattern(`^([\w{}.!,-]+(?:, *[\w{}.!,-]+)*):(?:\s+|$)`)
-	substitution = lazyPattern(`\{([^{}]*)\}`)
+	firstName    = lazy.Pattern(`^(?:[^,{\n]|\{[^{}]*\})+`)
+	pythonFactor = lazy.Pattern(`^(?:py|pypy|cpython)?[\d.]*t?(?:-|$)`)
+	condition    = lazy.Pattern(`^([\w{}.!,-]+(?:, *[\w{}.!,-]+)*):(?:\s+|$)`)
+	substitution = lazy.Pattern(`\{([^{}]*)\}`)
 )
 
 // IsPythonEnv reports whether an environment is named for a version of Python, as py312-django5 is.

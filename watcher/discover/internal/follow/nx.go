@@ -1,0 +1,179 @@
+package follow
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/argv"
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/discover/internal/tree"
+)
+
+// An nxRun follows targets through the packages of a workspace.
+type nxRun struct {
+	follower *follower
+	call     shell.Call
+	root     string
+	seen     map[string]bool
+}
+
+func followNx(f *follower, c shell.Call) {
+	const valued = "--parallel --output-style --base --head"
+	const lists = "-t --target --targets -p --projects --exclude"
+	run := nxRun{follower: f, call: c, root: f.WorkspaceRoot(c.Dir), seen: map[string]bool{}}
+	f.onlyFlags("nx", c.Args, valued+" "+lists+" --all --skip-nx-cache --skipNxCache --verbose --nx-bail --no-cloud")
+	f.require(tree.LocateNodeTool(f.Project, c).Missing)
+	f.setEnv("NX_DAEMON=false", "NX_NO_CLOUD=true", "NX_SKIP_NX_CACHE=true", "NX_TUI=false")
+	f.trace.Wrappers++
+	f.writes(shell.Call{Dir: run.root}, ".nx/cache")
+	f.writes(shell.Call{Dir: run.root}, ".nx/workspace-data")
+	if len(c.Args) < 2 || len(f.NxAt(run.root, "nx.json").Plugins) > 0 {
+		f.refuse("the targets that nx's plug-ins add cannot be read")
+		return
+	}
+	targets := listAfter(c.Args, "-t --target --targets")
+	projects := listAfter(c.Args, "-p --projects")
+	excluded := listAfter(c.Args, "--exclude")
+	switch verb := c.Args[1]; {
+	case verb == "affected":
+		// What is affected depends on a branch, so every project is checked.
+		f.trace.IsRespelt = true
+		nx := tree.LocateNodeTool(f.Project, c).Command
+		f.trace.StandIn = nx + " run-many" + f.Spell(nxLists(targets, projects, excluded))
+	case verb == "run" && len(c.Args) > 2:
+		project, target, _ := strings.Cut(c.Args[2], ":")
+		projects = []string{project}
+		targets = []string{target}
+	case verb != "run-many":
+		targets = []string{verb}
+		projects = argv.Operands(c.Args[2:], valued)
+	}
+	steps := len(f.trace.Steps)
+	for _, dir := range append([]string{run.root}, f.WorkspaceMembers(run.root)...) {
+		if (len(projects) > 0 && !run.isNamed(dir, projects)) || run.isNamed(dir, excluded) {
+			continue
+		}
+		for _, target := range targets {
+			run.follow(dir, target)
+		}
+	}
+	if len(f.trace.Steps) == steps || run.hasOtherProjects() {
+		f.leaveOut(c, shell.Cause{Text: "only the targets of a workspace's packages are followed"})
+	}
+}
+
+// listAfter returns the values of a flag that takes several, apart or joined by commas.
+func listAfter(args []string, flags string) (values []string) {
+	isOpen := false
+	for _, word := range args {
+		if strings.HasPrefix(word, "-") {
+			name, joined, _ := strings.Cut(word, "=")
+			isOpen = list.Has(flags, name)
+			word = joined
+		}
+		if isOpen && word != "" {
+			values = append(values, strings.Split(word, ",")...)
+		}
+	}
+	return values
+}
+
+func nxLists(targets, projects, excluded []string) (words []string) {
+	for i, list := range [][]string{targets, projects, excluded} {
+		if len(list) > 0 {
+			words = append(words, []string{"--targets=", "--projects=", "--exclude="}[i]+strings.Join(list, ","))
+		}
+	}
+	return words
+}
+
+// hasOtherProjects reports whether a project.json lies outside the packages. nx would run its targets unread.
+func (r nxRun) hasOtherProjects() bool {
+	return slices.ContainsFunc(r.follower.TrackedNames(), func(name string) bool {
+		dir := filepath.Join(r.follower.Top, filepath.Dir(name))
+		isPackage := dir == r.root || slices.Contains(r.follower.WorkspaceMembers(r.root), dir)
+		return filepath.Base(name) == "project.json" && !isPackage
+	})
+}
+
+func (r nxRun) isNamed(dir string, globs []string) bool {
+	path, _ := filepath.Rel(r.root, dir)
+	name := cmp.Or(r.follower.NxAt(dir, "project.json").Name, r.follower.PackageAt(dir).Name)
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		if strings.ContainsAny(glob, ":!") {
+			r.follower.refuse("the projects %s are not worked out", glob)
+		}
+		return glob == "*" || list.MatchesGlob(glob, name) || list.MatchesGlob(glob, path)
+	})
+}
+
+// follow visits each target of each package once, which bounds it.
+func (r nxRun) follow(dir, name string) {
+	f := r.follower
+	manifest := f.PackageAt(dir)
+	isProject := dir != r.root || manifest.Nx != nil || f.Exists(dir, "project.json")
+	if r.seen[dir+"#"+name] || !isProject {
+		return
+	}
+	r.seen[dir+"#"+name] = true
+	own := cmp.Or(manifest.Nx, &tree.NxConfig{})
+	target, isDeclared := f.NxAt(dir, "project.json").Targets[name]
+	if !isDeclared {
+		target, isDeclared = own.Targets[name]
+	}
+	isScript := manifest.Scripts[name] != nil && (own.IncludedScripts == nil || slices.Contains(own.IncludedScripts, name))
+	if !isDeclared && !isScript {
+		return
+	}
+	shared := f.NxAt(r.root, "nx.json").TargetDefaults[name]
+	for _, needed := range slices.Concat(shared.DependsOn, target.DependsOn) {
+		r.followNeeded(dir, needed)
+	}
+	inner := r.call.With(nil)
+	inner.Dir = dir
+	lines := append(slices.Clone(target.Options.Commands), target.Command, target.Options.Command,
+		shared.Command, shared.Options.Command)
+	lines = slices.DeleteFunc(append(lines, shared.Options.Commands...), func(line string) bool { return line == "" })
+	executor := cmp.Or(target.Executor, shared.Executor, "nx:run-commands")
+	switch {
+	case !target.IsPlain() || !shared.IsPlain() || executor != "nx:run-commands" || (len(lines) == 0 && !isScript):
+		f.leaveOut(inner.With([]string{"nx", name}), shell.Cause{Text: "what nx's executor does cannot be read"})
+	case isScript:
+		f.runScript(inner, name, nil)
+	}
+	path, _ := filepath.Rel(r.root, dir)
+	places := strings.NewReplacer("{projectRoot}", path, "{workspaceRoot}", ".", "{", computed)
+	inner.Dir = shell.Resolve(r.root, places.Replace(cmp.Or(target.Options.Cwd, shared.Options.Cwd)))
+	inner.FindsPackages = true
+	for _, line := range lines {
+		f.shell(inner, places.Replace(line))
+	}
+}
+
+func (r nxRun) followNeeded(dir string, text json.RawMessage) {
+	var needed string
+	if json.Unmarshal(text, &needed) != nil || strings.ContainsAny(needed, "*") {
+		r.follower.refuse("what one of nx's targets depends on is not worked out")
+		return
+	}
+	name, inDependencies := strings.CutPrefix(needed, "^")
+	project, target, _ := strings.Cut(needed, ":")
+	if !inDependencies {
+		r.follow(dir, name)
+	}
+	for _, member := range r.follower.WorkspaceMembers(r.root) {
+		switch {
+		case inDependencies && member != dir:
+			// nx also finds dependencies in the sources, so any package may be one.
+			if !r.follower.IsBeside(member) || r.follower.PackageAt(dir).Uses(r.follower.PackageAt(member).Name) {
+				r.follow(member, name)
+			}
+		case r.follower.PackageAt(member).Name == project:
+			r.follow(member, target)
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package follow
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/argv"
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/disk"
+)
+
+// A runner follows a program that runs other commands.
+type runner func(f *follower, c shell.Call)
+
+// runnersByName gives each program, with its subcommand if only that runs others.
+func runnersByName() map[string]runner {
+	listed := map[string]runner{
+		"echo,printf,true,:,pwd,go mod verify,go version": func(*follower, shell.Call) {},
+
+		"env,cross-env,time,exec,nice,nohup,shx": followEnv,
+		"timeout":                                followTimeout,
+		"sh,bash":                                followShell,
+		"make,gmake":                             followMake,
+		"just":                                   followJust,
+		"task":                                   followTask,
+
+		"npm,pnpm,yarn,bun":                    followPackageManager,
+		"npx,bunx":                             followNpx,
+		"node,tsx,ts-node":                     followNode,
+		"run-s,run-p,npm-run-all,npm-run-all2": followRunAll,
+		"concurrently":                         followConcurrently,
+		"c8,nyc":                               followCoverage,
+		"dotenv":                               followDotenv,
+		"turbo":                                followTurbo,
+		"nx":                                   followNx,
+		"lerna run":                            followLerna,
+		"deno task":                            followDenoTask,
+
+		"uv run,poetry run,pdm run,pipenv run": followPythonRunner,
+		"uvx,uv tool run,pipx run":             followFetchedTool,
+		"python,python3":                       followPython,
+		"django-admin":                         followDjangoAdmin,
+		"coverage run":                         followCoveragePy,
+		"tox":                                  followTox,
+		"nox":                                  followNox,
+		"pre-commit run,prek run":              followPreCommit,
+
+		"go fmt":   followGoFmt,
+		"cargo":    followToolchain,
+		"composer": followComposer,
+		"php":      followPHP,
+	}
+	byName := map[string]runner{}
+	for names, one := range listed {
+		for name := range strings.SplitSeq(names, ",") {
+			byName[name] = one
+		}
+	}
+	return byName
+}
+
+// maxNameWords is the length of the longest name of a runner.
+const maxNameWords = 3
+
+func (r *Tracer) runnerFor(args []string) runner {
+	name := filepath.Base(args[0])
+	found := r.runners[name]
+	for _, word := range args[1:min(maxNameWords, len(args))] {
+		name += " " + word
+		if longer := r.runners[name]; longer != nil {
+			found = longer
+		}
+	}
+	return found
+}
+
+// Knows reports whether a program runs other commands.
+func (r *Tracer) Knows(program string) bool {
+	for name := range r.runners {
+		if strings.HasPrefix(name+" ", program+" ") {
+			return true
+		}
+	}
+	return false
+}
+
+// script follows a shell script of the project's.
+func (f *follower) script(c shell.Call, givenToShell bool) {
+	path := shell.Resolve(c.Dir, c.Args[0])
+	text := ""
+	if disk.Contains(f.Top, path) {
+		text = f.Text(path, "")
+	}
+	first, _, _ := strings.Cut(text, "\n")
+	interpreter := strings.Fields(strings.ReplaceAll(first, "/", " "))
+	isShell := strings.HasPrefix(first, "#!") && list.HasAny(interpreter, "sh bash dash")
+	switch {
+	case givenToShell && text == "":
+		f.refuseFor(shell.NotKnown)
+		return
+	case !givenToShell && (!isShell || !f.IsProgram(path)):
+		// It may be a program that the entry compiles.
+		f.command(c)
+		return
+	}
+	if isShell && slices.ContainsFunc(interpreter, setsErrExit) {
+		text = "set -e\n" + text
+	}
+	f.shell(c.With(c.Args[1:]), text)
+}
+
+func followTimeout(f *follower, c shell.Call) {
+	if _, rest := argv.CutFlags(c.Args[1:], "-k -s"); len(rest) > 0 {
+		f.run(c.With(rest[1:]))
+	}
+}
+
+func followEnv(f *follower, c shell.Call) {
+	c.Args = c.Args[1:]
+	for len(c.Args) > 0 && strings.Contains(c.Args[0], "=") && c.Args[0][0] != '-' {
+		f.assign(&c, c.Args[0])
+		c.Args = c.Args[1:]
+	}
+	f.run(c)
+}
+
+// assign sets a variable, unless its name asks tests to rewrite what they expect.
+func (f *follower) assign(c *shell.Call, variable string) {
+	name, value, _ := strings.Cut(variable, "=")
+	rewrites := list.HasAny(strings.Split(name, "_"), "UPDATE OVERWRITE BLESS REGENERATE RECORD FIX PWDEBUG") ||
+		list.Has(shell.SnapshotVariables, name)
+	if rewrites && shell.IsTurnedOn(value) {
+		f.refuse("%s can make it rewrite files", name)
+		return
+	}
+	c.Env = append(slices.Clip(c.Env), variable)
+}
+
+func followShell(f *follower, c shell.Call) {
+	flags, rest := argv.CutFlags(c.Args[1:], "-o")
+	f.onlyFlags(c.Args[0], flags, "-c -e -x -u -eu -ex -eux -o")
+	switch {
+	case len(rest) == 0:
+		f.refuse("it starts a shell")
+	case slices.Contains(flags, "-c"):
+		f.shell(c.With(rest[min(2, len(rest)):]), rest[0])
+	default:
+		f.script(c.With(rest), true)
+	}
+}
+
+// onlyFlags refuses the trace if a runner has a flag that is not listed, since it might change what runs.
+func (f *follower) onlyFlags(program string, flags []string, known string) {
+	for _, flag := range flags {
+		if name, _, _ := strings.Cut(flag, "="); strings.HasPrefix(flag, "-") && !list.Has(known, name) {
+			f.refuse("%s %s is not known", program, name)
+		}
+	}
+}
+
+// followGoFmt takes gofmt in its place, where that would read no file that go fmt leaves out.
+func followGoFmt(f *follower, c shell.Call) {
+	leavesSomeOut := f.Holds(c.Dir, func(name string) bool { return list.Has("testdata/ vendor/", name) })
+	c.FailsOnChange = c.FailsOnChange || c.FailsOnOutput
+	if !c.FailsOnChange || leavesSomeOut || !slices.Contains(c.Args, "./...") {
+		f.refuse("it rewrites files")
+		return
+	}
+	f.trace.IsRespelt = true
+	f.run(c.With([]string{"gofmt", "-l", "-w", "."}))
+}
+
+// followToolchain takes the installed tool chain for a released one that a command names, as in cargo +stable.
+func followToolchain(f *follower, c shell.Call) {
+	if len(c.Args) < 3 || !strings.HasPrefix(c.Args[1], "+") || f.IsOtherToolchain(c.Dir, c.Args[1]) {
+		f.command(c)
+		return
+	}
+	f.trace.IsRespelt = true
+	f.run(c.With(append([]string{"cargo"}, c.Args[2:]...)))
+}

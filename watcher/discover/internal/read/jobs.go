@@ -1,0 +1,323 @@
+package read
+
+// A job of CI is cut into commands, so that an install or an upload beside a check hides nothing.
+// Each command is an entry, and is followed and judged as any other is.
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"marker-watch-mcp/watcher/discover/internal/ci"
+	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/discover/internal/tree"
+	"marker-watch-mcp/watcher/disk"
+	"marker-watch-mcp/watcher/environ"
+)
+
+// maxRounds bounds the rounds of all the loops of one job. A longer loop is not followed.
+const maxRounds = 40
+
+// maxShown bounds the text that stands for a script which cannot be read, in characters.
+const maxShown = 80
+
+// A Command is one command of a job, with what its job says of it.
+type Command struct {
+	Entry
+	Dir  string
+	Args []string
+	// Obstacle says why none of it may run, and TestObstacle why its tests may not.
+	Obstacle, TestObstacle shell.Cause
+	// FollowsChange says that the job has patched files or installed other versions before it.
+	FollowsChange bool
+}
+
+// A jobWalk goes through a job's scripts as its shell would, and runs nothing.
+type jobWalk struct {
+	project *tree.Project
+	shell   *shell.Expander
+	// isTool reports whether a program is one that checks code, or runs such.
+	isTool   func(program string) bool
+	step     ci.Step
+	commands []Command
+	// handedOn holds the variables that steps give to later ones, and unexported those that no program gets.
+	handedOn   environ.Env
+	unexported map[string]bool
+	rounds     int
+	// usesService and hasChanged are set from the command on that starts a service, or changes what is checked.
+	usesService, hasChanged bool
+}
+
+// CommandsOf cuts a job into commands. isTool tells the programs whose pinned version changes nothing.
+func (r *Reader) CommandsOf(job ci.Job, isTool func(program string) bool) []Command {
+	// A doubt about a word comes up again when its command is followed.
+	words := &shell.Expander{Spelling: shell.NewSpelling(r.Top), OnDoubt: func(shell.Cause) {}}
+	w := &jobWalk{
+		project: r.Project, shell: words, isTool: isTool, unexported: map[string]bool{}, usesService: job.HasServices,
+	}
+	for _, step := range job.Steps {
+		w.step = step
+		if !step.SharesShell {
+			env := slices.Concat(environ.Env{"GITHUB_WORKSPACE=" + r.Top}, w.handedOn, step.Env)
+			w.shell.State = shell.Call{Dir: step.Dir, Env: env}
+			clear(w.unexported)
+		}
+		file := shell.Parse(step.Script)
+		switch {
+		case file != nil && step.OtherShell == "":
+			w.sequence(file.Stmts)
+		case !step.MayFail && !ci.IsNoCheck(step.Name):
+			why := shell.Cause{Text: "its script cannot be read as one for sh"}
+			w.add(Command{Entry: Entry{Line: shell.Quote(shell.Shorten(step.Script, maxShown))}, Obstacle: why}, 1)
+		}
+	}
+	return w.commands
+}
+
+func (w *jobWalk) sequence(statements []*syntax.Stmt) {
+	for _, statement := range statements {
+		w.statement(statement)
+	}
+}
+
+func (w *jobWalk) statement(statement *syntax.Stmt) {
+	readsInput := slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool {
+		return r.Op != syntax.DplOut && !shell.WritesFile(r)
+	})
+	w.usesService = w.usesService || statement.Background
+	if statement.Background || statement.Negated || readsInput || shell.ListerIn(statement) != nil {
+		w.compound(statement)
+		return
+	}
+	switch command := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		w.simple(statement, command)
+	case *syntax.DeclClause:
+		for _, assignment := range command.Args {
+			w.set(&w.shell.State, assignment, command.Variant.Value == "export")
+		}
+	case *syntax.Block:
+		w.sequence(command.Stmts)
+	case *syntax.Subshell:
+		outer := w.shell.State
+		w.sequence(command.Stmts)
+		w.shell.State = outer
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			w.statement(command.Stmt)
+		}
+	case *syntax.BinaryCmd:
+		w.binary(statement, command)
+	case *syntax.ForClause:
+		w.loop(statement, command)
+	default:
+		w.compound(statement)
+	}
+}
+
+func (w *jobWalk) binary(statement *syntax.Stmt, command *syntax.BinaryCmd) {
+	right := shell.FirstWord(command.Y)
+	switch {
+	case list.Has("[ [[ test", shell.FirstWord(command.X)):
+		w.compound(statement)
+	case command.Op == syntax.AndStmt:
+		w.statement(command.X)
+		w.statement(command.Y)
+	case command.Op == syntax.OrStmt && list.Has("true : echo", right):
+		// The failure is hidden, so the command enforces nothing.
+	case command.Op == syntax.OrStmt || right == "tee":
+		w.statement(command.X)
+	default:
+		w.compound(statement)
+	}
+}
+
+// loop follows a loop over plain words, such as the folders of some modules.
+func (w *jobWalk) loop(statement *syntax.Stmt, command *syntax.ForClause) {
+	over, isOverWords := command.Loop.(*syntax.WordIter)
+	var words []string
+	if isOverWords {
+		for _, item := range over.Items {
+			words = append(words, w.shell.Fields(&shell.Call{}, item)...)
+		}
+	}
+	w.rounds += len(words)
+	isPlain := !strings.ContainsAny(strings.Join(words, ""), shell.GlobLetters+computed)
+	if len(words) == 0 || w.rounds > maxRounds || !isPlain {
+		w.compound(statement)
+		return
+	}
+	w.unexported[over.Name.Value] = true
+	for _, word := range words {
+		w.shell.State.Env = w.shell.State.Env.With(over.Name.Value + "=" + word)
+		w.sequence(command.Do)
+	}
+}
+
+func (w *jobWalk) set(c *shell.Call, assignment *syntax.Assign, isExported bool) {
+	if assignment.Name == nil {
+		return
+	}
+	name := assignment.Name.Value
+	_, wasSet := c.Env.Lookup(name)
+	w.unexported[name] = !isExported && (w.unexported[name] || !wasSet)
+	if assignment.Naked {
+		return
+	}
+	var used shell.Call
+	value := ""
+	if assignment.Value != nil {
+		value = w.shell.Value(&used, assignment.Value)
+	}
+	if used.Unset != "" || assignment.Array != nil || assignment.Append {
+		value = computed
+	}
+	c.Env = c.Env.With(name + "=" + value)
+}
+
+func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
+	state := &w.shell.State
+	c := state.With(nil)
+	for _, assignment := range command.Assigns {
+		w.set(&c, assignment, len(command.Args) > 0)
+	}
+	for _, word := range command.Args {
+		fields := w.shell.Fields(&c, word)
+		c.Args = append(c.Args, fields...)
+	}
+	handsOn := slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool {
+		return strings.Contains(shell.Printed(r.Word), "GITHUB_ENV")
+	})
+	switch {
+	case len(c.Args) == 0:
+		state.Env = c.Env
+	case list.Has("cd pushd", c.Args[0]) && len(c.Args) == 2 && c.Args[1] != "-":
+		state.Dir = shell.Resolve(c.Dir, c.Args[1])
+	case list.Has("cd popd", c.Args[0]):
+		state.Dir = w.step.Dir
+	case handsOn && len(c.Args) == 2 && strings.Contains(c.Args[1], "="):
+		w.handedOn = w.handedOn.With(c.Args[1])
+	default:
+		w.command(c, int(statement.Pos().Line()))
+	}
+}
+
+// command adds a simple command, with its variables before it. Its redirections are dropped: the output is ours.
+func (w *jobWalk) command(c shell.Call, line int) {
+	w.usesService = w.usesService || startsService(c.Args)
+	w.hasChanged = w.hasChanged || w.changesWhatIsChecked(c)
+	if list.Has("mvn mvnw", filepath.Base(c.Args[0])) {
+		c.Args = withoutJavaVersion(c.Args)
+	}
+	for i, word := range c.Args {
+		c.Args[i] = w.fromFolder(c.Dir, word)
+	}
+	text := strings.TrimSpace(w.shell.Spell(c.Args))
+	if slices.ContainsFunc(c.Args, func(word string) bool { return w.shell.IsPattern(word) && list.Mentions(word, "{") }) {
+		// Only bash expands braces.
+		text = "bash -c " + shell.Quote(text)
+	}
+	if c.Unset != "" {
+		text += " " + shell.Quote(computed)
+	}
+	command := Command{Entry: Entry{Line: shell.SpellVariables(w.carried(c)) + text}, Args: c.Args}
+	for _, variable := range c.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if ci.IsSecret(name, value) {
+			command.TestObstacle = NeedsSecret
+		}
+	}
+	if c.Env.Database() != "" {
+		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
+	}
+	if !w.step.MayFail && !isForOtherSystem(c) {
+		w.add(command, line)
+	}
+}
+
+// compound adds syntax that cannot be taken whole. A command inside it may still serve, or be named.
+func (w *jobWalk) compound(statement *syntax.Stmt) {
+	text := shell.Printed(statement)
+	env := w.carried(w.shell.State)
+	for _, variable := range w.shell.State.Env {
+		name, _, _ := strings.Cut(variable, "=")
+		if list.Mentions(text, "$"+name+" ${"+name) {
+			env = env.With(variable)
+		}
+	}
+	syntax.Walk(statement, func(node syntax.Node) bool {
+		if inner, isCall := node.(*syntax.CallExpr); isCall && len(inner.Args) > 0 {
+			w.usesService = w.usesService || startsService(strings.Fields(shell.Printed(inner)))
+		}
+		return true
+	})
+	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
+	// General commands such as grep can check something too.
+	canFail := statement.Negated || strings.Contains(text, "exit 1")
+	if canFail && ci.PromisesCheck(w.step.Name) && shell.ListerIn(statement) == nil && list.Mentions(text, "grep diff") {
+		command.Name = "check"
+	}
+	if !w.step.MayFail {
+		w.add(command, int(statement.Pos().Line()))
+	}
+}
+
+func (w *jobWalk) add(command Command, line int) {
+	command.Dir = w.shell.State.Dir
+	if !disk.Contains(w.project.Root, command.Dir) {
+		return
+	}
+	file, _ := filepath.Rel(command.Dir, w.step.File)
+	command.Source = fmt.Sprintf("%s:%d", file, w.step.Line+line-1)
+	command.Name = "ci " + cmp.Or(command.Name, entryCalledBy(command.Args))
+	command.InCI = true
+	command.IsSetUp = ci.IsNoCheck(w.step.Name)
+	command.FollowsChange = w.hasChanged
+	if w.usesService || w.shell.State.Env.Database() != "" {
+		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
+	}
+	switch {
+	case w.step.NeedsSecret || strings.Contains(command.Line, ci.Secret):
+		command.Obstacle = NeedsSecret
+	case !w.project.IsFolder(command.Dir):
+		command.Obstacle = shell.Cause{Text: "it runs in a folder that only CI has"}
+	}
+	w.commands = append(w.commands, command)
+}
+
+// carried returns the variables that a check keeps from CI.
+func (w *jobWalk) carried(c shell.Call) (env environ.Env) {
+	for _, variable := range c.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		value = w.fromFolder(c.Dir, value)
+		env = env.Without(name)
+		if !w.unexported[name] && value != "" && shell.SaysWhatIsChecked(name, value) {
+			env = env.With(name + "=" + value)
+		}
+	}
+	return env
+}
+
+// fromFolder spells the checkout's path, where a word has it, from a folder.
+func (w *jobWalk) fromFolder(dir, word string) string {
+	top, _ := filepath.Rel(dir, w.project.Top)
+	return strings.ReplaceAll(word, w.project.Top, top)
+}
+
+// HostedHooks returns the job of the service that runs pre-commit for each pull request, if the project uses it.
+func (r *Reader) HostedHooks() []ci.Job {
+	config := r.PreCommitAt(r.Top)
+	if config == nil || config.CI == nil {
+		return nil
+	}
+	before, _, _ := strings.Cut("\n"+r.Text(r.Top, tree.PreCommitFile), "\nci:")
+	return []ci.Job{{Steps: []ci.Step{{
+		Place:  ci.Place{File: filepath.Join(r.Top, tree.PreCommitFile), Line: 1 + strings.Count(before, "\n")},
+		Script: "pre-commit run --all-files", Dir: r.Top, Env: []string{"SKIP=" + strings.Join(config.CI.Skip, ",")},
+	}}}}
+}

@@ -1,0 +1,133 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"marker-watch-mcp/watcher/discover/internal/list"
+)
+
+var unknownValue = Cause{Text: "it has a word that cannot be worked out"}
+
+// An Expander turns the words of a script into arguments.
+type Expander struct {
+	*Spelling
+	// State is the script's folder, variables and arguments.
+	State Call
+	// Getenv gives the asker's variables. It is nil for a script of CI's, which has others.
+	Getenv func(name string) string
+	// OnDoubt is called for a word that cannot be worked out, or that may do more than print.
+	OnDoubt func(why Cause)
+}
+
+// Fields returns the arguments that a word becomes, and notes in c a variable that is not set.
+// A glob is left as it is written.
+func (s *Expander) Fields(c *Call, word *syntax.Word) []string {
+	if text := word.Lit(); strings.ContainsAny(text, GlobLetters) && !strings.ContainsAny(text, `\~`) {
+		s.patterns[text] = true
+		return []string{text}
+	}
+	fields, err := expand.Fields(s.expansion(c, word), word)
+	if err != nil || len(strings.Join(fields, "")) > MaxBytes {
+		s.OnDoubt(unknownValue)
+		return []string{computed}
+	}
+	return fields
+}
+
+// Value is fields for the right side of an assignment.
+func (s *Expander) Value(c *Call, word *syntax.Word) string {
+	text, err := expand.Literal(s.expansion(c, word), word)
+	if err != nil || len(text) > MaxBytes {
+		s.OnDoubt(unknownValue)
+		return computed
+	}
+	return text
+}
+
+func (s *Expander) expansion(c *Call, word *syntax.Word) *expand.Config {
+	variables := shellVariables{of: s}
+	syntax.Walk(word, func(node syntax.Node) bool {
+		parameter, isParameter := node.(*syntax.ParamExp)
+		if isParameter && parameter.Param != nil && parameter.Exp == nil {
+			if name := parameter.Param.Value; syntax.ValidName(name) && !variables.Get(name).IsSet() {
+				c.Unset = name
+			}
+		}
+		_, isCommand := node.(*syntax.CmdSubst)
+		return !isCommand
+	})
+	return &expand.Config{Env: variables, CmdSubst: s.substitute, ProcSubst: noProcess}
+}
+
+func noProcess(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsupported }
+
+// substitute prints a word that stands for what a command would. spell can turn it back.
+func (s *Expander) substitute(out io.Writer, command *syntax.CmdSubst) error {
+	if why, writes := MayDoMore(command); writes {
+		s.OnDoubt(why)
+	}
+	text := Printed(&syntax.Word{Parts: []syntax.WordPart{command}})
+	if text == "$(go list ./...)" {
+		_, err := io.WriteString(out, "./...")
+		return err
+	}
+	word := computed + strconv.Itoa(len(s.substitutions)) + computed
+	s.substitutions[word] = text
+	_, err := io.WriteString(out, word)
+	return err
+}
+
+// shellVariables are those that a script would have in a run.
+type shellVariables struct{ of *Expander }
+
+func (v shellVariables) Each(func(string, expand.Variable) bool) {}
+
+func (v shellVariables) Get(name string) expand.Variable {
+	state := v.of.State
+	value, isSet := state.Env.Lookup(name)
+	position, err := strconv.Atoi(name)
+	switch {
+	case isSet || name == "IFS":
+	case name == "@" || name == "*":
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, state.Args...)}
+	case name == "PWD":
+		value = state.Dir
+	case err == nil && position > len(state.Args):
+	case err == nil && position > 0:
+		value = state.Args[position-1]
+	case !syntax.ValidName(name) || list.HasPrefixOf("npm_ INIT_CWD OLDPWD BASH_ GITHUB_ RUNNER_ CI_", name):
+		// Only the shell, the package manager or CI knows these.
+		value = computed
+	case v.of.Getenv == nil:
+	default:
+		value = v.of.Getenv(name)
+		if value != "" {
+			v.of.inherited = append(v.of.inherited, value)
+		}
+	}
+	if !isSet && value == "" {
+		return expand.Variable{}
+	}
+	return expand.Variable{Set: true, Kind: expand.String, Str: value}
+}
+
+// SplitWords splits text as a shell would, with no variable set.
+func SplitWords(text string) (words []string) {
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text)) {
+		if err != nil {
+			return strings.Fields(text)
+		}
+		value, err := expand.Fields(&expand.Config{ProcSubst: noProcess}, word)
+		if err != nil {
+			return strings.Fields(text)
+		}
+		words = append(words, value...)
+	}
+	return words
+}
