@@ -99,7 +99,8 @@ func lineThrough(line, launch string) string {
 			continue
 		}
 		program := command.Args[0].Lit()
-		if strings.Contains(program, "/") && isSteered(program) {
+		mayLoseVariable := len(command.Assigns) > 0 && tools[filepath.Base(program)].restore != nil
+		if strings.Contains(program, "/") && (isSteered(program) || mayLoseVariable) {
 			offsets = append(offsets, command.Args[0].Pos().Offset())
 		}
 	}
