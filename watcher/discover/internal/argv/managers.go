@@ -13,7 +13,7 @@ const (
 		-A --all -p -t -pt -Ap -Apt -v --verbose --topological --topological-dev -T --top-level --workspace-root`
 	// ManagerCommands are the package managers' own, which go before a script of the same name.
 	ManagerCommands = `install i add ci update up upgrade remove publish pack link dlx x create init audit version
-		deploy dedupe prune rebuild`
+		deploy dedupe prune rebuild setup import env store patch fetch unlink uninstall self-update login`
 )
 
 // A ManagerCall is a command of npm, pnpm, yarn or bun.

@@ -20,7 +20,9 @@ const quietCommands = `. source cd exit return trap set unset shift eval command
 	python:-m:pip python3:-m:pip python:-m:venv python3:-m:venv playwright:install mix:deps.get
 	docker docker-compose podman podman-compose kubectl kind minikube vagrant wait-on psql createdb pg_ctl mysql
 	redis-server redis-cli mongod supabase alembic knex sequelize dbmate goose migrate prisma
-	codecov coveralls goveralls genhtml lcov coverage goreleaser
+	codecov coveralls goveralls genhtml lcov goreleaser dpkg-deb fakeroot:dpkg-deb cargo:fuzz
+	coverage:combine coverage:erase coverage:html coverage:json coverage:lcov coverage:report coverage:xml
+	cargo:llvm-cov:clean cargo:llvm-cov:report
 	gosec govulncheck bandit safety pip-audit snyk trivy gitleaks semgrep osv-scanner nancy zizmor
 	lychee linkinator markdown-link-check commitlint
 	export env printenv uname whoami nproc df du free lscpu tree jq yq md5sum sha256sum base64 wait ulimit sysctl
@@ -34,6 +36,9 @@ const quietCommands = `. source cd exit return trap set unset shift eval command
 // IsQuiet reports whether a command is of a kind that is never named as not checked.
 func IsQuiet(args []string) bool {
 	name := filepath.Base(args[0])
+	if StartsChecks(args) {
+		return false
+	}
 	isManager := list.Has("npm pnpm yarn bun", name)
 	if isManager && !list.HasAny(args, "dlx x") {
 		parsed := ParseManagerCall(name, args[1:])
@@ -56,4 +61,14 @@ func IsInstalledPath(program string) bool {
 	return list.Has("gradlew mvnw", filepath.Base(program)) || strings.HasPrefix(program, "/usr/") ||
 		slices.ContainsFunc([]string{"node_modules/", "vendor/bin/", "venv/bin/"},
 			func(folder string) bool { return strings.Contains(program, folder) })
+}
+
+// StartsChecks reports whether a program that mostly sets up runs a check, as in docker compose run app pytest.
+func StartsChecks(args []string) bool {
+	at := slices.IndexFunc(args, func(word string) bool { return list.Has("run exec", word) })
+	isHost := list.Has("docker docker-compose podman podman-compose conda mamba micromamba mise", args[0])
+	if !isHost || at < 0 || list.HasAny(args, "-d --detach") {
+		return false
+	}
+	return list.HasAny(list.WordsOf(strings.Join(args[at:], " ")), "test tests lint check pytest phpunit rspec jest tox")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
 // actions gives the command that a well-known action comes down to. {name} is an input, and {name=text} has a default.
@@ -58,6 +59,10 @@ var actions = map[string]string{
 const serviceWords = `postgres postgresql mysql mariadb redis mongodb elasticsearch rabbitmq kafka localstack kind
 	minikube k3d k3s compose`
 
+// loginActions log in to a cloud. Tests after one would use the user's own account.
+const loginActions = `aws-actions/configure-aws-credentials azure/login azure/k8s-set-context google-github-actions/auth
+	google-github-actions/get-gke-credentials hashicorp/vault-action digitalocean/action-doctl`
+
 // placeholder matches {name}, {name=default} and {name?flag}. The last gives each line of the input as one word.
 var placeholder = lazy.Pattern(`\{([\w-]+)(?:([=?])([^{}]*))?\}`)
 
@@ -68,7 +73,7 @@ func (r *reader) readAction(job *Job, step value, f frame) {
 		image, _, _ = strings.Cut(image, ":")
 		name = "docker://" + image
 	}
-	job.HasServices = job.HasServices || namesAny(name, serviceWords)
+	job.HasServices = job.HasServices || namesAny(name, serviceWords) || list.Has(loginActions, name)
 	command, isKnown := actions[strings.TrimSuffix(name, "/slim")]
 	if !isKnown {
 		return

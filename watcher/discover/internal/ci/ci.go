@@ -41,7 +41,7 @@ type Pipeline struct {
 // A Job is steps that run in turn, in one checkout.
 type Job struct {
 	Steps []Step
-	// HasServices says that a database or another service runs beside it.
+	// HasServices says that it has a database, an account or another service at hand.
 	HasServices bool
 	// checkout is the folder into which the job has put the project, if it chose one.
 	checkout string
@@ -74,6 +74,9 @@ type Reference struct {
 	Place
 	Name string
 }
+
+// ErrNoJobs is the Problem of a file that hides no step, such as one that is all comments.
+var ErrNoJobs = errors.New("it has no table of jobs")
 
 // A Problem is a file that could not be read.
 type Problem struct {

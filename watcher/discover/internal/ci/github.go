@@ -2,7 +2,6 @@ package ci
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -143,7 +142,7 @@ func startsOn(triggers value, event string) bool {
 func (r *reader) readWorkflow(workflow value, f frame) {
 	jobs := workflow.at("jobs")
 	if jobs.fields == nil {
-		r.problem(f.file, errors.New("it has no table of jobs"))
+		r.problem(f.file, ErrNoJobs)
 	}
 	f = f.enter(workflow)
 	for _, id := range jobs.keys() {
@@ -173,7 +172,7 @@ func (r *reader) readJob(name string, job value, f frame) {
 		r.readCalledWorkflow(name, job, f)
 		return
 	}
-	read := Job{HasServices: len(job.at("services").fields) > 0}
+	read := Job{HasServices: len(job.at("services").fields) > 0 || job.has("environment")}
 	r.readSteps(&read, job.at("steps"), f)
 	if !mendsFiles(read) || PromisesCheck(name) {
 		r.pipeline.Jobs = append(r.pipeline.Jobs, read)

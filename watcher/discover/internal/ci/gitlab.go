@@ -47,7 +47,11 @@ func (g *gitLab) include(path string, depth int) {
 	}
 	g.read = append(g.read, path)
 	file := g.load(path)
-	if file == nil || file.fields == nil {
+	if file == nil {
+		return
+	}
+	if file.fields == nil {
+		g.problem(path, ErrNoJobs)
 		return
 	}
 	for _, item := range file.at("include").list() {
@@ -147,8 +151,9 @@ func (g *gitLab) readJob(name string) {
 		return
 	}
 	lines := append(g.flatten(inherited("before_script"), file, 0), g.flatten(job.at("script"), file, 0)...)
+	hasServices := len(inherited("services").items) > 0 || job.has("environment") || job.has("id_tokens")
 	for _, env := range g.environments(job) {
-		read := Job{HasServices: len(inherited("services").items) > 0}
+		read := Job{HasServices: hasServices}
 		for i, line := range lines {
 			if !g.mayGoOn(file, 0) {
 				return

@@ -107,8 +107,11 @@ func systemOf(labels string) string {
 	return "linux"
 }
 
+// taskKeys are the names that a matrix gives to what a job does, however that reaches its command.
+const taskKeys = "matrix.task matrix.command matrix.cmd matrix.script matrix.session matrix.check"
+
 // taskChoice matches a value of the matrix that is a whole command, or names a script, a target or a session.
-var taskChoice = lazy.Pattern(`(?m)(?:^|\b(?:run|make|just|task|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
+var taskChoice = lazy.Pattern(`(?m)(?:^|\b(?:run|make|just|task|poe|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
 	`["']?\$\{\{\s*(matrix\.[\w.-]+)`)
 
 // choose returns the first combination for this system, or else for Linux,
@@ -126,7 +129,7 @@ func (r *reader) choose(job value, s scope) (chosen []combination) {
 	if len(released) > 0 {
 		chosen = released
 	}
-	var tasks []string
+	tasks := strings.Fields(taskKeys)
 	for _, step := range job.at("steps").items {
 		for _, match := range taskChoice().FindAllStringSubmatch(step.at("run").text, -1) {
 			tasks = append(tasks, strings.ToLower(match[1]))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -31,6 +32,9 @@ func (v *value) UnmarshalYAML(node *yaml.Node) error {
 		v.line++
 	}
 	v.text = node.Value
+	if node.Tag == "!!bool" {
+		v.text = strings.ToLower(v.text)
+	}
 	return nil
 }
 

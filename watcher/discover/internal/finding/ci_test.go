@@ -56,10 +56,12 @@ func TestAWorkflowPastALimitIsNamed(t *testing.T) {
 	}
 }
 
-// FuzzCI covers the readers of workflows, their expressions, GitLab CI, tox, nox, pre-commit, deno and nx.
+// FuzzCI covers the readers of workflows, their expressions, GitLab CI, tox, nox, pre-commit, poe, deno, nx
+// and cargo's aliases.
 func FuzzCI(f *testing.F) {
 	names := []string{
 		workflowPath[1:], ".gitlab-ci.yml", "tox.ini", "pyproject.toml", "noxfile.py", tree.PreCommitFile, "deno.jsonc", "nx.json",
+		".cargo/config.toml",
 	}
 	for _, file := range []string{"github", "gitlab", "pythontasks", "deno"} {
 		for _, fixture := range readFixtures(f, "testdata/"+file+".txt") {
@@ -71,7 +73,7 @@ func FuzzCI(f *testing.F) {
 		}
 	}
 	root := isolate(f, usualPrograms)
-	write(f, root+"/.github/workflows/all.yml", "jobs: {a: {steps: [run: tox; nox; pre-commit run; nx lint; deno task test]}}")
+	write(f, root+"/.github/workflows/all.yml", "jobs: {a: {steps: [run: tox; nox; pre-commit run; nx lint; deno task test; poe check; cargo lint]}}")
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		path := root + "/" + names[int(which)%len(names)]
 		write(t, path, text)

@@ -4,6 +4,7 @@ package finding
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -25,6 +26,11 @@ func (f *finder) chooseFromCI() {
 	pipeline := ci.Read(f.View, f.Top, runtime.GOOS)
 	for _, problem := range pipeline.Problems {
 		f.Problem(problem.File, problem.Err)
+		if errors.Is(problem.Err, ci.ErrNoJobs) {
+			continue
+		}
+		why := "it cannot be read, so its steps are not known: mend it, or name what it checks in " + shell.ProjectFile
+		f.unread = append(f.unread, NotChecked{What: shell.Shorten(f.Relative(problem.File), maxWhat), Why: why})
 	}
 	for _, unread := range pipeline.Unread {
 		why := fmt.Sprintf("it lies in another repository, and cannot be read (from %s:%d): name what it checks in %s",
@@ -34,7 +40,7 @@ func (f *finder) chooseFromCI() {
 	for _, job := range append(pipeline.Jobs, f.reader.HostedHooks()...) {
 		f.chooseFromJob(f.reader.CommandsOf(job, f.isTool))
 	}
-	f.reader.CI.IsWhole = f.reader.CI.ChecksCode && len(pipeline.Problems)+len(pipeline.Unread) == 0
+	f.reader.CI.IsWhole = f.reader.CI.ChecksCode && len(f.unread) == 0
 	// Where all of CI's tests need more than the files, any other way to run them would too.
 	if len(f.servedTests) > 0 && !f.hasChosen(func(w judge.Work) bool { return w.Kind == judge.Test }) {
 		f.servedTests = append(f.servedTests, servedTests{f.Root, ciSource})
@@ -246,7 +252,7 @@ func (f *finder) isTool(program string) bool {
 // promisesNoCheck reports whether the words of a command, such as `npm run deploy`, say that it sets up, delivers
 // or measures. It then counts only if it turns out to be a plain linter.
 func promisesNoCheck(args []string) bool {
-	if len(args) == 0 || judge.IsTool(args) {
+	if len(args) == 0 || judge.IsTool(args) || argv.StartsChecks(args) {
 		return false
 	}
 	if args[0] == "sudo" {

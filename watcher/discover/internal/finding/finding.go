@@ -62,7 +62,7 @@ type finder struct {
 	traced, chosen []*candidate
 	// named holds the checks of the project file.
 	named []*candidate
-	// unread names the workflows that lie in other repositories.
+	// unread names the workflows that lie in other repositories, or are broken.
 	unread []NotChecked
 	// servedTests lists where the entry named test turned out to need a service.
 	servedTests []servedTests

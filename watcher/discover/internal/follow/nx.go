@@ -13,6 +13,10 @@ import (
 	"marker-watch-mcp/watcher/discover/internal/tree"
 )
 
+// nxCommands are nx's own, which go before a target of the same name.
+const nxCommands = `add connect daemon exec format format:check format:write g generate graph import init migrate
+	release repair report reset sync watch`
+
 // An nxRun follows targets through the packages of a workspace.
 type nxRun struct {
 	follower *follower
@@ -48,6 +52,9 @@ func followNx(f *follower, c shell.Call) {
 		project, target, _ := strings.Cut(c.Args[2], ":")
 		projects = []string{project}
 		targets = []string{target}
+	case list.Has(nxCommands, verb):
+		f.refuseFor(shell.NotKnown)
+		return
 	case verb != "run-many":
 		targets = []string{verb}
 		projects = argv.Operands(c.Args[2:], valued)
@@ -167,6 +174,7 @@ func (r nxRun) followNeeded(dir string, text json.RawMessage) {
 	}
 	for _, member := range r.follower.WorkspaceMembers(r.root) {
 		switch {
+		case inDependencies && r.seen[member+"#"+name]:
 		case inDependencies && member != dir:
 			// nx also finds dependencies in the sources, so any package may be one.
 			if !r.follower.IsBeside(member) || r.follower.PackageAt(dir).Uses(r.follower.PackageAt(member).Name) {

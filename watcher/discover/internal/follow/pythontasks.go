@@ -1,10 +1,12 @@
 package follow
 
-// tox, nox and pre-commit install things. An entry that calls one is never taken whole; the commands inside it are.
+// tox, nox, pre-commit and poe may install things.
+// An entry that calls one is never taken whole; the commands inside it are.
 
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tasks"
+	"marker-watch-mcp/watcher/discover/internal/tree"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -147,4 +150,19 @@ func followPreCommit(f *follower, c shell.Call) {
 		why := shell.Cause{Text: "only pre-commit can run its hooks " + strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")}
 		f.leaveOut(inner.With([]string{"pre-commit", "run", "--all-files"}), why)
 	}
+}
+
+func followPoe(f *follower, c shell.Call) {
+	f.trace.IsRespelt = true
+	config := tree.Parse(f.Project, filepath.Join(c.Dir, "pyproject.toml"), tree.FromTOML[tasks.Poe])
+	if config == nil || len(c.Args) < 2 {
+		f.refuseFor(shell.NotKnown)
+		return
+	}
+	commands, isKnown := config.Commands(c.Args[1], f.Spell(c.Args[2:]))
+	if !isKnown {
+		f.refuse("its task %s is not followed", c.Args[1])
+		return
+	}
+	f.followCommands(c, commands)
 }

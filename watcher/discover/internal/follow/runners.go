@@ -20,6 +20,8 @@ func runnersByName() map[string]runner {
 		"echo,printf,true,:,pwd,go mod verify,go version": func(*follower, shell.Call) {},
 
 		"env,cross-env,time,exec,nice,nohup,shx": followEnv,
+		"xargs":                                  followXargs,
+		"find":                                   followFind,
 		"timeout":                                followTimeout,
 		"sh,bash":                                followShell,
 		"make,gmake":                             followMake,
@@ -44,11 +46,12 @@ func runnersByName() map[string]runner {
 		"django-admin":                         followDjangoAdmin,
 		"coverage run":                         followCoveragePy,
 		"tox":                                  followTox,
+		"poe":                                  followPoe,
 		"nox":                                  followNox,
 		"pre-commit run,prek run":              followPreCommit,
 
 		"go fmt":   followGoFmt,
-		"cargo":    followToolchain,
+		"cargo":    followCargo,
 		"composer": followComposer,
 		"php":      followPHP,
 	}
@@ -117,6 +120,30 @@ func followTimeout(f *follower, c shell.Call) {
 	}
 }
 
+// followXargs names the command that gets the words of its input. Those cannot be worked out, so it is never run.
+func followXargs(f *follower, c shell.Call) {
+	_, rest := argv.CutFlags(c.Args[1:], "-a -d -E -I -L -n -P -s")
+	f.runOnUnknown(c.With(rest))
+}
+
+func followFind(f *follower, c shell.Call) {
+	at := slices.IndexFunc(c.Args, func(word string) bool { return list.Has("-exec -execdir", word) })
+	if at < 0 {
+		f.command(c)
+		return
+	}
+	f.runOnUnknown(c.With(slices.DeleteFunc(slices.Clone(c.Args[at+1:]), func(word string) bool {
+		return list.Has(`{} + ; \;`, word)
+	})))
+}
+
+func (f *follower) runOnUnknown(c shell.Call) {
+	f.refuseFor(shell.UnfollowedSyntax)
+	if len(c.Args) > 0 {
+		f.group(Step{Kind: Unfollowed}, func() { f.run(c.With(append(slices.Clip(c.Args), computed))) })
+	}
+}
+
 func followEnv(f *follower, c shell.Call) {
 	c.Args = c.Args[1:]
 	for len(c.Args) > 0 && strings.Contains(c.Args[0], "=") && c.Args[0][0] != '-' {
@@ -170,14 +197,4 @@ func followGoFmt(f *follower, c shell.Call) {
 	}
 	f.trace.IsRespelt = true
 	f.run(c.With([]string{"gofmt", "-l", "-w", "."}))
-}
-
-// followToolchain takes the installed tool chain for a released one that a command names, as in cargo +stable.
-func followToolchain(f *follower, c shell.Call) {
-	if len(c.Args) < 3 || !strings.HasPrefix(c.Args[1], "+") || f.IsOtherToolchain(c.Dir, c.Args[1]) {
-		f.command(c)
-		return
-	}
-	f.trace.IsRespelt = true
-	f.run(c.With(append([]string{"cargo"}, c.Args[2:]...)))
 }

@@ -129,6 +129,7 @@ func (s *scriptWalk) giveUp(node syntax.Node) {
 			return !isCommand
 		})
 	})
+	s.words.Forget(node)
 }
 
 func setsErrExit(flag string) bool {

@@ -9,6 +9,7 @@ import (
 
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/tree"
+	"marker-watch-mcp/watcher/environ"
 )
 
 const (
@@ -16,13 +17,15 @@ const (
 	cosmeticFlags = `-v -vv -vvv --verbose -q --quiet --silent --locked --frozen --no-fail-fast --nocapture --color -ra
 		--colors --no-color --diff --ci --run run --no-watch --allow-parallel-runners --no-fix -json -failfast
 		--show-fixes --force-exclude --pretty --no-cache -- . ./`
-	cosmeticValued = `--reporter --reporters --format --output-format --out-format --timeout -timeout -count -parallel -o
+	cosmeticValued = `--reporter --reporters --format --output-format --out-format --timeout -timeout -count -parallel
 		--tb --durations --cov-report --junitxml --junit-xml --maxWorkers -covermode -coverpkg --message-format
 		--cache-location`
 	// wideningFlags make a tool do all that it does without them, and more.
 	wideningFlags = `-race -cover -coverprofile --coverage --cov --workspace --all --all-targets --max-warnings -shuffle
 		--cov-fail-under`
 	wideningValued = "-coverprofile --cov --max-warnings -shuffle --cov-fail-under"
+	// stricterVariables begin the settings that do the same, without their blanks.
+	stricterVariables = "RUSTFLAGS=-Dwarnings RUSTDOCFLAGS=-Dwarnings RUST_BACKTRACE= PYTHONWARNINGS=error"
 	// pickingValued pick a part of what a plain run has.
 	pickingValued = "--project -run -k -t --testNamePattern --test"
 	pickingFlags  = "-short --doc --lib --bins"
@@ -75,7 +78,7 @@ func (w Work) Equals(other Work) bool {
 // Contains reports whether a work checks all that another does.
 func (w Work) Contains(other Work) bool {
 	isSameJob := w.IsLike(other) && w.Kind == other.Kind && slices.Equal(w.Tool.words, other.Tool.words)
-	if !isSameJob || !list.IsSubset(other.Env, w.Env) {
+	if !isSameJob || !hasVariablesOf(w.Env, other.Env) {
 		return false
 	}
 	own := w.outline()
@@ -94,4 +97,14 @@ func (w Work) PicksTests() bool { return len(w.outline().picking)+len(w.Selectio
 // DoesJobOf reports whether a work's tool does the job of another's, as golangci-lint does that of go vet.
 func (w Work) DoesJobOf(p *tree.Project, other Work) bool {
 	return w.Tool.same == other.Tool.same || (w.Tool.includes == other.Tool.same && missingFor(p, w) == "")
+}
+
+// hasVariablesOf reports whether two calls have the same variables, but for ones that only make the first stricter.
+// Any other may leave something out, as SKIP_SLOW does.
+func hasVariablesOf(own, wanted environ.Env) bool {
+	mayLeaveOut := func(variable string) bool {
+		isStricter := list.HasPrefixOf(stricterVariables, strings.ReplaceAll(variable, " ", ""))
+		return !isStricter && !slices.Contains(wanted, variable)
+	}
+	return list.IsSubset(wanted, own) && !slices.ContainsFunc(own, mayLeaveOut)
 }

@@ -6,6 +6,7 @@ func generalTools() []Tool {
 		{name: "shellcheck", kind: Lint},
 		{name: "yamllint", kind: Lint},
 		{name: "actionlint", kind: Lint},
+		{name: "editorconfig-checker", kind: Lint, drops: "-fix", refuses: "-init -dry-run --dry-run"},
 		{name: "hadolint", kind: Lint},
 		{name: "dprint check", kind: Lint},
 		{name: "codespell", kind: Lint, drops: "-w --write-changes", refuses: "-i --interactive",

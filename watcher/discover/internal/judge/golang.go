@@ -75,14 +75,18 @@ func inspectGoTest(j *judging, w *Work) {
 	if list.HasAny(argv.Values(w.Args, "-run"), "^$ NONE XXX xxx") {
 		j.refuse("it runs no test")
 	}
-	if argv.Find(w.Args, "-count") != "" || !j.GoTestsStartPrograms(w.Dir) {
-		return
-	}
-	if _, isSet := w.Env.Lookup("GOFLAGS"); isSet && w.Args[0] == "go" {
+	// The call's own GOFLAGS hides the one by which we turn off the cache.
+	_, hasFlags := w.Env.Lookup("GOFLAGS")
+	hidesOurs := hasFlags && w.Args[0] == "go"
+	switch {
+	case argv.Find(w.Args, "-count") != "":
+	case j.GoTestsStartPrograms(w.Dir) && hidesOurs:
 		j.add(w, "-count=1")
-		return
+	case j.GoTestsStartPrograms(w.Dir):
+		j.setEnv("GOFLAGS=" + tree.UncachedGoFlags(j.View))
+	case hidesOurs:
+		w.Uncached = []string{"-count=1"}
 	}
-	j.setEnv("GOFLAGS=" + tree.UncachedGoFlags(j.View))
 }
 
 func goFlags(j *judging, w *Work) []string {

@@ -232,7 +232,7 @@ func (w *jobWalk) command(c shell.Call, line int) {
 			command.TestObstacle = NeedsSecret
 		}
 	}
-	if c.Env.Database() != "" {
+	if c.Env.Database() != "" || slices.ContainsFunc(w.carried(c), leadsToService) {
 		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
 	}
 	if !w.step.MayFail && !isForOtherSystem(c) {
@@ -257,9 +257,11 @@ func (w *jobWalk) compound(statement *syntax.Stmt) {
 		return true
 	})
 	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
+	w.shell.Forget(statement)
 	// General commands such as grep can check something too.
-	canFail := statement.Negated || strings.Contains(text, "exit 1")
-	if canFail && ci.PromisesCheck(w.step.Name) && shell.ListerIn(statement) == nil && list.Mentions(text, "grep diff") {
+	failsOnFinding := (statement.Negated || strings.Contains(text, "exit 1")) && list.Mentions(text, "grep diff")
+	checks := (failsOnFinding && ci.PromisesCheck(w.step.Name)) || comparison().MatchString(text)
+	if checks && shell.ListerIn(statement) == nil {
 		command.Name = "check"
 	}
 	if !w.step.MayFail {
@@ -278,7 +280,7 @@ func (w *jobWalk) add(command Command, line int) {
 	command.InCI = true
 	command.IsSetUp = ci.IsNoCheck(w.step.Name)
 	command.FollowsChange = w.hasChanged
-	if w.usesService || w.shell.State.Env.Database() != "" {
+	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
 		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
 	}
 	switch {

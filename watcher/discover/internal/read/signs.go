@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"marker-watch-mcp/watcher/discover/internal/argv"
+	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 )
@@ -52,11 +53,13 @@ func isForOtherSystem(c shell.Call) bool {
 	return false
 }
 
-// startsService reports whether a command starts something that later tests may use.
+// startsService reports whether a command starts, or logs in to, something that later tests may use.
 func startsService(args []string) bool {
 	switch {
 	case list.HasAny(args, "docker docker-compose podman podman-compose"):
 		return list.HasAny(args, "up start -d --detach")
+	case list.Has("aws gcloud az vault kubectl helm terraform", args[0]):
+		return list.HasAny(args, "configure auth login apply upgrade update-kubeconfig")
 	case list.HasAny(args, "systemctl service services kind minikube k3d supabase"):
 		return list.HasAny(args, "start restart create")
 	}
@@ -124,3 +127,17 @@ func withoutJavaVersion(args []string) (kept []string) {
 	}
 	return kept
 }
+
+var remoteAddress = lazy.Pattern(`^(?:https?|wss?|grpcs?)://`)
+
+// leadsToService reports whether a variable points tests at a server, or turns on those that are kept apart.
+func leadsToService(variable string) bool {
+	name, value, _ := strings.Cut(variable, "=")
+	words := list.WordsOf(name)
+	turnsOn := list.HasAny(words, "acc acceptance e2e integration live") && !list.HasAny(words, "skip no disable")
+	isRemote := remoteAddress().MatchString(value) && !list.Mentions(value, "//localhost //127.0.0.1 //example.")
+	return isRemote || (turnsOn && shell.IsTurnedOn(value))
+}
+
+// comparison matches a pipe whose last command fails if its input is not as expected.
+var comparison = lazy.Pattern(`\| (?:diff|cmp|sort -[cC])\b[^|]*$`)

@@ -131,3 +131,24 @@ func SplitWords(text string) (words []string) {
 	}
 	return words
 }
+
+// Forget makes the variables unknown that a loop or a condition may set, since which way it goes is not worked out.
+func (s *Expander) Forget(node syntax.Node) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		var assignments []*syntax.Assign
+		switch node := node.(type) {
+		case *syntax.DeclClause:
+			assignments = node.Args
+		case *syntax.CallExpr:
+			if len(node.Args) == 0 {
+				assignments = node.Assigns
+			}
+		}
+		for _, assignment := range assignments {
+			if assignment.Name != nil && !assignment.Naked {
+				s.State.Env = s.State.Env.With(assignment.Name.Value + "=" + computed)
+			}
+		}
+		return true
+	})
+}

@@ -1,4 +1,4 @@
-// Package tasks reads the files of tox, nox and pre-commit. Those tools install things, so they are never
+// Package tasks reads the files of tox, nox, pre-commit and poe. Those tools may install things, so they are never
 // run: this gives the commands inside them, as shell text. It knows nothing of what is safe.
 package tasks
 

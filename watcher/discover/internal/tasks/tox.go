@@ -17,7 +17,7 @@ const (
 	maxSetting       = 64 << 10
 )
 
-// A Tox is tox's settings: the text of each key of each section. Keys have no underscores.
+// A Tox is tox's settings: the text of each key of each section. Keys are in lower case, with no underscores.
 type Tox map[string]map[string]string
 
 // ParseToxINI reads tox.ini or setup.cfg.
@@ -38,11 +38,15 @@ func ParseToxINI(text string) Tox {
 			}
 		default:
 			name, value, _ := strings.Cut(code, "=")
-			key = strings.ReplaceAll(strings.TrimSpace(name), "_", "")
+			key = keyOf(name)
 			section[key] = strings.TrimSpace(value)
 		}
 	}
 	return config
+}
+
+func keyOf(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "_", ""))
 }
 
 // expandNames returns the names that a list such as py{39,310}-django4, lint stands for.
@@ -159,7 +163,7 @@ func selectLines(text, env string) string {
 func (t Tox) substitute(text, env, arguments string) string {
 	if reference, isReference := strings.CutPrefix(text, "["); isReference {
 		section, key, _ := strings.Cut(reference, "]")
-		return t[section][strings.ReplaceAll(key, "_", "")]
+		return t[section][keyOf(key)]
 	}
 	name, rest, _ := strings.Cut(text, ":")
 	switch strings.ReplaceAll(name, "_", "") {

@@ -2,7 +2,9 @@ package tree
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
+	"strings"
 
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
@@ -67,4 +69,25 @@ func (p *Project) IsOtherToolchain(dir, text string) bool {
 
 func cargoTestsNeedService(p *Project, dir string) bool {
 	return list.Mentions(p.TextOfParts(dir, "Cargo.toml"), "testcontainers")
+}
+
+// A cargoConfig is .cargo/config.toml. An alias is a string or a list of words, which the TOML library has as `any`.
+type cargoConfig struct{ Alias map[string]any }
+
+// CargoAlias returns the words that the project's settings give to a subcommand, or nil.
+func (p *Project) CargoAlias(dir, name string) (words []string) {
+	for at := range p.Upwards(dir) {
+		file := cmp.Or(p.First(at, ".cargo/config"), ".cargo/config.toml")
+		config := cmp.Or(Parse(p, filepath.Join(at, file), FromTOML[cargoConfig]), &cargoConfig{})
+		switch alias := config.Alias[name].(type) {
+		case string:
+			return strings.Fields(alias)
+		case []any:
+			for _, word := range alias {
+				words = append(words, fmt.Sprint(word))
+			}
+			return words
+		}
+	}
+	return nil
 }

@@ -129,10 +129,15 @@ func sectionsOf(text, sections string) string {
 }
 
 // ValuesOf returns the paths that a file gives to any of the listed keys.
-func (p *Project) ValuesOf(file ConfigFile, keys string) (values []string) {
+func (p *Project) ValuesOf(file ConfigFile, keys string) []string {
 	if keys == "" {
 		return nil
 	}
+	name := strings.Join([]string{"values", keys, file.Path, file.Text}, "\x00")
+	return slices.Clone(Remember(p, name, func() []string { return p.searchValues(file, keys) }))
+}
+
+func (p *Project) searchValues(file ConfigFile, keys string) (values []string) {
 	if file.Text == computed {
 		return []string{computed}
 	}

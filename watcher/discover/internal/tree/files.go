@@ -81,12 +81,14 @@ func (p *Project) Upwards(dir string) iter.Seq[string] {
 
 // Nearest returns the closest folder, at or above dir, that holds one of the names, or "".
 func (p *Project) Nearest(dir string, names ...string) string {
-	for at := range p.Upwards(dir) {
-		if p.First(at, names...) != "" {
-			return at
+	return Remember(p, "nearest\x00"+dir+"\x00"+strings.Join(names, "\x00"), func() string {
+		for at := range p.Upwards(dir) {
+			if p.First(at, names...) != "" {
+				return at
+			}
 		}
-	}
-	return ""
+		return ""
+	})
 }
 
 // Subfolders lists the folders in dir, hidden ones and node_modules aside.

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -29,10 +30,9 @@ func (p *PackageManifest) HasDependencies() bool {
 
 // PackageAt returns an empty manifest for a folder that has none, or a broken one.
 func (p *Project) PackageAt(dir string) *PackageManifest {
-	if manifest := Parse(p, filepath.Join(dir, "package.json"), fromJSON[PackageManifest]); manifest != nil {
-		return manifest
-	}
-	return &PackageManifest{}
+	return Remember(p, dir, func() *PackageManifest {
+		return cmp.Or(Parse(p, filepath.Join(dir, "package.json"), fromJSON[PackageManifest]), &PackageManifest{})
+	})
 }
 
 // Declares reports whether the package in dir, or a workspace around it, depends on a package.
@@ -105,7 +105,7 @@ func LocateNodeTool(p *Project, c shell.Call) Location {
 	}
 	switch {
 	case p.Nearest(c.Dir, "node_modules/.bin/"+program) != "":
-	case c.Via == "npx" || !p.OnPath(program):
+	case c.Via == "npx" || !p.isOnPath(program):
 		// A script also finds a global tool; npx and its like would download one instead.
 		found.Missing = program + " is not installed: run `" + manager + " install`"
 	case !p.PackageAt(c.Dir).HasDependencies():

@@ -61,7 +61,7 @@ func (p *Project) Problem(path string, err error) {
 
 // NotOnPath gives the remedy for a program that is not installed, or "".
 func (p *Project) NotOnPath(program string) string {
-	if p.OnPath(program) {
+	if p.isOnPath(program) {
 		return ""
 	}
 	return program + " is not installed: install it, or add its folder to PATH"
@@ -69,3 +69,7 @@ func (p *Project) NotOnPath(program string) string {
 
 // computed stands in a word for what only a run could tell.
 const computed = makefile.Computed
+
+func (p *Project) isOnPath(program string) bool {
+	return Remember(p, "program "+program, func() bool { return p.OnPath(program) })
+}
