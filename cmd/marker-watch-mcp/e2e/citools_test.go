@@ -31,19 +31,15 @@ func TestAFormatterOfCIFailsWithItsFix(t *testing.T) {
 	a := p.connect()
 	a.expectTests("passed", everyTest)
 
-	files := []string{"one/a.py", "two/b.py", "web/c.js"}
-	for _, file := range files {
-		p.replace(file, " = ", "=")
-	}
-	var fixes []string
-	for _, row := range a.expectTests("failed", everyTest).Checks {
-		equal(t, row.Name, row.Verdict, "failed")
-		fixes = append(fixes, row.Fix)
-	}
-	sameAs(t, "fixes", fixes, []string{".venv/bin/black one", ".venv/bin/ruff format two", "npx --no-install prettier --write web"})
-	equal(t, "what asking left", p.sh("git diff --name-only"), "one/a.py\ntwo/b.py\nweb/c.js\n")
-	for _, fix := range fixes {
-		p.sh(fix)
+	for _, c := range []struct{ check, file, fix string }{
+		{"lint", "one/a.py", ".venv/bin/black one"},
+		{"lint:ruff-format", "two/b.py", ".venv/bin/ruff format two"},
+		{"lint:prettier", "web/c.js", "npx --no-install prettier --write web"},
+	} {
+		p.replace(c.file, " = ", "=")
+		equal(t, "the fix", a.expectTests("failed", everyTest).row(c.check).Fix, c.fix)
+		equal(t, "what asking left", p.sh("git diff --name-only"), c.file+"\n")
+		p.sh(c.fix)
 	}
 	a.expectTests("passed", everyTest)
 }

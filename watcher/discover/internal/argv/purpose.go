@@ -22,7 +22,7 @@ const quietCommands = `. source cd exit return trap set unset shift eval command
 	redis-server redis-cli mongod supabase alembic knex sequelize dbmate goose migrate prisma
 	codecov coveralls goveralls genhtml lcov goreleaser dpkg-deb fakeroot:dpkg-deb cargo:fuzz
 	coverage:combine coverage:erase coverage:html coverage:json coverage:lcov coverage:report coverage:xml
-	cargo:llvm-cov:clean cargo:llvm-cov:report
+	cargo:llvm-cov:clean cargo:llvm-cov:report cs2pr
 	gosec govulncheck bandit safety pip-audit snyk trivy gitleaks semgrep osv-scanner nancy zizmor
 	lychee linkinator markdown-link-check commitlint
 	export env printenv uname whoami nproc df du free lscpu tree jq yq md5sum sha256sum base64 wait ulimit sysctl

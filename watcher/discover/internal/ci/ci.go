@@ -55,6 +55,8 @@ type Step struct {
 	Env []string
 	// SharesShell says that it goes on where the step before it ended, in the same folder and with its variables.
 	SharesShell bool
+	// IsAside says that its name, or its job's, promises no check. Only the known tools in it count.
+	IsAside bool
 	// MayFail marks a step that enforces nothing.
 	MayFail bool
 	// NeedsSecret says that the step itself, and not only its job, is given a secret.

@@ -31,6 +31,8 @@ type frame struct {
 	mayFail    bool
 	// isOtherWork marks a workflow whose name says that it is not for checks.
 	isOtherWork bool
+	// isAside marks a job in which only the known tools count.
+	isAside bool
 }
 
 func (s scope) with(more map[string]string) scope {
@@ -113,11 +115,13 @@ func (r *reader) readWorkflows() {
 		started := slices.DeleteFunc(slices.Clone(events), func(event scope) bool {
 			return !startsOn(workflow.at("on"), event["github.event_name"])
 		})
+		title := name + " " + workflow.at("name").text
 		if len(started) > 0 {
 			r.readWorkflow(*workflow, frame{
 				file: path, events: started, env: map[string]string{},
 				scope:       started[0].with(scope{"github.workspace": r.top}),
-				isOtherWork: isOtherWork(name + " " + workflow.at("name").text),
+				isOtherWork: isOtherWork(title) && !mayCheckToo(title),
+				isAside:     mayCheckToo(title),
 			})
 		}
 	}
@@ -149,7 +153,7 @@ func (r *reader) readWorkflow(workflow value, f frame) {
 		job := jobs.at(id)
 		name := id + " " + embedded().ReplaceAllString(job.at("name").text, "")
 		isDelivery := (f.isOtherWork || job.has("environment")) && !PromisesCheck(name)
-		if isOtherWork(name) || isDelivery || !f.allows(job) {
+		if (isOtherWork(name) && !mayCheckToo(name)) || isDelivery || !f.allows(job) {
 			continue
 		}
 		for _, c := range r.choose(job, f.scope) {
@@ -157,6 +161,7 @@ func (r *reader) readWorkflow(workflow value, f frame) {
 				return
 			}
 			inner := f
+			inner.isAside = mayCheckToo(name) || (f.isAside && !PromisesCheck(name))
 			inner.scope = f.scope.with(c)
 			inner.scope["runner.os"] = "Linux"
 			if inner.scope.systemOf(job) == "darwin" {
@@ -185,7 +190,7 @@ func (r *reader) readCalledWorkflow(name string, job value, f frame) {
 		path, _, _ := strings.Cut(uses.text, "@")
 		unread := Reference{Place: Place{File: f.file, Line: uses.line}, Name: path}
 		isListed := slices.ContainsFunc(r.pipeline.Unread, func(other Reference) bool { return other.Name == path })
-		if !isOtherWork(name+" "+filepath.Base(path)) && !isListed {
+		if !isOtherWork(name+" "+filepath.Base(path)) && !f.isAside && !isListed {
 			r.pipeline.Unread = append(r.pipeline.Unread, unread)
 		}
 		return
@@ -238,7 +243,8 @@ func checksOutAnother(step value) bool {
 func (r *reader) stepOf(job *Job, step value, script string, line int, f frame) Step {
 	read := Step{
 		Place: Place{File: f.file, Line: line}, Name: step.at("name").text, Script: script,
-		Dir: r.folderOf(f.scope.fillIn(f.dir)), Env: variablesOf(f.env), MayFail: f.mayFail,
+		IsAside: f.isAside || IsNoCheck(step.at("name").text),
+		Dir:     r.folderOf(f.scope.fillIn(f.dir)), Env: variablesOf(f.env), MayFail: f.mayFail,
 	}
 	if job.checkout != "" && disk.Contains(job.checkout, read.Dir) {
 		read.Dir = filepath.Join(r.top, strings.TrimPrefix(read.Dir, job.checkout))

@@ -147,7 +147,8 @@ func (g *gitLab) readJob(name string) {
 	isDelivery := job.has("environment") || job.has("release") || isOtherWork(job.at("stage").text)
 	system := systemOf(strings.Join(inherited("tags").names(), " "))
 	isElsewhere := system != "linux" && system != g.system
-	if isOtherWork(name) || (isDelivery && !PromisesCheck(name)) || isElsewhere || !g.isEnforced(job, file) {
+	isOther := isOtherWork(name) && !mayCheckToo(name)
+	if isOther || (isDelivery && !PromisesCheck(name)) || isElsewhere || !g.isEnforced(job, file) {
 		return
 	}
 	lines := append(g.flatten(inherited("before_script"), file, 0), g.flatten(job.at("script"), file, 0)...)
@@ -160,6 +161,7 @@ func (g *gitLab) readJob(name string) {
 			}
 			read.Steps = append(read.Steps, Step{
 				Place: Place{File: file, Line: line.line}, Script: line.text, Dir: g.top, Env: env, SharesShell: i > 0,
+				IsAside: mayCheckToo(name),
 			})
 		}
 		if !mendsFiles(read) || PromisesCheck(name) {

@@ -39,6 +39,14 @@ func isOtherWork(name string) bool {
 		!PromisesCheck(name)
 }
 
+// mayCheckToo reports whether the name of other work is one that projects also give to their checks,
+// as "audit" and "build and release" are.
+func mayCheckToo(name string) bool {
+	rest := strings.NewReplacer("audit", "", "security", "", "scan", "").Replace(strings.ToLower(name))
+	alsoBuilds := namesAny(name, "build") && namesAny(name, "and") && !namesAny(name, unlistedWords)
+	return isOtherWork(name) && (alsoBuilds || !isOtherWork(rest))
+}
+
 // IsNoCheck reports whether the name of a step or a command says that it sets up, delivers, measures or scans.
 func IsNoCheck(name string) bool {
 	return isOtherWork(name) || (namesAny(name, setUpWords) && !namesAny(name, checkWords+" build compile"))

@@ -201,6 +201,7 @@ func TestUnsafeScripts(t *testing.T) {
 		"mocha $(touch x)", "prettier -lw .",
 		"cd .. && mocha", "prisma migrate reset && mocha", "mocha '",
 		"if true; then mocha; fi", "./missing.sh", "sh", "tsc", "gofmt -l .", "next lint",
+		"./pytest", "xargs mocha",
 	} {
 		t.Run(script, func(t *testing.T) {
 			root := isolate(t, usualPrograms)

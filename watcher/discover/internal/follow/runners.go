@@ -45,6 +45,7 @@ func runnersByName() map[string]runner {
 		"python,python3":                       followPython,
 		"django-admin":                         followDjangoAdmin,
 		"coverage run":                         followCoveragePy,
+		"coverage report":                      func(f *follower, c shell.Call) { f.builtIn(c, "coverage report", 2) },
 		"tox":                                  followTox,
 		"poe":                                  followPoe,
 		"nox":                                  followNox,

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -64,8 +66,15 @@ func inspectMypy(j *judging, w *Work) {
 	}
 }
 
-// inspectPyright judges the file of known errors, from which basedpyright removes those that are mended.
 func inspectPyright(j *judging, w *Work) {
+	// pyright finds packages through the Python on PATH, and not through the environment in which it lies.
+	program := cmp.Or(w.byPath, j.Locate(tree.Python, w.Call).Command)
+	python := filepath.Join(filepath.Dir(program), "python")
+	isNamed := argv.Find(w.Args, "--pythonpath --venvpath -v") != ""
+	if strings.Contains(program, "/") && w.Args[0] == "pyright" && !isNamed && j.Exists(w.Dir, python) {
+		j.add(w, "--pythonpath", python)
+	}
+	// basedpyright removes the errors that are mended from its file of known ones.
 	const baseline = ".basedpyright/baseline.json"
 	if w.Args[0] == "basedpyright" && j.Exists(w.Dir, baseline) && !j.MayWrite(w.Dir, baseline) {
 		// In CI it leaves the file as it is.

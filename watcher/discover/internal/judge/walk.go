@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -142,7 +141,7 @@ func (w *walk) command(s follow.Step) {
 	switch {
 	case slices.Contains(w.compiled, shell.Resolve(c.Dir, c.Args[0])):
 		w.compiledProgram(c)
-	case len(c.Args) > 1 && filepath.Base(c.Args[0]) == "coverage" && c.Args[1] == "report":
+	case s.BuiltIn == "coverage report":
 		w.coverageReport(c)
 	case known == nil:
 		w.refuseFor(shell.NotKnown)

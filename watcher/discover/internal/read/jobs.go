@@ -71,7 +71,7 @@ func (r *Reader) CommandsOf(job ci.Job, isTool func(program string) bool) []Comm
 		switch {
 		case file != nil && step.OtherShell == "":
 			w.sequence(file.Stmts)
-		case !step.MayFail && !ci.IsNoCheck(step.Name):
+		case !step.MayFail && !step.IsAside:
 			why := shell.Cause{Text: "its script cannot be read as one for sh"}
 			w.add(Command{Entry: Entry{Line: shell.Quote(shell.Shorten(step.Script, maxShown))}, Obstacle: why}, 1)
 		}
@@ -278,7 +278,7 @@ func (w *jobWalk) add(command Command, line int) {
 	command.Source = fmt.Sprintf("%s:%d", file, w.step.Line+line-1)
 	command.Name = "ci " + cmp.Or(command.Name, entryCalledBy(command.Args))
 	command.InCI = true
-	command.IsSetUp = ci.IsNoCheck(w.step.Name)
+	command.IsSetUp = w.step.IsAside
 	command.FollowsChange = w.hasChanged
 	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
 		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)

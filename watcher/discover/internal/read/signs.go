@@ -130,13 +130,15 @@ func withoutJavaVersion(args []string) (kept []string) {
 
 var remoteAddress = lazy.Pattern(`^(?:https?|wss?|grpcs?)://`)
 
-// leadsToService reports whether a variable points tests at a server, or turns on those that are kept apart.
+// leadsToService reports whether a variable points tests at a server or a deployment,
+// or turns on those that are kept apart.
 func leadsToService(variable string) bool {
 	name, value, _ := strings.Cut(variable, "=")
 	words := list.WordsOf(name)
 	turnsOn := list.HasAny(words, "acc acceptance e2e integration live") && !list.HasAny(words, "skip no disable")
 	isRemote := remoteAddress().MatchString(value) && !list.Mentions(value, "//localhost //127.0.0.1 //example.")
-	return isRemote || (turnsOn && shell.IsTurnedOn(value))
+	isDeployed := name != "NODE_ENV" && list.HasAny(list.WordsOf(value), "prod production staging")
+	return isRemote || isDeployed || (turnsOn && shell.IsTurnedOn(value))
 }
 
 // comparison matches a pipe whose last command fails if its input is not as expected.
