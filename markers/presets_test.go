@@ -17,10 +17,10 @@ const (
 )
 
 func TestEveryPresetIsDocumentedAndRecorded(t *testing.T) {
-	manual, all := string(readFile(t, "../docs/presets.md")), recordings(t)
+	manual, all := string(readFile(t, "../docs/watchers.md")), recordings(t)
 	for _, name := range PresetNames() {
 		if !strings.Contains(manual, "\n| `"+name+"` |") {
-			t.Errorf("%s has no row in docs/presets.md", name)
+			t.Errorf("%s has no row in docs/watchers.md", name)
 		}
 		if !slices.ContainsFunc(all, func(r recording) bool { return r.Tool == name }) {
 			t.Errorf("%s has no recording", name)

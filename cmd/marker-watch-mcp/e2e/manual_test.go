@@ -23,7 +23,7 @@ func captures(pattern, text string) (found []string) {
 
 func TestTheReferenceHasEveryCommandAndFlag(t *testing.T) {
 	t.Parallel()
-	p, reference := newProject(t), page("docs/flags.md")
+	p, reference := newProject(t), page("docs/reference.md")
 	help := p.run("--help").stdout
 	_, list, _ := strings.Cut(help, "COMMANDS:\n")
 	list, _, _ = strings.Cut(list, "\n\n")
@@ -31,7 +31,7 @@ func TestTheReferenceHasEveryCommandAndFlag(t *testing.T) {
 	equal(t, "the help lists check", slices.Contains(commands, "check"), true)
 	for _, command := range commands {
 		if help += p.run(command, "--help").stdout; !regexp.MustCompile("`\\[?" + command + `\b`).MatchString(reference) {
-			t.Errorf("docs/flags.md lacks the command %s", command)
+			t.Errorf("docs/reference.md lacks the command %s", command)
 		}
 	}
 	rows := strings.Join(captures("(?m)^\\| (`--[^|]*)", reference), " ")
@@ -41,13 +41,13 @@ func TestTheReferenceHasEveryCommandAndFlag(t *testing.T) {
 func TestTheReferenceHasEveryToolAndArgument(t *testing.T) {
 	t.Parallel()
 	a := newProject(t, "Makefile", "undocumented:\n").connect("Makefile", "--allow-restart", "--", "cat")
-	reference := page("docs/tools.md")
+	reference := page("docs/reference.md")
 	equal(t, "make tools are listed", slices.Contains(a.toolNames(), "run_target"), true)
 	for _, tool := range must(a.ListTools(t.Context(), nil)).Tools {
 		schema := decode[struct{ Properties map[string]json.RawMessage }](t, string(must(json.Marshal(tool.InputSchema))))
 		for _, name := range append(slices.Collect(maps.Keys(schema.Properties)), tool.Name) {
 			if !strings.Contains(reference, "`"+name+"`") {
-				t.Errorf("docs/tools.md lacks %s, of %s", name, tool.Name)
+				t.Errorf("docs/reference.md lacks %s, of %s", name, tool.Name)
 			}
 		}
 	}

@@ -17,10 +17,10 @@ var (
 
 // withoutTiming removes what the page says may differ: which checks have ended when a failure is answered.
 func withoutTiming(output string) string {
-	if !strings.Contains(output, "\nfailed (") {
-		return output
+	if strings.Contains(output, "\nfailed (") {
+		output = pendingRow.ReplaceAllString(output, "${1}passed   $2")
 	}
-	return buildNumber.ReplaceAllString(pendingRow.ReplaceAllString(output, "${1}passed   $2"), "")
+	return buildNumber.ReplaceAllString(output, "")
 }
 
 func TestTheWalkThroughPrintsWhatItShows(t *testing.T) {

@@ -21,7 +21,15 @@ import (
 const usualPrograms = `npm npx pnpm yarn bun bunx node go golangci-lint cargo cargo-clippy cargo-fmt cmake ctest cc
 	make just task mvn gradle java mix composer php`
 
-// A fixture is one case of a file in testdata. docs/finding.md gives the format.
+// A fixture is one case of a file in testdata, and stands for a git checkout. It begins with "=== TITLE", and has
+// sections that begin with "-- NAME --". A section is a file, or several with the same text, or one of these:
+//
+//	PATH     the installed programs
+//	tracked  the files in git's index
+//	links    symbolic links
+//	env      variables that the last check must have or, after "!", must not
+//	want     each check as "NAME [in DIR] = COMMAND", with any indented lines "watch:", "uncached:", "fix:",
+//	         "needs:" and "skipped:"; and then the lines "not checked:"
 type fixture struct {
 	title    string
 	sections map[string]string
