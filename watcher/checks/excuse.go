@@ -145,13 +145,13 @@ func keptFromRunning(d definition, result Result, needs []Result) (steps []disco
 	case !result.HasOnlyOldErrors() || !result.IsOfRun() || result.Unfinished:
 	case hasRunner && !result.report.Complete, result.crash != "":
 		add("the rest of "+result.Command, result.Name)
-	case hasRunner:
+	case len(result.report.Unfinished) > 0:
 		for _, file := range result.report.Unfinished {
 			add("tests in "+file, result.Name)
 		}
-	case d.testing() == discover.Tests && !slices.ContainsFunc(result.Findings, isOfTest):
+	case !hasRunner && d.testing() == discover.Tests && !slices.ContainsFunc(result.Findings, isOfTest):
 		add("tests of "+result.Command, result.Name)
-	case strings.Contains(result.Command, "&&"):
+	case d.hasSteps():
 		add("any later step of "+result.Command, result.Name)
 	}
 	return steps

@@ -43,6 +43,7 @@ type definition struct {
 	watchText string
 	scopeText string
 	testing   func() discover.Testing
+	hasSteps  func() bool
 
 	// The rest is filled in for one question.
 
@@ -128,6 +129,7 @@ func (l *lister) define(spec discover.Spec, env environ.Env) (d definition, err 
 	d.spec = spec
 	dir := d.dir
 	d.testing = sync.OnceValue(func() discover.Testing { return discover.TestingOf(spec, dir, env.With(spec.Env...)) })
+	d.hasSteps = sync.OnceValue(func() bool { return discover.HasSteps(spec.Run, dir, env.With(spec.Env...)) })
 	d.text = fmt.Sprintf("%q %q %q %q %v", spec.Run.Argv, spec.Dir, d.runVariables, spec.Patterns, spec.Timeout)
 	d.scope, err = inputs.NewScope(l.root, spec.Inputs, spec.Ignore)
 	return d, err

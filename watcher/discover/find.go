@@ -59,6 +59,11 @@ func ProgramsOf(command Command, dir string, env environ.Env) []string {
 	return finding.NewReader(dir, env).Programs(dir, command.Line)
 }
 
+// HasSteps reports whether a command is known to come down to several in dir, so that a failure can hide the rest.
+func HasSteps(command Command, dir string, env environ.Env) bool {
+	return finding.NewReader(dir, env).HasSteps(dir, command.Line)
+}
+
 // A Testing says whether a check runs tests.
 type Testing int
 

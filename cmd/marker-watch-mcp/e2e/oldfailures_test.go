@@ -37,9 +37,11 @@ func TestWhatAnOldFailureKeepsFromRunningIsNamed(t *testing.T) {
 	t.Parallel()
 	p := brokenCheckout(t)
 	p.write(projectFile, "checks.build.run = 'sh check.sh'\nchecks.test.run = 'sh check.sh && echo tests'\n"+
-		"checks.e2e = { run = 'echo e2e', needs = ['build'] }")
+		"checks.e2e = { run = 'echo e2e', needs = ['build'] }\nchecks.lint.run = 'make lint'")
+	p.write("Makefile", ".PHONY: lint a b\nlint: a b\na: ; cmp lib/old.txt src/a.txt\nb: ; grep -q first src/a.txt\n")
 	p.commit()
-	contains(t, p.run("check").stdout, "not checked: echo e2e", "not checked: tests of sh check.sh && echo tests")
+	contains(t, p.run("check").stdout, "not checked: echo e2e", "not checked: tests of sh check.sh && echo tests",
+		"not checked: any later step of make lint")
 }
 
 func TestACrashBesideAnOldErrorIsIntroduced(t *testing.T) {

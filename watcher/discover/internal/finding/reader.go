@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"marker-watch-mcp/watcher/discover/internal/argv"
+	"marker-watch-mcp/watcher/discover/internal/follow"
 	"marker-watch-mcp/watcher/discover/internal/judge"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/read"
@@ -37,6 +38,11 @@ func (r *Reader) RunsTests(dir, line string) (runs, isSure bool) {
 	traced := r.finder.examine(dir, read.Entry{Line: line})
 	runs = slices.ContainsFunc(traced.Works, func(w judge.Work) bool { return w.Kind == judge.Test })
 	return runs, runs || (len(traced.Works) > 0 && !traced.IsRefused())
+}
+
+// HasSteps reports whether a line of shell comes down to several commands in dir.
+func (r *Reader) HasSteps(dir, line string) bool {
+	return follow.CountCommands(r.finder.tracer.Follow(shell.Call{Dir: dir}, line).Steps) > 1
 }
 
 // Script returns the words of the package script that a command runs in dir, with its further

@@ -78,6 +78,21 @@ type Trace struct {
 	Spelling *shell.Spelling
 }
 
+// CountCommands returns how many commands of some steps can each fail, and so keep the later ones from running.
+func CountCommands(steps []Step) (count int) {
+	for _, step := range steps {
+		switch step.Kind {
+		case Command:
+			if !slices.Contains([]string{":", "true", "echo", "printf", "exit"}, step.Call.Args[0]) {
+				count++
+			}
+		case Runner, Needed, Target:
+			count += CountCommands(step.Inner)
+		}
+	}
+	return count
+}
+
 // A Tracer follows the entries of one project.
 type Tracer struct {
 	project *tree.Project
