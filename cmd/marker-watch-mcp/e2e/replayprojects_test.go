@@ -8,53 +8,84 @@ import (
 	"testing"
 )
 
+// Every generated project has this shape. A module is a folder with one file that the replay edits, stepFiles files of
+// stepsInFile functions, and one test file. That makes 21 test files and 441 tests.
+const (
+	modules     = 21
+	stepFiles   = 4
+	stepsInFile = 19
+)
+
 // A codebase generates the project that a replay works on. Module n imports module n/2, so that an edit to a low
-// number reaches many others. No test depends on a module's limit, and one test fails unless its rate is 2.
+// number reaches many others.
 type codebase struct {
-	// command is what an agent would type to check the project.
-	command  string
-	modules  int
+	// everything is what an agent would type to check the project, and warmUp fills the tools' own caches.
+	everything string
+	warmUp     string
+	// ownTests runs the tests of one module, and testFile names them. Both are formats that take its number.
+	ownTests string
+	testFile string
+	// typeCheck is set where running a test does not check types.
+	typeCheck string
+
 	scaffold func(p *project)
 	// source returns the file that a replay edits.
-	source func(n int, limit string, rate int) (name, text string)
+	source func(n int, v moduleValues) (name, text string)
 	// rest writes a module's tests, and its other files.
 	rest func(p *project, n int)
 }
 
-// checkout returns a committed copy, in which the command has been run once to fill the tools' own caches.
+// moduleValues are what a replay edits.
+type moduleValues struct {
+	// limit is source code. Any number above 1 passes.
+	limit string
+	// The module's own test wants a rate of 2. Only the tests of its importers want the unit "kg".
+	rate int
+	unit string
+}
+
+func withLimit(limit string) moduleValues { return moduleValues{limit: limit, rate: 2, unit: "kg"} }
+
+// checkout returns a committed copy that has been worked in before. The files are its set-up.
 func (c codebase) checkout(b *testing.B, files ...string) *project {
 	p := sharedProject(b, append([]string{"README.md", "# Shop\n"}, files...)...)
 	c.scaffold(p)
-	for n := range c.modules {
-		p.write(c.source(n, "100", 2))
+	for n := range modules {
+		p.write(c.source(n, withLimit("100")))
 		c.rest(p, n)
 	}
 	p.sh("git init -q; git config gc.auto 0;" + commitAll)
-	if printed, passed := c.runIn(p); !passed {
+	printed, passed := p.runUnhurried(c.warmUp)
+	if !passed {
 		b.Fatal(printed)
 	}
 	return p
 }
 
-// runIn runs the command with no time limit, since a first run on a busy machine can outlast patience.
-func (c codebase) runIn(p *project) (printed string, passed bool) {
-	output, err := p.command("sh", "-c", c.command).CombinedOutput()
+// runUnhurried has no time limit, since a first run on a busy machine can outlast patience.
+func (p *project) runUnhurried(line string) (printed string, passed bool) {
+	output, err := p.command("sh", "-c", line).CombinedOutput()
 	return string(output), err == nil
 }
 
-// numbered repeats a format whose verbs are all %[1]d.
-func numbered(count int, format string) string {
+// eachStep repeats a format for the functions of one file. %[1]d is the file's number, and %[2]d the function's.
+func eachStep(file int, format string) string {
 	var text strings.Builder
-	for i := range count {
-		fmt.Fprintf(&text, format, i)
+	for i := range stepsInFile {
+		fmt.Fprintf(&text, format, file, i)
 	}
 	return text.String()
 }
 
-// typeScriptCodebase has 300 modules of 20,000 lines in all, and 330 tests in 30 files.
 var typeScriptCodebase = codebase{
-	command: "npm run typecheck && npm test", modules: 300,
-	scaffold: scaffoldTypeScript, source: typeScriptSource, rest: writeTypeScriptTests,
+	everything: "npm run typecheck && npm test",
+	warmUp:     "npm test -- src/m0/",
+	ownTests:   "npx vitest run src/m%d/m%[1]d.test.ts",
+	testFile:   "src/m%d/m%[1]d.test.ts",
+	typeCheck:  "npm run typecheck",
+	scaffold:   scaffoldTypeScript,
+	source:     typeScriptSource,
+	rest:       writeTypeScriptModule,
 }
 
 func scaffoldTypeScript(p *project) {
@@ -70,74 +101,103 @@ func scaffoldTypeScript(p *project) {
 	}
 }
 
-func typeScriptSource(n int, limit string, rate int) (name, text string) {
-	text = fmt.Sprintf("import { step0 as before } from \"./m%d\";\n", n/2)
+func typeScriptSource(n int, v moduleValues) (name, text string) {
+	imports := fmt.Sprintf(`import { unit as parentUnit } from "../m%d/m%[1]d";
+export { step0x0 as before } from "../m%[1]d/steps0";`, n/2)
 	if n == 0 {
-		text = "const before = (_: Item[]): string[] => [];\n"
+		imports = "const parentUnit = \"kg\";\nexport const before = (_: Item[]): string[] => [];"
 	}
-	text += fmt.Sprintf(`export interface Item { id: number; tags: string[] }
-const limit: number = %s;
+	return fmt.Sprintf("src/m%d/m%[1]d.ts", n), fmt.Sprintf(`%s
+export interface Item { id: number; tags: string[] }
+export const limit: number = %s;
+export const unit: string = %q;
 export function price(count: number): number {
   return count * %d;
 }
-`, limit, rate)
-	return fmt.Sprintf("src/m%d.ts", n), text + numbered(20, `export function step%[1]d(items: Item[]): string[] {
-  return items.filter((item) => item.id < limit + %[1]d).flatMap((item) => item.tags).concat(before(items));
+export function label(): string {
+  return "per " + parentUnit;
 }
-`)
+`, imports, v.limit, v.unit, v.rate)
 }
 
-func writeTypeScriptTests(p *project, n int) {
-	if n%10 != 0 {
-		return
+func writeTypeScriptModule(p *project, n int) {
+	for file := range stepFiles {
+		imports := fmt.Sprintf("import { before, limit, type Item } from \"./m%d\";\n", n)
+		p.write(fmt.Sprintf("src/m%d/steps%d.ts", n, file), imports+eachStep(file, `
+export function step%[1]dx%[2]d(items: Item[]): string[] {
+  return items
+    .filter((item) => item.id < limit + %[2]d)
+    .flatMap((item) => item.tags)
+    .concat(before(items));
+}
+`))
 	}
-	p.write(fmt.Sprintf("src/m%d.test.ts", n), fmt.Sprintf(`import { expect, test } from "vitest";
-import * as m from "./m%d";
+	p.write(fmt.Sprintf("src/m%d/m%[1]d.test.ts", n), fmt.Sprintf(`import { expect, test } from "vitest";
+import { label, price } from "./m%d";
+import * as steps from "./steps1";
+
 test("price", () => {
-  expect(m.price(5)).toBe(10);
+  expect(price(5)).toBe(10);
 });
-`, n)+numbered(10, `test("step%[1]d", () => {
-  expect(m.step%[1]d([{ id: 1, tags: ["a"] }])).toContain("a");
+
+test("label", () => {
+  expect(label()).toBe("per kg");
+});
+`, n)+eachStep(1, `
+test("step%[2]d", () => {
+  expect(steps.step%[1]dx%[2]d([{ id: 1, tags: ["a"] }])).toContain("a");
 });
 `))
 }
 
-// goCodebase has 31 packages of 22,000 lines in all, and 620 tests.
+const checkAllOfGo = "go build ./... && go vet ./... && go test ./..."
+
 var goCodebase = codebase{
-	command: "go build ./... && go vet ./... && go test ./...", modules: 31,
-	scaffold: func(p *project) { p.write("go.mod", "module shop\n\ngo 1.22\n") },
-	source:   goSource, rest: writeGoPackage,
+	everything: checkAllOfGo,
+	warmUp:     checkAllOfGo,
+	ownTests:   "go test ./m%d",
+	testFile:   "m%d",
+	scaffold:   func(p *project) { p.write("go.mod", "module shop\n\ngo 1.22\n") },
+	source:     goSource,
+	rest:       writeGoModule,
 }
 
-func goSource(n int, limit string, rate int) (name, text string) {
-	imports, before := fmt.Sprintf("import \"shop/m%d\"\n", n/2), fmt.Sprintf("m%d.Step0x0(ids)", n/2)
+func goSource(n int, v moduleValues) (name, text string) {
+	imports := fmt.Sprintf(`import "shop/m%d"
+
+const parentUnit = m%[1]d.Unit
+
+func before(ids []int) []string { return m%[1]d.Step0x0(ids) }`, n/2)
 	if n == 0 {
-		imports, before = "", "nil"
+		imports = "const parentUnit = \"kg\"\n\nfunc before([]int) []string { return nil }"
 	}
 	return fmt.Sprintf("m%d/m%[1]d.go", n), fmt.Sprintf(`package m%d
 
 %s
+
 var limit int = %s
+
+const Unit = %q
 
 func Price(count int) int { return count * %d }
 
-func before(ids []int) []string { return %s }
-`, n, imports, limit, rate, before)
+func Label() string { return "per " + parentUnit }
+`, n, imports, v.limit, v.unit, v.rate)
 }
 
-func writeGoPackage(p *project, n int) {
-	for file := range 4 {
-		functions := strings.ReplaceAll(numbered(19, `
-func StepFILEx%[1]d(ids []int) (tags []string) {
+func writeGoModule(p *project, n int) {
+	for file := range stepFiles {
+		head := fmt.Sprintf("package m%d\n\nimport \"fmt\"\n", n)
+		p.write(fmt.Sprintf("m%d/steps%d.go", n, file), head+eachStep(file, `
+func Step%[1]dx%[2]d(ids []int) (tags []string) {
 	for _, id := range ids {
-		if id < limit+%[1]d {
+		if id < limit+%[2]d {
 			tags = append(tags, fmt.Sprint("tag", id))
 		}
 	}
 	return append(tags, before(ids)...)
 }
-`), "FILE", fmt.Sprint(file))
-		p.write(fmt.Sprintf("m%d/steps%d.go", n, file), fmt.Sprintf("package m%d\n\nimport \"fmt\"\n%s", n, functions))
+`))
 	}
 	p.write(fmt.Sprintf("m%d/m%[1]d_test.go", n), fmt.Sprintf(`package m%d
 
@@ -148,11 +208,107 @@ func TestPrice(t *testing.T) {
 		t.Errorf("Price(5) = %%d, want 10", got)
 	}
 }
-`, n)+numbered(19, `
-func TestStep%[1]d(t *testing.T) {
-	if got := Step1x%[1]d([]int{1}); got[0] != "tag1" {
+
+func TestLabel(t *testing.T) {
+	if got := Label(); got != "per kg" {
 		t.Errorf("got %%q", got)
 	}
 }
+`, n)+eachStep(1, `
+func TestStep%[2]d(t *testing.T) {
+	if got := Step%[1]dx%[2]d([]int{1}); got[0] != "tag1" {
+		t.Errorf("got %%q", got)
+	}
+}
+`))
+}
+
+var pythonCodebase = codebase{
+	everything: "pytest -q",
+	warmUp:     "pytest -q --collect-only",
+	ownTests:   "pytest -q tests/test_m%d.py",
+	testFile:   "tests/test_m%d.py",
+	scaffold:   scaffoldPython,
+	source:     pythonSource,
+	rest:       writePythonModule,
+}
+
+// scaffoldPython gives each test a new database, as the tests of an application have.
+func scaffoldPython(p *project) {
+	runners := checkout + "/.tools/runners/bin"
+	need(p, runners+"/pytest")
+	p.env = append(p.env, "PATH="+runners+":"+os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=")
+	p.write(".gitignore", "__pycache__\n.pytest_cache\n")
+	p.write("pyproject.toml", `[project]
+name = "shop"
+version = "1.0.0"
+
+[tool.pytest.ini_options]
+pythonpath = ["."]
+testpaths = ["tests"]
+`)
+	p.write("shop/__init__.py", "")
+	p.write("tests/conftest.py", `import sqlite3
+from collections.abc import Iterator
+
+import pytest
+
+
+@pytest.fixture
+def ids() -> Iterator[list[int]]:
+    database = sqlite3.connect(":memory:")
+    database.execute("create table items (id integer primary key, name text unique)")
+    database.executemany("insert into items values (?, ?)", ((n, f"item {n}") for n in range(1, 2001)))
+    yield [row[0] for row in database.execute("select id from items order by id limit 3")]
+    database.close()
+`)
+}
+
+func pythonSource(n int, v moduleValues) (name, text string) {
+	imports := fmt.Sprintf(`from shop.m%d.m%[1]d import UNIT as PARENT_UNIT
+from shop.m%[1]d.steps0 import step0x0 as before`, n/2)
+	if n == 0 {
+		imports = "PARENT_UNIT = \"kg\"\n\n\ndef before(ids: list[int]) -> list[str]:\n    return []\n"
+	}
+	return fmt.Sprintf("shop/m%d/m%[1]d.py", n), fmt.Sprintf(`%s
+
+LIMIT: int = %s
+UNIT = %q
+
+
+def price(count: int) -> int:
+    return count * %d
+
+
+def label() -> str:
+    return "per " + PARENT_UNIT
+`, imports, v.limit, v.unit, v.rate)
+}
+
+func writePythonModule(p *project, n int) {
+	p.write(fmt.Sprintf("shop/m%d/__init__.py", n), "")
+	for file := range stepFiles {
+		imports := fmt.Sprintf("from shop.m%d.m%[1]d import LIMIT, before\n", n)
+		p.write(fmt.Sprintf("shop/m%d/steps%d.py", n, file), imports+eachStep(file, `
+
+def step%[1]dx%[2]d(ids: list[int]) -> list[str]:
+    tags = [f"tag{one}" for one in ids if one < LIMIT + %[2]d]
+    return tags + before(ids)
+`))
+	}
+	p.write(fmt.Sprintf("tests/test_m%d.py", n), fmt.Sprintf(`from shop.m%d import steps1
+from shop.m%[1]d.m%[1]d import label, price
+
+
+def test_price() -> None:
+    assert price(5) == 10
+
+
+def test_label() -> None:
+    assert label() == "per kg"
+`, n)+eachStep(1, `
+
+def test_step%[2]d(ids: list[int]) -> None:
+    assert steps1.step%[1]dx%[2]d(ids)[0] == "tag1"
 `))
 }
