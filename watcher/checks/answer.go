@@ -86,7 +86,8 @@ func (p *Project) answerIfDue(q *inquiry) {
 		// Whoever asks again after an early answer wants the rest, unless the runners have ended and only linger.
 		isLingering := result.Unfinished && result.report.Complete && !result.report.Preview
 		isPending = isPending || result.isOpen()
-		isWhole = isWhole && (!result.isOpen() || (isLingering && result.hasIntroducedErrors()))
+		isWorthWaiting := result.isOpen() && !p.checks[d.spec.Name].outlastsHook(d, q.question)
+		isWhole = isWhole && (!isWorthWaiting || (isLingering && result.hasIntroducedErrors()))
 		wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && q.question.occasion == asked
 		hasNewFailure = hasNewFailure || (result.hasIntroducedErrors() && (isLingering || !wasTold))
 	}
