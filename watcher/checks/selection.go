@@ -92,6 +92,9 @@ func (f facts) nextSelection() selection {
 	}
 	chosen := selection{part: f.definition.part}
 	chosen.failed = slices.Sorted(maps.Keys(f.check.tests.failed))
+	if chosen.part == allTests && f.haveRelatedTestsPassed() {
+		return chosen // a preview would only run them once more
+	}
 	changed, isKnown := f.changedSources()
 	if isKnown {
 		chosen.changed = changed
@@ -99,6 +102,13 @@ func (f facts) nextSelection() selection {
 		chosen.part = allTests
 	}
 	return chosen
+}
+
+// haveRelatedTestsPassed reports whether a quick run has passed on the files as they are.
+func (f facts) haveRelatedTestsPassed() bool {
+	return slices.ContainsFunc(f.check.valid, func(r *run) bool {
+		return r.selection.part == relatedTests && r.result.Verdict == Passed && r.key.ofAllTests() == f.key
+	})
 }
 
 // changedSources returns those since the last whole run, or else since HEAD.
