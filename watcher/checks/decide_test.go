@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/environ"
@@ -94,6 +95,16 @@ func (s *scene) built(start, end float64, outcome markers.Outcome) *watcher.Buil
 }
 
 func (s *scene) review() *watcher.Review { return s.watcher.seen.reviews[s.tool().Newest()] }
+
+// quickAfterFailure returns the review of a partial pass that follows a failure and an edit.
+func (s *scene) quickAfterFailure() *watcher.Review {
+	s.facts.question.Quick = true
+	s.watched(stateless).change("a.c", 90)
+	s.built(91, 92, markers.Success)
+	s.review().Partial = true
+	s.review().FailedAt = at(80)
+	return s.review()
+}
 
 func (s *scene) unbuilt() *scene {
 	s.tool().Builds = nil
@@ -355,6 +366,10 @@ var decisionCases = []struct {
 		s.built(91, 92, markers.Success)
 		s.review().Partial = true
 		s.review().FailedAt = at(80)
+	}},
+	{"quick, and a partial pass of what failed", "passed", func(s *scene) { s.quickAfterFailure() }},
+	{"quick, and a partial pass that left a failure out", "run", func(s *scene) {
+		s.quickAfterFailure().Carried = []watcher.Finding{{Diagnostic: diagnostics.Diagnostic{Severity: diagnostics.Error}}}
 	}},
 	{"a partial pass that may skip a dependent", "unknown: only some", func(s *scene) {
 		s.watched(markers.Behavior{MissesDependents: true}).withoutRun().review().Partial = true

@@ -346,7 +346,9 @@ func (f toolFacts) isWeakPass() bool {
 	case f.behavior.MissesDependents:
 		return true
 	case f.all.hasRun:
-		return review.FailedAt.After(f.all.checkedAt)
+		// Only a whole run ends this doubt, and quick makes none. So quick goes by the watcher's own account.
+		isBelieved := f.all.question.Quick && !review.LeavesFailure()
+		return review.FailedAt.After(f.all.checkedAt) && !isBelieved
 	}
 	return review.LeavesFailure()
 }
