@@ -144,7 +144,7 @@ func noDaemon(dir, name string) error {
 	if name != "" {
 		dir += " with --name " + name
 	}
-	return fmt.Errorf("%w for %s; start one with `%s watch -- COMMAND`, or `--share -- COMMAND` in a client",
+	return fmt.Errorf("%w for %s; start one with `%s check`, `watch -- COMMAND`, or `--share -- COMMAND` in a client",
 		share.ErrNoDaemon, dir, program)
 }
 

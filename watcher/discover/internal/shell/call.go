@@ -100,5 +100,5 @@ const GlobLetters = "*?[{"
 const (
 	ProjectFile = ".marker-watch.toml"
 	// UsualRemedy serves for a cause that has no other.
-	UsualRemedy = "name it in " + ProjectFile + " to have it run"
+	UsualRemedy = "name it in " + ProjectFile + ", with found = true, to have it run"
 )
