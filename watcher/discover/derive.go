@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"marker-watch-mcp/markers"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/finding"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/environ"
 )
@@ -18,7 +18,7 @@ var launchers = [][]string{
 	{"pnpm", "exec"}, {"pnpm"}, {"yarn", "exec"}, {"yarn", "run"}, {"yarn"}, {"bunx"}, {"bun", "x"},
 }
 
-var assignment = lazy.Pattern(`^[A-Za-z_]\w*=`)
+var assignment = lazy.Regexp(`^[A-Za-z_]\w*=`)
 
 // DeriveRun returns the command that checks once what a watcher's command keeps checking, and
 // variables for it. There is one only where the watcher is plainly a known tool, directly or

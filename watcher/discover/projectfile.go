@@ -14,7 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/disk"
 )
 
@@ -30,7 +30,7 @@ const (
 	maxChecks = 100
 )
 
-var checkName = lazy.Pattern(`^[\pL\pN_][\pL\pN\pM_.:/@ -]{0,63}$`)
+var checkName = lazy.Regexp(`^[\pL\pN_][\pL\pN\pM_.:/@ -]{0,63}$`)
 
 // A FileError is a fault in the project file. Its text names the file, the line or key, and the remedy.
 type FileError struct {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
@@ -64,7 +64,7 @@ const loginActions = `aws-actions/configure-aws-credentials azure/login azure/k8
 	google-github-actions/get-gke-credentials hashicorp/vault-action digitalocean/action-doctl`
 
 // placeholder matches {name}, {name=default} and {name?flag}. The last gives each line of the input as one word.
-var placeholder = lazy.Pattern(`\{([\w-]+)(?:([=?])([^{}]*))?\}`)
+var placeholder = lazy.Regexp(`\{([\w-]+)(?:([=?])([^{}]*))?\}`)
 
 func (r *reader) readAction(job *Job, step value, f frame) {
 	uses := step.at("uses")

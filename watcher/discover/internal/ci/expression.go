@@ -7,15 +7,15 @@ import (
 	"strconv"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 )
 
 // maxTokens bounds one expression, and with it the depth of its brackets.
 const maxTokens = 500
 
 var (
-	embedded = lazy.Pattern(`\$\{\{((?:'[^']*'|[^'])*?)\}\}`)
-	token    = lazy.Pattern(`'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S`)
+	embedded = lazy.Regexp(`\$\{\{((?:'[^']*'|[^'])*?)\}\}`)
+	token    = lazy.Regexp(`'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S`)
 )
 
 // A scope holds what expressions can name, in lower case, as in "matrix.os".

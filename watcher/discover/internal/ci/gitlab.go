@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 )
 
 var gitLabKeywords = []string{
@@ -236,7 +236,7 @@ func isAutomatic(part value) bool {
 	return part.at("allow_failure").text != "true" && !namesAny(part.at("when").text, "never manual failure")
 }
 
-var gitLabVariable = lazy.Pattern(`\$\{?(\w+)\}?`)
+var gitLabVariable = lazy.Regexp(`\$\{?(\w+)\}?`)
 
 // mayHoldForCommit works a rule out as one of GitHub's expressions, which it is but for its spelling.
 func mayHoldForCommit(condition string) bool {

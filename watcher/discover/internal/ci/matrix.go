@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 )
 
 // maxCombinations is GitHub's own limit for a matrix.
@@ -111,7 +111,7 @@ func systemOf(labels string) string {
 const taskKeys = "matrix.task matrix.command matrix.cmd matrix.script matrix.session matrix.check"
 
 // taskChoice matches a value of the matrix that is a whole command, or names a script, a target or a session.
-var taskChoice = lazy.Pattern(`(?m)(?:^|\b(?:run|make|just|task|poe|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
+var taskChoice = lazy.Regexp(`(?m)(?:^|\b(?:run|make|just|task|poe|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
 	`["']?\$\{\{\s*(matrix\.[\w.-]+)`)
 
 // choose returns the first combination for this system, or else for Linux,

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/judge"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/read"
 	"marker-watch-mcp/watcher/discover/internal/shell"
@@ -132,7 +132,7 @@ func (c *candidate) isPlaceholder() bool {
 }
 
 // unknownWord matches a quoted word that only a run could tell.
-var unknownWord = lazy.Pattern(`'[^' ]*` + computed + `[^']*'`)
+var unknownWord = lazy.Regexp(`'[^' ]*` + computed + `[^']*'`)
 
 func (c *candidate) describe(s judge.Step) NotChecked {
 	why := cmp.Or(s.Cause, c.declined, c.Refusal)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 )
 
@@ -26,7 +26,7 @@ func followPythonRunner(f *follower, c shell.Call) {
 }
 
 // moduleFlag matches -m, also after other letters, as in -Im.
-var moduleFlag = lazy.Pattern(`^-[bBEIOsSuP]*m$`)
+var moduleFlag = lazy.Regexp(`^-[bBEIOsSuP]*m$`)
 
 func followPython(f *follower, c shell.Call) {
 	flags, rest := argv.CutFlags(c.Args[1:], "-W -X")

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
 	"marker-watch-mcp/watcher/discover/internal/ci"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tasks"
@@ -115,7 +115,7 @@ func followNox(f *follower, c shell.Call) {
 	}
 }
 
-var sessionSuffix = lazy.Pattern(`^(?:$|\(|-(?:\d|pypy|` + computed + `))`)
+var sessionSuffix = lazy.Regexp(`^(?:$|\(|-(?:\d|pypy|` + computed + `))`)
 
 // namesSession also takes a name with a version of Python or with parameters, as in tests-3.12.
 func namesSession(name string, session tasks.Session) bool {

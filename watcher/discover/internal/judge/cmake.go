@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
@@ -28,7 +28,7 @@ func cmakeTools() []Tool {
 }
 
 // inSourceOutput matches the commands by which a CMake project writes below a folder of its sources.
-var inSourceOutput = lazy.Pattern(`(?i)(?:_OUTPUT_(?:DIRECTORY\w*|PATH)|` +
+var inSourceOutput = lazy.Regexp(`(?i)(?:_OUTPUT_(?:DIRECTORY\w*|PATH)|` +
 	`configure_file\s*\(\s*\S+|\(\s*OUTPUT|DESTINATION|` +
 	`file\s*\(\s*(?:WRITE|APPEND|TOUCH|REMOVE|REMOVE_RECURSE|GENERATE\s+OUTPUT))` +
 	`\s+"?\$\{(\w*SOURCE_DIR|CMAKE_CURRENT_LIST_DIR)\}([^\s")]*)`)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
@@ -103,10 +103,10 @@ func (j *judging) leavesModulesOut(w *Work) bool {
 }
 
 // fixSetting matches a configuration, in YAML, TOML or JSON, that turns on fix or fix-only.
-var fixSetting = lazy.Pattern(`(?im)(^|[\s{,."'])fix(-only)?["']?\s*[:=]\s*true`)
+var fixSetting = lazy.Regexp(`(?im)(^|[\s{,."'])fix(-only)?["']?\s*[:=]\s*true`)
 
 // outputSection matches the part of golangci-lint's configuration that names its reports, in YAML or TOML.
-var outputSection = lazy.Pattern(`(?m)^output:.*(?:\n+[ \t]+.*)*|^\[+output.*(?:\n+[^\[\n].*)*`)
+var outputSection = lazy.Regexp(`(?m)^output:.*(?:\n+[ \t]+.*)*|^\[+output.*(?:\n+[^\[\n].*)*`)
 
 func inspectGolangCI(j *judging, w *Work) {
 	files := j.configFiles(w)

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
@@ -72,9 +72,9 @@ func inspectMaven(j *judging, w *Work) {
 	}
 }
 
-var passingMaven = lazy.Pattern(`<(testFailureIgnore|maven\.test\.failure\.ignore|maven\.test\.skip|skipTests)>\s*true`)
+var passingMaven = lazy.Regexp(`<(testFailureIgnore|maven\.test\.failure\.ignore|maven\.test\.skip|skipTests)>\s*true`)
 
-var mavenProfiles = lazy.Pattern(`(?s)<profiles>.*</profiles>|<!--.*?-->`)
+var mavenProfiles = lazy.Regexp(`(?s)<profiles>.*</profiles>|<!--.*?-->`)
 
 func (j *judging) judgePom(w *Work, dir string, project *pom) {
 	places := []string{project.Build, project.Classes}
@@ -100,8 +100,8 @@ func (j *judging) judgePom(w *Work, dir string, project *pom) {
 }
 
 var (
-	passingGradle  = lazy.Pattern(`(?m)^[^/\n]*[iI]gnoreFailures(\s*=\s*|\s+|\(|\.set\()true`)
-	gradleBuildDir = lazy.Pattern(`\b(?:buildDir|buildDirectory)(?:\s*=|\.set\()\s*(?:file\()?(?:["']([^"'$]+)["'])?`)
+	passingGradle  = lazy.Regexp(`(?m)^[^/\n]*[iI]gnoreFailures(\s*=\s*|\s+|\(|\.set\()true`)
+	gradleBuildDir = lazy.Regexp(`\b(?:buildDir|buildDirectory)(?:\s*=|\.set\()\s*(?:file\()?(?:["']([^"'$]+)["'])?`)
 )
 
 func inspectGradle(j *judging, w *Work) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
 )
@@ -45,7 +45,7 @@ func pytest() Tool {
 	}
 }
 
-var iniOptions = lazy.Pattern(`(?m)^addopts\s*[=:](.*(?:\n+[ \t]+.*)*)`)
+var iniOptions = lazy.Regexp(`(?m)^addopts\s*[=:](.*(?:\n+[ \t]+.*)*)`)
 
 // pytestTable holds addopts, which is a string or a list of them.
 type pytestTable struct {

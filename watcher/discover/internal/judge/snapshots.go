@@ -3,7 +3,7 @@ package judge
 import (
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 )
@@ -30,7 +30,7 @@ func (j *judging) keepSnapshots(w *Work) {
 	}
 }
 
-var emptyInlineSnapshot = lazy.Pattern(`InlineSnapshot\(\s*\)`)
+var emptyInlineSnapshot = lazy.Regexp(`InlineSnapshot\(\s*\)`)
 
 // inspectBunTest looks for what bun fills in by itself. Only from version 1.3 does CI=true stop that.
 func inspectBunTest(j *judging, w *Work) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
-	"marker-watch-mcp/watcher/discover/internal/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 )
@@ -128,7 +128,7 @@ func withoutJavaVersion(args []string) (kept []string) {
 	return kept
 }
 
-var remoteAddress = lazy.Pattern(`^(?:https?|wss?|grpcs?)://`)
+var remoteAddress = lazy.Regexp(`^(?:https?|wss?|grpcs?)://`)
 
 // leadsToService reports whether a variable points tests at a server or a deployment,
 // or turns on those that are kept apart.
@@ -142,4 +142,4 @@ func leadsToService(variable string) bool {
 }
 
 // comparison matches a pipe whose last command fails if its input is not as expected.
-var comparison = lazy.Pattern(`\| (?:diff|cmp|sort -[cC])\b[^|]*$`)
+var comparison = lazy.Regexp(`\| (?:diff|cmp|sort -[cC])\b[^|]*$`)

@@ -8,7 +8,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
@@ -19,7 +19,7 @@ const queryCommands = `find ls cat echo printf pwd uname date which type command
 	git:show git:symbolic-ref git:diff`
 
 // writingQuery matches the ways in which one of queryCommands writes after all.
-var writingQuery = lazy.Pattern(`^(?:` + strings.Join([]string{
+var writingQuery = lazy.Regexp(`^(?:` + strings.Join([]string{
 	`find .*-(?:delete|exec|ok|fprint|fls)`,
 	`sed (?:.* )?(?:-[a-zA-Z]*[if]|--in-place|--file)`,
 	`sed .*(?:[^a-zA-Z-]|\W[gpi]+)[wW] `,

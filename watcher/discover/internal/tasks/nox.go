@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 )
 
 const (
@@ -31,7 +31,7 @@ type statement struct {
 	tokens []string
 }
 
-var pythonToken = lazy.Pattern(`(?s)[fr]?(?:""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
+var pythonToken = lazy.Regexp(`(?s)[fr]?(?:""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
 	`#[^\n]*|\\\n|[\w.]+|\n[ \t]*|\S`)
 
 func statementsOf(text string) (statements []statement) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 )
 
 // maxOperands bounds the files and folders that one hook's command names.
@@ -184,7 +184,7 @@ func (p *PreCommit) operands(hook Hook, published publishedHook, files []string)
 	return slices.Compact(operands), true
 }
 
-var verboseFiller = lazy.Pattern(`\s+|#.*`)
+var verboseFiller = lazy.Regexp(`\s+|#.*`)
 
 // compilePython takes Python's verbose form too, in which blanks and comments do not count.
 func compilePython(text string) (*regexp.Regexp, error) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 )
 
 const (
@@ -75,10 +75,10 @@ func expandNames(list string) (names []string) {
 }
 
 var (
-	firstName    = lazy.Pattern(`^(?:[^,{\n]|\{[^{}]*\})+`)
-	pythonFactor = lazy.Pattern(`^(?:py|pypy|cpython)?[\d.]*t?(?:-|$)`)
-	condition    = lazy.Pattern(`^([\w{}.!,-]+(?:, *[\w{}.!,-]+)*):(?:\s+|$)`)
-	substitution = lazy.Pattern(`\{([^{}]*)\}`)
+	firstName    = lazy.Regexp(`^(?:[^,{\n]|\{[^{}]*\})+`)
+	pythonFactor = lazy.Regexp(`^(?:py|pypy|cpython)?[\d.]*t?(?:-|$)`)
+	condition    = lazy.Regexp(`^([\w{}.!,-]+(?:, *[\w{}.!,-]+)*):(?:\s+|$)`)
+	substitution = lazy.Regexp(`\{([^{}]*)\}`)
 )
 
 // IsPythonEnv reports whether an environment is named for a version of Python, as py312-django5 is.

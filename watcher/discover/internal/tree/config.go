@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/watcher/discover/internal/lazy"
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
@@ -30,14 +30,14 @@ func (c ConfigFile) IsProgram() bool {
 const stringLiteral = `"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`"
 
 var (
-	stringOrComment = lazy.Pattern(stringLiteral + `|//.*|/\*(?s:.*?)\*/`)
-	commentLine     = lazy.Pattern(`(?m)^\s*[#;].*`)
-	importedName    = lazy.Pattern(`\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']`)
-	presetName      = lazy.Pattern(`\bpreset["']?\s*:\s*["']([^"'\n]+)["']`)
-	leadingString   = lazy.Pattern(`^\s*(` + stringLiteral + `)`)
+	stringOrComment = lazy.Regexp(stringLiteral + `|//.*|/\*(?s:.*?)\*/`)
+	commentLine     = lazy.Regexp(`(?m)^\s*[#;].*`)
+	importedName    = lazy.Regexp(`\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']`)
+	presetName      = lazy.Regexp(`\bpreset["']?\s*:\s*["']([^"'\n]+)["']`)
+	leadingString   = lazy.Regexp(`^\s*(` + stringLiteral + `)`)
 	// pathCall matches the usual ways to name a path from a program's own folder, up to the first literal.
-	pathCall = lazy.Pattern(`^(?:\w+\.)?(?:resolve|join)\(\s*(__dirname\s*,|import\.meta\.dirname\s*,)?`)
-	valueEnd = lazy.Pattern(`^[ \t]*(?:$|[,;})\]#>]|/>|\w+=|\n\s*(?:$|[^\s+.?|&]))`)
+	pathCall = lazy.Regexp(`^(?:\w+\.)?(?:resolve|join)\(\s*(__dirname\s*,|import\.meta\.dirname\s*,)?`)
+	valueEnd = lazy.Regexp(`^[ \t]*(?:$|[,;})\]#>]|/>|\w+=|\n\s*(?:$|[^\s+.?|&]))`)
 )
 
 // ConfigFileAt gives `computed` as the text of a file that cannot be read.
