@@ -12,5 +12,7 @@
 //
 // All the results in one answer come from one look, so they hold at one moment.
 //
+// A hook asks in the same way (hooks.go). What is excused is in baseline.go, and the decision on a stop in stop.go.
+//
 // A doubt costs only time, so no rule argues one away. When a case goes wrong, make a rule stricter.
 package checks
