@@ -140,7 +140,8 @@ func (r *CheckReply) describeTests(answer checks.Answer) {
 	}
 	r.Flaky = fitList(flaky, idsBytes)
 	if len(answer.Unmatched) > 0 {
-		r.addHint(fmt.Sprintf("%s %.200s. Give a file, a folder or FILE::NAME.", NoTestMatches, strings.Join(answer.Unmatched, ", ")))
+		values := strings.Join(answer.Unmatched, ", ")
+		r.addHint(fmt.Sprintf("%s %.200s. Give a file, a folder or FILE::NAME.", NoTestMatches, values))
 	}
 	if len(flaky) > len(r.Flaky) {
 		r.addHint(fmt.Sprintf("%d tests are flaky.", len(flaky)))
