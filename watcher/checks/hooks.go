@@ -249,7 +249,7 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 		record:         stopping.stops,
 		isNew:          began.isNew,
 		expectsVerdict: len(began.checks) > 0 || !answer.HasNoChecks,
-		removed:        began.removedChecks(root, answer),
+		removed:        began.removedChecks(question, root, answer),
 		broken: slices.DeleteFunc(slices.Clone(answer.Problems), func(problem string) bool {
 			return slices.Contains(began.problems, problem)
 		}),
@@ -266,8 +266,9 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 }
 
 // removedChecks describes those that there were at first, and whose names and commands are both gone.
-func (b *beginning) removedChecks(root string, answer *Answer) (removed []string) {
-	if b.trees[root] != b.home || len(answer.Problems) > 0 {
+func (b *beginning) removedChecks(question Question, root string, answer *Answer) (removed []string) {
+	asksOnlySome := len(question.Checks)+len(question.Tests) > 0 || question.Quick
+	if asksOnlySome || b.trees[root] != b.home || len(answer.Problems) > 0 {
 		return nil
 	}
 	now := map[string]string{}

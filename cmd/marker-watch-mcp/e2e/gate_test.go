@@ -213,6 +213,16 @@ func TestRemovingACheckSendsTheAgentBackOnce(t *testing.T) {
 	equal(t, "a later stop", s.stop(), answer{})
 }
 
+func TestACheckThatAHookDoesNotAskIsNotGone(t *testing.T) {
+	t.Parallel()
+	p := sharedProject(t, projectFile, "checks.lint.run = ': lint'\nchecks.types.run = ': types'")
+	pastTheClocks()
+	s := p.session("s").begin()
+	p.write("a.txt", "")
+	equal(t, "a stop that asks one check", s.send(" --checks types", "Stop", ""), answer{})
+	equal(t, "a quick stop", s.send(" --quick", "Stop", "").agent, "")
+}
+
 func TestAChangingEnvironmentGivesNoNewCount(t *testing.T) {
 	t.Parallel()
 	p := brokenCheckout(t)
