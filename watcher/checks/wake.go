@@ -80,6 +80,14 @@ func (f toolFacts) needsRenewal() bool {
 
 func (f toolFacts) renew() decision {
 	files, end := f.overtaken()
+	// A renewal goes by the file's present time, which a change that the tool need not answer for may have set.
+	present := map[string]time.Time{}
+	for _, change := range f.all.changes {
+		present[change.Path] = change.ModTime
+	}
+	for i, file := range files {
+		files[i].ModTime = present[file.Path]
+	}
 	return decision{action: renewFiles, changes: files, until: end}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // A story is a real watcher on a project that passes, and then steps, each a script and the verdict after it.
@@ -177,6 +178,29 @@ func TestWhatJavaScriptWatchersMiss(t *testing.T) {
 func TestEsbuildsEarlyEndLineIsNoPass(t *testing.T) {
 	p := newProject(t, "index.js", strings.Repeat("console.log([1, 2, 3].map(n => n * 2));\n", 150_000)+"import './missing.js';\n").linkNodeModules()
 	p.connect(words("-- node_modules/esbuild-0.17/bin/esbuild index.js --bundle --outfile=dist/o.js --watch")...).verdict("failed")
+}
+
+func TestAToolWithStateThatDropsAnEditTwiceIsWokenTwice(t *testing.T) {
+	t.Parallel()
+	const jestRun = "[test] Test Suites: 1 passed, 1 total\n[test] Time:        %.3f s\n[test] Ran all test suites.\n"
+	p := newProject(t, "a.test.js", "1")
+	a, w := p.withPuppet()
+	w.print(fmt.Sprintf(jestRun, 0.001))
+	a.verdict("passed")
+	began := time.Now()
+	pastTheClocks()
+	p.write("a.test.js", "2")
+	w.print(fmt.Sprintf(jestRun, time.Since(began).Seconds()))
+	a.build(2)
+	saved := p.modTime("a.test.js")
+	answer := a.begin(t.Context(), request("check_build", ""))
+	for range 2 {
+		eventually(t, "a new time", func() bool { return p.modTime("a.test.js").After(saved) })
+		saved = p.modTime("a.test.js")
+	}
+	pastTheClocks()
+	w.print(fmt.Sprintf(jestRun, 0.001))
+	equal(t, "verdict", receive(t, "the verdict", answer).Verdict, "passed")
 }
 
 func TestSeveralToolsInOneCommand(t *testing.T) {
