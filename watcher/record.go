@@ -75,7 +75,7 @@ func (t Tool) Newest() *Build {
 // Record takes in what the command has printed so far, and returns what it has done.
 func (w *Watcher) Record() Record {
 	s := w.session.Load()
-	s.child.Drain()
+	s.catchUp()
 	commands := s.listCommands()
 	record := Record{StartedAt: s.startedAt, FolderReplaced: s.folderReplaced()}
 	s.mu.Lock()

@@ -22,6 +22,9 @@ type recorder struct {
 	origin  origin
 	// notify is told of each start, with nil, and of each finished build.
 	notify func(*Build)
+	// lag is how late the last output may have been read, and startLag that of the open build's start.
+	lag      func() time.Duration
+	startLag time.Duration
 
 	newest  *Build
 	open    *markers.Span
@@ -70,6 +73,8 @@ func (r *recorder) Begin(span markers.Span, keepPrior bool) {
 	if !keepPrior {
 		r.dropSegment()
 	}
+	r.startLag = r.lag()
+	span = allowForLag(span, r.startLag)
 	r.entry = &OpenBuild{Root: r.origin.root, Check: r.origin.check, Start: span.Start, Output: r.segment()}
 	r.open = &span
 	r.printed = false
@@ -83,6 +88,7 @@ func (r *recorder) Finish(span markers.Span) {
 		output.Close()
 	}
 	answersKeys := r.keysOpen && !span.Start.Before(r.keysAt)
+	span = allowForLag(span, r.startLag)
 	if answersKeys && !span.Triggered && span.ReadsFrom.Before(r.keysAt) {
 		span.ReadsFrom = r.keysAt
 	}

@@ -32,6 +32,7 @@ type session struct {
 	recorders  map[string]*recorder // by label
 	recent     *results.Ring
 	lastOutput time.Time
+	caughtUpAt time.Time // all that was written before it has been read
 	silence    *time.Timer
 	armed      time.Time      // when silence will fire, or zero
 	queries    *queryAnswerer // nil if no terminal of ours is asked
@@ -55,6 +56,7 @@ func (w *Watcher) startSession() (*session, error) {
 		startedAt: time.Now(), launched: make(chan struct{}), done: make(chan struct{}),
 		recorders: map[string]*recorder{}, recent: results.NewRing(live.RecentBytes),
 	}
+	s.caughtUpAt = s.startedAt
 	s.folder, _ = os.Stat(s.origin.realDir())
 	s.splitter = w.rules.NewSplitter(s.newRecorder, s.startedAt)
 	spec := proc.Spec{
@@ -84,12 +86,13 @@ func (s *session) follow() {
 	close(s.launched)
 	s.history.wake()
 	go s.await()
+	go s.keepCatchingUp()
 }
 
 func (s *session) newRecorder(label markers.Label) markers.Sink {
 	from := s.origin
 	from.label = label
-	s.recorders[label.Name] = &recorder{history: s.history, origin: from, notify: s.noteBuild}
+	s.recorders[label.Name] = &recorder{history: s.history, origin: from, notify: s.noteBuild, lag: s.lag}
 	return s.recorders[label.Name]
 }
 
@@ -173,7 +176,7 @@ func (s *session) armSilence() {
 
 func (s *session) onSilence() {
 	now := time.Now()
-	s.child.Drain() // the silence may have been ours, not the child's
+	s.catchUp() // the silence may have been ours, not the child's
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.armed = time.Time{}

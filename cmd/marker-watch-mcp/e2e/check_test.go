@@ -8,7 +8,7 @@ import (
 )
 
 // pastTheClocks lets file times tell an edit from the build that comes next.
-func pastTheClocks() { <-time.After(30 * time.Millisecond) }
+func pastTheClocks() { <-time.After(60 * time.Millisecond) }
 
 func checkedProject(t *testing.T, flags ...string) (*project, *agent, puppet) {
 	t.Parallel()

@@ -202,12 +202,23 @@ func TestAPassWithOutputLostIsNone(t *testing.T) {
 	a.neverPasses()
 }
 
-// The pause outlasts any delay in reading the start line, by whose arrival a build is dated.
 func TestARemovalJustAfterTheFirstBuildIsSeen(t *testing.T) {
 	p := newProject(t)
 	p.sh("for d in $(seq 30); do mkdir $d; (cd $d; seq 1000 | xargs touch); done")
-	a := p.connect("--trigger-window", "50ms", "--", "sh", "-c", "echo @@build:start@@; echo @@build:end@@ exit=0; sleep 0.5; rm 9/9; echo gone; cat")
+	a := p.connect("--trigger-window", "50ms", "--", "sh", "-c", "echo @@build:start@@; echo @@build:end@@ exit=0; sleep 0.03; rm 9/9; echo gone; cat")
 	a.awaitOutput("gone\n")
+	a.verdict("stale")
+}
+
+func TestABuildWhoseLinesAreReadLateCoversNoEditSince(t *testing.T) {
+	p, a, w := checkedProject(t, "--trigger-window", "50ms")
+	p.ok(a.server.Process.Signal(syscall.SIGSTOP))
+	w.build("", 0)
+	pastTheClocks()
+	p.write("src/a.c", "broken")
+	pastTheClocks()
+	p.ok(a.server.Process.Signal(syscall.SIGCONT))
+	a.build(2)
 	a.verdict("stale")
 }
 
