@@ -48,9 +48,8 @@ func (r *CheckReply) addTail(answer checks.Answer) error {
 	return nil
 }
 
-func isError(f watcher.Finding) bool       { return f.Severity == diagnostics.Error }
 func isPreexisting(f watcher.Finding) bool { return f.Preexisting }
-func isVagueError(f watcher.Finding) bool  { return isError(f) && f.Vague }
+func isVagueError(f watcher.Finding) bool  { return f.IsError() && f.Vague }
 
 // isExplained reports whether a result's errors say why it failed: each has a real message, one has a place, and
 // one names a test if the output counts tests that failed.
@@ -61,7 +60,7 @@ func isExplained(result checks.Result, text *results.Text) bool {
 	if hasDetail(result) {
 		return true
 	}
-	hasPlace := slices.ContainsFunc(result.Findings, func(f watcher.Finding) bool { return isError(f) && f.File != "" })
+	hasPlace := slices.ContainsFunc(result.Findings, func(f watcher.Finding) bool { return f.IsError() && f.File != "" })
 	if !hasPlace || result.Verdict != checks.Failed {
 		return false
 	}

@@ -38,6 +38,9 @@ type Finding struct {
 	reported time.Time // when that build began
 }
 
+// IsError is false for a warning.
+func (f Finding) IsError() bool { return f.Severity == diagnostics.Error }
+
 // A Review is a build's analysis, compared with what stood before it. Its Outcome is the
 // one to show: it also weighs late errors, and errors that a partial run did not revisit.
 type Review struct {
@@ -57,12 +60,12 @@ type Review struct {
 
 // LeavesFailure reports whether a partial build shows no sign of having checked something that failed before.
 func (r *Review) LeavesFailure() bool {
-	return r.followsUnexplained || slices.ContainsFunc(r.Carried, isError)
+	return r.followsUnexplained || slices.ContainsFunc(r.Carried, Finding.IsError)
 }
 
 // ShowsFixes is false for a build that failed without saying why, or whose list is cut.
 func (a *Analysis) ShowsFixes() bool {
-	return a.Outcome != markers.Failure || a.Errors > 0 && a.Errors+a.Warnings == len(a.Diagnostics)
+	return a.Outcome != markers.Failure || (a.Errors > 0 && a.Errors+a.Warnings == len(a.Diagnostics))
 }
 
 // Unmatched reports, for each of some findings, whether the others lack it. One that only moved is the same.
@@ -77,5 +80,3 @@ func diagnosticsOf(findings []Finding) []diagnostics.Diagnostic {
 	}
 	return all
 }
-
-func isError(f Finding) bool { return f.Severity == diagnostics.Error }

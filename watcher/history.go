@@ -104,11 +104,13 @@ func (h *History) finish(open *OpenBuild, build *Build) {
 		build.previous = previous.Version
 	}
 	h.builds.Add(func(version int) *Build {
-		build.Version, build.store = version, h.builds
+		build.Version = version
+		build.store = h.builds
 		return build
 	}, build.Output)
 	h.builds.SettleFrom(from.key(), build.Version)
-	h.latest, h.newest[from] = build, build
+	h.latest = build
+	h.newest[from] = build
 	h.open = slices.DeleteFunc(h.open, func(other *OpenBuild) bool { return other == open })
 	h.changed.Fire()
 	if loss := build.Output.Loss(); loss != "" {
@@ -137,7 +139,8 @@ func (h *History) Forget(root, check string) {
 // It returns ErrExited once over says that none can come.
 func (h *History) Await(ctx context.Context, after int, over func() bool) (*Build, error) {
 	for {
-		changed, exited := h.changed.Next(), over()
+		changed := h.changed.Next()
+		exited := over()
 		if build, found := h.builds.After(after); found {
 			return build, nil
 		} else if exited {

@@ -40,7 +40,8 @@ func (l *lateOutput) add(p []byte, all *results.Output) {
 func (l *lateOutput) end(taken bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.all = nil; taken {
+	l.all = nil
+	if taken {
 		l.last = nil
 	}
 }
@@ -63,7 +64,8 @@ func (l *lateOutput) errors(from origin, judge *markers.Judge) diagnostics.Repor
 	l.reading.Lock()
 	defer l.reading.Unlock()
 	l.mu.Lock()
-	all, taken := l.all, l.last == nil
+	all := l.all
+	taken := l.last == nil
 	l.mu.Unlock()
 	switch {
 	case taken:

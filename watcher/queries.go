@@ -27,7 +27,8 @@ type queryAnswerer struct {
 
 func (q *queryAnswerer) answer(p []byte) (answers []byte) {
 	if len(q.unfinished) > 0 {
-		p, q.unfinished = append(q.unfinished, p...), nil
+		p = append(q.unfinished, p...)
+		q.unfinished = nil
 	}
 	for count := 0; ; p = p[1:] {
 		at := bytes.IndexByte(p, '\x1b')

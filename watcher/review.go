@@ -31,7 +31,7 @@ func (b *Build) Review() (*Review, error) {
 	}
 	for _, carried := range review.Carried {
 		// An error whose file cannot be found may be gone. It makes a pass doubtful, but no failure.
-		if b.Preset.ForgetsFailures && isError(carried) && carried.File != "" && b.hasFile(carried.File) {
+		if b.Preset.ForgetsFailures && carried.IsError() && carried.File != "" && b.hasFile(carried.File) {
 			review.Standing = append(review.Standing, carried)
 			review.Errors++
 			review.Outcome = markers.Failure
@@ -114,7 +114,7 @@ func (b *Build) faultsBefore() knownFaults {
 		finding := Finding{Diagnostic: diagnostic, FromVersion: previous.Version, reported: previous.Start}
 		before.findings = append(before.findings, finding)
 	}
-	hasPlace := func(f Finding) bool { return isError(f) && (f.File != "" || f.Test != "") }
+	hasPlace := func(f Finding) bool { return f.IsError() && (f.File != "" || f.Test != "") }
 	if analysis.Partial {
 		if review, err := previous.compare(); err == nil {
 			before.findings = append(before.findings, review.Carried...)
@@ -140,7 +140,7 @@ func (b *Build) unrevisited(gone []Finding, folder string) ([]Finding, error) {
 		if f.Test == "" && b.followsEditOf(f) {
 			return true // a file that did not load has no test to be named, and is rerun when saved
 		}
-		return f.File == "" && f.Test == "" || b.isInRemovedFile(f)
+		return (f.File == "" && f.Test == "") || b.isInRemovedFile(f)
 	})
 	if len(left) == 0 {
 		return nil, nil
@@ -171,7 +171,7 @@ func (b *Build) hasFile(path string) bool {
 
 // FailsOnNoFile reports whether a review is of a failure with no error, or with one in a file that is not there.
 func (b *Build) FailsOnNoFile(review *Review) bool {
-	isInNoFile := func(f Finding) bool { return isError(f) && !f.Ambiguous && (f.File == "" || !b.hasFile(f.File)) }
+	isInNoFile := func(f Finding) bool { return f.IsError() && !f.Ambiguous && (f.File == "" || !b.hasFile(f.File)) }
 	return review.Outcome == markers.Failure && (review.Errors == 0 || slices.ContainsFunc(review.Findings, isInNoFile))
 }
 
@@ -198,7 +198,7 @@ func mentions(line []byte, name string) bool {
 	before = bytes.TrimSuffix(before, []byte("./"))
 	// Only a sign comes first, or a PASS and jest's name for the project.
 	words := bytes.Fields(before)
-	onlySign := len(words) < 2 || len(words) == 2 && string(words[0]) == "PASS"
+	onlySign := len(words) < 2 || (len(words) == 2 && string(words[0]) == "PASS")
 	startsWord := len(before) == 0 || bytes.HasSuffix(before, []byte(" "))
 	timeOrCountFollows := len(after) > 1 && after[0] == ' ' && bytes.ContainsAny(after[1:2], "( 0123456789")
 	return onlySign && startsWord && (len(after) == 0 || timeOrCountFollows)

@@ -42,7 +42,7 @@ func (b *Build) addUnlisted(review *Review) error {
 	}
 	for i, isUnlisted := range diagnostics.Unmatched(whole.Diagnostics, diagnosticsOf(review.Standing)) {
 		finding := Finding{Diagnostic: whole.Diagnostics[i]}
-		if isUnlisted && isError(finding) {
+		if isUnlisted && finding.IsError() {
 			review.Standing = append(review.Standing, finding)
 		}
 	}
@@ -56,7 +56,7 @@ func (b *Build) addUnlisted(review *Review) error {
 // CountErrors returns how many of some findings are errors.
 func CountErrors(findings []Finding) (count int) {
 	for _, finding := range findings {
-		if isError(finding) {
+		if finding.IsError() {
 			count++
 		}
 	}

@@ -167,7 +167,7 @@ func (p *Project) act(q *inquiry, f facts, decided decision) Result {
 	case wait:
 		p.wantLook(decided.until)
 	case join:
-		if c.current.mayAnswer(f.key) && q.question.occasion.isAsked() {
+		if c.current.mayAnswer(f.key) && q.question.occasion.isUrgent() {
 			c.current.wasAsked = true
 		}
 		if c.current.mayAnswer(f.key) && !c.current.delivered {

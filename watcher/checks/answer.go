@@ -78,30 +78,41 @@ func (p *Project) noteResult(q *inquiry, d definition, result Result) {
 
 // answerIfDue answers when every check has, one has failed for a new reason, or the time is up.
 func (p *Project) answerIfDue(q *inquiry) {
-	isPending := false
-	hasNewFailure := false
-	isWhole := true
-	for _, d := range q.asked {
-		result := q.progress[d.spec.Name].result
-		// Whoever asks again after an early answer wants the rest, unless the runners have ended and only linger.
-		isLingering := result.Unfinished && result.report.Complete && !result.report.Preview
-		isPending = isPending || result.isOpen()
-		isWorthWaiting := result.isOpen() && !p.checks[d.spec.Name].outlastsHook(d, q.question)
-		isWhole = isWhole && (!isWorthWaiting || (isLingering && result.hasIntroducedErrors()))
-		wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && q.question.occasion == asked
-		hasNewFailure = hasNewFailure || (result.hasIntroducedErrors() && (isLingering || !wasTold))
-	}
-	hasNewFailure = hasNewFailure && !q.question.occasion.wantsEveryFailure()
+	isOpen := slices.ContainsFunc(q.asked, func(d definition) bool { return q.resultOf(d).isOpen() })
 	isOverdue := !time.Now().Before(q.deadline)
 	mayAwaitRun := len(p.runs) > 0 || p.turnFreed != nil || !p.renewals.Due().IsZero()
-	if !isPending || (q.reply == nil && isOverdue && !mayAwaitRun) {
+	if !isOpen || (q.reply == nil && isOverdue && !mayAwaitRun) {
 		p.drop(q)
 	}
-	if isWhole || hasNewFailure || isOverdue {
+	isWorthWaiting := slices.ContainsFunc(q.asked, func(d definition) bool { return p.isWorthWaiting(q, d) })
+	if isOverdue || !isWorthWaiting || slices.ContainsFunc(q.asked, q.endsAtFailureOf) {
 		p.answer(q)
 	} else if q.reply != nil {
 		p.wantLook(q.deadline)
 	}
+}
+
+func (q *inquiry) resultOf(d definition) Result { return q.progress[d.spec.Name].result }
+
+// isLingering reports whether the runners of a failed run have ended, though its processes have not.
+func (r Result) isLingering() bool { return r.Unfinished && r.report.Complete && !r.report.Preview }
+
+// isWorthWaiting reports whether a check may still tell an inquiry more, and in time.
+func (p *Project) isWorthWaiting(q *inquiry, d definition) bool {
+	result := q.resultOf(d)
+	hasToldAll := result.isLingering() && result.hasIntroducedErrors()
+	return result.isOpen() && !hasToldAll && !p.checks[d.spec.Name].outlastsHook(d, q.question)
+}
+
+// endsAtFailureOf reports whether a check's failure is answered at once.
+// Whoever asks again after an early answer wants the rest.
+func (q *inquiry) endsAtFailureOf(d definition) bool {
+	result := q.resultOf(d)
+	if q.question.occasion.wantsEveryFailure() || !result.hasIntroducedErrors() {
+		return false
+	}
+	wasTold := result.Unfinished && result.run.delivered && !result.isAllNews && !q.question.occasion.isOfHook()
+	return !wasTold || result.isLingering()
 }
 
 // answer gives the caller, if it is still there, the results so far.
@@ -115,7 +126,7 @@ func (p *Project) answer(q *inquiry) {
 		if q.askedAs(d.spec.Name).spec.Name == "" {
 			continue
 		}
-		result := q.progress[d.spec.Name].result
+		result := q.resultOf(d)
 		result.Name = d.spec.Name
 		result.Command = cmp.Or(result.Command, firstSet(d.spec.Run, d.spec.Watch).Line)
 		p.addProgress(&result, q)
@@ -166,7 +177,7 @@ func ranNoTest(results []Result) bool {
 func (q *inquiry) unmatched() []string {
 	return slices.DeleteFunc(slices.Clone(q.question.Tests), func(value string) bool {
 		return slices.ContainsFunc(q.asked, func(d definition) bool {
-			return slices.Contains(d.only, value) && !slices.Contains(q.progress[d.spec.Name].result.unmatched, value)
+			return slices.Contains(d.only, value) && !slices.Contains(q.resultOf(d).unmatched, value)
 		})
 	})
 }

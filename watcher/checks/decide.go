@@ -182,7 +182,7 @@ func (f facts) knownRun() *run {
 	if r == nil || r.needsSequel() || (r.isWholePass() && f.hasFailedSince(r)) {
 		return nil
 	}
-	isOwed := r.isWholePass() || r.isOwed() || f.question.Passive || f.question.occasion != asked
+	isOwed := r.isWholePass() || r.isOwed() || f.question.Passive || f.question.occasion.isOfHook()
 	isOwed = isOwed || (r.result.Verdict == Failed && f.anotherOwesFailure && f.check.current == nil)
 	isReusable := isOwed && f.unreadable == "" && !f.progress.needsNewProducts
 	isLatest := r == f.check.previous && f.check.current == nil
@@ -221,7 +221,7 @@ func (f facts) answerWithRun() decision {
 
 // mayHarmDatabase reports whether a hook would start found tests that may empty a database.
 func (f facts) mayHarmDatabase() bool {
-	return f.question.occasion != asked && mayHarmDatabase(f.definition.spec, f.question.Env)
+	return f.question.occasion.isOfHook() && mayHarmDatabase(f.definition.spec, f.question.Env)
 }
 
 func (f facts) holdBack() decision {
@@ -297,7 +297,7 @@ func (f facts) passWithNoTest() decision {
 // So does a hook's run in another environment.
 func (f facts) runsOtherTests() bool {
 	r := f.check.current
-	if r == nil || r.isStopped || !r.end.IsZero() || f.inBackground || !f.question.occasion.isAsked() {
+	if r == nil || r.isStopped || !r.end.IsZero() || f.inBackground || !f.question.occasion.isUrgent() {
 		return false
 	}
 	if !r.wasAsked {
@@ -316,7 +316,7 @@ func (f facts) overtakenRuns() (overtaken []*run) {
 		isSurelyEdited := slices.ContainsFunc(r.spoiledBy, func(change inputs.Change) bool {
 			return !mayBeOwn(change) && !r.changedBefore.hold(change) && change.Earliest.Before(f.calledAt)
 		})
-		mayStop := r.check.stopped < maxStopped || (f.question.occasion.isAsked() && !r.wasAsked)
+		mayStop := r.check.stopped < maxStopped || (f.question.occasion.isUrgent() && !r.wasAsked)
 		if isSurelyEdited && !r.isStopped && r.end.IsZero() && mayStop {
 			overtaken = append(overtaken, r)
 		}

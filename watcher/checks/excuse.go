@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"marker-watch-mcp/results/diagnostics"
 	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/discover"
 	"marker-watch-mcp/watcher/runners"
@@ -22,8 +21,6 @@ const (
 	// leastCrashCode is timeout(1)'s. The codes above it are for a program that did not start, or got a signal.
 	leastCrashCode = 124
 )
-
-func isError(f watcher.Finding) bool { return f.Severity == diagnostics.Error }
 
 func (r Result) unlistedErrors() int { return r.Errors - watcher.CountErrors(r.Findings) }
 
@@ -53,7 +50,7 @@ func (b *baseline) excuse(r *Result) {
 	r.introduced = max(0, r.unlistedErrors())
 	for i, isIntroduced := range b.lacks(r.Findings, r.files) {
 		r.Findings[i].Preexisting = !isIntroduced
-		if isIntroduced && isError(r.Findings[i]) {
+		if isIntroduced && r.Findings[i].IsError() {
 			r.introduced++
 		}
 	}

@@ -223,18 +223,21 @@ func (p *Project) answerForStop(ctx context.Context, question Question) (answer 
 }
 
 // isUnchanged reports whether no source has changed since a new conversation began. It is false if it cannot be sure.
-func (p *Project) isUnchanged(ctx context.Context, question Question) (isUnchanged bool) {
+func (p *Project) isUnchanged(ctx context.Context, question Question) bool {
 	var since time.Time
 	p.conversations.with(question, func(one *conversation) { since = one.beginning.cleanSince() })
-	if !since.IsZero() && p.lookFor(ctx, question) {
-		p.call(func() {
-			isUnchanged = true
-			for _, c := range p.checks {
-				isUnchanged = isUnchanged && c.lastEdit().Before(since)
-			}
-		})
-	}
-	return isUnchanged
+	// An edit that is known already spares the look.
+	return !since.IsZero() && !p.hasEditSince(since) && p.lookFor(ctx, question) && !p.hasEditSince(since)
+}
+
+// hasEditSince goes by the looks so far. It is true if the project is closed.
+func (p *Project) hasEditSince(since time.Time) (hasEdit bool) {
+	isOpen := p.call(func() {
+		for _, c := range p.checks {
+			hasEdit = hasEdit || !c.lastEdit().Before(since)
+		}
+	})
+	return hasEdit || !isOpen
 }
 
 // adviseStop gathers the facts for decideStop, and keeps what it decides.
@@ -256,7 +259,7 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 		// With no check, no look has covered the files.
 		isOthersWork: hasOthers && !mayBeOwn && len(answer.Results) > 0,
 		hasOwnError: slices.ContainsFunc(answer.Findings, func(f watcher.Finding) bool {
-			return isError(f) && !f.Preexisting && edits.wasNamedBy(f.File, by, began.cleanSince())
+			return f.IsError() && !f.Preexisting && edits.wasNamedBy(f.File, by, began.cleanSince())
 		}),
 		userKnowsOfOld: c.userKnowsOfOld,
 	})

@@ -118,7 +118,8 @@ func (l *look) gather(ctx context.Context, lister *lister) {
 // gather looks at each check's tools once for an inquiry. The next asker sees any change to them since.
 func (l *lookFor) gather(ctx context.Context, lister *lister, probe *inputs.Probe) {
 	if l.listing == nil {
-		if l.listing, l.err = lister.list(l.env); l.err != nil {
+		l.listing, l.err = lister.list(l.env)
+		if l.err != nil {
 			return
 		}
 	}
@@ -156,10 +157,10 @@ func (p *Project) endLook(l *look) {
 	if p.renewIfDue() {
 		return
 	}
-	for _, isAsked := range []bool{true, false} { // askers get the free turns
+	for _, isUrgent := range []bool{true, false} { // askers get the free turns
 		for _, found := range l.questions {
 			q := found.inquiry
-			if q.question.occasion.isAsked() == isAsked && slices.Contains(p.questions, q) && p.update(found) {
+			if q.question.occasion.isUrgent() == isUrgent && slices.Contains(p.questions, q) && p.update(found) {
 				p.advance(q, l)
 			}
 		}

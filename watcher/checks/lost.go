@@ -87,7 +87,13 @@ func followRenamings(was, ended map[string]runners.Outcome, before, now fileSet)
 // sortLostTests puts first those that had failed, and then the others that may hide a failure.
 func sortLostTests(lost []LostTest) {
 	rank := func(t LostTest) int {
-		return slices.Index([]bool{t.Was == runners.Failed, t.HidesFailure(), true}, true)
+		switch {
+		case t.Was == runners.Failed:
+			return 0
+		case t.HidesFailure():
+			return 1
+		}
+		return 2
 	}
 	slices.SortFunc(lost, func(a, b LostTest) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.TestID, b.TestID))

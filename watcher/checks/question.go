@@ -58,8 +58,10 @@ const (
 	onlyLooking
 )
 
-// isAsked reports whether somebody needs the answer to go on.
-func (o occasion) isAsked() bool { return o == asked || o == beforeStop }
+func (o occasion) isOfHook() bool { return o != asked }
+
+// isUrgent reports whether somebody needs the answer to go on.
+func (o occasion) isUrgent() bool { return o == asked || o == beforeStop }
 
 func (o occasion) wantsOnlyEager() bool { return o == afterEdit || o == inTheBackground }
 
@@ -91,7 +93,7 @@ type sinceHead struct {
 
 // waitsFor reports whether somebody who asked is waiting for a check, in a form that matches.
 func (q *inquiry) waitsFor(name string, matches func(definition) bool) bool {
-	isWaiting := q.reply != nil && q.isWaitedFor() && q.question.occasion.isAsked()
+	isWaiting := q.reply != nil && q.isWaitedFor() && q.question.occasion.isUrgent()
 	return isWaiting && slices.ContainsFunc(q.asked, func(d definition) bool {
 		return d.spec.Name == name && q.progress[name].result.isOpen() && matches(d)
 	})

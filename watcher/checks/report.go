@@ -117,7 +117,7 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 		// Some of the tests may well miss a threshold of coverage.
 		result.Verdict = Passed
 		result.Outcome = markers.Success
-		result.Findings = slices.DeleteFunc(result.Findings, isError)
+		result.Findings = slices.DeleteFunc(result.Findings, watcher.Finding.IsError)
 		result.Errors = 0
 		result.unexplained = 0
 		result.Hint = fmt.Sprintf("Build %d did not exit with 0, but names no failure.", result.Build.Version)
@@ -147,7 +147,7 @@ func (r *run) weighReport(result Result, report runners.Report) Result {
 // namesError reports whether a failure has a test, a place or a cause outside the text.
 func (r Result) namesError() bool {
 	return r.Reason != "" || r.report.Counts.Failed > 0 || len(r.report.Unfinished) > 0 ||
-		slices.ContainsFunc(r.Findings, func(f watcher.Finding) bool { return isError(f) && (f.File != "" || f.Test != "") })
+		slices.ContainsFunc(r.Findings, func(f watcher.Finding) bool { return f.IsError() && (f.File != "" || f.Test != "") })
 }
 
 // withRestOf adds, to the result of running the failed tests again, all else that the run before found.
@@ -159,7 +159,7 @@ func (r Result) withRestOf(before Result) Result {
 		rest[i].FromVersion = cmp.Or(rest[i].FromVersion, before.Build.Version)
 	}
 	failing := slices.DeleteFunc(slices.Clone(r.Findings), func(f watcher.Finding) bool {
-		return !isTest(f) && !isError(f)
+		return !isTest(f) && !f.IsError()
 	})
 	r.Findings = slices.Concat(onlyUnmatched(failing, rest), rest)
 	r.Errors = 0
@@ -168,7 +168,7 @@ func (r Result) withRestOf(before Result) Result {
 	counts.Passed += counts.Failed
 	counts.Failed = 0
 	for _, finding := range r.Findings {
-		if isError(finding) {
+		if finding.IsError() {
 			r.Errors++
 		}
 		if isTest(finding) {

@@ -25,7 +25,7 @@ func (p *Project) startRun(q *inquiry, f facts) *run {
 		mayReplay:    f.definition.starts("turbo", "nx", "wireit", "gradle", "gradlew"),
 		needs:        f.definition.allNeeds,
 		inBackground: q.reply == nil,
-		wasAsked:     q.question.occasion.isAsked(),
+		wasAsked:     q.question.occasion.isUrgent(),
 		snapshot:     p.snapshot,
 		changed:      places{},
 		start:        time.Now(),

@@ -19,7 +19,7 @@ func (a *agent) unshown(results []Result) (news []Result) {
 			continue
 		}
 		result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f watcher.Finding) bool {
-			return f.Preexisting || !isError(f)
+			return f.Preexisting || !f.IsError()
 		})
 		shown := cmp.Or(a.shown[result.Name], &baseline{})
 		a.shown[result.Name] = &baseline{
@@ -74,7 +74,7 @@ func (c *conversations) compare(question Question, root string, answer *Answer) 
 	answer.Partial = answer.Partial || (answer.Verdict == Passed && answer.mayHideFailure())
 	answer.listFindings()
 	one.agentOf(question, root).unshown(answer.Results)
-	if question.Conversation != ShellConversation && question.occasion == asked {
+	if question.Conversation != ShellConversation && !question.occasion.isOfHook() {
 		one.explainOnce(answer)
 	}
 }

@@ -25,7 +25,7 @@ func newTurns(jobs int) *turns { return &turns{free: jobs, waiting: map[*inquiry
 func (t *turns) take(q *inquiry) <-chan struct{} {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	isAsked := q.question.occasion.isAsked()
+	isAsked := q.question.occasion.isUrgent()
 	if t.free > 0 && (isAsked || len(t.waiting) == 0) {
 		t.free--
 		return nil
