@@ -140,7 +140,8 @@ var endsInEcho = lazy.Regexp(`\b(echo|printf)\s+(-\w+\s+)?["']?$`)
 
 // interpret acts on a line that may match one of the current tool's patterns.
 func (b *boundaries) interpret(text, raw []byte, whole bool) {
-	start, end := b.tool.find(starts, text, raw), b.tool.find(ends, text, raw)
+	start := b.tool.find(starts, text, raw)
+	end := b.tool.find(ends, text, raw)
 	lastBuildEnded := b.anyBegun && (b.endSeen || !b.open)
 	if end == nil && (b.resumed || lastBuildEnded) {
 		end = b.findResumedEnd(text, raw)
@@ -160,8 +161,9 @@ func (b *boundaries) interpret(text, raw []byte, whole bool) {
 		}
 		// When the markers overlap, the longer one wins. Equal markers alternate between start and end.
 		if start != nil && end.from < start.to {
-			startLength, endLength := start.to-start.from, end.to-end.from
-			if endLength > startLength || b.open && endLength == startLength {
+			startLength := start.to - start.from
+			endLength := end.to - end.from
+			if endLength > startLength || (b.open && endLength == startLength) {
 				start = nil
 			} else {
 				end = nil
@@ -264,15 +266,20 @@ func (b *boundaries) beginUnannounced(printedDuration time.Duration) {
 
 func (b *boundaries) begin(span Span, keepPrior bool) {
 	span.ReadsFrom = later(span.ReadsFrom, b.processStart)
-	span.Preset, span.tool = b.tool.Preset, b.tool
+	span.Preset = b.tool.Preset
+	span.tool = b.tool
 	if b.tool.firstIsComplete && !b.anyBegun {
 		span.endRole = complete
 	}
 	b.span = span
-	b.open, b.anyBegun = true, true
-	b.endedBeforeFooter, b.resumed = false, false
-	b.bundles.current, b.bundles.failedNow = "", false
-	b.firstOutput, b.firstTrigger = time.Time{}, time.Time{}
+	b.open = true
+	b.anyBegun = true
+	b.endedBeforeFooter = false
+	b.resumed = false
+	b.bundles.current = ""
+	b.bundles.failedNow = false
+	b.firstOutput = time.Time{}
+	b.firstTrigger = time.Time{}
 	b.timedStart = time.Time{}
 	b.sink.Begin(span, keepPrior)
 }

@@ -33,7 +33,8 @@ func (b *bundles) read(t *tool, text []byte) {
 		if b.failing == nil {
 			b.failing = map[string]bool{}
 		}
-		b.failing[b.current], b.failedNow = true, true
+		b.failing[b.current] = true
+		b.failedNow = true
 	}
 }
 

@@ -66,7 +66,8 @@ func WithoutWatch(command []string) []string {
 	}
 	mode := watchModes[at]
 	var kept []string
-	watches, missing := mode.byDefault, len(mode.requires)
+	watches := mode.byDefault
+	missing := len(mode.requires)
 	for rest := command[1:]; len(rest) > 0; rest = rest[1:] {
 		name, value, joined := strings.Cut(rest[0], "=")
 		isFlag := slices.ContainsFunc(mode.flags, func(flag string) bool { return strings.EqualFold(flag, name) })

@@ -50,7 +50,9 @@ func (r *Rules) NewCutter(sink Sink, started time.Time) *Cutter {
 
 // Write takes the bytes that were read at the given time.
 func (c *Cutter) Write(p []byte, now time.Time) {
-	c.now, c.lastWrite, c.pendingExamined = now, now, false
+	c.now = now
+	c.lastWrite = now
+	c.pendingExamined = false
 	fresh := len(p)
 	for len(p) > 0 {
 		whole := 0
@@ -73,7 +75,7 @@ func (c *Cutter) Deadline() time.Time {
 	switch {
 	case c.endSeen && !c.awaitsLineEnd:
 		return c.lastWrite.Add(trailingSilence)
-	case c.endSeen || len(c.pending) > 0 && !c.pendingExamined:
+	case c.endSeen || (len(c.pending) > 0 && !c.pendingExamined):
 		return c.lastWrite.Add(lineSilence)
 	}
 	return time.Time{}
@@ -164,7 +166,8 @@ func (c *Cutter) extendPending(p []byte) int {
 	if bytes.HasSuffix(c.pending, []byte{'\r'}) {
 		taken := 0
 		if p[0] == '\n' {
-			c.pending, taken = append(c.pending, '\n'), 1
+			c.pending = append(c.pending, '\n')
+			taken = 1
 		}
 		c.flush()
 		return taken

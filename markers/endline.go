@@ -45,10 +45,12 @@ func (b *boundaries) readEndLine(end *match, text, raw []byte, whole bool) {
 	}
 	b.emit(raw)
 	b.resumed = false
-	b.span.End, b.span.EndLine = b.now, shownLine(text)
+	b.span.End = b.now
+	b.span.EndLine = shownLine(text)
 	b.span.endRole |= (end.role | exitRole(b.tool, text[end.to:])) & (passes | fails | cancelled)
 	b.span.Trails = end.role&outputFollows != 0 && b.tool.startLines != notReliably
-	b.endSeen, b.endedBeforeFooter = true, true
+	b.endSeen = true
+	b.endedBeforeFooter = true
 	b.awaitsLineEnd = !whole
 	b.lastLineRole = end.role & blankContinues
 	isFirstPassingEnd := end.role&(passes|endsResumed) == passes && b.span.endRole&fails == 0
@@ -76,7 +78,7 @@ func (b *boundaries) resume() {
 // resumes a build that nothing has resumed yet.
 func (b *boundaries) findResumedEnd(text, raw []byte) *match {
 	end := b.tool.find(endsResumed, text, raw)
-	if end == nil || !b.resumed && end.role&outputFollows != 0 {
+	if end == nil || (!b.resumed && end.role&outputFollows != 0) {
 		return nil
 	}
 	if !b.resumed {
@@ -89,7 +91,8 @@ func (b *boundaries) findResumedEnd(text, raw []byte) *match {
 func (b *boundaries) backdate(duration time.Duration) {
 	start := b.now.Add(-duration)
 	if duration > 0 && (!b.span.StartKnown || start.Before(b.span.Start)) {
-		b.span.Start, b.span.StartKnown = start, true
+		b.span.Start = start
+		b.span.StartKnown = true
 		b.span.ReadsFrom = later(start.Add(-b.tool.readAhead), b.processStart)
 	}
 }
@@ -97,8 +100,11 @@ func (b *boundaries) backdate(duration time.Duration) {
 // finishBuild hands the build to the sink, if its end line has come.
 func (b *boundaries) finishBuild() {
 	if b.endSeen {
-		b.open, b.endSeen, b.awaitsLineEnd = false, false, false
-		b.lastEnd, b.firstTrigger = b.span.End, time.Time{}
+		b.open = false
+		b.endSeen = false
+		b.awaitsLineEnd = false
+		b.lastEnd = b.span.End
+		b.firstTrigger = time.Time{}
 		b.span.endRole |= b.bundles.extraRoles(b.span.endRole)
 		b.bundles.unnamed = 0
 		b.sink.Finish(b.span)

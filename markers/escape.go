@@ -23,12 +23,14 @@ func escapeLength(p []byte) (int, bool) {
 		return len(p), false
 	}
 	limit := min(len(p), maxEscape)
-	at, lowestFinal := 1, byte('0')
+	at := 1
+	lowestFinal := byte('0')
 	switch p[1] {
 	case ']', 'P', 'X', '^', '_':
 		return stringLength(p[:limit])
 	case '[':
-		at, lowestFinal = 2, '@'
+		at = 2
+		lowestFinal = '@'
 	}
 	for ; at < limit; at++ {
 		if b := p[at]; b < ' ' || b > '~' {
@@ -150,7 +152,8 @@ func rawOffset(raw []byte, offset int) int {
 			length, _ := escapeLength(raw[at:])
 			at += length
 		} else {
-			at, offset = at+1, offset-1
+			at++
+			offset--
 		}
 	}
 	return at

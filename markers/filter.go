@@ -123,7 +123,8 @@ func lineAround(text []byte, at int) (line []byte, end int) {
 	for from > 0 && text[from-1] != '\n' && text[from-1] != '\r' {
 		from--
 	}
-	if end = at + lineLength(text[at:]); end == at {
+	end = at + lineLength(text[at:])
+	if end == at {
 		end = len(text)
 	}
 	return withoutBreak(text[from:end]), end
@@ -142,7 +143,8 @@ func (r *rule) matchesALine(text []byte) bool {
 		if r.locate(line) != nil {
 			return true
 		}
-		if text = text[end:]; len(text) == 0 {
+		text = text[end:]
+		if len(text) == 0 {
 			return false
 		}
 	}

@@ -56,7 +56,8 @@ func (b *boundaries) use(current *tool) {
 			}
 		}
 	}
-	b.plainFilter, b.colourFilter = newFilter(plain), newFilter(colour)
+	b.plainFilter = newFilter(plain)
+	b.colourFilter = newFilter(colour)
 }
 
 func (b *boundaries) mayMatch(text, raw []byte) bool {
@@ -98,7 +99,8 @@ func (b *boundaries) recognise(text, raw []byte) bool {
 			b.finishBuild()
 			b.bundles = bundles{}
 		}
-		b.span.Preset, b.span.tool = found.Preset, found
+		b.span.Preset = found.Preset
+		b.span.tool = found
 		fallthrough
 	case certain != b.certain:
 		b.certain = certain

@@ -176,7 +176,7 @@ func newTool(preset *Preset, own []*rule) *tool {
 
 // tellsOutcome reports whether the rule bears on a build's outcome from any line, and not only from the end line.
 func (r *rule) tellsOutcome() bool {
-	return r.role&(partial|complete) != 0 || r.role&(passes|fails) != 0 && r.role&(ends|endsResumed) == 0
+	return r.role&(partial|complete) != 0 || (r.role&(passes|fails) != 0 && r.role&(ends|endsResumed) == 0)
 }
 
 // A match is where a rule matched, in the stripped line.

@@ -117,17 +117,20 @@ func (s *Screen) step(p []byte) (length int, complete bool) {
 	case '\n':
 		s.newline()
 	case '\r':
-		s.offset, s.padding = 0, 0
+		s.offset = 0
+		s.padding = 0
 	case '\b':
 		s.moveTo(s.row, s.column()-1)
 	case esc:
-		if length, complete = escapeLength(p); !complete {
+		length, complete = escapeLength(p)
+		if !complete {
 			return 0, false
 		}
 		s.escape(p[:length])
 		return length, true
 	default:
-		if length = textLength(p); length == 0 {
+		length = textLength(p)
+		if length == 0 {
 			break
 		}
 		complete = true
@@ -188,7 +191,8 @@ func (s *Screen) print(text []byte) {
 	if s.offset > maxRow {
 		s.commit(s.row)
 		_, _ = s.out.Write(row[:s.offset])
-		s.rows[0], s.offset = row[:copy(row, row[s.offset:])], 0
+		s.rows[0] = row[:copy(row, row[s.offset:])]
+		s.offset = 0
 	}
 }
 
@@ -213,7 +217,9 @@ func (s *Screen) moveTo(row, column int) {
 
 func (s *Screen) newline() {
 	long := len(s.rows[s.row]) > longRow
-	s.row, s.offset, s.padding = s.row+1, 0, 0
+	s.row++
+	s.offset = 0
+	s.padding = 0
 	if s.row == len(s.rows) {
 		s.rows = slices.Grow(s.rows, 1)[:s.row+1]
 		s.rows[s.row] = s.rows[s.row][:0]

@@ -104,7 +104,8 @@ func (s *Screen) eraseRow(mode int) {
 
 // blank erases count columns from the given one, leaving the cursor where it is.
 func (s *Screen) blank(from, count int) {
-	column, row := s.column(), s.rows[s.row]
+	column := s.column()
+	row := s.rows[s.row]
 	begin, _ := advance(row, from)
 	length, _ := advance(row[begin:], count)
 	if begin+length == len(row) {

@@ -72,10 +72,13 @@ func (s *Splitter) Crowded() bool { return s.crowded }
 func (s *Splitter) Write(p []byte, now time.Time) {
 	s.lastWrite = now
 	if s.awaitsFirstMarker && s.findsLabel(p) {
-		p, s.parts, s.current = s.backlog, nil, nil
+		p = s.backlog
+		s.parts = nil
+		s.current = nil
 	}
 	if !s.awaitsFirstMarker {
-		s.backlog, s.probe = nil, nil
+		s.backlog = nil
+		s.probe = nil
 	}
 	if s.style == NoLabel {
 		s.current.Write(p, now)
@@ -97,7 +100,8 @@ func (s *Splitter) findsLabel(p []byte) bool {
 	}
 	if len(s.backlog) > maxBacklog {
 		dropped := max(s.examined, maxBacklog/2)
-		s.backlog, s.examined = slices.Delete(s.backlog, 0, dropped), 0
+		s.backlog = slices.Delete(s.backlog, 0, dropped)
+		s.examined = 0
 	}
 	s.backlog = append(s.backlog, p...)
 	for line := range bytes.Lines(s.backlog[s.examined : bytes.LastIndexByte(s.backlog, '\n')+1]) {
@@ -129,7 +133,8 @@ func (s *Splitter) route(now time.Time) {
 			rest = line
 		}
 		if cutter := s.cutterFor(label, rest); cutter != nil {
-			s.current, line = cutter, rest
+			s.current = cutter
+			line = rest
 		} else if open := s.openCutter(); open != nil {
 			s.current = open
 			s.hasUnlabelledOutput = s.hasUnlabelledOutput || len(bytes.TrimSpace(line)) > 0
@@ -154,14 +159,19 @@ func (s *Splitter) cutterFor(label Label, rest []byte) *Cutter {
 	if open := s.openCutter(); open != nil {
 		// A script may put one word before its start marker, and another before its end marker.
 		endsOpen := open.tool.runsOtherTools && open.lineHasRole(ends, rest)
-		if endsOpen || s.hasUnlabelledOutput && !s.rules.NewCutter(nil, s.started).lineHasRole(identifiesTool|starts, rest) {
+		if endsOpen || (s.hasUnlabelledOutput && !s.beginsTool(rest)) {
 			return nil
 		}
 	}
-	if s.crowded = s.crowded || len(s.parts) == maxTools; s.crowded {
+	s.crowded = s.crowded || len(s.parts) == maxTools
+	if s.crowded {
 		return nil
 	}
 	return s.add(label)
+}
+
+func (s *Splitter) beginsTool(line []byte) bool {
+	return s.rules.NewCutter(nil, s.started).lineHasRole(identifiesTool|starts, line)
 }
 
 func (s *Splitter) openCutter() *Cutter {
@@ -183,7 +193,7 @@ func (s *Splitter) Deadline() (deadline time.Time) {
 		deadline = s.lastWrite.Add(lineSilence)
 	}
 	for _, part := range s.parts {
-		if due := part.Deadline(); deadline.IsZero() || !due.IsZero() && due.Before(deadline) {
+		if due := part.Deadline(); deadline.IsZero() || (!due.IsZero() && due.Before(deadline)) {
 			deadline = due
 		}
 	}

@@ -37,8 +37,10 @@ func (o *overlaps) begin(span *Span, open *Span) {
 	}
 	o.unended++
 	span.Interrupts = true
-	if o.confirmed = o.confirmed || span.Step != open.Step; o.confirmed {
-		span.Start, span.ReadsFrom = open.Start, open.ReadsFrom
+	o.confirmed = o.confirmed || span.Step != open.Step
+	if o.confirmed {
+		span.Start = open.Start
+		span.ReadsFrom = open.ReadsFrom
 	}
 }
 

@@ -35,7 +35,8 @@ func (s *Server) awaitRoom(ctx context.Context, chars int64) error {
 // fitList returns the first items whose JSON fits in size bytes.
 func fitList[T any](items []T, size int) []T {
 	for i, item := range items {
-		if size -= len(tool.Encode(item)) + 1; size < 0 {
+		size -= len(tool.Encode(item)) + 1
+		if size < 0 {
 			return items[:i]
 		}
 	}

@@ -136,14 +136,16 @@ func (s *Server) describeBuild(ctx context.Context, build *watcher.Build, format
 		return buildReply{}, err
 	}
 	loss := build.Output.Loss()
-	if reply.Truncated = reply.Truncated || loss != ""; reply.Truncated || reply.OmittedCount > 0 {
+	reply.Truncated = reply.Truncated || loss != ""
+	if reply.Truncated || reply.OmittedCount > 0 {
 		reply.Note = fmt.Sprintf("Cut: get_output or search_output with version %d has more.", build.Version)
 	}
 	if loss != "" {
 		reply.Note += " Not kept: " + loss
 	}
 	if build.Run != nil {
-		reply.ExitCode, reply.Note = &build.Run.ExitCode, strings.TrimSpace(build.Run.Trouble+" "+reply.Note)
+		reply.ExitCode = &build.Run.ExitCode
+		reply.Note = strings.TrimSpace(build.Run.Trouble + " " + reply.Note)
 	}
 	return reply, nil
 }

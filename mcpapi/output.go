@@ -72,7 +72,8 @@ func (s *Server) getOutput(ctx context.Context, arguments pageArguments) (pageRe
 		return pageReply{}, err
 	}
 	total := from.text.Lines()
-	start, end := min(arguments.StartLine, total), min(end, total)
+	start := min(arguments.StartLine, total)
+	end = min(end, total)
 	position := results.Position{Line: start, Byte: arguments.StartByte}
 	content, next, err := from.text.Page(position, end, s.capped(maxPageChars))
 	reply := pageReply{

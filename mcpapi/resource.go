@@ -75,7 +75,8 @@ func (s *Server) offerLatestBuild(lifetime context.Context, hooks *server.Hooks)
 // onEachBuild calls notify after builds that end from now on, until ctx ends.
 func (s *Server) onEachBuild(ctx context.Context, notify func()) {
 	history := s.project.History()
-	changed, seen := history.Changed(), history.Summary().LatestVersion
+	changed := history.Changed()
+	seen := history.Summary().LatestVersion
 	go func() {
 		for {
 			select {

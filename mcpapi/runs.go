@@ -123,11 +123,13 @@ func (s *Server) awaitExecution(ctx context.Context, arguments awaitExecutionArg
 func (s *Server) waitForRun(ctx context.Context, execution *makefile.Execution) {
 	begun := false
 	defer tool.Progress(ctx, func() string {
-		state, line := execution.State(), ""
+		state := execution.State()
+		line := ""
 		status := state.Status
 		switch {
 		case !begun:
-			begun, status = true, "started"
+			begun = true
+			status = "started"
 		case status == "running":
 			line = results.FirstChars(cmp.Or(execution.LatestLine(), state.Trouble), 200)
 		}
@@ -182,7 +184,8 @@ func (s *Server) describeRun(ctx context.Context, execution *makefile.Execution)
 		if err != nil {
 			return reply, err
 		}
-		reply.ExitCode, reply.Diagnostics = &state.ExitCode, fitList(report.Diagnostics, diagnosticsBytes)
+		reply.ExitCode = &state.ExitCode
+		reply.Diagnostics = fitList(report.Diagnostics, diagnosticsBytes)
 		reply.OmittedCount = report.Errors + report.Warnings - len(reply.Diagnostics)
 	}
 	// The streams share the cap: stderr gets at least half, and stdout what it leaves.
@@ -195,8 +198,10 @@ func (s *Server) describeRun(ctx context.Context, execution *makefile.Execution)
 		room = max(1, room-results.CountChars([]byte(stderr.text)))
 	}
 	stdout, err := s.tailOf(execution.Stdout, room)
-	reply.StdoutTail, reply.StdoutTotalLines = stdout.text, stdout.lines
-	reply.StderrTail, reply.StderrTotalLines = stderr.text, stderr.lines
+	reply.StdoutTail = stdout.text
+	reply.StdoutTotalLines = stdout.lines
+	reply.StderrTail = stderr.text
+	reply.StderrTotalLines = stderr.lines
 	if stdout.cut || stderr.cut {
 		reply.TruncationNote = fmt.Sprintf("Only the end is shown. For the rest "+
 			"call get_output or search_output with execution_id %d and a stream.", execution.ID)

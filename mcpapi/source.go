@@ -63,7 +63,9 @@ func (s *Server) open(choice sourceArguments) (from source, err error) {
 		if from.execution, err = s.findExecution(choice.ExecutionID); err != nil {
 			return from, err
 		}
-		from.ExecutionID, from.Stream, output = from.execution.ID, cmp.Or(choice.Stream, "stdout"), from.execution.Stdout
+		from.ExecutionID = from.execution.ID
+		from.Stream = cmp.Or(choice.Stream, "stdout")
+		output = from.execution.Stdout
 		if from.Stream == "stderr" {
 			output = from.execution.Stderr
 		}
@@ -89,8 +91,8 @@ func (s *Server) meansLatestRun(choice sourceArguments) bool {
 		return false
 	}
 	latest := s.project.History().Summary().Latest
-	return latest == nil && s.lastTargetRun.Load() != nil || choice.Stream != "" ||
-		latest != nil && latest.Start.Before(*cmp.Or(s.lastTargetRun.Load(), &time.Time{}))
+	return (latest == nil && s.lastTargetRun.Load() != nil) || choice.Stream != "" ||
+		(latest != nil && latest.Start.Before(*cmp.Or(s.lastTargetRun.Load(), &time.Time{})))
 }
 
 func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results.Output, error) {
@@ -100,7 +102,8 @@ func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results
 	if choice.Check != "" {
 		for _, open := range summary.Open {
 			if open.Check == choice.Check {
-				which.Version, which.Check = 0, open.Check
+				which.Version = 0
+				which.Check = open.Check
 				return open.Output, nil
 			}
 		}
@@ -112,7 +115,8 @@ func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results
 		which.Version = latest.Version
 	}
 	output, check, found := history.Output(which.Version)
-	if which.Check = check; found {
+	which.Check = check
+	if found {
 		return output, nil
 	}
 	build, err := s.findBuild(&which.Version)
@@ -126,7 +130,8 @@ func (s *Server) openBuild(choice sourceArguments, which *sourceReply) (*results
 func (s *Server) openEarlier(later source, against *int) (source, error) {
 	if later.execution == nil {
 		if against == nil {
-			history, root := s.project.History(), ""
+			history := s.project.History()
+			root := ""
 			if build, finished := history.Build(later.Version); finished {
 				root = build.Root()
 			}

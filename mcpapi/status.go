@@ -99,7 +99,9 @@ func (s *Server) status(ctx context.Context, _ struct{}) (StatusReply, error) {
 		}
 	}
 	if exit := status.Exit; exit != nil {
-		reply.ExitCode, reply.Signal, reply.Error = exitCode(exit), exit.Signal, exit.Error
+		reply.ExitCode = exitCode(exit)
+		reply.Signal = exit.Signal
+		reply.Error = exit.Error
 	}
 	s.addChecks(&reply, environ.FromContext(ctx))
 	return reply, nil
@@ -115,7 +117,8 @@ func (s *Server) addChecks(reply *StatusReply, env environ.Env) {
 	for _, check := range all {
 		row := CheckStatus{Name: check.Name, Command: results.FirstChars(check.Command, commandChars), State: check.Activity}
 		if build, found := s.project.History().Before(math.MaxInt, s.project.Root(), check.Name); found {
-			row.Version, row.Outcome = build.Version, quickOutcome(build)
+			row.Version = build.Version
+			row.Outcome = quickOutcome(build)
 		}
 		rows = append(rows, row)
 		differing = append(differing, check.OtherVariables...)
@@ -193,7 +196,8 @@ func (s *Server) exited() exitedFault {
 	fault := exitedFault{LatestCompletedVersion: status.LatestVersion, FinalOutput: s.recent()}
 	how := ""
 	if exit := status.Exit; exit != nil {
-		fault.ExitCode, fault.Signal = exitCode(exit), exit.Signal
+		fault.ExitCode = exitCode(exit)
+		fault.Signal = exit.Signal
 		how = " (" + exit.String() + ")"
 	}
 	next := "Restart the server; a shared one ends with `marker-watch-mcp stop`."

@@ -96,9 +96,11 @@ func (s *Server) refreshTargets() reading {
 		return list.reading
 	}
 	before := list.reading
-	if file, err := makefile.Read(s.config.Make.File.Path, s.config.Make.Dir, list.env); err == nil {
+	file, err := makefile.Read(s.config.Make.File.Path, s.config.Make.Dir, list.env)
+	list.reading = reading{err: err}
+	if err == nil {
 		list.reading = s.readingOf(file)
-	} else if list.reading = (reading{err: err}); before.err == nil {
+	} else if before.err == nil {
 		slog.Warn("the Makefile cannot be read", "error", err)
 	}
 	if !slices.Equal(before.exposed, list.exposed) {
@@ -132,7 +134,8 @@ func (s *Server) readingOf(file *makefile.File) reading {
 			}
 			target := current.exposed[i]
 			target.toolDescription = describeTarget(exposed[i])
-			if room -= len(tool.Encode(s.targetTool(target).Tool)) + len(","); room >= 0 {
+			room -= len(tool.Encode(s.targetTool(target).Tool)) + len(",")
+			if room >= 0 {
 				current.exposed[i] = target
 				current.tools++
 			}

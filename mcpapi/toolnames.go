@@ -29,7 +29,7 @@ func CheckToolPrefix(prefix string) error {
 }
 
 func isNameCharacter(r rune) bool {
-	return r == '_' || r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+	return r == '_' || r == '-' || ('0' <= r && r <= '9') || ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
 }
 
 // toolNames gives each target a name of its own, whatever their order. Where several
@@ -44,7 +44,7 @@ func toolNames(prefix string, targets []string) map[string]string {
 	names := map[string]string{}
 	for _, target := range targets {
 		name := plainToolName(prefix, target)
-		if len(name) > maxToolName || slices.Contains(reservedNames, name) || claims[name] > 1 && name != prefix+target {
+		if len(name) > maxToolName || slices.Contains(reservedNames, name) || (claims[name] > 1 && name != prefix+target) {
 			for sum := sha256.Sum256([]byte(target)); claims[name] > 0; sum = sha256.Sum256(sum[:]) {
 				name = fmt.Sprintf("%.*s_%x", maxToolName-7, plainToolName(prefix, target), sum[:3])
 			}
@@ -57,7 +57,7 @@ func toolNames(prefix string, targets []string) map[string]string {
 
 func plainToolName(prefix, target string) string {
 	return prefix + strings.Map(func(r rune) rune {
-		if !isNameCharacter(r) || r == '-' && prefix != "" {
+		if !isNameCharacter(r) || (r == '-' && prefix != "") {
 			return '_'
 		}
 		return r

@@ -20,7 +20,8 @@ func (s *Server) routeUnlistedTool(ctx context.Context, _ any, request *mcp.Call
 	if s.config.Make != nil {
 		// The target may have been added a moment ago.
 		if target, found := s.targetsFor(ctx).targetOfTool(call.Name); found {
-			call.Name, call.RawArguments = "run_target", withTarget(call.RawArguments, target)
+			call.Name = "run_target"
+			call.RawArguments = withTarget(call.RawArguments, target)
 			return
 		}
 	}

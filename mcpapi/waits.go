@@ -134,7 +134,8 @@ func (s *Server) getWait(ctx context.Context, arguments getWaitArguments) (waitR
 		return waitReply{}, wait.err
 	}
 	reply := wait.reply
-	if reply.ID = arguments.ID; wait.build == nil {
+	reply.ID = arguments.ID
+	if wait.build == nil {
 		return reply, nil
 	}
 	result, err := s.getBuild(ctx, getBuildArguments{&wait.build.raw.Version, arguments.formatArgument})
@@ -142,12 +143,14 @@ func (s *Server) getWait(ctx context.Context, arguments getWaitArguments) (waitR
 		if err := s.awaitRoom(ctx, int64(len(wait.build.raw.Output))); err != nil {
 			return waitReply{}, err
 		}
-		if result = wait.build.raw; arguments.Format == "text" {
+		result = wait.build.raw
+		if arguments.Format == "text" {
 			result = wait.build.text
 		}
 		result.Superseded = true
 	}
-	reply.Status, reply.Result = "completed", &result
+	reply.Status = "completed"
+	reply.Result = &result
 	return reply, nil
 }
 
@@ -164,7 +167,8 @@ type buildCopies struct {
 func (s *Server) copyBuild(ctx context.Context, build *watcher.Build) (kept *buildCopy, size int, err error) {
 	s.copies.mu.Lock()
 	defer s.copies.mu.Unlock()
-	if kept = s.copies.newest; kept != nil && kept.raw.Version == build.Version {
+	kept = s.copies.newest
+	if kept != nil && kept.raw.Version == build.Version {
 		return kept, 0, nil
 	}
 	kept = &buildCopy{}

@@ -86,7 +86,8 @@ func suggestMarkers(lines []string) string {
 func suggestMarker(line string) string {
 	longest := ""
 	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("0123456789[]", r) }) {
-		if part = strings.TrimSpace(part); len(part) > len(longest) {
+		part = strings.TrimSpace(part)
+		if len(part) > len(longest) {
 			longest = part
 		}
 	}

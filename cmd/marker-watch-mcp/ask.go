@@ -175,7 +175,7 @@ func readText(raw io.Reader, follow bool, show func(string) error) error {
 	}
 	for in := bufio.NewReaderSize(raw, maxTailLine); ; {
 		part, err := in.ReadSlice('\n')
-		if failed := show(markers.Render(part)); failed != nil || err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		if failed := show(markers.Render(part)); failed != nil || (err != nil && !errors.Is(err, bufio.ErrBufferFull)) {
 			return failed
 		}
 	}

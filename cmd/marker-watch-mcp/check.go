@@ -79,7 +79,7 @@ func check(line *options.Line) error {
 // for: those of --run or of a project file. With no checks it returns what to tell the user.
 func startIfNeeded(line *options.Line) error {
 	here, err := realDir(line)
-	if err != nil || line.Name != "" && line.Run == "" {
+	if err != nil || (line.Name != "" && line.Run == "") {
 		return nil // the search for daemons reports both
 	}
 	root, _ := rootOf(line)
@@ -158,7 +158,8 @@ func checkAll(
 	for _, argument := range line.Arguments {
 		given := filepath.Clean(from(here, argument))
 		path := askedPath{given, withoutSymlinks(given)}
-		paths, others = append(paths, path), append(others, path.resolved)
+		paths = append(paths, path)
+		others = append(others, path.resolved)
 	}
 	daemons, unreached := findDaemonsToAsk(line, here, others...)
 	if len(daemons) == 0 {
@@ -186,7 +187,8 @@ func checkAll(
 		var err error
 		if answer.CheckReply, err = share.Call[mcpapi.CheckReply](daemon, "check_build", question, onProgress); err != nil {
 			fault, _ := errors.AsType[*share.Fault](err)
-			answer.Verdict, answer.Fault = checks.Unknown, cmp.Or(fault, &share.Fault{Code: "EXITED", Message: err.Error()})
+			answer.Verdict = checks.Unknown
+			answer.Fault = cmp.Or(fault, &share.Fault{Code: "EXITED", Message: err.Error()})
 		}
 		return answer
 	})
@@ -235,7 +237,8 @@ func shareOut(paths []askedPath, daemons []*share.Client) (shares map[*share.Cli
 		claimed := false
 		for _, daemon := range daemons {
 			if part := path.partFor(daemon); part != "" {
-				shares[daemon], claimed = append(shares[daemon], part), true
+				shares[daemon] = append(shares[daemon], part)
+				claimed = true
 			}
 		}
 		if !claimed {

@@ -106,7 +106,8 @@ func run(argv []string) error {
 			OnUsageError: explainUsage, Action: c.action(line),
 			CustomHelpTemplate: fmt.Sprintf("%s %s %s\n\n%s.\n%s", program, c.name, c.words, c.does, flagHelp),
 		}
-		if app.Commands = append(app.Commands, sub); c.name == line.Subcommand {
+		app.Commands = append(app.Commands, sub)
+		if c.name == line.Subcommand {
 			sub.Flags = flags
 		}
 	}

@@ -136,7 +136,8 @@ func shareWatcher(ctx context.Context, line *options.Line, started func(*service
 		}
 	}
 	if s.http != nil {
-		info.URL, info.TokenFile = s.http.URL(), s.tokenFile
+		info.URL = s.http.URL()
+		info.TokenFile = s.tokenFile
 		s.serveHTTP(daemon.Hold)
 	}
 	if err := started(&s); err != nil {

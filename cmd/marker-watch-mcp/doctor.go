@@ -41,20 +41,27 @@ func doctor(line *options.Line) error {
 	if err := s.startProject(line, line.Watcher.Dir); err != nil {
 		return err
 	}
-	w := s.project.Watcher()
+	seen, err := showBuilds(ctx, s.project, line)
+	if err != nil {
+		return err
+	}
+	return concludeDoctor(s.project.Watcher(), line, seen > 0)
+}
+
+// showBuilds prints each build as it ends, and returns the version of the last, or 0.
+func showBuilds(ctx context.Context, project *checks.Project, line *options.Line) (seen int, err error) {
 	wait := cmp.Or(line.Wait, doctorWait)
 	fmt.Printf("Running %s, and waiting up to %s for a build.\n", printable(quoteWords(line.Watcher.Command)), wait)
 	attended := line.Wait == 0 && term.IsTerminal(int(os.Stdin.Fd()))
 	limited, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	seen := 0
 	for patience := limited; ; {
-		build, err := nextBuild(patience, s.project, seen, seen > 0 && !attended && line.Wait == 0)
+		build, err := nextBuild(patience, project, seen, seen > 0 && !attended && line.Wait == 0)
 		if err != nil {
-			break
+			return seen, nil
 		}
-		if err := showBuild(ctx, s.project, build); err != nil {
-			return err
+		if err := showBuild(ctx, project, build); err != nil {
+			return seen, err
 		}
 		seen = build.Version
 		if attended {
@@ -62,6 +69,10 @@ func doctor(line *options.Line) error {
 			fmt.Println("Edit a file to see the next build, or press Ctrl-C.")
 		}
 	}
+}
+
+// concludeDoctor says what kind of command it saw, and fails if there was no build.
+func concludeDoctor(w *watcher.Watcher, line *options.Line, hasBuilt bool) error {
 	status := w.Status()
 	if status.Exit != nil {
 		fmt.Printf("\nThe command exited (%s). A watcher has to keep running.\n", status.Exit)
@@ -72,9 +83,9 @@ func doctor(line *options.Line) error {
 	switch {
 	case status.Exit != nil && nature != discover.Serves:
 		nature = discover.Ends
-	case seen == 0 && status.Preset == "" && showsAddress().MatchString(recent):
+	case !hasBuilt && status.Preset == "" && showsAddress().MatchString(recent):
 		nature = discover.Serves
-	case seen > 0 || nature == discover.Ends && status.Preset != "":
+	case hasBuilt || (nature == discover.Ends && status.Preset != ""):
 		nature = discover.Unclear
 	}
 	if advice := adviceFor(nature, line); advice != "" {
@@ -84,7 +95,7 @@ func doctor(line *options.Line) error {
 		fmt.Printf("\n%s prints here too, and is not followed. "+
 			"Give each tool a check of its own, or have a task runner label their lines.\n", status.Rival)
 	}
-	if seen > 0 {
+	if hasBuilt {
 		return nil
 	}
 	explainNoBuild(status, recent, nature)

@@ -141,7 +141,7 @@ func entryName(daemonName string) string {
 		name += "-"
 	}
 	for _, b := range []byte(daemonName) {
-		if b == '-' || b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' {
+		if b == '-' || b == '_' || ('0' <= b && b <= '9') || ('a' <= b|0x20 && b|0x20 <= 'z') {
 			name += string(b)
 		} else {
 			name += fmt.Sprintf("_%02x", b)

@@ -80,7 +80,7 @@ func askForHook(line *options.Line, event hooks.Event) (hooks.Answer, error) {
 	case hooks.Later:
 		time.Sleep(laterDelay)
 	}
-	// A daemon that the agent has just stopped is not started again behind its back.
+	// The late hook starts no daemon, since the agent may just have stopped it.
 	if event.Step != hooks.Later {
 		if err := startForHook(line, others); err != nil && !errors.Is(err, share.ErrNoDaemon) {
 			return hooks.Answer{}, err
@@ -103,7 +103,8 @@ func awaitEntry(line *options.Line) {
 	here, _ := realDir(line)
 	for deadline := time.Now().Add(line.Wait); time.Now().Before(deadline); time.Sleep(entryPoll) {
 		running, _ := share.Find([]string{here}, line.Name, share.Describe)
-		if closeAll(running); len(running) > 0 {
+		closeAll(running)
+		if len(running) > 0 {
 			return
 		}
 	}
@@ -130,7 +131,8 @@ func hookQuestion(event hooks.Event, daemon share.Info, wait time.Duration) mcpa
 		HasWorkingCommands: event.HasWorkingCommands,
 	}
 	for _, path := range event.Edited {
-		if path = from(event.Dir, path); filepath.IsAbs(path) {
+		path = from(event.Dir, path)
+		if filepath.IsAbs(path) {
 			question.Edited = append(question.Edited, withoutSymlinks(filepath.Clean(path)))
 		}
 	}

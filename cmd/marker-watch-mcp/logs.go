@@ -26,7 +26,8 @@ type logQueue struct {
 var logs logQueue
 
 func (q *logQueue) start(level slog.Level) {
-	q.lines, q.flushed = make(chan []byte, maxLogLines), make(chan struct{}, 1)
+	q.lines = make(chan []byte, maxLogLines)
+	q.flushed = make(chan struct{}, 1)
 	slog.SetDefault(slog.New(slog.NewTextHandler(q, &slog.HandlerOptions{Level: level})))
 }
 

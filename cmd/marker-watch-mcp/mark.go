@@ -20,7 +20,9 @@ func mark(line *options.Line) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	command := exec.Command(line.Watcher.Command[0], line.Watcher.Command[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	if watcher.IsSupervised() {
 		fmt.Println(markers.DefaultStart + markers.StepTag(line.Watcher.Command))
 	} else {

@@ -32,7 +32,8 @@ func (p *progressDisplay) show(message string) {
 	// A line that wrapped, or scrolled away, could not be taken back.
 	columns, rows, err := term.GetSize(int(os.Stderr.Fd()))
 	if err != nil || columns == 0 {
-		columns, rows = 80, 24
+		columns = 80
+		rows = 24
 	}
 	text := strings.Repeat("\x1b[A\r\x1b[K", p.drawn)
 	p.drawn = 0

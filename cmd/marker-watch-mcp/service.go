@@ -149,7 +149,8 @@ func (s *service) startMake(line *options.Line, withChecks bool) (*mcpapi.MakeCo
 		slog.Warn(mcpapi.NothingDocumented)
 	}
 	runner := line.Runner
-	if runner.Makefile = config.File.Path; watchesMake && !strings.Contains(line.Watcher.Command[0], "/") {
+	runner.Makefile = config.File.Path
+	if watchesMake && !strings.Contains(line.Watcher.Command[0], "/") {
 		runner.Program = line.Watcher.Command[0]
 	}
 	if runner.Dirs, err = watcher.RealPaths(config.Dir); err == nil {
@@ -168,7 +169,8 @@ func takeToken() string {
 }
 
 func (s *service) listen(line *options.Line) (err error) {
-	s.token, s.tokenFile = takeToken(), line.TokenFile
+	s.token = takeToken()
+	s.tokenFile = line.TokenFile
 	if line.Listen == "" {
 		return nil
 	}

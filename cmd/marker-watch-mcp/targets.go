@@ -22,12 +22,14 @@ import (
 func readMakefile(line *options.Line) (config mcpapi.MakeConfig, err error) {
 	config = line.Make
 	line.Runner.LockFolder = share.Folder
-	path, dir := line.Makefile, cmp.Or(line.WorkingDir, line.Watcher.Dir)
+	path := line.Makefile
+	dir := cmp.Or(line.WorkingDir, line.Watcher.Dir)
 	invocation, watchesMake := makefile.ParseInvocation(line.Watcher.Command)
 	switch {
 	case watchesMake && path == "":
 		watchedDir := from(cmp.Or(line.Watcher.Dir, "."), invocation.Dir)
-		if dir = cmp.Or(line.WorkingDir, watchedDir); invocation.Makefile != "" {
+		dir = cmp.Or(line.WorkingDir, watchedDir)
+		if invocation.Makefile != "" {
 			path = from(watchedDir, invocation.Makefile)
 		}
 	case dir == "" && path != "":
@@ -40,7 +42,8 @@ func readMakefile(line *options.Line) (config mcpapi.MakeConfig, err error) {
 	if err != nil {
 		return config, fmt.Errorf("make's working directory: %w", err)
 	}
-	if config.Dir = dirs[0]; path == "" {
+	config.Dir = dirs[0]
+	if path == "" {
 		if path, err = makefile.Find(config.Dir); err != nil {
 			return config, err
 		}
@@ -51,7 +54,8 @@ func readMakefile(line *options.Line) (config mcpapi.MakeConfig, err error) {
 	for _, warning := range config.File.Warnings {
 		slog.Warn(warning)
 	}
-	if config.Selection.Watched = invocation.Goals; watchesMake && len(invocation.Goals) == 0 {
+	config.Selection.Watched = invocation.Goals
+	if watchesMake && len(invocation.Goals) == 0 {
 		config.Selection.Watched = []string{config.File.DefaultGoal}
 	}
 	return config, config.Selection.Check(config.File)

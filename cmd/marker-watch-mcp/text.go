@@ -35,9 +35,11 @@ func (p palette) word(word string) string {
 }
 
 func describeDiagnostic(d diagnostics.Diagnostic, colours palette) string {
-	place, message := d.File, strings.ReplaceAll(d.Message, "\n", "\n    ")
+	place := d.File
+	message := strings.ReplaceAll(d.Message, "\n", "\n    ")
 	if place != "" && d.Line > 0 {
-		if place += fmt.Sprintf(":%d", d.Line); d.Column > 0 {
+		place += fmt.Sprintf(":%d", d.Line)
+		if d.Column > 0 {
 			place += fmt.Sprintf(":%d", d.Column)
 		}
 	}

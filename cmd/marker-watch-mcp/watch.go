@@ -30,7 +30,8 @@ func watch(line *options.Line) error {
 	defer end(nil)
 	// Stopping would leave agents without answers.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP)
-	line.IdleTimeout, line.Watcher.Console = 0, console.Size()
+	line.IdleTimeout = 0
+	line.Watcher.Console = console.Size()
 	terminal := &console.Terminal{}
 	defer terminal.Restore()
 	if other, err := dial(line, share.Describe); err == nil {

@@ -56,7 +56,8 @@ func (r release) pack(binaryPath, out string) error {
 	if err != nil {
 		return fmt.Errorf("run this from the top of the repository: %w", err)
 	}
-	r.binary, r.license = file{"bin/" + program, executable, binary}, file{"LICENSE", plain, license}
+	r.binary = file{"bin/" + program, executable, binary}
+	r.license = file{"LICENSE", plain, license}
 	err = os.MkdirAll(out, 0o755)
 	for _, t := range []tarball{r.platformPackage(), r.mainPackage(), r.claudePlugin()} {
 		err = errors.Join(err, t.write(filepath.Join(out, t.name)))

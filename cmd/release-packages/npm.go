@@ -47,7 +47,8 @@ func (r release) mainPackage() tarball {
 }
 
 func (r release) npmPackage(content file, manifest npmManifest) tarball {
-	manifest.Version, manifest.License = r.version, "MIT"
+	manifest.Version = r.version
+	manifest.License = "MIT"
 	return tarball{
 		name: fmt.Sprintf("%s-%s.tgz", manifest.Name, r.version), folder: "package",
 		files: []file{jsonFile("package.json", manifest), r.license, content},

@@ -30,7 +30,8 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	server, project := filepath.Join(scratch, "marker-watch-mcp"), filepath.Join(scratch, "project")
+	server := filepath.Join(scratch, "marker-watch-mcp")
+	project := filepath.Join(scratch, "project")
 	if err := setUp(server, project); err != nil {
 		return err
 	}
@@ -76,7 +77,8 @@ func setUp(server, project string) error {
 	}
 	checkout := strings.TrimSpace(string(listed))
 	build := exec.Command("go", "build", "-o", server, "./cmd/marker-watch-mcp")
-	build.Dir, build.Stderr = checkout, os.Stderr
+	build.Dir = checkout
+	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("build the server: %w", err)
 	}

@@ -81,7 +81,7 @@ func Loopback(address string) (string, error) {
 
 func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+	return strings.EqualFold(host, "localhost") || (err == nil && ip.IsLoopback())
 }
 
 // URL is what clients connect to.
@@ -89,7 +89,8 @@ func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + 
 
 // Start serves in the background until Close. hold is called as each request begins.
 func (s *Server) Start(mcpServer *server.MCPServer, token string, hold func() (release func())) {
-	s.token, s.hold = token, hold
+	s.token = token
+	s.hold = hold
 	s.mcp = server.NewStreamableHTTPServer(mcpServer, server.WithSessionIdManager(s.sessions))
 	mux := http.NewServeMux()
 	mux.HandleFunc("/mcp", s.guard)
@@ -118,7 +119,7 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 		http.Error(w, "Host must be a loopback address", http.StatusForbidden)
-	case err != nil || r.Header.Get("Origin") != "" && !isLoopback(origin.Hostname()):
+	case err != nil || (r.Header.Get("Origin") != "" && !isLoopback(origin.Hostname())):
 		http.Error(w, "Origin must be a loopback address", http.StatusForbidden)
 	case !strings.EqualFold(scheme, "Bearer"),
 		subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.token)) != 1:
@@ -224,6 +225,7 @@ func (s *Server) serveMessage(w http.ResponseWriter, r *http.Request, body []byt
 		http.Error(w, "the session is unknown or has ended", http.StatusNotFound)
 		return
 	}
-	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
 	s.mcp.ServeHTTP(w, r)
 }

@@ -127,7 +127,8 @@ func (d *Daemon) isProjectGone() bool {
 func (d *Daemon) Hold() (release func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.holders++; d.idle != nil {
+	d.holders++
+	if d.idle != nil {
 		d.idle.Stop()
 	}
 	return func() {
@@ -158,7 +159,8 @@ func (d *Daemon) Close(reason error) {
 }
 
 func (d *Daemon) greet(serving context.Context, conn *net.UnixConn, service Service) {
-	in, out := bufio.NewReader(conn), deadlineWriter{conn}
+	in := bufio.NewReader(conn)
+	out := deadlineWriter{conn}
 	defer context.AfterFunc(serving, func() { time.AfterFunc(lastLinesWait, func() { _ = conn.Close() }) })()
 	said, err := readHello(conn, in)
 	isForAnother := said.PID != 0 && said.PID != service.PID

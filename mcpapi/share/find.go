@@ -78,12 +78,13 @@ func (f *finder) list(name string) error {
 }
 
 func (f *finder) around(start string) {
-	checkout, nearest := Checkout(start), ""
+	checkout := Checkout(start)
+	nearest := ""
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if f.connect(dir) && nearest == "" {
 			nearest = dir
 		}
-		if dir == "/" || dir == checkout || checkout == "" && nearest != "" {
+		if dir == "/" || dir == checkout || (checkout == "" && nearest != "") {
 			break
 		}
 	}
@@ -99,7 +100,8 @@ func (f *finder) connect(dir string) (runs bool) {
 	for _, socket := range f.sockets[dir] {
 		if _, tried := f.runs[socket]; !tried {
 			client, err := socket.Dial(f.action)
-			if f.runs[socket] = !errors.Is(err, ErrNoDaemon); err == nil {
+			f.runs[socket] = !errors.Is(err, ErrNoDaemon)
+			if err == nil {
 				f.found = append(f.found, client)
 			} else if f.runs[socket] {
 				f.failures = append(f.failures, fmt.Errorf("in %s: %w", dir, err))

@@ -53,7 +53,8 @@ func SocketFor(dir, name string) (Socket, error) {
 // OnDisk spells an absolute directory without symlinks as its parents list it. On a volume
 // that ignores case, ~/Code and ~/code are one folder, and must have one daemon.
 func OnDisk(dir string) string {
-	parent, name := filepath.Dir(dir), filepath.Base(dir)
+	parent := filepath.Dir(dir)
+	name := filepath.Base(dir)
 	if parent == dir {
 		return dir
 	}

@@ -38,7 +38,8 @@ func ReadLine(in *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for size := 0; ; {
 		part, err := in.ReadSlice('\n')
-		if size += len(part); size <= MaxMessage {
+		size += len(part)
+		if size <= MaxMessage {
 			line = append(line, part...)
 		}
 		switch {

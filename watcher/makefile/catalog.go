@@ -67,7 +67,8 @@ func (c *catalog) entry(name string) *entry {
 	e := c.entries[name]
 	if e == nil {
 		e = &entry{Target: Target{Name: name}}
-		if c.full = c.full || len(c.entries) == maxTargets; !c.full {
+		c.full = c.full || len(c.entries) == maxTargets
+		if !c.full {
 			c.entries[name] = e
 		}
 	}
@@ -76,14 +77,17 @@ func (c *catalog) entry(name string) *entry {
 
 func (c *catalog) add(name string, m mention) {
 	e := c.entry(name)
-	if c.mentions++; c.mentions > maxMentions {
+	c.mentions++
+	if c.mentions > maxMentions {
 		c.full = true
 	}
 	if c.full {
 		return
 	}
 	if !e.hasRule && !m.setsVariable {
-		e.hasRule, e.Category, c.ruled = true, m.category, append(c.ruled, e)
+		e.hasRule = true
+		e.Category = m.category
+		c.ruled = append(c.ruled, e)
 	}
 	e.Hidden = e.Hidden || m.above.hides || isHiding(m.documentation)
 	documents := m.documentation != "" || len(m.above.documentation) > 0
@@ -105,7 +109,9 @@ func (e *entry) describe(text string, from rank) bool {
 	if text == "" || from <= e.rank {
 		return false
 	}
-	e.Description, e.rank, e.Documented = text, from, from >= onVariable
+	e.Description = text
+	e.rank = from
+	e.Documented = from >= onVariable
 	return true
 }
 
@@ -135,13 +141,16 @@ func (c *catalog) settle(e *entry, m mention) {
 		} else if named != nil && named.hasRule && description != "" {
 			continue
 		}
-		if line = e.takeTag(tagInText, e.takeTag(tagLine, line)); line != "" {
+		line = e.takeTag(tagInText, e.takeTag(tagLine, line))
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
-	beside, over := trailing, linesAbove
+	beside := trailing
+	over := linesAbove
 	if m.setsVariable {
-		beside, over = onVariable, onVariable
+		beside = onVariable
+		over = onVariable
 	}
 	besideWon := e.describe(m.documentation, beside)
 	if e.describe(trim(strings.Join(lines, " ")), over) || besideWon {
@@ -155,7 +164,8 @@ func dependencies(lists []prerequisites, v *variables) (names []string) {
 		for rest := list.text; rest != ""; {
 			var written string
 			written, rest = cutBare(strings.TrimLeft(rest, blanks+"|"), blanks+"|")
-			if v.allowWork(); !v.spend(len(written)) {
+			v.allowWork()
+			if !v.spend(len(written)) {
 				return append(names, "...")
 			}
 			expanded := v.expand(written, list.at)

@@ -43,7 +43,8 @@ func (r *fileReader) readComment(comment string, above comments) {
 	case isRuled(text) && !isHiding(text):
 		above = comments{hides: above.hides && hashes == 2, opensBox: isEdge}
 	case hashes == 2:
-		above.plain, above.hides = nil, above.hides || isHiding(text)
+		above.plain = nil
+		above.hides = above.hides || isHiding(text)
 		above.documentation = appendLine(above.documentation, text)
 		if name, description := namedText(text); description != "" {
 			r.catalog.entry(name).describe(description, byName)

@@ -55,10 +55,10 @@ func (r *fileReader) conditional(word, rest string) bool {
 func (p *parser) openBranch(word, condition string, earlier branch) {
 	holds, known := p.evaluate(word, condition)
 	opened := &branch{
-		untaken: p.untaken(), decided: earlier.decided || known && holds,
+		untaken: p.untaken(), decided: earlier.decided || (known && holds),
 		doubtful: !known || earlier.doubtful || p.inDoubt(), end: math.MaxInt,
 	}
-	if earlier.decided || known && !holds {
+	if earlier.decided || (known && !holds) {
 		opened.untaken = opened
 	}
 	p.branches = append(p.branches, opened)
@@ -66,7 +66,8 @@ func (p *parser) openBranch(word, condition string, earlier branch) {
 
 func (p *parser) closeBranch() *branch {
 	closed := p.branches[len(p.branches)-1]
-	p.branches, closed.end = p.branches[:len(p.branches)-1], p.variables.now
+	p.branches = p.branches[:len(p.branches)-1]
+	closed.end = p.variables.now
 	p.variables.now++
 	return closed
 }
@@ -81,7 +82,8 @@ func (p *parser) evaluate(word, condition string) (holds, known bool) {
 		return (value != "") == (word == "ifdef"), !strings.Contains(value, unknown) && !mayDiffer
 	case "ifeq", "ifneq":
 		left, right, found := operands(condition)
-		left, right = p.expand(left), p.expand(right)
+		left = p.expand(left)
+		right = p.expand(right)
 		return (left == right) == (word == "ifeq"), found && !strings.Contains(left+right, unknown)
 	}
 	return true, true
@@ -98,7 +100,8 @@ func operands(condition string) (left, right string, found bool) {
 		return trim(left), trim(strings.TrimPrefix(right, ",")), right != ""
 	}
 	left, right, _ = strings.Cut(inner, condition[:1])
-	if right = strings.TrimLeft(right, blanks); right == "" {
+	right = strings.TrimLeft(right, blanks)
+	if right == "" {
 		return "", "", false
 	}
 	return left, right[1:], true

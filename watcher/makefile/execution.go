@@ -123,7 +123,8 @@ func neverStarted(cause error, timeout time.Duration) State {
 	state := State{Status: Failed, ExitCode: -1, Trouble: fmt.Sprintf("Not started: %v.", cause)}
 	switch {
 	case errors.Is(cause, context.Canceled):
-		state.Status, state.Trouble = Cancelled, "Not started."
+		state.Status = Cancelled
+		state.Trouble = "Not started."
 	case errors.Is(cause, context.DeadlineExceeded):
 		state.Status = TimedOut
 		state.Trouble = fmt.Sprintf("Not started: an earlier run of this target was still going after %v.", timeout)
@@ -148,7 +149,8 @@ func (e *Execution) finish(final State) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.file.close()
-	final.Duration, final.Trouble = time.Since(e.began), trim(final.Trouble+" "+e.file.trouble())
+	final.Duration = time.Since(e.began)
+	final.Trouble = trim(final.Trouble + " " + e.file.trouble())
 	e.final = &final
 }
 

@@ -71,7 +71,8 @@ func readKeeping(path, dir string, env environ.Env, book *recipeBook) (*File, *p
 		return nil, nil, err
 	}
 	p := newParser(dir, env)
-	if p.book = book; book != nil {
+	p.book = book
+	if book != nil {
 		book.included = []string{nameFrom(dir, path)}
 	}
 	if err := p.readFile(nameFrom(dir, path)); err != nil {

@@ -33,7 +33,8 @@ func (v *variables) call(name, text string, at int) string {
 		if rest == "" {
 			return unknown
 		}
-		arguments[i], text = v.expandPart(argument, at), rest[1:]
+		arguments[i] = v.expandPart(argument, at)
+		text = rest[1:]
 	}
 	arguments[arity-1] = v.expandPart(text, at)
 	return v.apply(name, arguments)
@@ -44,7 +45,8 @@ func (v *variables) choose(text string, at int) string {
 	condition, rest := cutBare(text, ",")
 	yes, no := cutBare(strings.TrimPrefix(rest, ","), ",")
 	no = strings.TrimPrefix(no, ",")
-	switch condition = trim(v.expandPart(condition, at)); {
+	condition = trim(v.expandPart(condition, at))
+	switch {
 	case condition == "":
 		return v.expandPart(no, at)
 	case !strings.ContainsAny(condition, unknown+Computed):
@@ -53,7 +55,9 @@ func (v *variables) choose(text string, at int) string {
 		return either(v.strict.inDoubtOf(yes), v.strict.inDoubtOf(no))
 	}
 	// Both are expanded, since a plan needs the $(shell ...) in either.
-	switch yes, no = v.expandPart(yes, at), v.expandPart(no, at); {
+	yes = v.expandPart(yes, at)
+	no = v.expandPart(no, at)
+	switch {
 	case hasWindowsSuffix(yes):
 		return no
 	case hasWindowsSuffix(no):
@@ -63,7 +67,8 @@ func (v *variables) choose(text string, at int) string {
 }
 
 func (v *variables) apply(name string, arguments []string) string {
-	first, last := arguments[0], arguments[len(arguments)-1]
+	first := arguments[0]
+	last := arguments[len(arguments)-1]
 	words := fields(last)
 	// The cost is paid first, since the result can be far longer than the arguments.
 	repeats := len(words)
@@ -100,7 +105,8 @@ func (v *variables) apply(name string, arguments []string) string {
 		words = slices.Compact(words)
 	default:
 		for i, word := range words {
-			if words[i] = v.applyToWord(name, arguments, word); !v.spend(len(words[i])) {
+			words[i] = v.applyToWord(name, arguments, word)
+			if !v.spend(len(words[i])) {
 				return unknown
 			}
 		}

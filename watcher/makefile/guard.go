@@ -114,7 +114,8 @@ func (g Guard) additional(text string) (options, assignments []string, err error
 			continue
 		}
 		if (word == "-j" || word == "--jobs") && len(words) > 1 {
-			word, words = "-j "+words[1], words[1:]
+			word = "-j " + words[1]
+			words = words[1:]
 		}
 		if word, err = option(word); err != nil {
 			return nil, nil, err
@@ -178,7 +179,7 @@ func isPlain(r rune) bool {
 
 func isIdentifier(name string) bool {
 	for i, r := range name {
-		if r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r)) {
+		if r > unicode.MaxASCII || (r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r))) {
 			return false
 		}
 	}

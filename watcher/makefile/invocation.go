@@ -39,7 +39,8 @@ func ParseInvocation(argv []string) (Invocation, bool) {
 		case strings.HasPrefix(word, "-") && !optionsEnded:
 			letter, value := valuedOption(word)
 			if value == "" && len(rest) > 1 && takesValue(letter, rest[1]) {
-				value, rest = rest[1], rest[1:]
+				value = rest[1]
+				rest = rest[1:]
 			}
 			invocation.set(letter, value)
 		case !strings.Contains(word, "="):

@@ -42,7 +42,8 @@ func (o *outputFile) create(folder string, id int, target string) string {
 	}, target)
 	path := filepath.Join(folder, fmt.Sprintf("%d-%.40s.log", id, name))
 	_ = os.MkdirAll(folder, 0o700) // a clean target or a sweep of old files may have removed it
-	if o.file, o.err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); o.err != nil {
+	o.file, o.err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if o.err != nil {
 		return ""
 	}
 	return path
@@ -54,14 +55,16 @@ func (o *outputFile) write(p []byte) {
 	}
 	room := min(len(p), maxOutputFile-o.written)
 	o.written += room
-	if _, o.err = o.file.Write(p[:room]); o.err == nil && room < len(p) {
+	_, o.err = o.file.Write(p[:room])
+	if o.err == nil && room < len(p) {
 		o.err = fmt.Errorf("it reached the limit of %d GiB", maxOutputFile>>30)
 	}
 }
 
 func (o *outputFile) close() {
 	if o.file != nil {
-		o.file, o.err = nil, errors.Join(o.err, o.file.Close())
+		o.err = errors.Join(o.err, o.file.Close())
+		o.file = nil
 	}
 }
 

@@ -154,7 +154,8 @@ func (r *fileReader) readLine(line string) {
 		return
 	}
 	code, comment := cutBare(line, "#")
-	if code = trim(code); code == "" {
+	code = trim(code)
+	if code == "" {
 		if comment != "" {
 			r.readComment(comment, above)
 		}
@@ -220,7 +221,8 @@ func (r *fileReader) directive(code string) bool {
 
 func (r *fileReader) include(written string, optional bool) {
 	for _, pattern := range fileNames(r.sources.mask(r.expand(written))) {
-		names, known := []string{r.sources.expandHome(pattern)}, !strings.Contains(pattern, unknown)
+		names := []string{r.sources.expandHome(pattern)}
+		known := !strings.Contains(pattern, unknown)
 		if known && hasWildcard(pattern) {
 			names, known = r.sources.glob(names[0])
 		}

@@ -60,10 +60,14 @@ func (r *Recipes) IsPhony(target string) bool { return slices.Contains(r.parser.
 
 // Plan works out what `make goal NAME=value...` runs.
 func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
-	book, v := r.parser.book, r.parser.variables
+	book := r.parser.book
+	v := r.parser.variables
 	p := &planner{parser: r.parser, seen: map[string]bool{}, overrides: overrides}
 	v.queries = &p.Queries
-	defer func() { v.queries, v.bound = nil, nil }()
+	defer func() {
+		v.queries = nil
+		v.bound = nil
+	}()
 	for _, early := range book.expandedEarly {
 		v.expand(early.text, early.at)
 	}
@@ -165,7 +169,8 @@ func (p *planner) bind(name string, inherited map[string]string) map[string]stri
 func (p *planner) ruleFor(name string) (lines []recipeLine, prerequisites []string, stem string) {
 	for _, r := range p.book.explicit[name] {
 		if own := r.stemOf(name); len(r.lines) > 0 {
-			lines, stem = append(lines, r.lines...), own
+			lines = append(lines, r.lines...)
+			stem = own
 			prerequisites = append(p.names(r, own), prerequisites...)
 		} else {
 			prerequisites = append(prerequisites, p.names(r, own)...)

@@ -125,9 +125,11 @@ func (r *fileReader) keepRule(line string, parsed rule) {
 				book.surelyPhony = append(book.surelyPhony, names...)
 			}
 		case strings.Contains(name, "%"):
-			kept.pattern, book.patterns = name, append(book.patterns, kept)
+			kept.pattern = name
+			book.patterns = append(book.patterns, kept)
 		case second > 0 && r.suffixes[name[:second]] && r.suffixes[name[second:]]:
-			kept.pattern, kept.prerequisites = "%"+name[second:], "%"+name[:second]
+			kept.pattern = "%" + name[second:]
+			kept.prerequisites = "%" + name[:second]
 			book.patterns = append(book.patterns, kept)
 		default:
 			if pattern, static := cutBare(afterTargets, ":"); static != "" {

@@ -29,7 +29,8 @@ func parseRule(line string) (parsed rule, found bool) {
 	if strings.HasPrefix(rest, ";") {
 		parsed.comment = commentAfterRecipe(rest)
 	}
-	if parsed.setsVariable = indexBare(parsed.prerequisites, "=") >= 0; parsed.setsVariable {
+	parsed.setsVariable = indexBare(parsed.prerequisites, "=") >= 0
+	if parsed.setsVariable {
 		parsed.prerequisites = ""
 	} else if _, patterns := cutBare(parsed.prerequisites, ":"); patterns != "" {
 		parsed.prerequisites = patterns[1:] // a static pattern rule
@@ -42,7 +43,7 @@ func commentAfterRecipe(recipe string) string {
 	for {
 		before, rest := cutBare(recipe, `#"'`)
 		switch {
-		case rest == "" || rest[0] == '#' && strings.TrimRight(before, blanks+";") != before:
+		case rest == "" || (rest[0] == '#' && strings.TrimRight(before, blanks+";") != before):
 			return rest
 		case rest[0] == '#':
 			recipe = rest[1:]
@@ -121,5 +122,5 @@ func (p *parser) isNoTarget(name string) bool {
 	}
 	second := strings.LastIndexByte(name, '.')
 	return strings.Trim(name[1:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" ||
-		p.suffixes[name[second:]] && (second == 0 || p.suffixes[name[:second]])
+		(p.suffixes[name[second:]] && (second == 0 || p.suffixes[name[:second]]))
 }

@@ -12,9 +12,11 @@ const shellSpecials = "$`*?[~"
 
 // shell gives the value of a $(shell ...), and runs nothing. In a plan it also notes the command.
 func (v *variables) shell(command string) string {
-	printed, unpredictable := unknown, unknown
+	printed := unknown
+	unpredictable := unknown
 	if v.queries != nil {
-		*v.queries, unpredictable = append(*v.queries, strings.ReplaceAll(command, unknown, Computed)), Computed
+		*v.queries = append(*v.queries, strings.ReplaceAll(command, unknown, Computed))
+		unpredictable = Computed
 	}
 	if printsWindowsSuffix().MatchString(command) {
 		return ""
@@ -43,7 +45,8 @@ func (v *variables) printedPath(command string) string {
 	if splitter.Position >= 0 {
 		then = strings.Join(fields(string([]rune(command)[splitter.Position:])), " ")
 	}
-	program, path := strings.Join(words[:len(words)-1], " "), words[len(words)-1]
+	program := strings.Join(words[:len(words)-1], " ")
+	path := words[len(words)-1]
 	switch {
 	case program == "cd" && (strings.HasPrefix(then, "&& ") || strings.HasPrefix(then, "; ")):
 		_, next, _ := strings.Cut(then, " ")
@@ -80,7 +83,8 @@ func (v *variables) printedByPwd(command, dir string) string {
 // dirname differs from filepath.Dir in not cleaning the path, as link/.. is not where link is.
 func dirname(path string) string {
 	dir, _ := filepath.Split(strings.TrimRight(path, "/"))
-	if dir = strings.TrimRight(dir, "/"); dir != "" {
+	dir = strings.TrimRight(dir, "/")
+	if dir != "" {
 		return dir
 	}
 	if filepath.IsAbs(path) {

@@ -83,7 +83,8 @@ func (s *sources) expandHome(name string) string {
 func (s *sources) glob(pattern string) (names []string, complete bool) {
 	names, found := s.globs[pattern]
 	if !found {
-		if names = s.search(pattern, &s.searched); s.searched > maxGlobEntries {
+		names = s.search(pattern, &s.searched)
+		if s.searched > maxGlobEntries {
 			return nil, false
 		}
 		s.globs[pattern] = names
@@ -99,7 +100,8 @@ func (s *sources) search(pattern string, searched *int) []string {
 	for segment := range strings.SplitAfterSeq(pattern, "/") {
 		var longer []string
 		for _, prefix := range prefixes {
-			if *searched++; *searched > maxGlobEntries {
+			*searched++
+			if *searched > maxGlobEntries {
 				return nil
 			}
 			if !hasWildcard(segment) {

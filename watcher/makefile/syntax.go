@@ -7,7 +7,7 @@ import (
 
 const blanks = " \t\n\v\f\r"
 
-func isBlank(r rune) bool { return r == ' ' || '\t' <= r && r <= '\r' }
+func isBlank(r rune) bool { return r == ' ' || ('\t' <= r && r <= '\r') }
 
 func trim(text string) string { return strings.TrimFunc(text, isBlank) }
 
@@ -54,18 +54,21 @@ func referenceEnd(text string, start int) int {
 	if start+1 >= len(text) {
 		return len(text)
 	}
-	opener, closer := text[start+1], byte(')')
+	opener := text[start+1]
+	closer := byte(')')
 	if opener == '{' {
 		closer = '}'
 	} else if opener != '(' {
 		return start + 2
 	}
-	for at, depth := start+1, 0; at < len(text); at++ {
+	depth := 0
+	for at := start + 1; at < len(text); at++ {
 		switch text[at] {
 		case opener:
 			depth++
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		}
@@ -145,7 +148,8 @@ func parseAssignment(code string) (assignment, bool) {
 	if colons > 0 {
 		operator = ":="
 	} else if last := len(name) - 1; last >= 0 && strings.IndexByte("+?!", name[last]) >= 0 {
-		name, operator = name[:last], name[last:]+"="
+		operator = name[last:] + "="
+		name = name[:last]
 	}
 	name = withoutModifiers(name)
 	return assignment{name, operator, trim(rest[colons+1:])}, indexBare(name, blanks) < 0
@@ -154,7 +158,7 @@ func parseAssignment(code string) (assignment, bool) {
 func withoutModifiers(code string) string {
 	for {
 		word, rest := firstWord(code)
-		if rest == "" || word != "export" && word != "unexport" && word != "override" && word != "private" {
+		if rest == "" || (word != "export" && word != "unexport" && word != "override" && word != "private") {
 			return trim(code)
 		}
 		code = rest

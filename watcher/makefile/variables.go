@@ -59,7 +59,8 @@ func (v *variables) assign(a assignment, untaken *branch) {
 			return
 		}
 	case "!=":
-		a.operator, a.value = ":=", "$(shell "+a.value+")"
+		a.operator = ":="
+		a.value = "$(shell " + a.value + ")"
 	}
 	added := definition{operator: a.operator, text: a.value, at: v.now, untaken: untaken}
 	v.history[a.name] = append(v.history[a.name], added)
@@ -138,7 +139,8 @@ func (v *variables) reference(text string, at int) string {
 		return value
 	}
 	if !strings.Contains(from, "%") {
-		from, to = "%"+from, "%"+to
+		from = "%" + from
+		to = "%" + to
 	}
 	return v.apply("patsubst", []string{from, to, value})
 }
@@ -152,7 +154,8 @@ func (v *variables) definitions(name string, at int) (found []definition) {
 			return []definition{{text: unknown}}
 		}
 		if d.untaken == nil || at <= d.untaken.end {
-			if found = append(found, d); d.operator != "+=" {
+			found = append(found, d)
+			if d.operator != "+=" {
 				break
 			}
 		}

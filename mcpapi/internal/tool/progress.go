@@ -41,7 +41,9 @@ func report(ctx context.Context, describe func() string, atBothEnds bool) (stop 
 	var saidAt time.Time
 	say := func() {
 		if message := describe(); message != said || time.Since(saidAt) >= heartbeat {
-			count, said, saidAt = count+1, message, time.Now()
+			count++
+			said = message
+			saidAt = time.Now()
 			Notify(ctx, "notifications/progress", mcp.ProgressNotificationParams{
 				ProgressToken: token, Progress: float64(count), Message: message,
 			})
@@ -52,7 +54,8 @@ func report(ctx context.Context, describe func() string, atBothEnds bool) (stop 
 		say()
 		next.Reset(progressInterval)
 	}
-	stopping, stopped := make(chan struct{}), make(chan struct{})
+	stopping := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for {
@@ -67,7 +70,8 @@ func report(ctx context.Context, describe func() string, atBothEnds bool) (stop 
 	}()
 	return func() {
 		close(stopping)
-		if <-stopped; atBothEnds && ctx.Err() == nil {
+		<-stopped
+		if atBothEnds && ctx.Err() == nil {
 			say()
 		}
 		time.Sleep(time.Until(saidAt.Add(replyGap)))

@@ -60,7 +60,8 @@ func parametersOf(arguments reflect.Type) parameters {
 			p.Values = &property{Type: "string"}
 		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if all.Properties[name] = p; field.Tag.Get("required") != "" {
+		all.Properties[name] = p
+		if field.Tag.Get("required") != "" {
 			all.Required = append(all.Required, name)
 		}
 	}

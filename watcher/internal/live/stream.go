@@ -59,7 +59,8 @@ func (s *Stream) write(p []byte) {
 // Last returns the last characters, and how many there have been.
 func (s *Stream) Last(chars int) (tail string, total int64) {
 	s.mu.Lock()
-	raw, total := s.ring.Last(chars*utf8.UTFMax), s.chars
+	raw := s.ring.Last(chars * utf8.UTFMax)
+	total = s.chars
 	s.mu.Unlock()
 	return results.LastChars(string(raw), chars), total
 }
@@ -85,7 +86,8 @@ func (s *Stream) Tail(ctx context.Context, out io.Writer, backlog int, over func
 	sent := max(0, s.ring.Total()-int64(min(backlog, size)))
 	s.mu.Unlock()
 	for {
-		printed, last := s.Printed.Next(), over()
+		printed := s.Printed.Next()
+		last := over()
 		s.mu.Lock()
 		behind := s.ring.Total() - sent
 		fresh := s.ring.Last(int(min(behind, size)))
@@ -94,7 +96,8 @@ func (s *Stream) Tail(ctx context.Context, out io.Writer, backlog int, over func
 			const note = "\n[marker-watch-mcp: %d bytes skipped, as this reader fell behind]\n"
 			fresh = append(fmt.Appendf(nil, note, missed), fresh...)
 		}
-		if sent += behind; len(fresh) > 0 {
+		sent += behind
+		if len(fresh) > 0 {
 			if _, err := out.Write(fresh); err != nil {
 				return err
 			}

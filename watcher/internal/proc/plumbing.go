@@ -47,7 +47,8 @@ func (p *plumbing) open(spec Spec) error {
 		if err != nil {
 			return err
 		}
-		p.outputs, p.child = append(p.outputs, ours), append(p.child, theirs)
+		p.outputs = append(p.outputs, ours)
+		p.child = append(p.child, theirs)
 	}
 	if len(spec.Outputs) == 1 {
 		p.child = append(p.child, p.child[1])

@@ -238,7 +238,8 @@ func (s *Supervisor) RemoveAfterwards(paths ...string) error {
 // Close stops every process that is left, and returns when they are gone.
 func (s *Supervisor) Close() {
 	s.mu.Lock()
-	l, doomed := s.link, s.doomed
+	l := s.link
+	doomed := s.doomed
 	s.closed = true
 	s.mu.Unlock()
 	if l != nil {

@@ -155,7 +155,8 @@ func (t *Tree) ownedBy(name string, candidates []string, file, suffix string) (o
 				return []string{path.Join(folder, file)}
 			}
 			if owned == nil || distance < nearest {
-				owned, nearest = []string{candidate}, distance
+				owned = []string{candidate}
+				nearest = distance
 			} else if distance == nearest {
 				owned = append(owned, candidate)
 			}

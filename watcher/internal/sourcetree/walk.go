@@ -30,7 +30,8 @@ func walk(root string, limit int) map[string][]string {
 	for queue := []string{root}; len(queue) > 0 && limit > 0; queue = queue[1:] {
 		folder := queue[0]
 		entries := list(folder, limit)
-		if limit -= len(entries); folder != root && slices.ContainsFunc(entries, marksCopies) {
+		limit -= len(entries)
+		if folder != root && slices.ContainsFunc(entries, marksCopies) {
 			continue
 		}
 		for _, entry := range entries {

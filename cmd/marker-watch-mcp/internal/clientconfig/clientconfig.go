@@ -66,7 +66,8 @@ var clients = []Client{
 func Named(name string) (Client, error) {
 	var names []string
 	for _, client := range clients {
-		if names = append(names, client.name); strings.EqualFold(client.name, name) {
+		names = append(names, client.name)
+		if strings.EqualFold(client.name, name) {
 			return client, nil
 		}
 	}

@@ -34,10 +34,12 @@ func newJSON(text string) *document {
 func (d *document) find(initial string, path []string) *hujson.Value {
 	for d.err == nil {
 		root, err := hujson.Parse([]byte(d.text + "\n"))
-		if d.err = err; err != nil {
+		d.err = err
+		if err != nil {
 			break
 		}
-		at, depth := &root, 0
+		at := &root
+		depth := 0
 		for ; depth < len(path); depth++ {
 			next := d.member(at, path[:depth+1])
 			if next == nil {

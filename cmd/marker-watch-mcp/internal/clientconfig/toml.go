@@ -64,10 +64,12 @@ func setTOMLValue[T any](text string, table []string, name string, value T) stri
 		var keys []string
 		keyEnd := 0
 		for parts := expression.Key(); parts.Next(); {
-			keys, keyEnd = append(keys, string(parts.Node().Data)), int(parts.Node().Raw.Offset+parts.Node().Raw.Length)
+			keys = append(keys, string(parts.Node().Data))
+			keyEnd = int(parts.Node().Raw.Offset + parts.Node().Raw.Length)
 		}
 		if expression.Kind != unstable.KeyValue {
-			if current = keys; slices.Equal(keys, table) {
+			current = keys
+			if slices.Equal(keys, table) {
 				rest, _, _ := strings.Cut(text[keyEnd:], "\n")
 				headerEnd = keyEnd + len(strings.TrimSuffix(rest, "\r"))
 			}

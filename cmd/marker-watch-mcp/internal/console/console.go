@@ -61,7 +61,8 @@ func (t *Terminal) TakeKeys(raw bool) bool {
 		// Output processing stays on, since the watcher's own terminal has it off.
 		settings.Iflag &^= unix.BRKINT | unix.ISTRIP | unix.INLCR | unix.IGNCR | unix.ICRNL
 		settings.Lflag &^= unix.ECHO | unix.ECHONL | unix.ICANON | unix.ISIG | unix.IEXTEN
-		settings.Cc[unix.VMIN], settings.Cc[unix.VTIME] = 1, 0
+		settings.Cc[unix.VMIN] = 1
+		settings.Cc[unix.VTIME] = 0
 		_ = unix.IoctlSetTermios(unix.Stdin, setTermios, settings)
 	}
 	return true
@@ -69,7 +70,9 @@ func (t *Terminal) TakeKeys(raw bool) bool {
 
 func (t *Terminal) Write(p []byte) (int, error) {
 	for i, mode := range modes {
-		if on, off := bytes.LastIndex(p, []byte(mode[0])), bytes.LastIndex(p, []byte(mode[1])); on != off {
+		on := bytes.LastIndex(p, []byte(mode[0]))
+		off := bytes.LastIndex(p, []byte(mode[1]))
+		if on != off {
 			t.isOn[i].Store(on > off)
 		}
 	}
@@ -80,7 +83,8 @@ func (t *Terminal) Write(p []byte) (int, error) {
 func (t *Terminal) Restore() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.restored = true; t.saved == nil {
+	t.restored = true
+	if t.saved == nil {
 		return
 	}
 	_ = unix.IoctlSetTermios(unix.Stdin, setTermios, t.saved)

@@ -89,14 +89,16 @@ func variableOf(name string) string {
 }
 
 func (f *Flag) resolve() error {
-	source, variables := "--"+f.Name, []string{variableOf(f.Name), f.oldVariable}
+	source := "--" + f.Name
+	variables := []string{variableOf(f.Name), f.oldVariable}
 	// A command's own aliases are other flags' names: --timeout is also a run's limit.
 	if f.Alias != "" && f.Sharing != Private {
 		variables = slices.Insert(variables, 1, variableOf(f.Alias))
 	}
 	for _, variable := range variables {
 		if text, set := os.LookupEnv(variable); len(f.Typed) == 0 && set && (text != "" || f.mayBeEmpty) {
-			source, f.Typed = variable, []string{text}
+			source = variable
+			f.Typed = []string{text}
 		}
 	}
 	for _, text := range f.Typed {

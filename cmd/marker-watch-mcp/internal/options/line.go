@@ -53,14 +53,17 @@ func Split(argv []string, forms map[string]Form) (*Line, error) {
 	l := &Line{form: forms[""]}
 	l.table = l.Settings.table()
 	for first := true; len(argv) > 0; {
-		word, rest := argv[0], argv[1:]
+		word := argv[0]
+		rest := argv[1:]
 		form, isSubcommand := forms[word]
 		runsCommand := l.form.Words == MakefileThenCommand || l.form.Words == OnlyCommand
 		switch {
 		case word == "--" && runsCommand:
-			l.Watcher.Command, rest = rest, nil
+			l.Watcher.Command = rest
+			rest = nil
 		case word == "--":
-			l.Arguments, rest = append(l.Arguments, rest...), nil
+			l.Arguments = append(l.Arguments, rest...)
+			rest = nil
 		case len(word) > 1 && word[0] == '-':
 			var err error
 			if rest, err = l.takeFlag(word, rest); err != nil {
@@ -69,16 +72,19 @@ func Split(argv []string, forms map[string]Form) (*Line, error) {
 			argv = rest
 			continue
 		case first && isSubcommand && word != "":
-			l.Subcommand, l.form = word, form
+			l.Subcommand = word
+			l.form = form
 		case l.form.Words == OnlyMakefile && !l.has("makefile"),
 			l.form.Words == MakefileThenCommand && !l.has("makefile") && isMakefile(word):
 			l.flags = append(l.flags, "--makefile="+word)
 		case runsCommand:
-			l.Watcher.Command, rest = argv, nil
+			l.Watcher.Command = argv
+			rest = nil
 		default:
 			l.Arguments = append(l.Arguments, word)
 		}
-		first, argv = false, rest
+		first = false
+		argv = rest
 	}
 	return l, nil
 }
@@ -100,10 +106,11 @@ func (l *Line) takeFlag(word string, rest []string) ([]string, error) {
 	case !joined && len(rest) == 0, !joined && rest[0] == "--":
 		return nil, fmt.Errorf("--%s needs a value (%s)", f.Name, f.Takes)
 	case !joined:
-		value, rest = rest[0], rest[1:]
+		value = rest[0]
+		rest = rest[1:]
 	}
 	l.flags = append(l.flags, "--"+f.Name+"="+value)
-	takesMore := !joined && (f.words == several || f.words == beforeDashes && slices.Contains(rest, "--"))
+	takesMore := !joined && (f.words == several || (f.words == beforeDashes && slices.Contains(rest, "--")))
 	isValue := func(word string) bool {
 		return !strings.HasPrefix(word, "-") && (f.words != several || !isNamedLikeMakefile(word))
 	}
@@ -124,7 +131,7 @@ func findFlag(flags []*Flag, name string) *Flag {
 
 func isMakefile(word string) bool {
 	info, err := os.Stat(word)
-	return isNamedLikeMakefile(word) || err == nil && info.Mode().IsRegular() && info.Mode()&0o111 == 0
+	return isNamedLikeMakefile(word) || (err == nil && info.Mode().IsRegular() && info.Mode()&0o111 == 0)
 }
 
 func isNamedLikeMakefile(word string) bool {
@@ -138,7 +145,9 @@ func (l *Line) Given(name string) bool { return findFlag(l.table, name).given }
 // MoveTo makes a folder the line's --cwd, as if that had been typed.
 func (l *Line) MoveTo(dir string) {
 	f := findFlag(l.table, "cwd")
-	l.Watcher.Dir, f.Typed, f.given = dir, []string{dir}, true
+	l.Watcher.Dir = dir
+	f.Typed = []string{dir}
+	f.given = true
 }
 
 // Flags returns the flags that the line's subcommand takes.

@@ -18,12 +18,15 @@ const maxJobs = 1024
 
 // table lists every flag, by task, in the order of the help.
 func (s *Settings) table() []*Flag {
-	w, m := &s.Watcher, &s.Watcher.Markers
+	w := &s.Watcher
+	m := &s.Watcher.Markers
 	clients := strings.Join(hooks.Clients(), ", ")
 	var all []*Flag
 	section := func(heading string, takes Takes, sharing Sharing, flags ...*Flag) {
 		for _, f := range flags {
-			f.section, f.takes, f.Sharing = heading, f.takes|takes, max(f.Sharing, sharing)
+			f.section = heading
+			f.takes |= takes
+			f.Sharing = max(f.Sharing, sharing)
 			f.Default = f.Value.String()
 		}
 		all = append(all, flags...)

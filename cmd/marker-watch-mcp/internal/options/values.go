@@ -52,7 +52,8 @@ func path(target *string) flag.Value {
 
 func oneOf(target *string, choices ...string) flag.Value {
 	return parsed(target, "", func(text string) (string, error) {
-		if text = strings.ToLower(text); !slices.Contains(choices, text) {
+		text = strings.ToLower(text)
+		if !slices.Contains(choices, text) {
 			return "", errors.New("takes " + strings.Join(choices, ", "))
 		}
 		return text, nil
@@ -115,7 +116,8 @@ func list(target *[]string, split func(string) []string) flag.Value {
 	return value{
 		set: func(text string) error {
 			items := split(text)
-			if *target = append(*target, items...); len(items) == 0 {
+			*target = append(*target, items...)
+			if len(items) == 0 {
 				return errors.New("needs at least one entry")
 			}
 			return nil
@@ -155,11 +157,13 @@ func globs(target *[]string) flag.Value {
 	return list(target, func(text string) (items []string) {
 		pending := ""
 		for part := range strings.SplitSeq(text, ",") {
-			if pending += part; strings.Count(pending, "{") > strings.Count(pending, "}") {
+			pending += part
+			if strings.Count(pending, "{") > strings.Count(pending, "}") {
 				pending += ","
 				continue
 			}
-			items, pending = append(items, strings.TrimSpace(pending)), ""
+			items = append(items, strings.TrimSpace(pending))
+			pending = ""
 		}
 		return slices.DeleteFunc(append(items, pending), func(item string) bool { return item == "" })
 	})
