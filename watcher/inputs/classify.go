@@ -94,7 +94,7 @@ func holds(dir, name string) bool { return unix.Access(filepath.Join(dir, name),
 // isCacheAmongPackages reports whether a name in a folder of packages is written by running them.
 func isCacheAmongPackages(name string) bool {
 	if name[0] == '.' {
-		return filekind.Matches([]string{"*cache*", ".tmp", ".vite*", ".pnpm-*"}, name)
+		return filekind.Matches([]string{"*cache*", ".tmp", ".vite*", ".pnpm-*", ".git"}, name)
 	}
 	return name == "__pycache__" || strings.HasSuffix(name, ".tsbuildinfo") || strings.HasSuffix(name, ".log")
 }

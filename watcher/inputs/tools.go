@@ -53,9 +53,12 @@ type toolchain struct {
 	users string
 }
 
+// pythonReport lists where imports come from, the standard library aside. An editable install adds its own folder.
 const pythonReport = `import sys
 print(sys.version)
-print(*[path for path in sys.path if path.endswith("-packages")], sep="\n")`
+for path in sys.path:
+    if path.endswith("-packages") or not path.startswith(sys.base_prefix + "/lib"):
+        print(path)`
 
 var toolchains = []toolchain{
 	{"go", []string{"env", "-json", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED", "GOOS", "GOARCH"},
@@ -97,7 +100,7 @@ func (p *Probe) Tools(ctx context.Context, scope Scope, programs []string, dir s
 			if at >= 0 {
 				version := p.askVersion(ctx, path, toolchains[at].version, dir, env)
 				found["the version of "+path] = version.sum
-				folders = append(folders, version.folders...)
+				folders = append(folders, slices.DeleteFunc(slices.Clone(version.folders), scope.isOwnCode)...)
 			}
 		}
 	}
@@ -109,6 +112,13 @@ func (p *Probe) Tools(ctx context.Context, scope Scope, programs []string, dir s
 		}
 	}
 	return found
+}
+
+// isOwnCode reports whether a folder of imports stands for the project's sources, and not for packages.
+func (s Scope) isOwnCode(folder string) bool {
+	resolved, _ := filepath.EvalSymlinks(folder)
+	overlaps := disk.Contains(s.root, resolved) || disk.Contains(resolved, s.root)
+	return overlaps && !strings.HasSuffix(folder, "-packages")
 }
 
 func (p *Probe) once(key string, ask func() report) report {
@@ -145,7 +155,7 @@ func (p *Probe) askVersion(ctx context.Context, path string, arguments []string,
 			found.sum = uint64(time.Now().UnixNano())
 		}
 		for line := range strings.Lines(string(printed)) {
-			if folder := strings.TrimSpace(line); filepath.IsAbs(folder) && strings.HasSuffix(folder, "-packages") {
+			if folder := strings.TrimSpace(line); filepath.IsAbs(folder) {
 				found.folders = append(found.folders, filepath.Clean(folder))
 			}
 		}

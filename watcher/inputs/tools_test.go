@@ -44,6 +44,26 @@ func TestWhatChangesTheToolsOfACheck(t *testing.T) {
 	}
 }
 
+func TestAFolderThatPythonImportsFromCountsUnlessItIsTheProjects(t *testing.T) {
+	for edit, want := range map[string]string{
+		"w ../library/a.py":              "library",
+		"w ../library/__pycache__/a.pyc": "",
+		"w ../library/.git/index":        "",
+		"w src/a.py":                     "",
+		"w ../other.txt":                 "",
+	} {
+		p := newProject(t, "w src/a.py ../library/a.py", []string{"*.txt"}, nil)
+		above := filepath.Dir(p.dir) + "/"
+		env := environ.Current().With("PYTHONPATH=" + above + "library:" + above + ":" + p.dir + "/src")
+		look := func() Tools { return (&Probe{}).Tools(t.Context(), p.scope, []string{"python3"}, p.dir, env) }
+		before := look()
+		p.sh(edit)
+		if got := strings.TrimPrefix(look().Changed(before), above); got != want {
+			t.Errorf("%s: got %q, want %q", edit, got, want)
+		}
+	}
+}
+
 func FuzzInterpreterOf(f *testing.F) {
 	f.Add("#!/usr/bin/env -S A=1 node --flag\r\nrest")
 	path := filepath.Join(f.TempDir(), "script")
