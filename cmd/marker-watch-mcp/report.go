@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"marker-watch-mcp/mcpapi"
 	"marker-watch-mcp/mcpapi/share"
 	"marker-watch-mcp/results/diagnostics"
+	"marker-watch-mcp/watcher"
 	"marker-watch-mcp/watcher/checks"
 	"marker-watch-mcp/watcher/runners"
 )
@@ -40,7 +42,7 @@ func describeAll(answers []checked, here string, colours palette) string {
 		for _, path := range answer.ChangedFiles {
 			fmt.Fprintln(&text, printable(fromHere(path))+": changed, and not built")
 		}
-		if answer.Tail != "" {
+		if answer.Tail != "" && !repeatsMessages(answer.Tail, answer.Diagnostics) {
 			fmt.Fprintln(&text, printable(answer.Tail))
 		}
 		describeRows(&text, answer.Checks, colours)
@@ -52,6 +54,22 @@ func describeAll(answers []checked, here string, colours palette) string {
 		fmt.Fprintln(&text, colours.word(string(answer.Verdict))+printable(answer.summary()))
 	}
 	return text.String()
+}
+
+// repeatsMessages reports whether each line of a tail has been shown in a diagnostic.
+func repeatsMessages(tail string, shown []watcher.Finding) bool {
+	for line := range strings.Lines(tail) {
+		holdsLine := func(f watcher.Finding) bool { return strings.Contains(f.Message, strings.TrimSpace(line)) }
+		if !slices.ContainsFunc(shown, holdsLine) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasReason reports whether a row already says why something is so.
+func hasReason(rows []mcpapi.CheckRow, why string) bool {
+	return why != "" && slices.ContainsFunc(rows, func(row mcpapi.CheckRow) bool { return row.Reason == why })
 }
 
 func (c checked) summary() string {
@@ -85,7 +103,7 @@ func (c checked) summary() string {
 		summary = " (" + strings.Join(parts, ", ") + ")"
 	}
 	// A failure's hint only says which tool reads on.
-	showsHint := c.Hint != "" && c.Verdict != checks.Failed && c.OmittedCount == 0
+	showsHint := c.Hint != "" && c.Verdict != checks.Failed && c.OmittedCount == 0 && !hasReason(c.Checks, c.Hint)
 	showsHint = showsHint || strings.HasPrefix(c.Hint, mcpapi.NoTestMatches)
 	if showsHint || c.Verdict == checks.Stale {
 		summary += "\n" + c.Hint
@@ -145,6 +163,9 @@ func describeCounts(counts runners.Counts) string {
 
 func describeNotChecked(text io.Writer, reply mcpapi.CheckReply) {
 	for _, step := range reply.NotChecked {
+		if hasReason(reply.Checks, step.Why) {
+			step.Why = ""
+		}
 		fmt.Fprintln(text, printable(strings.TrimSuffix("  not checked: "+step.What+": "+step.Why, ": ")))
 	}
 	if reply.OmittedNotChecked > 0 {

@@ -122,6 +122,8 @@ func (p *Project) answer(q *inquiry) {
 	}
 	var results []Result
 	notChecked := slices.Clone(q.listing.notChecked)
+	unmatched := q.unmatched()
+	isMatched := func(value string) bool { return !slices.Contains(unmatched, value) }
 	for _, d := range q.listing.checks {
 		if q.askedAs(d.spec.Name).spec.Name == "" {
 			continue
@@ -130,6 +132,11 @@ func (p *Project) answer(q *inquiry) {
 		result.Name = d.spec.Name
 		result.Command = cmp.Or(result.Command, firstSet(d.spec.Run, d.spec.Watch).Line)
 		p.addProgress(&result, q)
+		only := q.askedAs(d.spec.Name).only
+		if result.Verdict == Passed && len(only) > 0 && !slices.ContainsFunc(only, isMatched) {
+			result.Verdict = Unknown
+			result.Partial = false
+		}
 		if result.isHeldBack {
 			notChecked = append(notChecked, heldBack(d.spec, q.question.Env))
 		}
@@ -139,7 +146,7 @@ func (p *Project) answer(q *inquiry) {
 	isSelective := len(q.question.Tests) > 0 || q.question.Quick
 	leftOut := len(results) < len(q.listing.checks) || len(q.listing.problems)+len(notChecked) > 0
 	joined := joinResults(results, leftOut || isSelective || ranNoTest(results))
-	joined.Unmatched = q.unmatched()
+	joined.Unmatched = unmatched
 	if len(joined.Unmatched) > 0 && joined.Verdict == Passed {
 		joined.Verdict = Unknown
 		joined.Partial = false

@@ -83,7 +83,7 @@ const (
 const (
 	failingHeading = "The project's build is failing:"
 	committedNote  = "Committed errors count as old. This conversation was not seen to begin, so they may be its own."
-	mayBeOldNote   = "There is no result from before your edits, so we cannot tell whether these errors are old. " +
+	mayBeOldNote   = "We cannot tell whether these errors came with your edits, so they may be old. " +
 		"Mend those that you made."
 )
 
@@ -231,7 +231,7 @@ func (f stopFacts) warn(heading, note string) Advice {
 		notes = append(notes, committedNote)
 	}
 	if mayBeOld(f.answer.Results) {
-		notes = append(notes, "There is no result from before its edits, so the errors may be old.")
+		notes = append(notes, "We cannot tell whether the errors came with its edits, so they may be old.")
 	}
 	return Advice{To: TheUser, Heading: heading, Note: strings.Join(notes, "\n")}
 }
