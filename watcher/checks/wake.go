@@ -21,12 +21,10 @@ const (
 // overtaken returns the files whose last change a tool without state may have missed for good, and the end of
 // the last build that is to blame: it ran at the change, or left something that hides it, or dropped it.
 func (f toolFacts) overtaken() (files []inputs.Change, end time.Time) {
-	seen := map[string]bool{}
-	for _, change := range slices.Backward(f.changes) {
-		if seen[change.Path] || f.all.renewals.GaveUp(change.Path) {
+	for _, change := range f.lastChanges() {
+		if f.all.renewals.GaveUp(change.Path) {
 			continue
 		}
-		seen[change.Path] = true
 		byStart := func(period watcher.Period, at time.Time) int { return period.Start.Compare(at) }
 		before, _ := slices.BinarySearchFunc(f.tool.Periods, change.Latest, byStart)
 		isUnderOpenBuild := !f.tool.OpenSince.IsZero() && f.tool.OpenSince.Before(change.Latest)
@@ -48,6 +46,22 @@ func (f toolFacts) overtaken() (files []inputs.Change, end time.Time) {
 		}
 	}
 	return files, end
+}
+
+// lastChanges returns the last change to each file that the tool answers for, newest first. That may be a renewal,
+// which then has to have its chance before another.
+func (f toolFacts) lastChanges() (last []inputs.Change) {
+	isWanted := map[string]bool{}
+	for _, change := range f.changes {
+		isWanted[change.Path] = true
+	}
+	for _, change := range slices.Backward(f.all.changes) {
+		if isWanted[change.Path] {
+			last = append(last, change)
+			delete(isWanted, change.Path)
+		}
+	}
+	return last
 }
 
 // deafUntil is when a tool that drops edits listened again, if its last build may have missed a change, or zero.
@@ -80,14 +94,6 @@ func (f toolFacts) needsRenewal() bool {
 
 func (f toolFacts) renew() decision {
 	files, end := f.overtaken()
-	// A renewal goes by the file's present time, which a change that the tool need not answer for may have set.
-	present := map[string]time.Time{}
-	for _, change := range f.all.changes {
-		present[change.Path] = change.ModTime
-	}
-	for i, file := range files {
-		files[i].ModTime = present[file.Path]
-	}
 	return decision{action: renewFiles, changes: files, until: end}
 }
 

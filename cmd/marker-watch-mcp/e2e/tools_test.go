@@ -184,21 +184,26 @@ func TestAToolWithStateThatDropsAnEditTwiceIsWokenTwice(t *testing.T) {
 	t.Parallel()
 	const jestRun = "[test] Test Suites: 1 passed, 1 total\n[test] Time:        %.3f s\n[test] Ran all test suites.\n"
 	p := newProject(t, "a.test.js", "1")
-	a, w := p.withPuppet()
+	a, w := p.withPuppet("--trigger-window", "80")
 	w.print(fmt.Sprintf(jestRun, 0.001))
 	a.verdict("passed")
 	began := time.Now()
 	pastTheClocks()
 	p.write("a.test.js", "2")
-	w.print(fmt.Sprintf(jestRun, time.Since(began).Seconds()))
-	a.build(2)
 	saved := p.modTime("a.test.js")
-	answer := a.begin(t.Context(), request("check_build", ""))
-	for range 2 {
+	missEdit := func() { w.print(fmt.Sprintf(jestRun, time.Since(began).Seconds())) }
+	awaitRenewal := func() {
 		eventually(t, "a new time", func() bool { return p.modTime("a.test.js").After(saved) })
 		saved = p.modTime("a.test.js")
 	}
+	missEdit()
+	a.build(2)
+	answer := a.begin(t.Context(), request("check_build", ""))
+	awaitRenewal()
+	missEdit()
+	awaitRenewal()
 	pastTheClocks()
+	equal(t, "the time, with no further build", p.modTime("a.test.js"), saved)
 	w.print(fmt.Sprintf(jestRun, 0.001))
 	equal(t, "verdict", receive(t, "the verdict", answer).Verdict, "passed")
 }
