@@ -45,6 +45,9 @@ func (p *Project) followTests(r *run, process *watcher.Run, ended <-chan struct{
 		told = len(report.Failures)
 		early := earlyResult(report)
 		p.call(func() {
+			if r.selection.part == failedTests && r.end.IsZero() {
+				early = early.withRestOf(r.selection.follows.result)
+			}
 			r.early = &early
 			p.wantLook(time.Now())
 		})

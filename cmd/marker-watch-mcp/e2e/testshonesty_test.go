@@ -71,6 +71,21 @@ func TestAskingAgainRunsOnlyTheFailedTestsAndFindsFlakyOnes(t *testing.T) {
 	equal(t, "fixed", r.FixedCount, 0)
 }
 
+func TestAnEarlyAnswerOfTheFailedTestsKeepsTheRest(t *testing.T) {
+	t.Parallel()
+	p := testsProject(t, "go test ./... || { "+passGate+"false; }", "go.mod", shopModule, "a_test.go",
+		"package a\nimport \"testing\"\nfunc TestGood(t *testing.T) {}\nfunc TestBad(t *testing.T) { t.Fail() }\n")
+	g := p.gate()
+	a := p.connect()
+	for a.expectTests("failed", everyTest).row("test").Unfinished {
+		continue
+	}
+	g.close()
+	row := a.expectTests("failed", everyTest).row("test")
+	equal(t, "unfinished", row.Unfinished, true)
+	equal(t, "counts", row.Tests, testCounts{Passed: 1, Failed: 1})
+}
+
 func TestRerunRunsEveryTestAfterAFailure(t *testing.T) {
 	t.Parallel()
 	p := pytestProject(t, "test_a.py", pytestCase("test_passes", "pass")+pytestCase("test_fails", "assert False"))
