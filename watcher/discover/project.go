@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -53,6 +54,8 @@ type Listing struct {
 	Problems []string
 	// NotChecked names the project's steps that build, lint or test, and are no check.
 	NotChecked []NotChecked
+	// Warnings name what has no effect in the project file. They change no verdict.
+	Warnings []string
 }
 
 // A NotChecked is a step that was left out. Why gives the cause, and what the user can do.
@@ -115,6 +118,9 @@ func (p *Project) read(text string, exists bool, env environ.Env) (*Listing, *di
 	}
 	listing := &Listing{Checks: file.checks, FromFile: true}
 	if !file.found {
+		if len(file.skip) > 0 {
+			listing.Warnings = []string{FileName + ": skip has no effect without found = true"}
+		}
 		return listing, reader.Seen, nil
 	}
 	found := findBeside(p.Root, env, file.checks)
@@ -139,6 +145,12 @@ func (l *Listing) add(found *Found, skip []string) {
 	for _, spec := range found.Checks {
 		if !slices.Contains(dropped, spec.Name) {
 			l.Checks = append(l.Checks, spec)
+		}
+	}
+	for _, what := range skip {
+		if !slices.ContainsFunc(found.NotChecked, func(step NotChecked) bool { return step.What == what }) {
+			const warning = "%s: skip: no step that is left out is %.100q; give it as `checks` lists it, or remove it"
+			l.Warnings = append(l.Warnings, fmt.Sprintf(warning, FileName, what))
 		}
 	}
 	l.Problems = found.Problems

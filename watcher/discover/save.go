@@ -28,7 +28,8 @@ func Save(root string, listing *Listing) (string, error) {
 		return path, err
 	}
 	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(path)
 	}
 	return path, err

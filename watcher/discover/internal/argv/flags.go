@@ -9,13 +9,33 @@ import (
 )
 
 // Find returns the first of the listed flags that is there and not turned off, as --watch=false is.
+// Many tools take --updateSnapshot and --update-snapshot as one flag.
 func Find(args []string, flags string) string {
 	for _, arg := range args {
-		if name, value, _ := strings.Cut(arg, "="); value != "false" && list.Has(flags, name) {
+		name, value, _ := strings.Cut(arg, "=")
+		if value != "false" && (list.Has(flags, name) || list.Has(flags, otherSpelling(name))) {
 			return name
 		}
 	}
 	return ""
+}
+
+// otherSpelling turns --watch-all into --watchAll, and the other way round. It leaves other words as they are.
+func otherSpelling(flag string) string {
+	name, isLong := strings.CutPrefix(flag, "--")
+	switch {
+	case !isLong:
+		return flag
+	case strings.ToLower(name) != name:
+		return "--" + strings.Join(list.WordsOf(name), "-")
+	}
+	for {
+		before, after, found := strings.Cut(name, "-")
+		if !found || after == "" {
+			return "--" + name
+		}
+		name = before + strings.ToUpper(after[:1]) + after[1:]
+	}
 }
 
 // Value returns the value of the first of the listed flags that is there, or "".
@@ -85,10 +105,12 @@ func CutFlags(args []string, valued string) (flags, rest []string) {
 // Operands returns the words that are neither flags nor their values.
 func Operands(args []string, valued string) (words []string) {
 	for {
-		if _, args = CutFlags(args, valued); len(args) == 0 {
+		_, args = CutFlags(args, valued)
+		if len(args) == 0 {
 			return words
 		}
-		words, args = append(words, args[0]), args[1:]
+		words = append(words, args[0])
+		args = args[1:]
 	}
 }
 

@@ -31,6 +31,7 @@ const quietCommands = `. source cd exit return trap set unset shift eval command
 	poetry:self cargo:binstall cargo:tree cargo:metadata cargo:generate-lockfile cargo:-V rustc:-vV rustc:-V node:-v
 	python:-V deno:install deno:cache deno:coverage deno:bench deno:publish deno:upgrade composer:update
 	composer:config composer:require systemctl service pkg-pr-new semantic-release changeset changelogen nx-cloud
+	gotestfmt tparse
 	gocover-cobertura go-junit-report benchstat cargo:outdated composer:remove javac:-version java:-version 7z`
 
 // IsQuiet reports whether a command is of a kind that is never named as not checked.
@@ -38,6 +39,9 @@ func IsQuiet(args []string) bool {
 	name := filepath.Base(args[0])
 	if StartsChecks(args) {
 		return false
+	}
+	if name == "sphinx-build" && list.HasAny(args, "linkcheck clean") {
+		return true
 	}
 	isManager := list.Has("npm pnpm yarn bun", name)
 	if isManager && !list.HasAny(args, "dlx x") {

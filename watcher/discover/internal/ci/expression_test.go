@@ -7,7 +7,7 @@ func FuzzExpression(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		known := scope{"matrix.os": "x"}
 		known.mayHold(text)
-		mayHoldForCommit(text)
+		outcomeOf(text, "push")
 		if filled := known.fillIn(text); len(filled) > 2*len(text)+maxText {
 			t.Errorf("%d bytes became %d", len(text), len(filled))
 		}

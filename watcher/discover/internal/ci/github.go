@@ -11,13 +11,6 @@ import (
 	"marker-watch-mcp/watcher/disk"
 )
 
-// events are the runs that count. A job or a step counts if its condition may hold in one of them.
-var events = []scope{
-	{"github.event_name": "pull_request", "github.ref": "refs/pull/1/merge", "github.ref_type": "branch"},
-	{"github.event_name": "push", "github.ref": "refs/heads/main", "github.ref_type": "branch"},
-	{"github.event_name": "push", "github.ref": "refs/heads/master", "github.ref_type": "branch"},
-}
-
 // A frame is what a part of a workflow inherits.
 type frame struct {
 	file  string
@@ -33,6 +26,8 @@ type frame struct {
 	isOtherWork bool
 	// isAside marks a job in which only the known tools count.
 	isAside bool
+	// onlySteps, if set, holds the numbers of the job's steps that count. The others only prepare them.
+	onlySteps []int
 }
 
 func (s scope) with(more map[string]string) scope {
@@ -112,35 +107,17 @@ func (r *reader) readWorkflows() {
 		if workflow == nil {
 			continue
 		}
-		started := slices.DeleteFunc(slices.Clone(events), func(event scope) bool {
-			return !startsOn(workflow.at("on"), event["github.event_name"])
-		})
+		started := eventsOf(workflow.at("on"))
 		title := name + " " + workflow.at("name").text
 		if len(started) > 0 {
 			r.readWorkflow(*workflow, frame{
 				file: path, events: started, env: map[string]string{},
 				scope:       started[0].with(scope{"github.workspace": r.top}),
 				isOtherWork: isOtherWork(title) && !mayCheckToo(title),
-				isAside:     mayCheckToo(title),
+				isAside:     mayCheckToo(title) || started[0]["github.event_name"] == "pull_request_target",
 			})
 		}
 	}
-}
-
-// startsOn reports whether a workflow runs for new commits, and not only for tags or labels.
-func startsOn(triggers value, event string) bool {
-	if triggers.line == 0 {
-		// A file that names no event still shows what its jobs need.
-		return true
-	}
-	if event == "pull_request" && slices.Contains(triggers.names(), "merge_group") {
-		return true
-	}
-	filter := triggers.at(event)
-	isForTags := (filter.has("tags") || filter.has("tags-ignore")) &&
-		!filter.has("branches") && !filter.has("branches-ignore")
-	isForCommits := !filter.has("types") || slices.Contains(filter.at("types").names(), "synchronize")
-	return slices.Contains(triggers.names(), event) && !isForTags && isForCommits
 }
 
 func (r *reader) readWorkflow(workflow value, f frame) {
@@ -156,13 +133,14 @@ func (r *reader) readWorkflow(workflow value, f frame) {
 		if (isOtherWork(name) && !mayCheckToo(name)) || isDelivery || !f.allows(job) {
 			continue
 		}
-		for _, c := range r.choose(job, f.scope) {
+		for _, run := range r.runsOf(job, f) {
 			if !r.mayGoOn(f.file, f.depth) {
 				return
 			}
 			inner := f
 			inner.isAside = mayCheckToo(name) || (f.isAside && !PromisesCheck(name))
-			inner.scope = f.scope.with(c)
+			inner.scope = f.scope.with(run.entry)
+			inner.onlySteps = run.onlySteps
 			inner.scope["runner.os"] = "Linux"
 			if inner.scope.systemOf(job) == "darwin" {
 				inner.scope["runner.os"] = "macOS"
@@ -208,11 +186,16 @@ func (r *reader) readCalledWorkflow(name string, job value, f frame) {
 }
 
 func (r *reader) readSteps(job *Job, steps value, outer frame) {
-	for _, step := range steps.items {
+	for i, step := range steps.items {
 		if !r.mayGoOn(outer.file, outer.depth) {
 			return
 		}
 		f := outer.enter(step)
+		if failsLater(step, steps.items[i+1:]) {
+			f.mayFail = outer.mayFail
+		}
+		f.mayFail = f.mayFail || (f.onlySteps != nil && !slices.Contains(f.onlySteps, i))
+		f.onlySteps = nil
 		uses := step.at("uses")
 		switch {
 		case !f.allows(step):
@@ -231,6 +214,18 @@ func (r *reader) readSteps(job *Job, steps value, outer frame) {
 			r.readAction(job, step, f)
 		}
 	}
+}
+
+// failsLater reports whether a step that may fail has its outcome turned into a failure by a later one.
+func failsLater(step value, later []value) bool {
+	if !step.has("id") {
+		return false
+	}
+	outcome := "steps." + step.at("id").text + ".outcome"
+	return slices.ContainsFunc(later, func(other value) bool {
+		script := other.at("run").text
+		return strings.Contains(other.at("if").text+script, outcome) && strings.Contains(script, "exit 1")
+	})
 }
 
 // checksOutAnother reports whether a step puts another repository in the project's place.

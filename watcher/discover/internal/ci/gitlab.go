@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"marker-watch-mcp/results/lazy"
+	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
 var gitLabKeywords = []string{
@@ -25,6 +26,8 @@ type gitLab struct {
 	// files holds the file of each key, and read all that were read.
 	files map[string]string
 	read  []string
+	// depth counts the pipelines that have started this one.
+	depth int
 }
 
 func (r *reader) readGitLab() {
@@ -34,6 +37,10 @@ func (r *reader) readGitLab() {
 	}
 	g := &gitLab{reader: r, files: map[string]string{}}
 	g.include(path, 0)
+	g.readJobs()
+}
+
+func (g *gitLab) readJobs() {
 	for _, name := range g.all.keys() {
 		if !strings.HasPrefix(name, ".") && !slices.Contains(gitLabKeywords, name) {
 			g.readJob(name)
@@ -54,35 +61,58 @@ func (g *gitLab) include(path string, depth int) {
 		g.problem(path, ErrNoJobs)
 		return
 	}
-	for _, item := range file.at("include").list() {
-		local := cmp.Or(item.at("local").text, item.text)
-		if local != "" && !strings.Contains(local, "://") {
-			for _, included := range g.matches(local) {
-				g.include(included, depth+1)
-			}
-			continue
-		}
-		name := cmp.Or(local, item.at("remote").text, item.at("component").text, item.at("project").text)
-		if name != "" && !isOtherWork(name) {
-			g.pipeline.Unread = append(g.pipeline.Unread, Reference{Place: Place{File: path, Line: item.line}, Name: name})
-		}
-	}
+	g.includeAll(file.at("include"), path, depth+1)
 	g.all = merge(g.all, *file)
 	for key := range file.fields {
 		g.files[key] = path
 	}
 }
 
-// matches returns the files that an include names. A glob is matched in its first folder.
+// unlistedTemplates begin the names of GitLab's own templates that enforce no check of the code.
+const unlistedTemplates = `Workflows/ Jobs/Secret-Detection Jobs/Dependency-Scanning Jobs/Container-Scanning
+	Jobs/License-Scanning Jobs/Code-Quality Jobs/DAST Jobs/Build Code-Quality`
+
+// includeAll reads the files that a list in one file names, and names those that lie elsewhere.
+func (g *gitLab) includeAll(items value, path string, depth int) {
+	for _, item := range items.list() {
+		local := cmp.Or(item.at("local").text, item.text)
+		if local != "" && !strings.Contains(local, "://") {
+			for _, included := range g.matches(local) {
+				g.include(included, depth)
+			}
+			continue
+		}
+		name := local
+		for _, key := range []string{"remote", "component", "project", "template", "artifact"} {
+			name = cmp.Or(name, item.at(key).text)
+		}
+		if name != "" && !isOtherWork(name) && !list.HasPrefixOf(unlistedTemplates, name) {
+			g.pipeline.Unread = append(g.pipeline.Unread, Reference{Place: Place{File: path, Line: item.line}, Name: name})
+		}
+	}
+}
+
+// maxGlobFolders bounds the folders in which one include's glob is matched.
+const maxGlobFolders = 200
+
+// matches returns the files that an include names.
 func (g *gitLab) matches(glob string) (paths []string) {
 	if !strings.Contains(glob, "*") {
 		return []string{filepath.Join(g.top, glob)}
 	}
-	base, pattern := doublestar.SplitPattern(glob)
-	for _, name := range g.view.List(g.top, base) {
-		isMatch, _ := doublestar.Match(pattern, name)
-		if isMatch {
-			paths = append(paths, filepath.Join(g.top, base, name))
+	// For GitLab, **.yml spans folders too.
+	base, pattern := doublestar.SplitPattern(strings.ReplaceAll(glob, "**.", "**/*."))
+	folders := []string{""}
+	for i := 0; i < len(folders) && i < maxGlobFolders; i++ {
+		for _, name := range g.view.List(g.top, base, folders[i]) {
+			name = folders[i] + name
+			isFolder := strings.HasSuffix(name, "/")
+			switch {
+			case isFolder && strings.Contains(pattern, "/") && !list.Mentions(name, ".git/ node_modules/"):
+				folders = append(folders, name)
+			case !isFolder && list.MatchesGlob(pattern, name):
+				paths = append(paths, filepath.Join(g.top, base, name))
+			}
 		}
 	}
 	return paths
@@ -151,7 +181,16 @@ func (g *gitLab) readJob(name string) {
 	if isOther || (isDelivery && !PromisesCheck(name)) || isElsewhere || !g.isEnforced(job, file) {
 		return
 	}
+	if job.at("trigger").has("include") && g.mayGoOn(file, g.depth) {
+		child := &gitLab{reader: g.reader, files: map[string]string{}, depth: g.depth + 1}
+		child.includeAll(job.at("trigger", "include"), file, 0)
+		child.readJobs()
+		return
+	}
 	lines := append(g.flatten(inherited("before_script"), file, 0), g.flatten(job.at("script"), file, 0)...)
+	for _, step := range job.at("run").items {
+		lines = append(lines, step.at("script").list()...)
+	}
 	hasServices := len(inherited("services").items) > 0 || job.has("environment") || job.has("id_tokens")
 	for _, env := range g.environments(job) {
 		read := Job{HasServices: hasServices}
@@ -159,8 +198,9 @@ func (g *gitLab) readJob(name string) {
 			if !g.mayGoOn(file, 0) {
 				return
 			}
+			script := gitLabInput().ReplaceAllString(line.text, Unknown)
 			read.Steps = append(read.Steps, Step{
-				Place: Place{File: file, Line: line.line}, Script: line.text, Dir: g.top, Env: env, SharesShell: i > 0,
+				Place: Place{File: file, Line: line.line}, Script: script, Dir: g.top, Env: env, SharesShell: i > 0,
 				IsAside: mayCheckToo(name),
 			})
 		}
@@ -213,38 +253,4 @@ func (g *gitLab) environments(job value) (all [][]string) {
 	return all
 }
 
-// isEnforced reports whether a job runs for new commits, and fails the pipeline if it fails.
-func (g *gitLab) isEnforced(job value, file string) bool {
-	if !isAutomatic(job) {
-		return false
-	}
-	only := job.at("only")
-	if only.fields != nil {
-		only = only.at("refs")
-	}
-	isForCommits := func(ref string) bool { return !namesAny(ref, "tags schedules web triggers api pipelines") }
-	if len(only.names()) > 0 && !slices.ContainsFunc(only.names(), isForCommits) {
-		return false
-	}
-	rules := g.flatten(job.at("rules"), file, 0)
-	return len(rules) == 0 || slices.ContainsFunc(rules, func(rule value) bool {
-		return isAutomatic(rule) && mayHoldForCommit(rule.at("if").text)
-	})
-}
-
-func isAutomatic(part value) bool {
-	return part.at("allow_failure").text != "true" && !namesAny(part.at("when").text, "never manual failure")
-}
-
-var gitLabVariable = lazy.Regexp(`\$\{?(\w+)\}?`)
-
-// mayHoldForCommit works a rule out as one of GitHub's expressions, which it is but for its spelling.
-func mayHoldForCommit(condition string) bool {
-	condition = strings.ReplaceAll(gitLabVariable().ReplaceAllString(condition, "$1"), `"`, "'")
-	if strings.HasPrefix(condition, "CI_COMMIT_TAG =~") && !strings.Contains(condition, "||") {
-		return false
-	}
-	return slices.ContainsFunc([]string{"push", "merge_request_event"}, func(source string) bool {
-		return scope{"ci_pipeline_source": source, "ci_commit_tag": ""}.mayHold(condition)
-	})
-}
+var gitLabInput = lazy.Regexp(`\$\[\[.*?\]\]`)

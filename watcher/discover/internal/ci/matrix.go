@@ -114,9 +114,47 @@ const taskKeys = "matrix.task matrix.command matrix.cmd matrix.script matrix.ses
 var taskChoice = lazy.Regexp(`(?m)(?:^|\b(?:run|make|just|task|poe|yarn|pnpm|cargo) +|\b[tn]ox\b.* -[es] *)` +
 	`["']?\$\{\{\s*(matrix\.[\w.-]+)`)
 
-// choose returns the first combination for this system, or else for Linux,
-// and the first for each further folder or task.
-func (r *reader) choose(job value, s scope) (chosen []combination) {
+// A jobRun is a job with one entry of its matrix. If onlySteps is set, only the steps with those numbers count.
+type jobRun struct {
+	entry     combination
+	onlySteps []int
+}
+
+// runsOf returns the first entry for each folder or task. A further one counts for a linter that only it runs,
+// since projects often lint with their newest version alone.
+func (r *reader) runsOf(job value, f frame) (runs []jobRun) {
+	tasks := strings.Fields(taskKeys)
+	steps := job.at("steps").items
+	var linters []int
+	for i, step := range steps {
+		for _, match := range taskChoice().FindAllStringSubmatch(step.at("run").text, -1) {
+			tasks = append(tasks, strings.ToLower(match[1]))
+		}
+		words := step.at("name").text + " " + step.at("run").text + " " + step.at("uses").text
+		if strings.Contains(step.at("if").text, "matrix.") && namesLinter(words) {
+			linters = append(linters, i)
+		}
+	}
+	seen := map[string]bool{}
+	for _, c := range r.entriesForSystem(job, f.scope) {
+		inner := f
+		inner.scope = f.scope.with(c)
+		enabled := slices.DeleteFunc(slices.Clone(linters), func(i int) bool { return !inner.allows(steps[i]) })
+		linters = slices.DeleteFunc(linters, func(i int) bool { return slices.Contains(enabled, i) })
+		work := r.workOf(c, tasks)
+		switch {
+		case !seen[work]:
+			runs = append(runs, jobRun{entry: c})
+		case len(enabled) > 0:
+			runs = append(runs, jobRun{entry: c, onlySteps: enabled})
+		}
+		seen[work] = true
+	}
+	return runs
+}
+
+// entriesForSystem returns a matrix's entries for this system, or else for Linux.
+func (r *reader) entriesForSystem(job value, s scope) (chosen []combination) {
 	all := combinations(job.at("strategy", "matrix"), s)
 	all = slices.DeleteFunc(all, func(c combination) bool { return s.with(c).isTrue(job.at("continue-on-error")) })
 	for _, system := range []string{r.system, "linux"} {
@@ -127,21 +165,9 @@ func (r *reader) choose(job value, s scope) (chosen []combination) {
 	}
 	released := slices.DeleteFunc(slices.Clone(chosen), combination.isUnreleased)
 	if len(released) > 0 {
-		chosen = released
+		return released
 	}
-	tasks := strings.Fields(taskKeys)
-	for _, step := range job.at("steps").items {
-		for _, match := range taskChoice().FindAllStringSubmatch(step.at("run").text, -1) {
-			tasks = append(tasks, strings.ToLower(match[1]))
-		}
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(chosen, func(c combination) bool {
-		work := r.workOf(c, tasks)
-		isRepeated := seen[work]
-		seen[work] = true
-		return isRepeated
-	})
+	return chosen
 }
 
 // isUnreleased reports whether a combination is for a tool chain that a user is unlikely to have.

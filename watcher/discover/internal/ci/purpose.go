@@ -9,6 +9,8 @@ import (
 const (
 	checkWords = `test tests testing lint linter linting check checks typecheck verify validate ci unit e2e format
 		fmt style qa`
+	linterWords = `lint linter linting check typecheck types typing format formatting fmt style vet staticcheck gofmt
+		clippy rustfmt mypy pyright ruff flake8 black eslint prettier tsc`
 	// deliveryWords name work that hands the code on. It may check the code first.
 	deliveryWords = `deploy deployment publish release releases preview pages upload notify comment sync docker image
 		autofix automerge dependabot renovate label labeler labels stale triage greet cd bump`
@@ -33,16 +35,23 @@ func PromisesCheck(name string) bool {
 	return namesAny(name, checkWords) && !namesAny(name, unlistedWords)
 }
 
+// namesLinter reports whether the words of a step say that it checks code, and runs no tests.
+func namesLinter(text string) bool {
+	return namesAny(text, linterWords) && !namesAny(text, "test pytest coverage")
+}
+
 // isOtherWork reports whether a name says that a job delivers, measures or scans.
 func isOtherWork(name string) bool {
 	return namesAny(name, unlistedWords+" "+deliveryWords) && !namesAny(name, "test tests lint") &&
 		!PromisesCheck(name)
 }
 
+var sharedWords = strings.NewReplacer("audit", "", "security", "", "scan", "", "sync", "", "image", "")
+
 // mayCheckToo reports whether the name of other work is one that projects also give to their checks,
-// as "audit" and "build and release" are.
+// as "audit", "sync" and "build and release" are.
 func mayCheckToo(name string) bool {
-	rest := strings.NewReplacer("audit", "", "security", "", "scan", "").Replace(strings.ToLower(name))
+	rest := sharedWords.Replace(strings.ToLower(name))
 	alsoBuilds := namesAny(name, "build") && namesAny(name, "and") && !namesAny(name, unlistedWords)
 	return isOtherWork(name) && (alsoBuilds || !isOtherWork(rest))
 }

@@ -61,7 +61,8 @@ func (f *finder) chooseFromJob(commands []read.Command) {
 	var builds []*candidate
 	for i, whole := range traced {
 		onlyLints := whole.IsSafe() && !whole.Builds && !whole.does(judge.Test)
-		if f.leavesToCMake(whole) || (promisesNoCheck(commands[i].Args) && !onlyLints) {
+		hasThreshold := slices.ContainsFunc(whole.Steps, func(s judge.Step) bool { return s.IsThreshold })
+		if f.leavesToCMake(whole) || (promisesNoCheck(commands[i].Args) && !onlyLints && !hasThreshold) {
 			continue
 		}
 		f.traced = append(f.traced, whole)

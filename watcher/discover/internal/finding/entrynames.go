@@ -35,7 +35,7 @@ func rankOf(name string) (rank int, isNarrow bool) {
 			isNarrow = true
 		}
 	}
-	if rank == 0 || isNarrow && list.HasAny(words, "build all ci") {
+	if rank == 0 || (isNarrow && list.HasAny(words, "build all ci")) {
 		return 0, false
 	}
 	// A build does more than check, so any other name goes before it.

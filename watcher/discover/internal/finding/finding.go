@@ -144,7 +144,7 @@ func (f *finder) search(dir string, wanted []*tree.Ecosystem, depth int) {
 		// Beside a project, only a direct subfolder in another language counts, such as web/ in a Go server.
 		depth = min(depth, 1)
 		wanted = slices.DeleteFunc(slices.Clone(wanted), func(e *tree.Ecosystem) bool {
-			return e.Name == "cmake" || !e.RunsTasks && slices.Contains(present, e)
+			return e.Name == "cmake" || (!e.RunsTasks && slices.Contains(present, e))
 		})
 	}
 	if !f.InCheckout || depth == 0 {

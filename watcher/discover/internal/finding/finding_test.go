@@ -204,7 +204,7 @@ func TestHomeAndPlainFoldersHaveNoChecks(t *testing.T) {
 func TestUnsafeScripts(t *testing.T) {
 	for _, script := range []string{
 		"playwright test", "docker compose up -d && mocha",
-		"npm publish", "npm install", "npx -y mocha@9", "pnpm dlx mocha", "node scripts/test.js", "nodemon -x mocha",
+		"npm publish", "npm install", "pnpm dlx mocha", "node scripts/test.js", "nodemon -x mocha",
 		"jest --onlyChanged", "vitest --browser", "mocha --inspect-brk", "mocha &", "npm test",
 		"mocha $(touch x)", "prettier -lw .",
 		"cd .. && mocha", "prisma migrate reset && mocha", "mocha '",

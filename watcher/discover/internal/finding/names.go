@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"marker-watch-mcp/watcher/discover/internal/judge"
 )
@@ -94,7 +95,8 @@ func (c *candidate) isQuick(earlier []*candidate) bool {
 
 func (c *candidate) sourceFromRoot() string {
 	file, place, hasPlace := strings.Cut(c.Source, ": ")
-	if file = c.Relative(filepath.Join(c.dir, file)); hasPlace {
+	file = c.Relative(filepath.Join(c.dir, file))
+	if hasPlace {
 		return file + ": " + place
 	}
 	return file
@@ -114,7 +116,8 @@ func (f *finder) nameOf(c *candidate, taken map[string]bool) string {
 	if c.dir != f.Root {
 		name = f.labelOf(c.dir) + ":" + name
 	}
-	if name = plainName(name); taken[name] {
+	name = plainName(name)
+	if taken[name] {
 		name += ":" + plainName(main.Job())
 	}
 	for base, n := name, 2; taken[name]; n++ {
@@ -138,7 +141,8 @@ func (f *finder) labelOf(dir string) string {
 // plainName keeps to what a name in a project file may hold, and never begins as a flag does.
 func plainName(name string) string {
 	name = strings.Map(func(r rune) rune {
-		if 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || strings.ContainsRune("_.:/-", r) {
+		isAlphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if isAlphanumeric || strings.ContainsRune("_.:/-", r) {
 			return r
 		}
 		return '-'

@@ -87,15 +87,17 @@ func (c *candidate) leftOut() (steps []judge.Step) {
 	onlyReports := list.HasAny(words, "coverage cov") && (!c.InCI || c.does(judge.Test))
 	hasLoudStep := false
 	for i, s := range c.Steps {
-		if s.NeedsNoMention() {
+		hasLoudStep = hasLoudStep || s.IsAdvice || !s.NeedsNoMention()
+		if s.IsAdvice || s.NeedsNoMention() {
 			continue
 		}
-		hasLoudStep = true
 		testsFollow := slices.ContainsFunc(c.Steps[i+1:], func(later judge.Step) bool { return later.Kind == judge.Test })
 		switch {
 		case c.isUnenforced(s.Work) || c.isReplacedByCI(s.Work):
+		case s.IsThreshold:
+			steps = append(steps, s)
 		case s.Tool == nil && (onlyReports || c.IsSetUp || c.isRunElsewhere(s)):
-		case s.Tool == nil, s.LostOutput.Text != "" && testsFollow:
+		case s.Tool == nil, s.LostOutput.Text != "" && (testsFollow || s.FailsOnChange):
 			s.Cause = cmp.Or(s.LostOutput, s.Cause)
 			steps = append(steps, s)
 		case c.Name == "" && (c.givesWay || c.isDone(s.Work, true, c.isMember)):
@@ -159,7 +161,7 @@ func (c *candidate) describe(s judge.Step) NotChecked {
 	if c.from == ciSource {
 		notes = append(notes, "at "+shell.Shorten(filepath.Base(c.sourceFromRoot()), maxNote))
 	}
-	if s.Dir != c.Root && disk.Contains(c.Top, s.Dir) {
+	if s.Dir != c.Root && disk.Contains(c.Top, s.Dir) && !strings.Contains(s.Dir, computed) {
 		notes = append(notes, "in "+shell.Shorten(c.Relative(s.Dir), maxNote))
 	}
 	text := shell.Shorten(why.Text, maxCause)

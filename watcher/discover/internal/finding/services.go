@@ -21,7 +21,7 @@ func (c *candidate) usesService() bool {
 	return slices.ContainsFunc(c.Works, func(w judge.Work) bool {
 		e := w.Tool.Ecosystem()
 		isServed := slices.ContainsFunc(c.servedTests, func(s servedTests) bool {
-			return s.ecosystem.RunsTasks && disk.Contains(s.dir, w.Dir) || s.ecosystem == e && s.dir == w.Dir
+			return (s.ecosystem.RunsTasks && disk.Contains(s.dir, w.Dir)) || (s.ecosystem == e && s.dir == w.Dir)
 		})
 		needsOne := e.NeedsService != nil && e.NeedsService(c.Project, w.Dir)
 		mayNeedOne := e.MayNeedService != nil && e.MayNeedService(c.Project, w.Dir)

@@ -40,6 +40,8 @@ const (
 	Missing
 	// Unheeded holds steps whose failure does not fail the entry.
 	Unheeded
+	// Ignored is Unheeded where the entry says so, as with || true.
+	Ignored
 	// Unfollowed holds the steps of a pipe, a loop or a condition.
 	Unfollowed
 	// Needed holds steps that only prepare a later one.
@@ -57,7 +59,7 @@ type Step struct {
 	BuiltIn string
 	Words   int
 	Path    string
-	// Cause says what is wrong, for the kinds Gap, Missing and Unheeded.
+	// Cause says what is wrong, for the kinds Gap, Missing, Unheeded, Ignored and Unfollowed.
 	Cause shell.Cause
 	Inner []Step
 }
@@ -142,6 +144,8 @@ func (f *follower) run(c shell.Call) {
 		f.refuse("it calls itself, or too many commands")
 		return
 	}
+	// What the call starts is no longer in the script.
+	c.Script = ""
 	f.starts(c)
 	f.nesting++
 	f.group(Step{Kind: Runner, Call: c}, func() { f.dispatch(c) })
@@ -154,6 +158,8 @@ func (f *follower) dispatch(c shell.Call) {
 	switch {
 	case !disk.Contains(f.Top, c.Dir):
 		f.refuse("it leaves the project")
+	case strings.Contains(c.Dir, computed):
+		f.unfollowed(shell.Cause{Text: "its folder cannot be worked out"}, func() { f.command(c) })
 	case list.Has(servicePrograms, filepath.Base(program)) || list.HasAny(c.Args[1:], "migrate db:migrate ecto.create"):
 		f.refuseFor(shell.NeedsService)
 	case filepath.Base(program) == "manage.py" && f.IsProgram(shell.Resolve(c.Dir, program)):
@@ -207,13 +213,18 @@ func (f *follower) leaveOut(c shell.Call, why shell.Cause) {
 	f.group(Step{Kind: Runner, Call: c}, func() { f.refuseFor(why) })
 }
 
+// unfollowed refuses the steps that a function records. They are there to be named.
+func (f *follower) unfollowed(why shell.Cause, fill func()) {
+	f.group(Step{Kind: Unfollowed, Cause: why}, fill)
+}
+
 // mayIgnoreFailure groups the steps that a function records, if their runner goes on whatever they find.
 func (f *follower) mayIgnoreFailure(ignores bool, fill func()) {
 	if !ignores {
 		fill()
 		return
 	}
-	f.group(Step{Kind: Unheeded, Cause: shell.Cause{Text: "it ignores a failure"}}, fill)
+	f.group(Step{Kind: Ignored, Cause: shell.Cause{Text: "it ignores a failure"}}, fill)
 }
 
 func (f *follower) require(missing string) {

@@ -11,6 +11,12 @@ import (
 func followJust(f *follower, c shell.Call) {
 	f.require(f.NotOnPath("just"))
 	_, file := f.JustfileAt(c.Dir)
+	// A recipe with parameters would take the next name as its argument.
+	if len(c.Args) > 2 && file.Recipes[c.Args[1]] != nil && len(file.Recipes[c.Args[1]].Parameters) == 0 {
+		f.run(c.With(c.Args[:2]))
+		f.run(c.With(append([]string{"just"}, c.Args[2:]...)))
+		return
+	}
 	if len(c.Args) != 2 || file.Recipes[c.Args[1]] == nil {
 		f.refuseFor(shell.NotKnown)
 		return
@@ -59,7 +65,8 @@ func (f *follower) fillIn(text string, values map[string]string) string {
 	var filled strings.Builder
 	for filled.Len() <= shell.MaxBytes {
 		before, rest, found := strings.Cut(text, "{{")
-		if filled.WriteString(before); !found {
+		filled.WriteString(before)
+		if !found {
 			break
 		}
 		var name string

@@ -12,8 +12,16 @@ import (
 
 func followMake(f *follower, c shell.Call) {
 	f.require(f.NotOnPath(c.Args[0]))
-	f.onlyFlags("make", c.Args, "-C -s --silent --no-print-directory -j -k -B")
-	c.Dir = shell.Resolve(c.Dir, argv.Value(c.Args, "-C"))
+	c.Args = withoutJobs(c.Args)
+	if argv.Find(c.Args, "-f --file --makefile") != "" {
+		f.refuse("only the usual Makefile is followed")
+		return
+	}
+	const folderFlags = "-C --directory"
+	f.onlyFlags("make", c.Args, folderFlags+" -s --silent --no-print-directory -k --keep-going -B")
+	for _, folder := range argv.Values(c.Args, folderFlags) {
+		c.Dir = shell.Resolve(c.Dir, folder)
+	}
 	recipes := f.MakefileAt(c.Dir)
 	if recipes == nil || !disk.Contains(f.Top, c.Dir) {
 		f.refuse("there is no Makefile to follow")
@@ -21,7 +29,7 @@ func followMake(f *follower, c shell.Call) {
 	}
 	var goals []string
 	overrides := map[string]string{}
-	for _, word := range argv.Operands(c.Args[1:], "-C") {
+	for _, word := range argv.Operands(c.Args[1:], folderFlags) {
 		if name, value, assigns := strings.Cut(word, "="); assigns {
 			overrides[name] = value
 			f.assign(&c, word)
@@ -39,6 +47,20 @@ func followMake(f *follower, c shell.Call) {
 			f.leaveOut(c.With([]string{"make", goal}), shell.Cause{Text: plan.Gaps[0]})
 		}
 	}
+}
+
+// withoutJobs removes the flag that says how many recipes run at once, with its number.
+func withoutJobs(args []string) (kept []string) {
+	isNumber := func(word string) bool { return strings.Trim(word, "0123456789"+computed) == "" }
+	for i, word := range args {
+		joined, isFlag := strings.CutPrefix(strings.Replace(word, "--jobs", "-j", 1), "-j")
+		isFlag = isFlag && isNumber(strings.TrimPrefix(joined, "="))
+		isValue := i > 0 && (args[i-1] == "-j" || args[i-1] == "--jobs") && isNumber(word)
+		if !isFlag && !isValue {
+			kept = append(kept, word)
+		}
+	}
+	return kept
 }
 
 func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {

@@ -30,7 +30,7 @@ func followNode(f *follower, c shell.Call) {
 			f.assign(&c, "NODE_OPTIONS="+strings.Join(flags, " "))
 		}
 		f.run(c.With(append([]string{strings.TrimSuffix(filepath.Base(rest[0]), ".js")}, rest[1:]...)))
-	case slices.Contains(flags, "--test") || len(rest) == 1 && isTestFile(rest[0]):
+	case slices.Contains(flags, "--test") || (len(rest) == 1 && isTestFile(rest[0])):
 		f.builtIn(c, filepath.Base(c.Args[0]), 1)
 	default:
 		f.refuseFor(shell.NotKnown)
@@ -106,7 +106,8 @@ func followLerna(f *follower, c shell.Call) {
 	words := argv.Operands(c.Args[2:], "--scope --concurrency")
 	dirs, _ := f.selectedPackages(c, append([]string{"-r"}, c.Args...))
 	for _, dir := range dirs {
-		if c.Dir = dir; len(words) > 0 {
+		c.Dir = dir
+		if len(words) > 0 {
 			f.runScript(c, words[0], words[1:])
 		}
 	}

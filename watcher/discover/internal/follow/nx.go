@@ -22,13 +22,17 @@ type nxRun struct {
 	follower *follower
 	call     shell.Call
 	root     string
-	seen     map[string]bool
+	members  []string
+	seen     map[packageTarget]bool
 }
+
+type packageTarget struct{ dir, name string }
 
 func followNx(f *follower, c shell.Call) {
 	const valued = "--parallel --output-style --base --head"
 	const lists = "-t --target --targets -p --projects --exclude"
-	run := nxRun{follower: f, call: c, root: f.WorkspaceRoot(c.Dir), seen: map[string]bool{}}
+	run := nxRun{follower: f, call: c, root: f.WorkspaceRoot(c.Dir), seen: map[packageTarget]bool{}}
+	run.members = f.WorkspaceMembers(run.root)
 	f.onlyFlags("nx", c.Args, valued+" "+lists+" --all --skip-nx-cache --skipNxCache --verbose --nx-bail --no-cloud")
 	f.require(tree.LocateNodeTool(f.Project, c).Missing)
 	f.setEnv("NX_DAEMON=false", "NX_NO_CLOUD=true", "NX_SKIP_NX_CACHE=true", "NX_TUI=false")
@@ -60,7 +64,7 @@ func followNx(f *follower, c shell.Call) {
 		projects = argv.Operands(c.Args[2:], valued)
 	}
 	steps := len(f.trace.Steps)
-	for _, dir := range append([]string{run.root}, f.WorkspaceMembers(run.root)...) {
+	for _, dir := range append([]string{run.root}, run.members...) {
 		if (len(projects) > 0 && !run.isNamed(dir, projects)) || run.isNamed(dir, excluded) {
 			continue
 		}
@@ -101,13 +105,18 @@ func nxLists(targets, projects, excluded []string) (words []string) {
 // hasOtherProjects reports whether a project.json lies outside the packages. nx would run its targets unread.
 func (r nxRun) hasOtherProjects() bool {
 	return slices.ContainsFunc(r.follower.TrackedNames(), func(name string) bool {
+		if filepath.Base(name) != "project.json" {
+			return false
+		}
 		dir := filepath.Join(r.follower.Top, filepath.Dir(name))
-		isPackage := dir == r.root || slices.Contains(r.follower.WorkspaceMembers(r.root), dir)
-		return filepath.Base(name) == "project.json" && !isPackage
+		return dir != r.root && !slices.Contains(r.members, dir)
 	})
 }
 
 func (r nxRun) isNamed(dir string, globs []string) bool {
+	if len(globs) == 0 {
+		return false
+	}
 	path, _ := filepath.Rel(r.root, dir)
 	name := cmp.Or(r.follower.NxAt(dir, "project.json").Name, r.follower.PackageAt(dir).Name)
 	return slices.ContainsFunc(globs, func(glob string) bool {
@@ -120,13 +129,15 @@ func (r nxRun) isNamed(dir string, globs []string) bool {
 
 // follow visits each target of each package once, which bounds it.
 func (r nxRun) follow(dir, name string) {
-	f := r.follower
-	manifest := f.PackageAt(dir)
-	isProject := dir != r.root || manifest.Nx != nil || f.Exists(dir, "project.json")
-	if r.seen[dir+"#"+name] || !isProject {
+	if r.seen[packageTarget{dir, name}] {
 		return
 	}
-	r.seen[dir+"#"+name] = true
+	r.seen[packageTarget{dir, name}] = true
+	f := r.follower
+	manifest := f.PackageAt(dir)
+	if dir == r.root && manifest.Nx == nil && !f.Exists(dir, "project.json") {
+		return
+	}
 	own := cmp.Or(manifest.Nx, &tree.NxConfig{})
 	target, isDeclared := f.NxAt(dir, "project.json").Targets[name]
 	if !isDeclared {
@@ -152,6 +163,9 @@ func (r nxRun) follow(dir, name string) {
 	case isScript:
 		f.runScript(inner, name, nil)
 	}
+	if len(lines) == 0 {
+		return
+	}
 	path, _ := filepath.Rel(r.root, dir)
 	places := strings.NewReplacer("{projectRoot}", path, "{workspaceRoot}", ".", "{", computed)
 	inner.Dir = shell.Resolve(r.root, places.Replace(cmp.Or(target.Options.Cwd, shared.Options.Cwd)))
@@ -169,19 +183,28 @@ func (r nxRun) followNeeded(dir string, text json.RawMessage) {
 	}
 	name, inDependencies := strings.CutPrefix(needed, "^")
 	project, target, _ := strings.Cut(needed, ":")
-	if !inDependencies {
-		r.follow(dir, name)
+	if inDependencies {
+		for _, member := range r.dependenciesOf(dir) {
+			r.follow(member, name)
+		}
+		return
 	}
-	for _, member := range r.follower.WorkspaceMembers(r.root) {
-		switch {
-		case inDependencies && r.seen[member+"#"+name]:
-		case inDependencies && member != dir:
-			// nx also finds dependencies in the sources, so any package may be one.
-			if !r.follower.IsBeside(member) || r.follower.PackageAt(dir).Uses(r.follower.PackageAt(member).Name) {
-				r.follow(member, name)
-			}
-		case r.follower.PackageAt(member).Name == project:
+	r.follow(dir, name)
+	for _, member := range r.members {
+		if r.follower.PackageAt(member).Name == project {
 			r.follow(member, target)
 		}
 	}
+}
+
+// dependenciesOf returns the packages that one may need. nx also finds those in the sources, so only an example
+// or the like must be declared to count.
+func (r nxRun) dependenciesOf(dir string) []string {
+	f := r.follower
+	return tree.Remember(f.Project, "nx's dependencies of "+dir, func() []string {
+		manifest := f.PackageAt(dir)
+		return slices.DeleteFunc(slices.Clone(r.members), func(member string) bool {
+			return member == dir || (f.IsBeside(member) && !manifest.Uses(f.PackageAt(member).Name))
+		})
+	})
 }

@@ -81,7 +81,9 @@ func (f *follower) runScripts(c shell.Call, manager string) (found bool) {
 		return false
 	}
 	for _, script := range slices.Sorted(maps.Keys(f.PackageAt(c.Dir).Scripts)) {
-		found = pattern.MatchString(script) && f.runScript(c, script, c.Args[1:]) || found
+		if pattern.MatchString(script) {
+			found = f.runScript(c, script, c.Args[1:])
+		}
 	}
 	return found
 }
@@ -110,7 +112,17 @@ func followNpx(f *follower, c shell.Call) {
 	f.onlyFlags(c.Args[0], flags, "--no-install --no --offline --bun")
 	c.Via = "npx"
 	c.FindsPackages = true
-	f.run(c.With(rest))
+	f.runInstalled(c.With(rest))
+}
+
+// runInstalled takes the installed tool in place of a version that would be downloaded, as for npx eslint@9.
+func (f *follower) runInstalled(c shell.Call) {
+	if len(c.Args) > 0 && strings.Index(c.Args[0], "@") > 0 {
+		name, _, _ := strings.Cut(c.Args[0], "@")
+		c.Args = append([]string{name}, c.Args[1:]...)
+		f.trace.IsRespelt = true
+	}
+	f.run(c)
 }
 
 // selectedPackages returns the folders in which a runner's flags make it run, and whether they chose among several.
@@ -156,7 +168,7 @@ func (f *follower) isSelected(dir, member string, filters []string) bool {
 		if excludes && matches {
 			return false
 		}
-		selected = selected || !excludes && (matches || strings.Contains(glob, "..."))
+		selected = selected || (!excludes && (matches || strings.Contains(glob, "...")))
 	}
 	return selected
 }

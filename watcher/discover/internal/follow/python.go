@@ -7,6 +7,7 @@ import (
 
 	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
+	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 )
 
@@ -14,8 +15,9 @@ func followPythonRunner(f *follower, c shell.Call) {
 	const valued = "--group --extra --package --only-group"
 	flags, rest := argv.CutFlags(c.Args[2:], valued+" -p --python --with")
 	f.onlyFlags(c.Args[0], flags, valued+` --no-sync --frozen --locked --offline --dev --all-extras --all-groups -q
---no-dev --no-default-groups`)
-	if c.Via = c.Args[0]; c.Via == "uv" && !slices.Contains(flags, "--no-sync") {
+		--no-dev --no-default-groups`)
+	c.Via = c.Args[0]
+	if c.Via == "uv" && !slices.Contains(flags, "--no-sync") {
 		f.setEnv("UV_NO_SYNC=1")
 	} else if c.Via != "uv" && c.Via != "poetry" {
 		// These make an environment where there is none. The command inside may still serve.
@@ -50,7 +52,11 @@ func followPython(f *follower, c shell.Call) {
 	if filters := argv.Values(append([]string{"python"}, flags...), "-W"); len(filters) > 0 {
 		f.assign(&c, "PYTHONWARNINGS="+strings.Join(filters, ","))
 	}
-	rest = append([]string{strings.ReplaceAll(rest[0], "_", "-")}, rest[1:]...)
+	program := strings.ReplaceAll(rest[0], "_", "-")
+	if list.Has("sphinx sphinx.cmd.build", program) {
+		program = "sphinx-build"
+	}
+	rest = append([]string{program}, rest[1:]...)
 	if strings.Contains(c.Args[0], "/") {
 		rest = append([]string{filepath.Dir(c.Args[0]) + "/" + rest[0]}, rest[1:]...)
 	} else if c.Via == "" {

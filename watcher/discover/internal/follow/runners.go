@@ -23,6 +23,8 @@ func runnersByName() map[string]runner {
 		"xargs":                                  followXargs,
 		"find":                                   followFind,
 		"timeout":                                followTimeout,
+		".,source":                               followSource,
+		"eval,command":                           followEval,
 		"sh,bash":                                followShell,
 		"make,gmake":                             followMake,
 		"just":                                   followJust,
@@ -51,10 +53,12 @@ func runnersByName() map[string]runner {
 		"nox":                                  followNox,
 		"pre-commit run,prek run":              followPreCommit,
 
-		"go fmt":   followGoFmt,
-		"cargo":    followCargo,
-		"composer": followComposer,
-		"php":      followPHP,
+		"go -C":          followGoIn,
+		"go run,go tool": followGoTool,
+		"go fmt":         followGoFmt,
+		"cargo":          followCargo,
+		"composer":       followComposer,
+		"php":            followPHP,
 	}
 	byName := map[string]runner{}
 	for names, one := range listed {
@@ -112,7 +116,31 @@ func (f *follower) script(c shell.Call, givenToShell bool) {
 	if isShell && slices.ContainsFunc(interpreter, setsErrExit) {
 		text = "set -e\n" + text
 	}
+	c.Script = path
 	f.shell(c.With(c.Args[1:]), text)
+}
+
+// followSource looks for checks in a script of the project's. What it sets is not followed, so the entry is refused.
+func followSource(f *follower, c shell.Call) {
+	f.refuseFor(shell.NotKnown)
+	if len(c.Args) > 1 && filepath.Base(c.Args[1]) != "activate" && !f.IsIgnored(shell.Resolve(c.Dir, c.Args[1])) {
+		f.script(c.With(c.Args[1:]), true)
+	}
+}
+
+// followEval takes text that is known, and the command after the shell's word `command`.
+func followEval(f *follower, c shell.Call) {
+	text := strings.Join(c.Args[1:], " ")
+	switch {
+	case strings.Contains(text, computed) || strings.HasPrefix(text, "-"):
+		f.refuseFor(shell.NotKnown)
+	case c.Args[0] == "command":
+		f.run(c.With(c.Args[1:]))
+	default:
+		// What the text sets does not reach the commands after it here.
+		f.refuseFor(shell.UnfollowedSyntax)
+		f.shell(c.With(nil), text)
+	}
 }
 
 func followTimeout(f *follower, c shell.Call) {
@@ -139,10 +167,11 @@ func followFind(f *follower, c shell.Call) {
 }
 
 func (f *follower) runOnUnknown(c shell.Call) {
-	f.refuseFor(shell.UnfollowedSyntax)
-	if len(c.Args) > 0 {
-		f.group(Step{Kind: Unfollowed}, func() { f.run(c.With(append(slices.Clip(c.Args), computed))) })
-	}
+	f.unfollowed(shell.UnfollowedSyntax, func() {
+		if len(c.Args) > 0 {
+			f.run(c.With(append(slices.Clip(c.Args), computed)))
+		}
+	})
 }
 
 func followEnv(f *follower, c shell.Call) {
@@ -167,8 +196,9 @@ func (f *follower) assign(c *shell.Call, variable string) {
 }
 
 func followShell(f *follower, c shell.Call) {
-	flags, rest := argv.CutFlags(c.Args[1:], "-o")
-	f.onlyFlags(c.Args[0], flags, "-c -e -x -u -eu -ex -eux -o")
+	const valued = "-o -eo -euo -exo -euxo"
+	flags, rest := argv.CutFlags(c.Args[1:], valued)
+	f.onlyFlags(c.Args[0], flags, valued+" -c -e -x -u -eu -ex -eux")
 	switch {
 	case len(rest) == 0:
 		f.refuse("it starts a shell")
@@ -186,16 +216,4 @@ func (f *follower) onlyFlags(program string, flags []string, known string) {
 			f.refuse("%s %s is not known", program, name)
 		}
 	}
-}
-
-// followGoFmt takes gofmt in its place, where that would read no file that go fmt leaves out.
-func followGoFmt(f *follower, c shell.Call) {
-	leavesSomeOut := f.Holds(c.Dir, func(name string) bool { return list.Has("testdata/ vendor/", name) })
-	c.FailsOnChange = c.FailsOnChange || c.FailsOnOutput
-	if !c.FailsOnChange || leavesSomeOut || !slices.Contains(c.Args, "./...") {
-		f.refuse("it rewrites files")
-		return
-	}
-	f.trace.IsRespelt = true
-	f.run(c.With([]string{"gofmt", "-l", "-w", "."}))
 }

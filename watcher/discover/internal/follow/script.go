@@ -9,6 +9,7 @@ import (
 
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
+	"marker-watch-mcp/watcher/discover/internal/tree"
 )
 
 var unreadableScript = shell.Cause{Text: "its shell text cannot be read"}
@@ -22,7 +23,11 @@ type scriptWalk struct {
 
 // shell follows shell text, which starts with c's folder, variables and arguments.
 func (f *follower) shell(c shell.Call, text string) {
-	file := shell.Parse(text)
+	if text == "" {
+		return
+	}
+	// The packages of a workspace mostly have the same scripts.
+	file := tree.Remember(f.Project, text, func() *syntax.File { return shell.Parse(text) })
 	if file == nil {
 		f.refuseFor(unreadableScript)
 		return
@@ -97,7 +102,7 @@ func (s *scriptWalk) statement(statement *syntax.Stmt) {
 			s.statement(command.Y)
 			return
 		}
-		s.statement(command.X)
+		s.mayIgnoreFailure(shell.HidesFailure(command), func() { s.statement(command.X) })
 		s.giveUp(command.Y)
 	default:
 		s.giveUp(statement)
@@ -118,9 +123,8 @@ func (s *scriptWalk) redirect(redirect *syntax.Redirect) {
 // giveUp refuses syntax that can hide a failure or cannot be followed: pipes, ||, loops and the like.
 // The commands in it are still looked at, so that they can be named.
 func (s *scriptWalk) giveUp(node syntax.Node) {
-	s.refuseFor(shell.UnfollowedSyntax)
 	inner := *s
-	s.group(Step{Kind: Unfollowed}, func() {
+	s.unfollowed(shell.UnfollowedSyntax, func() {
 		syntax.Walk(node, func(node syntax.Node) bool {
 			command, isCommand := node.(*syntax.CallExpr)
 			if isCommand {
@@ -133,7 +137,7 @@ func (s *scriptWalk) giveUp(node syntax.Node) {
 }
 
 func setsErrExit(flag string) bool {
-	return flag == "errexit" || strings.HasPrefix(flag, "-") && strings.Contains(flag, "e")
+	return flag == "errexit" || (strings.HasPrefix(flag, "-") && strings.Contains(flag, "e"))
 }
 
 func (s *scriptWalk) simple(command *syntax.CallExpr) {
@@ -153,6 +157,8 @@ func (s *scriptWalk) simple(command *syntax.CallExpr) {
 		s.errExit = (s.errExit || slices.ContainsFunc(c.Args, setsErrExit)) && !slices.Contains(c.Args, "+e")
 	case c.Args[0] == "cd" && len(c.Args) == 2:
 		s.words.State.Dir = shell.Resolve(c.Dir, c.Args[1])
+		// The script's own name may count from the folder that it has left.
+		s.words.State.Script = ""
 		s.words.State.Unset = c.Unset
 		if !s.IsFolder(s.words.State.Dir) {
 			s.refuse("it needs the folder %s", c.Args[1])

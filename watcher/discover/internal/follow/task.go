@@ -18,11 +18,19 @@ func followTask(f *follower, c shell.Call) {
 	flags, names := argv.CutFlags(c.Args[1:], "")
 	f.onlyFlags("task", flags, "--force -f --silent -s")
 	_, file := f.TaskfileAt(c.Dir)
+	isUnknown := func(name string) bool { return file.Tasks[name] == nil }
+	if len(names) > 1 && !slices.ContainsFunc(names, isUnknown) {
+		for _, name := range names {
+			f.run(c.With(slices.Concat([]string{"task"}, flags, []string{name})))
+		}
+		return
+	}
 	if len(names) != 1 || file.Tasks[names[0]] == nil {
 		f.refuseFor(shell.NotKnown)
 		return
 	}
-	named, top := file.Tasks[names[0]], c
+	named := file.Tasks[names[0]]
+	top := c
 	values := map[string]string{".CLI_ARGS": "", ".ROOT_DIR": c.Dir, ".TASKFILE_DIR": c.Dir}
 	maps.Copy(values, f.taskValues(file.Vars, "."))
 	maps.Copy(values, f.taskValues(named.Vars, "."))
@@ -41,7 +49,7 @@ func followTask(f *follower, c shell.Call) {
 	for i, step := range slices.Concat(named.Deps, []*tree.TaskDefinition{named}, named.Cmds) {
 		switch {
 		case step == nil:
-		case step.Unfollowed != "" || step != named && step.Vars != nil:
+		case step.Unfollowed != "" || (step != named && step.Vars != nil):
 			f.refuse("the task %s uses a part of Task that is not followed", names[0])
 		case i < len(named.Deps) || step.Task != "":
 			f.mayIgnoreFailure(step.IgnoreError || named.IgnoreError, func() {

@@ -15,12 +15,16 @@ func cargoTools() []Tool {
 		{name: "cargo clippy", kind: Lint, inspect: inspectCargo},
 		{name: "cargo fmt", kind: Lint, needs: "--check", formats: &formatter{}},
 		{name: "cargo doc", kind: Lint, isSlow: true, inspect: inspectCargo},
-		{name: "cargo test,cargo nextest run", kind: Test, refuses: "--no-run --ignored", env: "INSTA_UPDATE=no",
+		{name: "cargo test,cargo nextest run", kind: Test, refuses: "--ignored", env: "INSTA_UPDATE=no",
 			inspect: inspectCargo},
 	}
 }
 
 func inspectCargo(j *judging, w *Work) {
+	if list.HasAny(w.Args, "--no-run") {
+		w.Kind = Types
+		j.coversPart(w, "it runs no test")
+	}
 	dir := w.Dir
 	if manifest := argv.Value(w.Args, "--manifest-path"); manifest != "" {
 		dir = filepath.Dir(shell.Resolve(w.Dir, manifest))

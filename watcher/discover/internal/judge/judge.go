@@ -59,6 +59,10 @@ type Step struct {
 	Cause shell.Cause
 	// IsQuiet marks a step that is never listed.
 	IsQuiet bool
+	// IsAdvice marks a check that CI lets fail.
+	IsAdvice bool
+	// IsThreshold marks one of coverage. It is a check, though its words or its name speak of a report.
+	IsThreshold bool
 	// StandsForEntry marks a step that is listed under the name of its entry.
 	StandsForEntry bool
 }

@@ -119,3 +119,21 @@ func (j *judging) mendAddopts(w *Work) {
 		j.add(w, "-o", "addopts="+strings.TrimSpace(j.Spell(options.Args[1:])))
 	}
 }
+
+var unmeasured = shell.Cause{
+	Text:   "its threshold of coverage is not checked, since git does not ignore what that writes",
+	Remedy: "add .coverage and the reports to .gitignore",
+}
+
+// losesThreshold reports whether a call was mended to measure no coverage, though it fails for too little.
+func (j *judging) losesThreshold(written shell.Call, w *Work) bool {
+	if !slices.Contains(w.Args, "--no-cov") || slices.Contains(written.Args, "--no-cov") {
+		return false
+	}
+	return hasCoverageThreshold(j.Project, w.With(slices.Concat(w.Args, j.configuredArgs(w))))
+}
+
+func hasCoverageThreshold(p *tree.Project, c shell.Call) bool {
+	settings := p.Text(c.Dir, ".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini")
+	return argv.Find(c.Args, "--fail-under --cov-fail-under") != "" || strings.Contains(settings, "fail_under")
+}

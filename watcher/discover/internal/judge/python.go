@@ -37,6 +37,8 @@ func pythonTools() []Tool {
 			config: configuration{files: "pylintrc .pylintrc", flags: "--rcfile", sections: "pylint"},
 			writes: []output{{flags: "--output"}, {flags: "-f --output-format", after: ":"}}},
 		pytest(),
+		sphinx(),
+		mkdocs(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 
 	"marker-watch-mcp/results/lazy"
@@ -17,6 +18,11 @@ var snapshotLibraries = []struct{ manifest, names, variable string }{
 
 // keepSnapshots keeps a run of tests from writing what they expect.
 func (j *judging) keepSnapshots(w *Work) {
+	for _, word := range slices.Concat(w.Args, j.configuredArgs(w)) {
+		if asksToRewrite(word) {
+			j.refuse("with %s it may rewrite what its tests expect", word)
+		}
+	}
 	for name := range strings.FieldsSeq(shell.SnapshotVariables) {
 		if shell.IsTurnedOn(j.variable(w.Call, name)) {
 			j.refuseFor(shell.Cause{Text: name + " is set, so it may rewrite snapshots", Remedy: "unset that variable"})
@@ -28,6 +34,16 @@ func (j *judging) keepSnapshots(w *Work) {
 			j.force(w, library.variable)
 		}
 	}
+}
+
+// asksToRewrite reports whether a word is a flag such as -update-golden, which a project's own tests define.
+func asksToRewrite(word string) bool {
+	name, value, hasValue := strings.Cut(word, "=")
+	if !strings.HasPrefix(name, "-") || (hasValue && !shell.IsTurnedOn(value)) {
+		return false
+	}
+	words := list.WordsOf(name)
+	return list.HasAny(words, "update regen regenerate rewrite overwrite bless") && !list.HasAny(words, "no skip")
 }
 
 var emptyInlineSnapshot = lazy.Regexp(`InlineSnapshot\(\s*\)`)

@@ -87,6 +87,10 @@ func (j *judging) coversPart(w *Work, why string) {
 
 func (j *judging) judgeFlags(w *Work) {
 	known := w.Tool
+	if j.InCI && w.Kind == Test {
+		// CI runs every shard, each in an entry of its matrix.
+		j.mendOutput(w, output{flags: "--shard"})
+	}
 	if flag := argv.Find(w.Args, commonRefusals+" "+known.refuses); flag != "" {
 		j.refuse("with %s it is no whole check, or not a safe one", flag)
 		j.usesBrowser = flag == "--browser"

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,8 +23,8 @@ type walk struct {
 	verdicts int
 	// compiled holds the paths of the programs that the entry has built so far.
 	compiled []string
-	// unfollowed counts the loops, conditions and pipes around the step.
-	unfollowed int
+	// unfollowed is set inside a loop, a condition or a pipe.
+	unfollowed shell.Cause
 	// measures is set once the entry has measured coverage.
 	measures bool
 }
@@ -61,19 +62,19 @@ func (w *walk) one(s follow.Step) {
 		result.NeedsService = result.NeedsService || s.Cause == shell.NeedsService
 	case follow.Missing:
 		result.Missing = cmp.Or(result.Missing, s.Cause.Text)
-	case follow.Unheeded:
-		if w.checksIn(s.Inner) {
-			w.refuseFor(s.Cause)
-		}
+	case follow.Unheeded, follow.Ignored:
+		w.unheeded(s)
 	case follow.Target:
 		// A compiler's product exists only if it passed. Any other check must run every time.
 		if w.checksIn(s.Inner) && w.mayBeUpToDate(s) {
 			w.refuseFor(shell.Causef("make may find %s up to date", s.Path))
 		}
 	case follow.Unfollowed:
-		w.unfollowed++
+		outer := w.unfollowed
+		w.unfollowed = s.Cause
+		w.refuseFor(s.Cause)
 		w.all(s.Inner)
-		w.unfollowed--
+		w.unfollowed = outer
 	case follow.Needed:
 		before := len(result.Works)
 		w.all(s.Inner)
@@ -82,11 +83,36 @@ func (w *walk) one(s follow.Step) {
 	}
 }
 
+// unheeded judges steps whose failure does not fail the entry. Where CI means it so, they are no checks.
+func (w *walk) unheeded(s follow.Step) {
+	result := w.result
+	steps := len(result.Steps)
+	works := len(result.Works)
+	if w.checksIn(s.Inner) {
+		w.refuseFor(s.Cause)
+	}
+	if s.Kind != follow.Ignored || !w.origin.InCI {
+		return
+	}
+	result.Works = result.Works[:min(works, len(result.Works))]
+	for i := steps; i < len(result.Steps); i++ {
+		result.Steps[i].IsAdvice = !result.Steps[i].NeedsNoMention()
+	}
+}
+
+func (w *walk) newJudging() *judging {
+	return &judging{Project: w.result.project, Spelling: w.result.Spelling, Origin: w.origin}
+}
+
 // judge has a function look at one step, and takes over what it finds.
 func (w *walk) judge(look func(j *judging)) {
-	result := w.result
-	j := &judging{Project: result.project, Spelling: result.Spelling, Origin: w.origin}
+	j := w.newJudging()
 	look(j)
+	w.takeOver(j)
+}
+
+func (w *walk) takeOver(j *judging) {
+	result := w.result
 	w.causes = append(w.causes, j.causes...)
 	w.compiled = append(w.compiled, j.compiled...)
 	result.Mended = result.Mended || j.mended
@@ -159,16 +185,35 @@ func (w *walk) command(s follow.Step) {
 	}
 }
 
+// A judgedCall is what was found about a call of a tool.
+type judgedCall struct {
+	work                    Work
+	found                   *judging
+	isQuiet, losesThreshold bool
+}
+
+// judgeOnce judges a call once in a search, since many entries of a workspace come down to the same ones.
+func (w *walk) judgeOnce(known *Tool, c shell.Call) *judgedCall {
+	key := fmt.Sprintf("%t %t %s", w.origin.IsUsual, w.origin.InCI, c.Key())
+	return tree.Remember(w.result.project, key, func() *judgedCall {
+		call := &judgedCall{work: newWork(known, c), found: w.newJudging(), isQuiet: argv.IsQuiet(c.Args)}
+		call.found.judgeWork(&call.work)
+		call.losesThreshold = call.found.losesThreshold(c, &call.work)
+		return call
+	})
+}
+
 // judgeCall records a call of a tool as a step, and as a work if it checks and can be run.
 func (w *walk) judgeCall(known *Tool, c shell.Call) {
-	judged := newWork(known, c)
 	if w.origin.enforcesNothing(known, c) {
 		w.refuseFor(shell.Causef("it enforces nothing"))
-		w.record(Step{Work: judged, Written: c.Args, IsQuiet: true})
+		w.record(Step{Work: newWork(known, c), Written: c.Args, IsQuiet: true, IsAdvice: w.origin.InCI})
 		return
 	}
 	causes := len(w.causes)
-	w.judge(func(j *judging) { j.judgeWork(&judged) })
+	call := w.judgeOnce(known, c)
+	judged := call.work
+	w.takeOver(call.found)
 	w.result.Calls++
 	if judged.Kind != "" && !known.lastResort {
 		w.verdicts++
@@ -177,12 +222,15 @@ func (w *walk) judgeCall(known *Tool, c shell.Call) {
 	switch {
 	case w.result.NeedsService:
 		why = shell.NeedsService
-	case w.unfollowed > 0:
-		why = shell.UnfollowedSyntax
+	case w.unfollowed.Text != "":
+		why = w.unfollowed
 	}
-	w.record(Step{Work: judged, Written: c.Args, Cause: why, IsQuiet: argv.IsQuiet(c.Args)})
+	w.record(Step{Work: judged, Written: c.Args, Cause: why, IsQuiet: call.isQuiet})
 	if judged.Kind != "" && why.Text == "" {
 		w.result.Works = append(w.result.Works, judged)
+	}
+	if call.losesThreshold && why.Text == "" {
+		w.record(Step{Work: Work{Call: c}, Written: c.Args, Cause: unmeasured, IsThreshold: true})
 	}
 }
 
@@ -204,11 +252,9 @@ func (w *walk) compiledProgram(c shell.Call) {
 
 // coverageReport names a threshold that would be judged on the data of another command.
 func (w *walk) coverageReport(c shell.Call) {
-	settings := w.result.project.Text(c.Dir, ".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini")
-	hasThreshold := argv.Find(c.Args, "--fail-under") != "" || strings.Contains(settings, "fail_under")
-	if hasThreshold && w.origin.InCI && (!w.measures || w.result.Mended) {
+	if hasCoverageThreshold(w.result.project, c) && w.origin.InCI && (!w.measures || w.result.Mended) {
 		why := shell.Cause{Text: "it judges the coverage that another step measures"}
 		w.refuseFor(why)
-		w.record(Step{Work: Work{Call: c}, Written: c.Args, Cause: why})
+		w.record(Step{Work: Work{Call: c}, Written: c.Args, Cause: why, IsThreshold: true})
 	}
 }

@@ -10,17 +10,23 @@ import (
 
 // Has reports whether a list of words, separated by spaces, holds the word.
 func Has(list, word string) bool {
-	// Most words are in no list, and this tells so much sooner than splitting it.
-	if !strings.Contains(list, word) {
+	if word == "" || strings.ContainsAny(word, " \t\n") {
 		return false
 	}
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
+	// Searching is much quicker than splitting the list.
+	for from := 0; ; from++ {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			return false
+		}
+		from += at
+		if isGap(list, from-1) && isGap(list, from+len(word)) {
 			return true
 		}
 	}
-	return false
 }
+
+func isGap(list string, at int) bool { return at < 0 || at == len(list) || list[at] <= ' ' }
 
 // HasAny reports whether one of the listed words is there, spelt as listed.
 func HasAny(args []string, words string) bool {

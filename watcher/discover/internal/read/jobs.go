@@ -51,6 +51,8 @@ type jobWalk struct {
 	rounds     int
 	// usesService and hasChanged are set from the command on that starts a service, or changes what is checked.
 	usesService, hasChanged bool
+	// goesOn is set while a failure does not end the script.
+	goesOn bool
 }
 
 // CommandsOf cuts a job into commands. isTool tells the programs whose pinned version changes nothing.
@@ -70,13 +72,22 @@ func (r *Reader) CommandsOf(job ci.Job, isTool func(program string) bool) []Comm
 		file := shell.Parse(step.Script)
 		switch {
 		case file != nil && step.OtherShell == "":
-			w.sequence(file.Stmts)
+			w.script(file.Stmts)
 		case !step.MayFail && !step.IsAside:
 			why := shell.Cause{Text: "its script cannot be read as one for sh"}
 			w.add(Command{Entry: Entry{Line: shell.Quote(shell.Shorten(step.Script, maxShown))}, Obstacle: why}, 1)
 		}
 	}
 	return w.commands
+}
+
+func (w *jobWalk) script(statements []*syntax.Stmt) {
+	w.goesOn = false
+	mayFail := w.step.MayFail
+	for i, statement := range statements {
+		w.step.MayFail = mayFail || (w.goesOn && i < len(statements)-1)
+		w.statement(statement)
+	}
 }
 
 func (w *jobWalk) sequence(statements []*syntax.Stmt) {
@@ -94,7 +105,14 @@ func (w *jobWalk) statement(statement *syntax.Stmt) {
 		w.compound(statement)
 		return
 	}
+	isToEnv := func(r *syntax.Redirect) bool { return strings.Contains(shell.Printed(r.Word), "GITHUB_ENV") }
+	if slices.ContainsFunc(statement.Redirs, isToEnv) {
+		w.handOn(statement)
+		return
+	}
 	switch command := statement.Cmd.(type) {
+	case *syntax.IfClause:
+		w.condition(statement, command)
 	case *syntax.CallExpr:
 		w.simple(statement, command)
 	case *syntax.DeclClause:
@@ -121,19 +139,53 @@ func (w *jobWalk) statement(statement *syntax.Stmt) {
 }
 
 func (w *jobWalk) binary(statement *syntax.Stmt, command *syntax.BinaryCmd) {
-	right := shell.FirstWord(command.Y)
+	isToTee := command.Op != syntax.OrStmt && shell.FirstWord(command.Y) == "tee"
 	switch {
 	case list.Has("[ [[ test", shell.FirstWord(command.X)):
 		w.compound(statement)
 	case command.Op == syntax.AndStmt:
 		w.statement(command.X)
 		w.statement(command.Y)
-	case command.Op == syntax.OrStmt && list.Has("true : echo", right):
+	case shell.HidesFailure(command):
 		// The failure is hidden, so the command enforces nothing.
-	case command.Op == syntax.OrStmt || right == "tee":
+	case isToTee && strings.Contains(shell.Printed(command.Y), "GITHUB_ENV"):
+		w.handOn(command.X)
+	case command.Op == syntax.OrStmt || isToTee:
 		w.statement(command.X)
 	default:
 		w.compound(statement)
+	}
+}
+
+// condition takes the command of `if ! COMMAND; then ...; exit 1; fi`, which only spells out that it must pass.
+func (w *jobWalk) condition(statement *syntax.Stmt, command *syntax.IfClause) {
+	tested := *command.Cond[0]
+	call, isCall := tested.Cmd.(*syntax.CallExpr)
+	isOfTool := isCall && len(call.Args) > 0 && w.isTool(call.Args[0].Lit())
+	exits := len(command.Then) > 0 && shell.Printed(command.Then[len(command.Then)-1]) == "exit 1"
+	if !isOfTool || !tested.Negated || !exits || len(command.Cond) > 1 || command.Else != nil {
+		w.compound(statement)
+		return
+	}
+	tested.Negated = false
+	w.statement(&tested)
+}
+
+// handOn notes the variables that a statement prints for later steps.
+func (w *jobWalk) handOn(statement *syntax.Stmt) {
+	switch command := statement.Cmd.(type) {
+	case *syntax.Block:
+		for _, inner := range command.Stmts {
+			w.handOn(inner)
+		}
+	case *syntax.CallExpr:
+		if len(command.Args) != 2 {
+			return
+		}
+		variable := w.shell.Value(&shell.Call{}, command.Args[1])
+		if strings.Contains(variable, "=") {
+			w.handedOn = w.handedOn.With(variable)
+		}
 	}
 }
 
@@ -190,9 +242,6 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 		fields := w.shell.Fields(&c, word)
 		c.Args = append(c.Args, fields...)
 	}
-	handsOn := slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool {
-		return strings.Contains(shell.Printed(r.Word), "GITHUB_ENV")
-	})
 	switch {
 	case len(c.Args) == 0:
 		state.Env = c.Env
@@ -200,8 +249,9 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 		state.Dir = shell.Resolve(c.Dir, c.Args[1])
 	case list.Has("cd popd", c.Args[0]):
 		state.Dir = w.step.Dir
-	case handsOn && len(c.Args) == 2 && strings.Contains(c.Args[1], "="):
-		w.handedOn = w.handedOn.With(c.Args[1])
+	case c.Args[0] == "set" && list.HasAny(c.Args, "+e -e"):
+		// A script that goes on after a failure enforces only its last command, unless it looks at exit codes.
+		w.goesOn = slices.Contains(c.Args, "+e") && !list.Mentions(w.step.Script, "$? PIPESTATUS || if")
 	default:
 		w.command(c, int(statement.Pos().Line()))
 	}
@@ -259,8 +309,9 @@ func (w *jobWalk) compound(statement *syntax.Stmt) {
 	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
 	w.shell.Forget(statement)
 	// General commands such as grep can check something too.
-	failsOnFinding := (statement.Negated || strings.Contains(text, "exit 1")) && list.Mentions(text, "grep diff")
-	checks := (failsOnFinding && ci.PromisesCheck(w.step.Name)) || comparison().MatchString(text)
+	exitsInCheck := strings.Contains(text, "exit 1") && ci.PromisesCheck(w.step.Name)
+	failsOnFinding := (statement.Negated || exitsInCheck) && list.Mentions(text, "grep diff")
+	checks := failsOnFinding || comparison().MatchString(text)
 	if checks && shell.ListerIn(statement) == nil {
 		command.Name = "check"
 	}
@@ -309,17 +360,4 @@ func (w *jobWalk) carried(c shell.Call) (env environ.Env) {
 func (w *jobWalk) fromFolder(dir, word string) string {
 	top, _ := filepath.Rel(dir, w.project.Top)
 	return strings.ReplaceAll(word, w.project.Top, top)
-}
-
-// HostedHooks returns the job of the service that runs pre-commit for each pull request, if the project uses it.
-func (r *Reader) HostedHooks() []ci.Job {
-	config := r.PreCommitAt(r.Top)
-	if config == nil || config.CI == nil {
-		return nil
-	}
-	before, _, _ := strings.Cut("\n"+r.Text(r.Top, tree.PreCommitFile), "\nci:")
-	return []ci.Job{{Steps: []ci.Step{{
-		Place:  ci.Place{File: filepath.Join(r.Top, tree.PreCommitFile), Line: 1 + strings.Count(before, "\n")},
-		Script: "pre-commit run --all-files", Dir: r.Top, Env: []string{"SKIP=" + strings.Join(config.CI.Skip, ",")},
-	}}}}
 }

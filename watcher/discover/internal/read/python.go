@@ -69,7 +69,7 @@ func (r *Reader) pytestOmissions(dir string) (flags string) {
 }
 
 func isPythonTest(name string) bool {
-	return strings.HasSuffix(name, "_test.py") || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py")
+	return strings.HasSuffix(name, "_test.py") || (strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py"))
 }
 
 // mypyTargets names what to check, unless the configuration does. All of . would take in
@@ -78,7 +78,8 @@ func (r *Reader) mypyTargets(dir string) (targets string) {
 	inSection := false
 	for line := range strings.Lines(r.Text(dir, "mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")) {
 		key, _, _ := strings.Cut(line, "=")
-		if key = strings.TrimSpace(key); strings.HasPrefix(line, "[") {
+		key = strings.TrimSpace(key)
+		if strings.HasPrefix(line, "[") {
 			inSection = key == "[mypy]" || key == "[tool.mypy]"
 		} else if inSection && list.Has("files packages modules", key) {
 			return ""

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/watcher/discover/internal/ci"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tasks"
 	"marker-watch-mcp/watcher/discover/internal/tree"
@@ -89,4 +90,17 @@ func preCommitEntries(r *Reader, dir string) []Entry {
 		return nil
 	}
 	return []Entry{{Name: "lint", Line: "pre-commit run --all-files", Source: tree.PreCommitFile}}
+}
+
+// HostedHooks returns the job of the service that runs pre-commit for each pull request, if the project uses it.
+func (r *Reader) HostedHooks() []ci.Job {
+	config := r.PreCommitAt(r.Top)
+	if config == nil || config.CI == nil {
+		return nil
+	}
+	before, _, _ := strings.Cut("\n"+r.Text(r.Top, tree.PreCommitFile), "\nci:")
+	return []ci.Job{{Steps: []ci.Step{{
+		Place:  ci.Place{File: filepath.Join(r.Top, tree.PreCommitFile), Line: 1 + strings.Count(before, "\n")},
+		Script: "pre-commit run --all-files", Dir: r.Top, Env: []string{"SKIP=" + strings.Join(config.CI.Skip, ",")},
+	}}}}
 }

@@ -4,6 +4,7 @@ package shell
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -30,6 +31,8 @@ type Call struct {
 	Via string
 	// Activated is the folder of programs that the entry has put first on PATH, as a virtualenv's script does.
 	Activated string
+	// Script is the path of the shell script that holds the call, if any.
+	Script string
 	// FindsPackages says that node_modules/.bin comes first on PATH, as it does in a package script.
 	FindsPackages bool
 	// FailsOnChange says that the entry fails if the call changes a file, and FailsOnOutput if it prints.
@@ -40,6 +43,13 @@ type Call struct {
 func (c Call) With(args []string) Call {
 	c.Args = args
 	return c
+}
+
+// Key is the same for two calls only if all their fields are.
+func (c Call) Key() string {
+	switches := fmt.Sprint(len(c.Args), c.NeedsRunner, c.FindsPackages, c.FailsOnChange, c.FailsOnOutput)
+	own := []string{switches, c.Dir, c.Unset, c.Via, c.Activated, c.Script}
+	return strings.Join(slices.Concat(own, c.Args, c.Env), "\x01")
 }
 
 // A Cause says why a step is not run.
@@ -71,12 +81,15 @@ const machineWords = `CI GITHUB GH RUNNER ACTIONS GIT HOME DIR CACHE TMP TEMP TM
 
 // SaysWhatIsChecked reports whether a variable of CI's or of a task's belongs to the check, as RUSTFLAGS does.
 func SaysWhatIsChecked(name, value string) bool {
-	isMachines := name == "PATH" || list.HasAny(strings.Split(strings.ToUpper(name), "_"), machineWords)
+	words := strings.Split(strings.ToUpper(name), "_")
+	isMachines := name == "PATH" || list.HasAny(words, machineWords)
+	// Without a variable such as SKIP_DOCKER_TESTS, more tests would run than CI's.
+	leavesTestsOut := words[0] == "SKIP" || (list.HasAny(words, "TEST TESTS") && list.HasAny(words, "SKIP NO DISABLE"))
 	isSetting := strings.HasSuffix(name, "_ENV") && !list.Has("BASH_ENV VIRTUAL_ENV GITHUB_ENV", name)
 	isElsewhere := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~") ||
 		environ.Env{name + "=" + value}.Database() != ""
 	isPlain := syntax.ValidName(name) && !strings.Contains(value, computed)
-	return isPlain && (!isMachines || isSetting) && !isElsewhere
+	return isPlain && (!isMachines || isSetting || leavesTestsOut) && !isElsewhere
 }
 
 // IsTurnedOn reports whether a variable's value means yes.

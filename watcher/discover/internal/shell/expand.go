@@ -3,12 +3,14 @@ package shell
 import (
 	"errors"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
@@ -28,8 +30,10 @@ type Expander struct {
 // Fields returns the arguments that a word becomes, and notes in c a variable that is not set.
 // A glob is left as it is written.
 func (s *Expander) Fields(c *Call, word *syntax.Word) []string {
-	if text := word.Lit(); strings.ContainsAny(text, GlobLetters) && !strings.ContainsAny(text, `\~`) {
-		s.patterns[text] = true
+	if text := word.Lit(); text != "" && !strings.ContainsAny(text, `\~`) {
+		if strings.ContainsAny(text, GlobLetters) {
+			s.patterns[text] = true
+		}
 		return []string{text}
 	}
 	fields, err := expand.Fields(s.expansion(c, word), word)
@@ -73,14 +77,33 @@ func (s *Expander) substitute(out io.Writer, command *syntax.CmdSubst) error {
 		s.OnDoubt(why)
 	}
 	text := Printed(&syntax.Word{Parts: []syntax.WordPart{command}})
-	if text == "$(go list ./...)" {
-		_, err := io.WriteString(out, "./...")
+	if known := s.outputOf(text); known != "" {
+		_, err := io.WriteString(out, known)
 		return err
 	}
 	word := computed + strconv.Itoa(len(s.substitutions)) + computed
 	s.substitutions[word] = text
 	_, err := io.WriteString(out, word)
 	return err
+}
+
+// ownFolder matches the usual ways in which a script names its folder.
+var ownFolder = lazy.Regexp(`^\$\((cd (?:-- )?\$\()?dirname (?:-- )?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?\)` +
+	`(?:([/.]*) (?:[&2]?>\S+ )*&& pwd(?: -P)?\))?$`)
+
+// outputOf returns what a command substitution stands for, where that is known without a run, or "".
+func (s *Expander) outputOf(text string) string {
+	switch text {
+	case "$(go list ./...)":
+		return "./..."
+	case "$(git rev-parse --show-toplevel)":
+		return s.checkout
+	}
+	match := ownFolder().FindStringSubmatch(strings.ReplaceAll(text, `"`, ""))
+	if match == nil || s.State.Script == "" {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(s.State.Script), match[2])
 }
 
 // shellVariables are those that a script would have in a run.

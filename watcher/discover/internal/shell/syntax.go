@@ -57,6 +57,24 @@ func FirstWord(statement *syntax.Stmt) string {
 	return ""
 }
 
+// HidesFailure reports whether a command is `A || B`, where B always passes, as `true` and `exit 0` do.
+func HidesFailure(command *syntax.BinaryCmd) bool {
+	return command.Op == syntax.OrStmt && alwaysPasses(command.Y)
+}
+
+func alwaysPasses(statement *syntax.Stmt) bool {
+	mayFail := func(inner *syntax.Stmt) bool { return !alwaysPasses(inner) }
+	switch command := statement.Cmd.(type) {
+	case *syntax.Block:
+		return !slices.ContainsFunc(command.Stmts, mayFail)
+	case *syntax.Subshell:
+		return !slices.ContainsFunc(command.Stmts, mayFail)
+	}
+	// What is printed to a file may be a failure that is noted for later.
+	onlyPrints := list.Has("true : echo printf", FirstWord(statement)) && !slices.ContainsFunc(statement.Redirs, WritesFile)
+	return onlyPrints || Printed(statement) == "exit 0"
+}
+
 // Listers are the formatters that name the files which they would change, and still exit with 0.
 const Listers = "gofmt gofumpt goimports"
 
@@ -68,31 +86,42 @@ func ListerIn(statement *syntax.Stmt) (lister *syntax.CallExpr) {
 	if chain, isChain := statement.Cmd.(*syntax.BinaryCmd); isChain && chain.Op == syntax.AndStmt {
 		return nil
 	}
+	if !readsOutput(statement) {
+		return nil
+	}
 	hasOtherWork := false
-	readsOutput := false
 	syntax.Walk(statement, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.CmdSubst, *syntax.ProcSubst:
-			readsOutput = true
-		case *syntax.BinaryCmd:
-			readsOutput = readsOutput || node.Op == syntax.Pipe
-		case *syntax.CallExpr:
-			if len(node.Args) == 0 {
-				break
-			}
-			words := []string{node.Args[0].Lit()}
-			isLister := list.Has(Listers, filepath.Base(words[0])) || strings.HasPrefix(Printed(node), "go fmt ")
-			if isLister && node != statement.Cmd {
-				lister = node
-			}
-			hasOtherWork = hasOtherWork || (!isLister && !argv.IsQuiet(words) && !list.Has("[ diff go", words[0]))
+		call, isCall := node.(*syntax.CallExpr)
+		if !isCall || len(call.Args) == 0 {
+			return true
 		}
+		program := call.Args[0].Lit()
+		isLister := list.Has(Listers, filepath.Base(program)) || strings.HasPrefix(Printed(call), "go fmt ")
+		if isLister && call != statement.Cmd {
+			lister = call
+		}
+		isHelper := argv.IsQuiet([]string{program}) || list.Has("[ diff go", program)
+		hasOtherWork = hasOtherWork || (!isLister && !isHelper)
 		return true
 	})
-	if hasOtherWork || !readsOutput {
+	if hasOtherWork {
 		return nil
 	}
 	return lister
+}
+
+// readsOutput reports whether a statement has a pipe or a substitution.
+func readsOutput(statement *syntax.Stmt) (found bool) {
+	syntax.Walk(statement, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			found = true
+		case *syntax.BinaryCmd:
+			found = found || node.Op == syntax.Pipe
+		}
+		return !found
+	})
+	return found
 }
 
 // PlainWords splits a shell line that is one command with nothing to expand, or returns nil.

@@ -3,7 +3,6 @@ package tasks
 // noxfile.py is a program, so it is searched and not run. Only literal words are taken from it.
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +11,8 @@ import (
 
 const (
 	maxSessions = 200
+	// maxCalls bounds the functions that one session calls, and so ends a cycle.
+	maxCalls = 30
 	// maxTokens bounds a call, and with it the depth of its brackets. maxWords bounds what it stands for.
 	maxTokens = 500
 	maxWords  = 200
@@ -108,12 +109,19 @@ func keyword(items [][]string, name string) []string {
 type noxfile struct {
 	// lists holds the words of each variable that was given literals once.
 	lists map[string][]string
+	// functions holds the statements from each definition on.
+	functions map[string][]statement
 }
 
 // ParseNoxfile returns the sessions of noxfile.py.
 func ParseNoxfile(text string) (sessions []Session) {
-	file := noxfile{lists: map[string][]string{}}
+	file := noxfile{lists: map[string][]string{}, functions: map[string][]statement{}}
 	statements := statementsOf(text)
+	for i, s := range statements {
+		if s.indent == 0 && len(s.tokens) > 2 && s.tokens[0] == "def" {
+			file.functions[s.tokens[1]] = statements[i:]
+		}
+	}
 	var options [][]string
 	isSession := false
 	for i, s := range statements {
@@ -129,7 +137,9 @@ func ParseNoxfile(text string) (sessions []Session) {
 			continue
 		}
 		isSession = false
-		session := Session{Name: s.tokens[1], Commands: file.commands(statements[i+1:])}
+		walk := sessionWalk{noxfile: file}
+		walk.function(statements[i:], false)
+		session := Session{Name: s.tokens[1], Commands: walk.commands}
 		if name := literal(keyword(options, "name")); name != unknown {
 			session.Name = name
 		}
@@ -158,7 +168,7 @@ func (f noxfile) assign(s statement, isConditional bool) {
 }
 
 // words works out a string, a list, a variable or `session.posargs or [...]`, with no arguments given to nox.
-func (f noxfile) words(tokens []string) (words []string) {
+func (f noxfile) words(tokens []string) []string {
 	switch {
 	case len(tokens) == 0 || len(tokens) > maxTokens:
 		return []string{unknown}
@@ -171,46 +181,23 @@ func (f noxfile) words(tokens []string) (words []string) {
 	case len(tokens) == 1 && f.lists[tokens[0]] != nil:
 		return f.lists[tokens[0]]
 	case nesting(tokens[0]) > 0 && nesting(tokens[len(tokens)-1]) < 0 && !slices.Contains(tokens, "+"):
-		words = []string{}
-		for _, item := range itemsOf(tokens) {
-			if len(item) < 2 || item[1] != "=" {
-				words = append(words, f.words(item)...)
-			}
-		}
-		if len(words) > maxWords {
-			return []string{unknown}
-		}
-		return words
+		return f.itemWords(itemsOf(tokens))
 	}
 	return []string{literal(tokens)}
 }
 
-// commands returns what the body of a function runs.
-func (f noxfile) commands(body []statement) (commands []Command) {
-	dir := ""
-	for _, s := range body {
-		if s.indent == 0 {
-			break
+// itemWords works out the items of a list, or the arguments of a call, less those with keywords.
+func (f noxfile) itemWords(items [][]string) []string {
+	words := []string{}
+	for _, item := range items {
+		if len(item) < 2 || item[1] != "=" {
+			words = append(words, f.words(item)...)
 		}
-		isConditional := s.indent > body[0].indent
-		f.assign(s, isConditional)
-		_, method, _ := strings.Cut(s.tokens[0], ".")
-		switch method {
-		case "chdir", "cd":
-			dir = path.Join(dir, strings.Join(f.words(s.tokens[1:]), ""))
-		case "notify":
-			commands = append(commands, Command{Line: "nox -s" + quoteAll(f.words(s.tokens[1:]))})
-		case "run":
-			command := Command{Line: quoteAll(f.words(s.tokens[1:])), Dir: dir, IsConditional: isConditional}
-			for _, pair := range itemsOf(keyword(itemsOf(s.tokens[1:]), "env")) {
-				if len(pair) > 2 {
-					command.Env = append(command.Env, literal(pair[:1])+"="+literal(pair[2:]))
-				}
-			}
-			commands = append(commands, command)
+		if len(words) > maxWords {
+			return []string{unknown}
 		}
 	}
-	return commands
+	return words
 }
 
 func quoteAll(words []string) (text string) {

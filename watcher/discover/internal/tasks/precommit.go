@@ -48,6 +48,7 @@ var publishedHooks = map[string]publishedHook{
 	"ruff":          {entry: "ruff check --force-exclude", types: "python pyi jupyter", skipsIgnored: true},
 	"ruff-check":    {entry: "ruff check --force-exclude", types: "python pyi jupyter", skipsIgnored: true},
 	"black":         {entry: "black", types: "python pyi", skipsIgnored: true},
+	"black-jupyter": {entry: "black", types: "python pyi jupyter", skipsIgnored: true},
 	"isort":         {entry: "isort --filter-files", types: "python pyi"},
 	"flake8":        {entry: "flake8", types: "python"},
 	"pylint":        {entry: "pylint", types: "python"},

@@ -207,9 +207,11 @@ func (t Tox) Commands(env, arguments string) (commands []Command) {
 			variables = append(variables, strings.TrimSpace(name)+"="+strings.TrimSpace(value))
 		}
 	}
-	for _, line := range append(t.lines(env, "commandspre", arguments), t.lines(env, "commands", arguments)...) {
-		if !strings.HasPrefix(line, "-") {
-			commands = append(commands, Command{Line: places.Replace(line), Dir: dir, Env: variables})
+	for _, key := range []string{"commandspre", "commands", "commandspost"} {
+		for _, line := range t.lines(env, key, arguments) {
+			if !strings.HasPrefix(line, "-") {
+				commands = append(commands, Command{Line: places.Replace(line), Dir: dir, Env: variables})
+			}
 		}
 	}
 	return commands

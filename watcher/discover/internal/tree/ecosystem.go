@@ -28,7 +28,8 @@ var (
 		Members: (*Project).WorkspaceMembers, locate: LocateNodeTool, NeedsService: nodeTestsNeedService,
 	}
 	Go = &Ecosystem{
-		Name: "go", Manifests: []string{"go.mod", "go.work"}, Nested: nestedModules, NeedsService: goTestsNeedService,
+		Name: "go", Manifests: []string{"go.mod", "go.work"}, Nested: nestedModules, locate: locateGoTool,
+		NeedsService: goTestsNeedService,
 	}
 	Python = &Ecosystem{
 		Name: "python", Manifests: PythonManifests, Members: uvMembers, locate: LocatePythonTool,

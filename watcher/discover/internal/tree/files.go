@@ -160,7 +160,9 @@ func (p *Project) fileMatches(path string, matches func(text string) bool) bool 
 
 // IsBeside reports whether a folder is, or lies in, a side folder.
 func (p *Project) IsBeside(dir string) bool {
-	return dir != p.Root && slices.ContainsFunc(strings.Split(p.Relative(dir), "/"), IsSideFolder)
+	return Remember(p, "beside "+dir, func() bool {
+		return dir != p.Root && slices.ContainsFunc(strings.Split(p.Relative(dir), "/"), IsSideFolder)
+	})
 }
 
 // IsSideFolder reports whether a folder's name says that it holds something other than the product.

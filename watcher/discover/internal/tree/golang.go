@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"marker-watch-mcp/watcher/discover/internal/list"
+	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
 )
@@ -39,6 +40,14 @@ func nestedModules(p *Project, dir string) []string {
 	return slices.DeleteFunc(p.WithParts(dir)[1:], func(sub string) bool {
 		return !p.Exists(sub, "go.mod") || p.Exists(sub, ".git")
 	})
+}
+
+// locateGoTool finds a tool on PATH, unless the entry has go build it, as with go tool staticcheck.
+func locateGoTool(p *Project, c shell.Call) Location {
+	if strings.HasPrefix(c.Via, "go ") {
+		return Location{Command: c.Via, Missing: p.NotOnPath("go")}
+	}
+	return Location{Command: c.Args[0], Missing: p.NotOnPath(c.Args[0])}
 }
 
 func goTestsNeedService(p *Project, dir string) bool {

@@ -90,7 +90,8 @@ func (p *Project) UsesPlugAndPlay(dir string) bool {
 
 // LocateNodeTool finds a tool among the project's packages, and never downloads one.
 func LocateNodeTool(p *Project, c shell.Call) Location {
-	program, manager := c.Args[0], p.PackageManager(c.Dir)
+	program := c.Args[0]
+	manager := p.PackageManager(c.Dir)
 	if list.Has("node bun", program) {
 		return Location{Command: program, Missing: p.NotOnPath(program)}
 	}

@@ -35,7 +35,8 @@ func (j *Justfile) assign(words []string, value string) (isLiteral bool) {
 	text, isLiteral := JustLiteral(value)
 	if isLiteral && len(words) > 0 {
 		name := words[len(words)-1]
-		if j.Variables[name] = text; words[0] == "export" {
+		j.Variables[name] = text
+		if words[0] == "export" {
 			j.Exported = append(j.Exported, name+"="+text)
 		}
 	}
@@ -53,7 +54,8 @@ func (j *Justfile) addRecipe(header, attributes string) *justRecipe {
 	if len(words) > 0 && !strings.Contains(attributes, "windows") {
 		// Two recipes of one name are for different systems.
 		recipe.Opaque = recipe.Opaque || j.Recipes[words[0]] != nil
-		recipe.Parameters, j.Recipes[words[0]] = words[1:], recipe
+		recipe.Parameters = words[1:]
+		j.Recipes[words[0]] = recipe
 	}
 	return recipe
 }
@@ -65,15 +67,18 @@ type justRecipe struct {
 }
 
 func decodeJustfile(text []byte, file *Justfile) error {
-	file.Recipes, file.Variables = map[string]*justRecipe{}, map[string]string{}
+	file.Recipes = map[string]*justRecipe{}
+	file.Variables = map[string]string{}
 	if !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")) {
 		return errors.New("its lines end in CR alone: save it with LF or CRLF")
 	}
 	var open *justRecipe
-	attributes, inExpression := "", false
+	attributes := ""
+	inExpression := false
 	for number, line := range strings.Split(string(text), "\n") {
 		code := strings.TrimSpace(line)
-		switch name, value, assigns := strings.Cut(code, ":="); {
+		name, value, assigns := strings.Cut(code, ":=")
+		switch {
 		case code == "" || line[0] == '#':
 		case line[0] == ' ' || line[0] == '\t':
 			if open != nil {
@@ -86,7 +91,8 @@ func decodeJustfile(text []byte, file *Justfile) error {
 			open = nil
 		case assigns:
 			inExpression = !file.assign(strings.Fields(name), strings.TrimSpace(value))
-			open, attributes = nil, ""
+			open = nil
+			attributes = ""
 		case strings.Contains(code, ":"):
 			open = file.addRecipe(code, attributes)
 			attributes = ""
@@ -99,7 +105,7 @@ func decodeJustfile(text []byte, file *Justfile) error {
 
 // JustLiteral returns the text of a quoted string with nothing after it.
 func JustLiteral(value string) (text string, isLiteral bool) {
-	if value == "" || value[0] != '"' && value[0] != '\'' {
+	if value == "" || (value[0] != '"' && value[0] != '\'') {
 		return "", false
 	}
 	text, rest, closed := strings.Cut(value[1:], value[:1])

@@ -53,5 +53,7 @@ func (n nxTarget) IsPlain() bool {
 
 // NxAt returns one of nx's files, which may be empty.
 func (p *Project) NxAt(dir, name string) *NxConfig {
-	return cmp.Or(Parse(p, filepath.Join(dir, name), fromJSONWithComments[NxConfig]), &NxConfig{})
+	return Remember(p, dir+"/"+name, func() *NxConfig {
+		return cmp.Or(Parse(p, filepath.Join(dir, name), fromJSONWithComments[NxConfig]), &NxConfig{})
+	})
 }

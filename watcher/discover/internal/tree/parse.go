@@ -32,7 +32,8 @@ func Parse[T any](p *Project, path string, decode func(text []byte, into *T) err
 		err = decode([]byte(text), parsed)
 	}
 	if err != nil {
-		if parsed = nil; !errors.Is(err, fs.ErrNotExist) {
+		parsed = nil
+		if !errors.Is(err, fs.ErrNotExist) {
 			p.Problem(path, err)
 		}
 	}

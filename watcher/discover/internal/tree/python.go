@@ -112,7 +112,8 @@ func (p *Project) userCache() string {
 
 // LocatePythonTool finds a tool in the project's environment, or else on PATH.
 func LocatePythonTool(p *Project, c shell.Call) Location {
-	program, manager := c.Args[0], p.pythonManager(c.Dir)
+	program := c.Args[0]
+	manager := p.pythonManager(c.Dir)
 	found := Location{Command: program}
 	if !p.IsIgnored(filepath.Join(c.Dir, "__pycache__/module.pyc")) && !list.Has("ruff pyright", program) {
 		found.Env = []string{"PYTHONDONTWRITEBYTECODE=1"}
@@ -142,9 +143,11 @@ func LocatePythonTool(p *Project, c shell.Call) Location {
 	case program == "python" && manager == "" && !p.OnPath(program) && p.OnPath("python3"):
 		found.Command = "python3"
 	case (c.Via == "uv" && p.OnPath("uv")) || (manager == "uv" && !pathServes):
-		found.Command, found.Missing = "uv run --no-sync "+program, notInstalled
+		found.Command = "uv run --no-sync " + program
+		found.Missing = notInstalled
 	case (c.Via == "poetry" && active == "" && p.OnPath("poetry")) || (manager == "poetry" && !pathServes):
-		found.Command, found.Missing = "poetry run "+program, notInstalled
+		found.Command = "poetry run " + program
+		found.Missing = notInstalled
 	case !pathServes:
 		found.Missing = notInstalled
 	}

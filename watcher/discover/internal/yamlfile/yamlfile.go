@@ -2,7 +2,10 @@
 package yamlfile
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -14,13 +17,13 @@ const (
 	maxDepth  = 64
 )
 
-// Decode fills a value from the first document of a text.
+// Decode fills a value from the last document of a text. GitLab CI's files may begin with one that is a header.
 func Decode[T any](text []byte, into *T) error {
 	if len(text) > maxBytes {
 		return fmt.Errorf("it is larger than %d KiB", maxBytes>>10)
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
+	document, err := lastDocument(text)
+	if err != nil {
 		return err
 	}
 	budget := maxValues
@@ -31,6 +34,22 @@ func Decode[T any](text []byte, into *T) error {
 		return nil
 	}
 	return document.Decode(into)
+}
+
+func lastDocument(text []byte) (last yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var next yaml.Node
+		err := decoder.Decode(&next)
+		switch {
+		case errors.Is(err, io.EOF):
+			return last, nil
+		case err != nil:
+			return last, err
+		case len(next.Content) > 0 && next.Content[0].Tag != "!!null":
+			last = next
+		}
+	}
 }
 
 func fits(node *yaml.Node, depth int, budget *int) bool {
