@@ -183,3 +183,21 @@ func TestAFileJustPastALimitIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestASkipWithNoEffectIsAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		"found = true\nskip = ['playwright test']":     "",
+		"found = true\nskip = ['playwright']":          `no step that is left out is "playwright"`,
+		"skip = ['playwright test']\nchecks.a.run='x'": "without found = true",
+	} {
+		root := writeFiles(t, FileName, text, "package.json", `{"scripts": {"test": "playwright test"}}`)
+		listing, err := (&Project{Root: root}).List(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := strings.Join(listing.Warnings, "\n")
+		if !strings.Contains(got, want) || (got == "") != (want == "") || len(listing.Problems) > 0 {
+			t.Errorf("%q: got %q and the problems %q, want %q", text, got, listing.Problems, want)
+		}
+	}
+}

@@ -36,6 +36,7 @@ var actions = map[string]string{
 	"actions-rust-lang/rustfmt":            "cargo fmt --all --check",
 	"gradle/gradle-build-action":           "./gradlew {arguments=--version}",
 	"nick-fields/retry":                    "{command}",
+	"wandalen/wretry.action":               "{command}",
 	"nick-invision/retry":                  "{command}",
 	"coactions/setup-xvfb":                 "xvfb-run {run}",
 	"cypress-io/github-action":             "cypress run",

@@ -129,7 +129,9 @@ func (r *reader) readWorkflow(workflow value, f frame) {
 	for _, id := range jobs.keys() {
 		job := jobs.at(id)
 		name := id + " " + embedded().ReplaceAllString(job.at("name").text, "")
-		isDelivery := (f.isOtherWork || job.has("environment")) && !PromisesCheck(name)
+		environment := cmp.Or(job.at("environment").text, job.at("environment", "name").text)
+		isDeployed := environment != "" && !namesAny(environment, "ci")
+		isDelivery := (f.isOtherWork || isDeployed) && !PromisesCheck(name)
 		if (isOtherWork(name) && !mayCheckToo(name)) || isDelivery || !f.allows(job) {
 			continue
 		}

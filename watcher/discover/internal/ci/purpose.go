@@ -8,7 +8,7 @@ import (
 
 const (
 	checkWords = `test tests testing lint linter linting check checks typecheck verify validate ci unit e2e format
-		fmt style qa`
+		fmt style qa vet clippy mypy pytest eslint`
 	linterWords = `lint linter linting check typecheck types typing format formatting fmt style vet staticcheck gofmt
 		clippy rustfmt mypy pyright ruff flake8 black eslint prettier tsc`
 	// deliveryWords name work that hands the code on. It may check the code first.
@@ -58,12 +58,17 @@ func mayCheckToo(name string) bool {
 
 // IsNoCheck reports whether the name of a step or a command says that it sets up, delivers, measures or scans.
 func IsNoCheck(name string) bool {
-	return isOtherWork(name) || (namesAny(name, setUpWords) && !namesAny(name, checkWords+" build compile"))
+	return isOtherWork(name) || (namesAny(name, setUpWords) && !namesAny(name, checkWords+" build compile all"))
 }
 
-// mendsFiles reports whether a job commits what its steps change.
+// mendsFiles reports whether a job is there to commit what its steps change. One that tests may commit a badge.
 func mendsFiles(job Job) bool {
-	return slices.ContainsFunc(job.Steps, func(step Step) bool {
+	commits := func(step Step) bool {
 		return strings.Contains(step.Script, "git commit") || strings.Contains(step.Script, "git push")
-	})
+	}
+	tests := func(step Step) bool {
+		text := step.Name + " " + step.Script
+		return !commits(step) && namesAny(text, "test pytest") && !namesAny(text, "u update snapshots generate")
+	}
+	return slices.ContainsFunc(job.Steps, commits) && !slices.ContainsFunc(job.Steps, tests)
 }

@@ -56,14 +56,14 @@ func TestAWorkflowPastALimitIsNamed(t *testing.T) {
 	}
 }
 
-// FuzzCI covers the readers of workflows, their expressions, GitLab CI, tox, nox, pre-commit, poe, deno, nx
-// and cargo's aliases.
+// FuzzCI covers the readers of workflows, their expressions, GitLab CI, tox, nox, pre-commit, poe, deno, nx,
+// cargo's aliases, MkDocs and Sphinx.
 func FuzzCI(f *testing.F) {
 	names := []string{
 		workflowPath[1:], ".gitlab-ci.yml", "tox.ini", "pyproject.toml", "noxfile.py", tree.PreCommitFile, "deno.jsonc", "nx.json",
-		".cargo/config.toml",
+		".cargo/config.toml", "mkdocs.yml", "docs/conf.py",
 	}
-	for _, file := range []string{"github", "gitlab", "pythontasks", "deno"} {
+	for _, file := range []string{"github", "gitlab", "pythontasks", "deno", "enforcing", "following"} {
 		for _, fixture := range readFixtures(f, "testdata/"+file+".txt") {
 			for name, text := range fixture.sections {
 				if at := slices.Index(names, name); at >= 0 {
@@ -73,7 +73,8 @@ func FuzzCI(f *testing.F) {
 		}
 	}
 	root := isolate(f, usualPrograms)
-	write(f, root+"/.github/workflows/all.yml", "jobs: {a: {steps: [run: tox; nox; pre-commit run; nx lint; deno task test; poe check; cargo lint]}}")
+	write(f, root+"/.github/workflows/all.yml", "jobs: {a: {steps: [run: tox; nox; pre-commit run; nx lint; deno task test; poe check; cargo lint, "+
+		"run: mkdocs build; sphinx-build docs out]}}")
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		path := root + "/" + names[int(which)%len(names)]
 		write(t, path, text)

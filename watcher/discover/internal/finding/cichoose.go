@@ -52,7 +52,7 @@ func (f *finder) chooseFromJob(commands []read.Command) {
 	isCompared := false
 	for i, command := range slices.Backward(commands) {
 		traced[i] = f.followInCI(command.Dir, command.Entry)
-		isCompared = isCompared || traced[i].comparesFiles()
+		isCompared = isCompared || (traced[i].comparesFiles() && !command.MayFail)
 		if isCompared {
 			command.IsEnforced = true
 			traced[i] = f.followInCI(command.Dir, command.Entry)
@@ -60,9 +60,12 @@ func (f *finder) chooseFromJob(commands []read.Command) {
 	}
 	var builds []*candidate
 	for i, whole := range traced {
-		onlyLints := whole.IsSafe() && !whole.Builds && !whole.does(judge.Test)
-		hasThreshold := slices.ContainsFunc(whole.Steps, func(s judge.Step) bool { return s.IsThreshold })
-		if f.leavesToCMake(whole) || (promisesNoCheck(commands[i].Args) && !onlyLints && !hasThreshold) {
+		for _, s := range whole.Steps {
+			if (s.IsAdvice || commands[i].MayFail) && s.Tool != nil && s.Kind != judge.Test {
+				f.advisory = append(f.advisory, s.Work)
+			}
+		}
+		if commands[i].MayFail || f.leavesToCMake(whole) || whole.isOtherWork(commands[i].Args) {
 			continue
 		}
 		f.traced = append(f.traced, whole)
@@ -250,10 +253,19 @@ func (f *finder) isTool(program string) bool {
 	return judge.KnowsProgram(program) || f.tracer.Knows(program)
 }
 
+// isOtherWork reports whether a command promises no check, and does not turn out to be one after all.
+func (c *candidate) isOtherWork(args []string) bool {
+	onlyLints := c.IsSafe() && !c.Builds && !c.does(judge.Test)
+	hasThreshold := slices.ContainsFunc(c.Steps, func(s judge.Step) bool { return s.IsThreshold })
+	measuresTests := c.does(judge.Test) && list.HasAny(list.WordsOf(c.Name), "coverage cov")
+	return promisesNoCheck(args) && !onlyLints && !hasThreshold && !measuresTests
+}
+
 // promisesNoCheck reports whether the words of a command, such as `npm run deploy`, say that it sets up, delivers
-// or measures. It then counts only if it turns out to be a plain linter.
+// or measures.
 func promisesNoCheck(args []string) bool {
-	if len(args) == 0 || judge.IsTool(args) || argv.StartsChecks(args) {
+	// The environments of tox and the sessions of nox are told apart as they are followed.
+	if len(args) == 0 || judge.IsTool(args) || argv.StartsChecks(args) || runsPythonTasks(args) {
 		return false
 	}
 	if args[0] == "sudo" {
@@ -262,4 +274,8 @@ func promisesNoCheck(args []string) bool {
 	words := argv.Operands(args, "")
 	words = words[:min(3, len(words))]
 	return !slices.ContainsFunc(words, judge.IsChecker) && ci.IsNoCheck(strings.Join(words, " "))
+}
+
+func runsPythonTasks(args []string) bool {
+	return list.HasAny(args, "tox nox") && !list.HasAny(args, "install add")
 }

@@ -64,6 +64,8 @@ type finder struct {
 	named []*candidate
 	// unread names the workflows that lie in other repositories, or are broken.
 	unread []NotChecked
+	// advisory holds the linters that CI runs and lets fail.
+	advisory []judge.Work
 	// servedTests lists where the entry named test turned out to need a service.
 	servedTests []servedTests
 }

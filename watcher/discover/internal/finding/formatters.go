@@ -16,9 +16,17 @@ func (c *candidate) onlyFormats() bool {
 	return !slices.ContainsFunc(c.Works, func(w judge.Work) bool { return !w.Tool.Formats() })
 }
 
-// isUnenforced reports whether a work of one of the project's own entries is a formatter's, while CI decides on those.
+// isUnenforced reports whether a work of one of the project's own entries is one that CI lets fail,
+// or a formatter's while CI decides on those.
 func (c *candidate) isUnenforced(w judge.Work) bool {
-	return c.reader.CI.IsWhole && !c.InCI && w.Tool != nil && w.Tool.Formats()
+	if c.InCI || w.Tool == nil {
+		return false
+	}
+	// A formatter that CI only runs to tidy up says nothing of the same tool as a linter.
+	isAdvisory := slices.ContainsFunc(c.advisory, func(other judge.Work) bool {
+		return other.IsLike(w) && other.Tool.Formats() == w.Tool.Formats()
+	})
+	return isAdvisory || (c.reader.CI.IsWhole && w.Tool.Formats())
 }
 
 // fix returns the command that mends what a check's formatters find, or "".

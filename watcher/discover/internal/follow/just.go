@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
 )
@@ -11,13 +12,7 @@ import (
 func followJust(f *follower, c shell.Call) {
 	f.require(f.NotOnPath("just"))
 	_, file := f.JustfileAt(c.Dir)
-	// A recipe with parameters would take the next name as its argument.
-	if len(c.Args) > 2 && file.Recipes[c.Args[1]] != nil && len(file.Recipes[c.Args[1]].Parameters) == 0 {
-		f.run(c.With(c.Args[:2]))
-		f.run(c.With(append([]string{"just"}, c.Args[2:]...)))
-		return
-	}
-	if len(c.Args) != 2 || file.Recipes[c.Args[1]] == nil {
+	if len(c.Args) < 2 || file.Recipes[c.Args[1]] == nil {
 		f.refuseFor(shell.NotKnown)
 		return
 	}
@@ -32,20 +27,44 @@ func followJust(f *follower, c shell.Call) {
 	for _, dependency := range recipe.Dependencies {
 		f.run(c.With([]string{"just", dependency}))
 	}
-	for _, variable := range file.Exported {
-		f.assign(&c, variable)
-	}
 	values := maps.Clone(file.Variables)
-	for _, parameter := range recipe.Parameters {
+	rest, isBound := bindArguments(recipe.Parameters, c.Args[2:], values)
+	text := strings.Join(recipe.Lines, "\n")
+	// A setting may hand the arguments to the shell too.
+	if !isBound || (len(rest) < len(c.Args[2:]) && strings.Contains(text, "$")) {
+		f.refuse("the arguments of the recipe %s are not worked out", c.Args[1])
+		return
+	}
+	f.justBody(c, file.Exported, f.fillIn(text, values))
+	if len(rest) > 0 {
+		f.run(c.With(append([]string{"just"}, rest...)))
+	}
+}
+
+// bindArguments gives a recipe's parameters their values, and returns the words that name further recipes.
+func bindArguments(parameters, words []string, values map[string]string) (rest []string, isBound bool) {
+	for _, parameter := range parameters {
 		name, value, _ := strings.Cut(parameter, "=")
 		text, isLiteral := tree.JustLiteral(value)
-		if !isLiteral && (value != "" || !strings.HasPrefix(name, "*")) {
-			f.refuse("the recipe %s needs an argument", c.Args[1])
-			return
+		switch {
+		case len(words) > 0 && list.HasPrefixOf("* +", name):
+			text = strings.Join(words, " ")
+			words = nil
+		case len(words) > 0:
+			text = words[0]
+			words = words[1:]
+		case !isLiteral && (value != "" || !strings.HasPrefix(name, "*")):
+			return nil, false
 		}
 		values[strings.TrimLeft(name, "*+$")] = text
 	}
-	body := f.fillIn(strings.Join(recipe.Lines, "\n"), values)
+	return words, true
+}
+
+func (f *follower) justBody(c shell.Call, variables []string, body string) {
+	for _, variable := range variables {
+		f.assign(&c, variable)
+	}
 	if first, _, _ := strings.Cut(body, "\n"); strings.HasPrefix(first, "#!") {
 		if !strings.HasSuffix(first, "sh") {
 			f.refuse("the recipe %s is no shell script", c.Args[1])

@@ -22,7 +22,7 @@ func followMake(f *follower, c shell.Call) {
 	for _, folder := range argv.Values(c.Args, folderFlags) {
 		c.Dir = shell.Resolve(c.Dir, folder)
 	}
-	recipes := f.MakefileAt(c.Dir)
+	recipes := f.MakefileAt(c.Dir, c.Env...)
 	if recipes == nil || !disk.Contains(f.Top, c.Dir) {
 		f.refuse("there is no Makefile to follow")
 		return

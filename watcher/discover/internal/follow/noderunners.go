@@ -105,11 +105,22 @@ func followLerna(f *follower, c shell.Call) {
 	f.setEnv("NX_SKIP_NX_CACHE=true")
 	words := argv.Operands(c.Args[2:], "--scope --concurrency")
 	dirs, _ := f.selectedPackages(c, append([]string{"-r"}, c.Args...))
+	if len(words) == 0 {
+		return
+	}
+	if f.Exists(f.WorkspaceRoot(c.Dir), "nx.json") {
+		// Lerna then runs what nx's targets depend on too.
+		run := f.startNx(c)
+		for _, dir := range dirs {
+			run.follow(dir, words[0])
+		}
+		if len(words) == 1 {
+			return
+		}
+	}
 	for _, dir := range dirs {
 		c.Dir = dir
-		if len(words) > 0 {
-			f.runScript(c, words[0], words[1:])
-		}
+		f.runScript(c, words[0], words[1:])
 	}
 }
 

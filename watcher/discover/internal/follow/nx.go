@@ -28,17 +28,22 @@ type nxRun struct {
 
 type packageTarget struct{ dir, name string }
 
+// startNx notes what nx writes, and keeps it from staying and from trusting its cache.
+func (f *follower) startNx(c shell.Call) nxRun {
+	root := f.WorkspaceRoot(c.Dir)
+	f.setEnv("NX_DAEMON=false", "NX_NO_CLOUD=true", "NX_SKIP_NX_CACHE=true", "NX_TUI=false")
+	f.writes(shell.Call{Dir: root}, ".nx/cache")
+	f.writes(shell.Call{Dir: root}, ".nx/workspace-data")
+	return nxRun{follower: f, call: c, root: root, members: f.WorkspaceMembers(root), seen: map[packageTarget]bool{}}
+}
+
 func followNx(f *follower, c shell.Call) {
 	const valued = "--parallel --output-style --base --head"
 	const lists = "-t --target --targets -p --projects --exclude"
-	run := nxRun{follower: f, call: c, root: f.WorkspaceRoot(c.Dir), seen: map[packageTarget]bool{}}
-	run.members = f.WorkspaceMembers(run.root)
+	run := f.startNx(c)
 	f.onlyFlags("nx", c.Args, valued+" "+lists+" --all --skip-nx-cache --skipNxCache --verbose --nx-bail --no-cloud")
 	f.require(tree.LocateNodeTool(f.Project, c).Missing)
-	f.setEnv("NX_DAEMON=false", "NX_NO_CLOUD=true", "NX_SKIP_NX_CACHE=true", "NX_TUI=false")
 	f.trace.Wrappers++
-	f.writes(shell.Call{Dir: run.root}, ".nx/cache")
-	f.writes(shell.Call{Dir: run.root}, ".nx/workspace-data")
 	if len(c.Args) < 2 || len(f.NxAt(run.root, "nx.json").Plugins) > 0 {
 		f.refuse("the targets that nx's plug-ins add cannot be read")
 		return
@@ -139,26 +144,33 @@ func (r nxRun) follow(dir, name string) {
 		return
 	}
 	own := cmp.Or(manifest.Nx, &tree.NxConfig{})
-	target, isDeclared := f.NxAt(dir, "project.json").Targets[name]
-	if !isDeclared {
-		target, isDeclared = own.Targets[name]
+	// Each file may say something of the target, and all that any says is followed.
+	var targets []tree.NxTarget
+	for _, config := range []*tree.NxConfig{f.NxAt(dir, "project.json"), own} {
+		if target, isDeclared := config.Targets[name]; isDeclared {
+			targets = append(targets, target)
+		}
 	}
 	isScript := manifest.Scripts[name] != nil && (own.IncludedScripts == nil || slices.Contains(own.IncludedScripts, name))
-	if !isDeclared && !isScript {
+	if targets == nil && !isScript {
 		return
 	}
-	shared := f.NxAt(r.root, "nx.json").TargetDefaults[name]
-	for _, needed := range slices.Concat(shared.DependsOn, target.DependsOn) {
-		r.followNeeded(dir, needed)
+	var lines []string
+	cwd := ""
+	isPlain := true
+	for _, target := range append(targets, f.NxAt(r.root, "nx.json").DefaultsOf(name)...) {
+		for _, needed := range target.DependsOn {
+			r.followNeeded(dir, needed)
+		}
+		lines = slices.Concat(lines, target.Options.Commands, []string{target.Command, target.Options.Command})
+		cwd = cmp.Or(cwd, target.Options.Cwd)
+		isPlain = isPlain && target.IsPlain()
 	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 	inner := r.call.With(nil)
 	inner.Dir = dir
-	lines := append(slices.Clone(target.Options.Commands), target.Command, target.Options.Command,
-		shared.Command, shared.Options.Command)
-	lines = slices.DeleteFunc(append(lines, shared.Options.Commands...), func(line string) bool { return line == "" })
-	executor := cmp.Or(target.Executor, shared.Executor, "nx:run-commands")
 	switch {
-	case !target.IsPlain() || !shared.IsPlain() || executor != "nx:run-commands" || (len(lines) == 0 && !isScript):
+	case !isPlain || (len(lines) == 0 && !isScript):
 		f.leaveOut(inner.With([]string{"nx", name}), shell.Cause{Text: "what nx's executor does cannot be read"})
 	case isScript:
 		f.runScript(inner, name, nil)
@@ -168,7 +180,7 @@ func (r nxRun) follow(dir, name string) {
 	}
 	path, _ := filepath.Rel(r.root, dir)
 	places := strings.NewReplacer("{projectRoot}", path, "{workspaceRoot}", ".", "{", computed)
-	inner.Dir = shell.Resolve(r.root, places.Replace(cmp.Or(target.Options.Cwd, shared.Options.Cwd)))
+	inner.Dir = shell.Resolve(r.root, places.Replace(cwd))
 	inner.FindsPackages = true
 	for _, line := range lines {
 		f.shell(inner, places.Replace(line))

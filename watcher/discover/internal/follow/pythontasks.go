@@ -51,7 +51,8 @@ func followTox(f *follower, c shell.Call) {
 			// CI most often works out the name for its version of Python.
 			env = "py"
 		}
-		if !ci.IsNoCheck(env) {
+		// A report may have a threshold of coverage.
+		if !ci.IsNoCheck(env) || strings.Contains(env, "report") {
 			f.followCommands(c, config.Commands(env, f.Spell(handed)))
 		}
 	}

@@ -37,6 +37,7 @@ func golangTools() []Tool {
 				{flags: `--output.text.path --output.json.path --output.tab.path --output.html.path --output.checkstyle.path
 						--output.code-climate.path --output.junit-xml.path --output.teamcity.path --output.sarif.path`},
 			}},
+		{name: "golangci-lint fmt", kind: Lint, needs: "--diff -d", formats: &formatter{isChore: true}},
 		{name: "staticcheck", kind: Lint, refuses: "-fail"},
 		{name: strings.ReplaceAll(shell.Listers, " ", ","), kind: Lint, needs: "-l", drops: "-w -d", refuses: "-cpuprofile",
 			inspect: inspectLister, formats: &formatter{writeFlag: "-w", onlyLists: true, isChore: true}},

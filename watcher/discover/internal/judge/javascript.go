@@ -81,7 +81,11 @@ func javaScriptTools() []Tool {
 					off:     "--coverage=false --coverage.enabled=false --no-coverage",
 					instead: "--coverage.reportsDirectory=" + coverageCache,
 				},
-				{flags: "--outputFile --outputFile.json --outputFile.junit --outputFile.html", keys: "output-file"},
+				{
+					flags: "--outputFile --outputFile.json --outputFile.junit --outputFile.html --outputFile.blob",
+					keys:  "output-file",
+				},
+				{usual: ".vitest-reports", when: "--reporter=blob"},
 				{usual: "html", when: "--reporter=html", whenSet: "reporters:[html reporters:html reporters:[default,html"},
 			}},
 		{name: "jest", kind: Test, drops: "-u --no-ci", env: ci, inspect: inspectJest,

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"marker-watch-mcp/results/lazy"
 	"marker-watch-mcp/watcher/discover/internal/argv"
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/disk"
@@ -18,6 +19,9 @@ const (
 	variantSwitches = "-race --all-features --no-default-features --workspace --typecheck --doc --include-ignored"
 	// narrowingFlags take no value, and make a tool do less.
 	narrowingFlags = "-short --lib --bins --tests"
+	// excludingFlags name the tests that are left out.
+	excludingFlags = `--ignore --ignore-glob --deselect --exclude --testPathIgnorePatterns --modulePathIgnorePatterns
+		-skip --skip --test-skip-pattern --exclude-tag --exclude-group`
 	// reportFlags take a value that does not say what is checked.
 	reportFlags = `--reporter -R --format -f --timeout -timeout -coverprofile -covermode -coverpkg -count -parallel -o
 		--cov --cov-report --cov-config --junitxml --max-warnings --maxWorkers --color -n --tb --output-format --ext
@@ -85,6 +89,15 @@ func NamesApartTests(w Work) bool {
 	if w.Kind != Test {
 		return false
 	}
-	picked := list.WordsOf(strings.Join(w.Selection(), " "))
-	return !w.Tool.lastResort && list.HasAny(picked, list.ApartWords)
+	excluded := argv.Values(w.Args, excludingFlags)
+	if list.HasAny(w.Args, "--invert") {
+		excluded = append(excluded, argv.Values(w.Args, "-g --grep -f --fgrep")...)
+	}
+	return !w.Tool.lastResort && slices.ContainsFunc(w.Selection(), func(word string) bool {
+		isExcluded := slices.ContainsFunc(excluded, func(other string) bool { return filepath.Clean(other) == word })
+		return !isExcluded && list.HasAny(list.WordsOf(negation().ReplaceAllString(word, "")), list.ApartWords)
+	})
 }
+
+// negation matches what an expression such as pytest's "not e2e" leaves out.
+var negation = lazy.Regexp(`\bnot +(?:\([^)]*\)|\S+)|^!.*`)

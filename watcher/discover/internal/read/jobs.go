@@ -4,9 +4,6 @@ package read
 // Each command is an entry, and is followed and judged as any other is.
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +13,6 @@ import (
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
-	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -35,6 +31,8 @@ type Command struct {
 	Obstacle, TestObstacle shell.Cause
 	// FollowsChange says that the job has patched files or installed other versions before it.
 	FollowsChange bool
+	// MayFail marks a command that enforces nothing.
+	MayFail bool
 }
 
 // A jobWalk goes through a job's scripts as its shell would, and runs nothing.
@@ -147,7 +145,10 @@ func (w *jobWalk) binary(statement *syntax.Stmt, command *syntax.BinaryCmd) {
 		w.statement(command.X)
 		w.statement(command.Y)
 	case shell.HidesFailure(command):
-		// The failure is hidden, so the command enforces nothing.
+		mayFail := w.step.MayFail
+		w.step.MayFail = true
+		w.statement(command.X)
+		w.step.MayFail = mayFail
 	case isToTee && strings.Contains(shell.Printed(command.Y), "GITHUB_ENV"):
 		w.handOn(command.X)
 	case command.Op == syntax.OrStmt || isToTee:
@@ -245,6 +246,7 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 	switch {
 	case len(c.Args) == 0:
 		state.Env = c.Env
+		w.captured(command)
 	case list.Has("cd pushd", c.Args[0]) && len(c.Args) == 2 && c.Args[1] != "-":
 		state.Dir = shell.Resolve(c.Dir, c.Args[1])
 	case list.Has("cd popd", c.Args[0]):
@@ -257,107 +259,18 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 	}
 }
 
-// command adds a simple command, with its variables before it. Its redirections are dropped: the output is ours.
-func (w *jobWalk) command(c shell.Call, line int) {
-	w.usesService = w.usesService || startsService(c.Args)
-	w.hasChanged = w.hasChanged || w.changesWhatIsChecked(c)
-	if list.Has("mvn mvnw", filepath.Base(c.Args[0])) {
-		c.Args = withoutJavaVersion(c.Args)
-	}
-	for i, word := range c.Args {
-		c.Args[i] = w.fromFolder(c.Dir, word)
-	}
-	text := strings.TrimSpace(w.shell.Spell(c.Args))
-	if slices.ContainsFunc(c.Args, func(word string) bool { return w.shell.IsPattern(word) && list.Mentions(word, "{") }) {
-		// Only bash expands braces.
-		text = "bash -c " + shell.Quote(text)
-	}
-	if c.Unset != "" {
-		text += " " + shell.Quote(computed)
-	}
-	command := Command{Entry: Entry{Line: shell.SpellVariables(w.carried(c)) + text}, Args: c.Args}
-	for _, variable := range c.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if ci.IsSecret(name, value) {
-			command.TestObstacle = NeedsSecret
+// captured follows a check whose output a variable takes, as in out=$(go vet ./...). Its failure still counts.
+func (w *jobWalk) captured(assignments *syntax.CallExpr) {
+	syntax.Walk(assignments, func(node syntax.Node) bool {
+		inner, isCommand := node.(*syntax.CmdSubst)
+		if isCommand && len(inner.Stmts) == 1 {
+			words := strings.Fields(shell.Printed(inner.Stmts[0]))
+			if ci.PromisesCheck(strings.Join(words[:min(3, len(words))], " ")) {
+				outer := w.shell.State
+				w.statement(inner.Stmts[0])
+				w.shell.State = outer
+			}
 		}
-	}
-	if c.Env.Database() != "" || slices.ContainsFunc(w.carried(c), leadsToService) {
-		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
-	}
-	if !w.step.MayFail && !isForOtherSystem(c) {
-		w.add(command, line)
-	}
-}
-
-// compound adds syntax that cannot be taken whole. A command inside it may still serve, or be named.
-func (w *jobWalk) compound(statement *syntax.Stmt) {
-	text := shell.Printed(statement)
-	env := w.carried(w.shell.State)
-	for _, variable := range w.shell.State.Env {
-		name, _, _ := strings.Cut(variable, "=")
-		if list.Mentions(text, "$"+name+" ${"+name) {
-			env = env.With(variable)
-		}
-	}
-	syntax.Walk(statement, func(node syntax.Node) bool {
-		if inner, isCall := node.(*syntax.CallExpr); isCall && len(inner.Args) > 0 {
-			w.usesService = w.usesService || startsService(strings.Fields(shell.Printed(inner)))
-		}
-		return true
+		return !isCommand
 	})
-	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
-	w.shell.Forget(statement)
-	// General commands such as grep can check something too.
-	exitsInCheck := strings.Contains(text, "exit 1") && ci.PromisesCheck(w.step.Name)
-	failsOnFinding := (statement.Negated || exitsInCheck) && list.Mentions(text, "grep diff")
-	checks := failsOnFinding || comparison().MatchString(text)
-	if checks && shell.ListerIn(statement) == nil {
-		command.Name = "check"
-	}
-	if !w.step.MayFail {
-		w.add(command, int(statement.Pos().Line()))
-	}
-}
-
-func (w *jobWalk) add(command Command, line int) {
-	command.Dir = w.shell.State.Dir
-	if !disk.Contains(w.project.Root, command.Dir) {
-		return
-	}
-	file, _ := filepath.Rel(command.Dir, w.step.File)
-	command.Source = fmt.Sprintf("%s:%d", file, w.step.Line+line-1)
-	command.Name = "ci " + cmp.Or(command.Name, entryCalledBy(command.Args))
-	command.InCI = true
-	command.IsSetUp = w.step.IsAside
-	command.FollowsChange = w.hasChanged
-	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
-		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
-	}
-	switch {
-	case w.step.NeedsSecret || strings.Contains(command.Line, ci.Secret):
-		command.Obstacle = NeedsSecret
-	case !w.project.IsFolder(command.Dir):
-		command.Obstacle = shell.Cause{Text: "it runs in a folder that only CI has"}
-	}
-	w.commands = append(w.commands, command)
-}
-
-// carried returns the variables that a check keeps from CI.
-func (w *jobWalk) carried(c shell.Call) (env environ.Env) {
-	for _, variable := range c.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		value = w.fromFolder(c.Dir, value)
-		env = env.Without(name)
-		if !w.unexported[name] && value != "" && shell.SaysWhatIsChecked(name, value) {
-			env = env.With(name + "=" + value)
-		}
-	}
-	return env
-}
-
-// fromFolder spells the checkout's path, where a word has it, from a folder.
-func (w *jobWalk) fromFolder(dir, word string) string {
-	top, _ := filepath.Rel(dir, w.project.Top)
-	return strings.ReplaceAll(word, w.project.Top, top)
 }

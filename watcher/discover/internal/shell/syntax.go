@@ -71,8 +71,8 @@ func alwaysPasses(statement *syntax.Stmt) bool {
 		return !slices.ContainsFunc(command.Stmts, mayFail)
 	}
 	// What is printed to a file may be a failure that is noted for later.
-	onlyPrints := list.Has("true : echo printf", FirstWord(statement)) && !slices.ContainsFunc(statement.Redirs, WritesFile)
-	return onlyPrints || Printed(statement) == "exit 0"
+	isNoted := slices.ContainsFunc(statement.Redirs, WritesFile)
+	return (list.Has("true : echo printf", FirstWord(statement)) && !isNoted) || Printed(statement) == "exit 0"
 }
 
 // Listers are the formatters that name the files which they would change, and still exit with 0.

@@ -133,9 +133,11 @@ func (p *PreCommit) Line(hook Hook, files []string) (line string, isKnown bool) 
 	return line + quoteAll(operands), len(operands) <= maxOperands
 }
 
+func isAnyFile(name string) bool { return name == "text" || name == "file" }
+
 func hasType(file string, types []string) bool {
 	return slices.ContainsFunc(types, func(name string) bool {
-		return name == "text" || name == "file" || slices.Contains(strings.Fields(endings[name]), path.Ext(file))
+		return isAnyFile(name) || slices.Contains(strings.Fields(endings[name]), path.Ext(file))
 	})
 }
 
@@ -151,9 +153,19 @@ func (p *PreCommit) operands(hook Hook, published publishedHook, files []string)
 		patterns = append(patterns, pattern)
 	}
 	read := strings.Fields(published.types)
-	types := slices.Concat(hook.Types, hook.TypesOr)
+	// A file must have all of Types, so one that any file has adds nothing.
+	required := slices.DeleteFunc(slices.Clone(hook.Types), isAnyFile)
+	types := hook.TypesOr
 	if types == nil {
+		types = required
+	}
+	if len(types) == 0 {
 		types = read
+	}
+	isUnknown := func(name string) bool { return endings[name] == "" && !isAnyFile(name) }
+	known := slices.DeleteFunc(slices.Clone(types), isUnknown)
+	if slices.ContainsFunc(required, isUnknown) || len(known) == 0 {
+		return nil, false
 	}
 	read = slices.Concat(read, strings.Fields(published.alsoReads))
 	var wanted []string

@@ -113,14 +113,28 @@ func (t Tox) EnvsWith(word string) (envs []string) {
 }
 
 func (t Tox) raw(env, key string) string {
+	if text, isSet := t.own(env, key); isSet {
+		return text
+	}
+	bases, _ := t.own(env, "base")
+	for _, section := range expandNames(cmp.Or(bases, "testenv")) {
+		if text, isSet := t[section][key]; isSet {
+			return text
+		}
+	}
+	return ""
+}
+
+// own returns a setting of the sections that name an environment.
+func (t Tox) own(env, key string) (text string, isSet bool) {
 	for _, section := range slices.Sorted(maps.Keys(t)) {
 		names, isEnv := strings.CutPrefix(section, "testenv:")
 		text, isSet := t[section][key]
 		if isEnv && isSet && slices.Contains(expandNames(names), env) {
-			return text
+			return text, true
 		}
 	}
-	return t["testenv"][key]
+	return "", false
 }
 
 // lines returns a setting's lines for an environment, with their substitutions made.

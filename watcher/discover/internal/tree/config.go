@@ -137,9 +137,15 @@ func (p *Project) ValuesOf(file ConfigFile, keys string) []string {
 	return slices.Clone(Remember(p, name, func() []string { return p.searchValues(file, keys) }))
 }
 
+var joiners = strings.NewReplacer("-", "", "_", "")
+
 func (p *Project) searchValues(file ConfigFile, keys string) (values []string) {
 	if file.Text == computed {
 		return []string{computed}
+	}
+	// Most files have none of the keys, and this tells so much sooner than the pattern.
+	if !list.Mentions(strings.ToLower(joiners.Replace(file.Text)), strings.ToLower(joiners.Replace(keys))) {
+		return nil
 	}
 	key := Remember(p, "pattern for "+keys, func() *regexp.Regexp {
 		names := strings.NewReplacer("-", "[-_]?").Replace(strings.Join(strings.Fields(keys), "|"))

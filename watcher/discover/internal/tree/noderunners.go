@@ -3,7 +3,12 @@ package tree
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"maps"
 	"path/filepath"
+	"slices"
+
+	"marker-watch-mcp/watcher/discover/internal/list"
 )
 
 type TurboConfig struct {
@@ -31,24 +36,49 @@ type NxConfig struct {
 	Name                    string
 	IncludedScripts         []string
 	Plugins                 []json.RawMessage
-	Targets, TargetDefaults map[string]nxTarget
+	Targets, TargetDefaults map[string]NxTarget
 }
 
-type nxTarget struct {
+// An NxTarget is what one of nx's files says of a target.
+type NxTarget struct {
 	Executor, Command string
 	DependsOn         []json.RawMessage
 	Continuous        bool
-	Options           struct {
-		Command, Cwd string
-		Commands     oneOrMany
-		Args         json.RawMessage
+	Options           nxOptions
+	Configurations    json.RawMessage
+}
+
+type nxOptions struct {
+	Command, Cwd string
+	Commands     oneOrMany
+	// hasOthers says that there are more, which nx may hand to the commands as flags.
+	hasOthers bool
+}
+
+func (o *nxOptions) UnmarshalJSON(text []byte) error {
+	type plain nxOptions
+	var all map[string]json.RawMessage
+	err := errors.Join(json.Unmarshal(text, &all), json.Unmarshal(text, (*plain)(o)))
+	for name := range all {
+		o.hasOthers = o.hasOthers || !list.Has("command commands cwd parallel color forwardAllArgs", name)
 	}
-	Configurations json.RawMessage
+	return err
 }
 
 // IsPlain reports whether a target ends, and runs its commands as they are written.
-func (n nxTarget) IsPlain() bool {
-	return !n.Continuous && n.Configurations == nil && n.Options.Args == nil
+func (n NxTarget) IsPlain() bool {
+	isOfCommands := n.Executor == "" || n.Executor == "nx:run-commands"
+	return isOfCommands && !n.Continuous && n.Configurations == nil && !n.Options.hasOthers
+}
+
+// DefaultsOf returns all that nx.json may add to a target: by its name, by a glob, or by its executor.
+func (c *NxConfig) DefaultsOf(name string) (targets []NxTarget) {
+	for _, key := range slices.Sorted(maps.Keys(c.TargetDefaults)) {
+		if list.Has("nx:run-commands nx:run-script", key) || list.MatchesGlob(key, name) {
+			targets = append(targets, c.TargetDefaults[key])
+		}
+	}
+	return targets
 }
 
 // NxAt returns one of nx's files, which may be empty.
