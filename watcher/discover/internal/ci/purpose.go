@@ -8,7 +8,9 @@ import (
 
 const (
 	checkWords = `test tests testing lint linter linting check checks typecheck verify validate ci unit e2e format
-		fmt style qa`
+		fmt style qa vet clippy mypy pytest eslint`
+	linterWords = `lint linter linting check typecheck types typing format formatting fmt style vet staticcheck gofmt
+		clippy rustfmt mypy pyright ruff flake8 black eslint prettier tsc`
 	// deliveryWords name work that hands the code on. It may check the code first.
 	deliveryWords = `deploy deployment publish release releases preview pages upload notify comment sync docker image
 		autofix automerge dependabot renovate label labeler labels stale triage greet cd bump`
@@ -33,28 +35,40 @@ func PromisesCheck(name string) bool {
 	return namesAny(name, checkWords) && !namesAny(name, unlistedWords)
 }
 
+// namesLinter reports whether the words of a step say that it checks code, and runs no tests.
+func namesLinter(text string) bool {
+	return namesAny(text, linterWords) && !namesAny(text, "test pytest coverage")
+}
+
 // isOtherWork reports whether a name says that a job delivers, measures or scans.
 func isOtherWork(name string) bool {
 	return namesAny(name, unlistedWords+" "+deliveryWords) && !namesAny(name, "test tests lint") &&
 		!PromisesCheck(name)
 }
 
+var sharedWords = strings.NewReplacer("audit", "", "security", "", "scan", "", "sync", "", "image", "")
+
 // mayCheckToo reports whether the name of other work is one that projects also give to their checks,
-// as "audit" and "build and release" are.
+// as "audit", "sync" and "build and release" are.
 func mayCheckToo(name string) bool {
-	rest := strings.NewReplacer("audit", "", "security", "", "scan", "").Replace(strings.ToLower(name))
+	rest := sharedWords.Replace(strings.ToLower(name))
 	alsoBuilds := namesAny(name, "build") && namesAny(name, "and") && !namesAny(name, unlistedWords)
 	return isOtherWork(name) && (alsoBuilds || !isOtherWork(rest))
 }
 
 // IsNoCheck reports whether the name of a step or a command says that it sets up, delivers, measures or scans.
 func IsNoCheck(name string) bool {
-	return isOtherWork(name) || (namesAny(name, setUpWords) && !namesAny(name, checkWords+" build compile"))
+	return isOtherWork(name) || (namesAny(name, setUpWords) && !namesAny(name, checkWords+" build compile all"))
 }
 
-// mendsFiles reports whether a job commits what its steps change.
+// mendsFiles reports whether a job is there to commit what its steps change. One that tests may commit a badge.
 func mendsFiles(job Job) bool {
-	return slices.ContainsFunc(job.Steps, func(step Step) bool {
+	commits := func(step Step) bool {
 		return strings.Contains(step.Script, "git commit") || strings.Contains(step.Script, "git push")
-	})
+	}
+	tests := func(step Step) bool {
+		text := step.Name + " " + step.Script
+		return !commits(step) && namesAny(text, "test pytest") && !namesAny(text, "u update snapshots generate")
+	}
+	return slices.ContainsFunc(job.Steps, commits) && !slices.ContainsFunc(job.Steps, tests)
 }

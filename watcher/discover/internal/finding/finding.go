@@ -64,6 +64,8 @@ type finder struct {
 	named []*candidate
 	// unread names the workflows that lie in other repositories, or are broken.
 	unread []NotChecked
+	// advisory holds the linters that CI runs and lets fail.
+	advisory []judge.Work
 	// servedTests lists where the entry named test turned out to need a service.
 	servedTests []servedTests
 }
@@ -144,7 +146,7 @@ func (f *finder) search(dir string, wanted []*tree.Ecosystem, depth int) {
 		// Beside a project, only a direct subfolder in another language counts, such as web/ in a Go server.
 		depth = min(depth, 1)
 		wanted = slices.DeleteFunc(slices.Clone(wanted), func(e *tree.Ecosystem) bool {
-			return e.Name == "cmake" || !e.RunsTasks && slices.Contains(present, e)
+			return e.Name == "cmake" || (!e.RunsTasks && slices.Contains(present, e))
 		})
 	}
 	if !f.InCheckout || depth == 0 {

@@ -4,9 +4,6 @@ package read
 // Each command is an entry, and is followed and judged as any other is.
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +13,6 @@ import (
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
-	"marker-watch-mcp/watcher/disk"
 	"marker-watch-mcp/watcher/environ"
 )
 
@@ -35,6 +31,8 @@ type Command struct {
 	Obstacle, TestObstacle shell.Cause
 	// FollowsChange says that the job has patched files or installed other versions before it.
 	FollowsChange bool
+	// MayFail marks a command that enforces nothing.
+	MayFail bool
 }
 
 // A jobWalk goes through a job's scripts as its shell would, and runs nothing.
@@ -51,6 +49,8 @@ type jobWalk struct {
 	rounds     int
 	// usesService and hasChanged are set from the command on that starts a service, or changes what is checked.
 	usesService, hasChanged bool
+	// goesOn is set while a failure does not end the script.
+	goesOn bool
 }
 
 // CommandsOf cuts a job into commands. isTool tells the programs whose pinned version changes nothing.
@@ -70,13 +70,22 @@ func (r *Reader) CommandsOf(job ci.Job, isTool func(program string) bool) []Comm
 		file := shell.Parse(step.Script)
 		switch {
 		case file != nil && step.OtherShell == "":
-			w.sequence(file.Stmts)
+			w.script(file.Stmts)
 		case !step.MayFail && !step.IsAside:
 			why := shell.Cause{Text: "its script cannot be read as one for sh"}
 			w.add(Command{Entry: Entry{Line: shell.Quote(shell.Shorten(step.Script, maxShown))}, Obstacle: why}, 1)
 		}
 	}
 	return w.commands
+}
+
+func (w *jobWalk) script(statements []*syntax.Stmt) {
+	w.goesOn = false
+	mayFail := w.step.MayFail
+	for i, statement := range statements {
+		w.step.MayFail = mayFail || (w.goesOn && i < len(statements)-1)
+		w.statement(statement)
+	}
 }
 
 func (w *jobWalk) sequence(statements []*syntax.Stmt) {
@@ -94,7 +103,14 @@ func (w *jobWalk) statement(statement *syntax.Stmt) {
 		w.compound(statement)
 		return
 	}
+	isToEnv := func(r *syntax.Redirect) bool { return strings.Contains(shell.Printed(r.Word), "GITHUB_ENV") }
+	if slices.ContainsFunc(statement.Redirs, isToEnv) {
+		w.handOn(statement)
+		return
+	}
 	switch command := statement.Cmd.(type) {
+	case *syntax.IfClause:
+		w.condition(statement, command)
 	case *syntax.CallExpr:
 		w.simple(statement, command)
 	case *syntax.DeclClause:
@@ -121,19 +137,56 @@ func (w *jobWalk) statement(statement *syntax.Stmt) {
 }
 
 func (w *jobWalk) binary(statement *syntax.Stmt, command *syntax.BinaryCmd) {
-	right := shell.FirstWord(command.Y)
+	isToTee := command.Op != syntax.OrStmt && shell.FirstWord(command.Y) == "tee"
 	switch {
 	case list.Has("[ [[ test", shell.FirstWord(command.X)):
 		w.compound(statement)
 	case command.Op == syntax.AndStmt:
 		w.statement(command.X)
 		w.statement(command.Y)
-	case command.Op == syntax.OrStmt && list.Has("true : echo", right):
-		// The failure is hidden, so the command enforces nothing.
-	case command.Op == syntax.OrStmt || right == "tee":
+	case shell.HidesFailure(command):
+		mayFail := w.step.MayFail
+		w.step.MayFail = true
+		w.statement(command.X)
+		w.step.MayFail = mayFail
+	case isToTee && strings.Contains(shell.Printed(command.Y), "GITHUB_ENV"):
+		w.handOn(command.X)
+	case command.Op == syntax.OrStmt || isToTee:
 		w.statement(command.X)
 	default:
 		w.compound(statement)
+	}
+}
+
+// condition takes the command of `if ! COMMAND; then ...; exit 1; fi`, which only spells out that it must pass.
+func (w *jobWalk) condition(statement *syntax.Stmt, command *syntax.IfClause) {
+	tested := *command.Cond[0]
+	call, isCall := tested.Cmd.(*syntax.CallExpr)
+	isOfTool := isCall && len(call.Args) > 0 && w.isTool(call.Args[0].Lit())
+	exits := len(command.Then) > 0 && shell.Printed(command.Then[len(command.Then)-1]) == "exit 1"
+	if !isOfTool || !tested.Negated || !exits || len(command.Cond) > 1 || command.Else != nil {
+		w.compound(statement)
+		return
+	}
+	tested.Negated = false
+	w.statement(&tested)
+}
+
+// handOn notes the variables that a statement prints for later steps.
+func (w *jobWalk) handOn(statement *syntax.Stmt) {
+	switch command := statement.Cmd.(type) {
+	case *syntax.Block:
+		for _, inner := range command.Stmts {
+			w.handOn(inner)
+		}
+	case *syntax.CallExpr:
+		if len(command.Args) != 2 {
+			return
+		}
+		variable := w.shell.Value(&shell.Call{}, command.Args[1])
+		if strings.Contains(variable, "=") {
+			w.handedOn = w.handedOn.With(variable)
+		}
 	}
 }
 
@@ -190,136 +243,34 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 		fields := w.shell.Fields(&c, word)
 		c.Args = append(c.Args, fields...)
 	}
-	handsOn := slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool {
-		return strings.Contains(shell.Printed(r.Word), "GITHUB_ENV")
-	})
 	switch {
 	case len(c.Args) == 0:
 		state.Env = c.Env
+		w.captured(command)
 	case list.Has("cd pushd", c.Args[0]) && len(c.Args) == 2 && c.Args[1] != "-":
 		state.Dir = shell.Resolve(c.Dir, c.Args[1])
 	case list.Has("cd popd", c.Args[0]):
 		state.Dir = w.step.Dir
-	case handsOn && len(c.Args) == 2 && strings.Contains(c.Args[1], "="):
-		w.handedOn = w.handedOn.With(c.Args[1])
+	case c.Args[0] == "set" && list.HasAny(c.Args, "+e -e"):
+		// A script that goes on after a failure enforces only its last command, unless it looks at exit codes.
+		w.goesOn = slices.Contains(c.Args, "+e") && !list.Mentions(w.step.Script, "$? PIPESTATUS || if")
 	default:
 		w.command(c, int(statement.Pos().Line()))
 	}
 }
 
-// command adds a simple command, with its variables before it. Its redirections are dropped: the output is ours.
-func (w *jobWalk) command(c shell.Call, line int) {
-	w.usesService = w.usesService || startsService(c.Args)
-	w.hasChanged = w.hasChanged || w.changesWhatIsChecked(c)
-	if list.Has("mvn mvnw", filepath.Base(c.Args[0])) {
-		c.Args = withoutJavaVersion(c.Args)
-	}
-	for i, word := range c.Args {
-		c.Args[i] = w.fromFolder(c.Dir, word)
-	}
-	text := strings.TrimSpace(w.shell.Spell(c.Args))
-	if slices.ContainsFunc(c.Args, func(word string) bool { return w.shell.IsPattern(word) && list.Mentions(word, "{") }) {
-		// Only bash expands braces.
-		text = "bash -c " + shell.Quote(text)
-	}
-	if c.Unset != "" {
-		text += " " + shell.Quote(computed)
-	}
-	command := Command{Entry: Entry{Line: shell.SpellVariables(w.carried(c)) + text}, Args: c.Args}
-	for _, variable := range c.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if ci.IsSecret(name, value) {
-			command.TestObstacle = NeedsSecret
+// captured follows a check whose output a variable takes, as in out=$(go vet ./...). Its failure still counts.
+func (w *jobWalk) captured(assignments *syntax.CallExpr) {
+	syntax.Walk(assignments, func(node syntax.Node) bool {
+		inner, isCommand := node.(*syntax.CmdSubst)
+		if isCommand && len(inner.Stmts) == 1 {
+			words := strings.Fields(shell.Printed(inner.Stmts[0]))
+			if ci.PromisesCheck(strings.Join(words[:min(3, len(words))], " ")) {
+				outer := w.shell.State
+				w.statement(inner.Stmts[0])
+				w.shell.State = outer
+			}
 		}
-	}
-	if c.Env.Database() != "" || slices.ContainsFunc(w.carried(c), leadsToService) {
-		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
-	}
-	if !w.step.MayFail && !isForOtherSystem(c) {
-		w.add(command, line)
-	}
-}
-
-// compound adds syntax that cannot be taken whole. A command inside it may still serve, or be named.
-func (w *jobWalk) compound(statement *syntax.Stmt) {
-	text := shell.Printed(statement)
-	env := w.carried(w.shell.State)
-	for _, variable := range w.shell.State.Env {
-		name, _, _ := strings.Cut(variable, "=")
-		if list.Mentions(text, "$"+name+" ${"+name) {
-			env = env.With(variable)
-		}
-	}
-	syntax.Walk(statement, func(node syntax.Node) bool {
-		if inner, isCall := node.(*syntax.CallExpr); isCall && len(inner.Args) > 0 {
-			w.usesService = w.usesService || startsService(strings.Fields(shell.Printed(inner)))
-		}
-		return true
+		return !isCommand
 	})
-	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
-	w.shell.Forget(statement)
-	// General commands such as grep can check something too.
-	failsOnFinding := (statement.Negated || strings.Contains(text, "exit 1")) && list.Mentions(text, "grep diff")
-	checks := (failsOnFinding && ci.PromisesCheck(w.step.Name)) || comparison().MatchString(text)
-	if checks && shell.ListerIn(statement) == nil {
-		command.Name = "check"
-	}
-	if !w.step.MayFail {
-		w.add(command, int(statement.Pos().Line()))
-	}
-}
-
-func (w *jobWalk) add(command Command, line int) {
-	command.Dir = w.shell.State.Dir
-	if !disk.Contains(w.project.Root, command.Dir) {
-		return
-	}
-	file, _ := filepath.Rel(command.Dir, w.step.File)
-	command.Source = fmt.Sprintf("%s:%d", file, w.step.Line+line-1)
-	command.Name = "ci " + cmp.Or(command.Name, entryCalledBy(command.Args))
-	command.InCI = true
-	command.IsSetUp = w.step.IsAside
-	command.FollowsChange = w.hasChanged
-	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
-		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)
-	}
-	switch {
-	case w.step.NeedsSecret || strings.Contains(command.Line, ci.Secret):
-		command.Obstacle = NeedsSecret
-	case !w.project.IsFolder(command.Dir):
-		command.Obstacle = shell.Cause{Text: "it runs in a folder that only CI has"}
-	}
-	w.commands = append(w.commands, command)
-}
-
-// carried returns the variables that a check keeps from CI.
-func (w *jobWalk) carried(c shell.Call) (env environ.Env) {
-	for _, variable := range c.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		value = w.fromFolder(c.Dir, value)
-		env = env.Without(name)
-		if !w.unexported[name] && value != "" && shell.SaysWhatIsChecked(name, value) {
-			env = env.With(name + "=" + value)
-		}
-	}
-	return env
-}
-
-// fromFolder spells the checkout's path, where a word has it, from a folder.
-func (w *jobWalk) fromFolder(dir, word string) string {
-	top, _ := filepath.Rel(dir, w.project.Top)
-	return strings.ReplaceAll(word, w.project.Top, top)
-}
-
-// HostedHooks returns the job of the service that runs pre-commit for each pull request, if the project uses it.
-func (r *Reader) HostedHooks() []ci.Job {
-	config := r.PreCommitAt(r.Top)
-	if config == nil || config.CI == nil {
-		return nil
-	}
-	before, _, _ := strings.Cut("\n"+r.Text(r.Top, tree.PreCommitFile), "\nci:")
-	return []ci.Job{{Steps: []ci.Step{{
-		Place:  ci.Place{File: filepath.Join(r.Top, tree.PreCommitFile), Line: 1 + strings.Count(before, "\n")},
-		Script: "pre-commit run --all-files", Dir: r.Top, Env: []string{"SKIP=" + strings.Join(config.CI.Skip, ",")},
-	}}}}
 }
