@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -120,7 +121,7 @@ func showChecks(line *options.Line) error {
 	} else if len(listing.Checks)+len(listing.NotChecked) > 0 {
 		err = printChecks(root, listing)
 	}
-	for _, problem := range listing.Problems {
+	for _, problem := range slices.Concat(listing.Problems, listing.Warnings) {
 		fmt.Fprintf(os.Stderr, "%s: %s\n", program, printable(problem))
 	}
 	switch {
@@ -143,10 +144,14 @@ type listedProject struct {
 	Checks     []listedCheck         `json:"checks"`
 	NotChecked []discover.NotChecked `json:"notChecked,omitempty"`
 	Problems   []string              `json:"problems,omitempty"`
+	Warnings   []string              `json:"warnings,omitempty"`
 }
 
 func checksAsJSON(root string, listing *discover.Listing) listedProject {
-	all := listedProject{Dir: root, Checks: []listedCheck{}, NotChecked: listing.NotChecked, Problems: listing.Problems}
+	all := listedProject{
+		Dir: root, Checks: []listedCheck{}, NotChecked: listing.NotChecked,
+		Problems: listing.Problems, Warnings: listing.Warnings,
+	}
 	for _, spec := range listing.Checks {
 		all.Checks = append(all.Checks, listedCheck{
 			Name: spec.Name, Kind: spec.Kind, Run: spec.Run.Line, Watch: spec.Watch.Line, Dir: cmp.Or(spec.Dir, "."),

@@ -99,6 +99,9 @@ func TestAStepThatIsLeftOutIsSettledInOneLine(t *testing.T) {
 	p.write("own.js", "process.exit(1)")
 	p.wantVerdict("failed")
 
+	p.write(projectFile, "found = true\nskip = ['playwrite test']\n")
+	contains(t, p.run("checks").stderr, "skip", "playwrite test")
+
 	p.write(projectFile, "[checks.mine]\nrun = 'true'\n")
 	equal(t, "a file by itself", fmt.Sprint(decode[listed](t, p.run("checks", "--json").stdout)), "{[{mine true}] []}")
 }
