@@ -10,31 +10,52 @@ import (
 // would seem to come before the build's start. So a session keeps noting when it last had all of the output.
 
 const (
-	catchUpInterval = 10 * time.Millisecond
-	// usualLag is the most that is counted on a machine that keeps up.
-	usualLag = 2 * catchUpInterval
+	// A session catches up at busyInterval until it has had no output for restAfter, and then at restInterval.
+	busyInterval = 10 * time.Millisecond
+	restInterval = 200 * time.Millisecond
+	restAfter    = 5 * time.Minute
+	// timerSlack is how late a timer may fire on a machine that keeps up.
+	timerSlack = 10 * time.Millisecond
 )
 
-// allowForLag moves a build's start back. An edit within the usual lag is too close to tell, and one within a
-// longer lag counts as made under the build.
-func allowForLag(span markers.Span, lag time.Duration) markers.Span {
-	span.ReadsFrom = span.ReadsFrom.Add(-lag)
-	span.Start = span.Start.Add(-max(0, lag-usualLag))
+// A lag is how long output may have waited to be read.
+type lag struct {
+	most time.Duration
+	// overdue is the part for which we were held up.
+	overdue time.Duration
+}
+
+// applyTo moves a build's start back. An edit within the lag is too close to tell, and one that came while we
+// were held up counts as made under the build.
+func (l lag) applyTo(span markers.Span) markers.Span {
+	span.ReadsFrom = span.ReadsFrom.Add(-l.most)
+	span.Start = span.Start.Add(-l.overdue)
 	return span
 }
 
 // keepCatchingUp returns when the command has ended.
 func (s *session) keepCatchingUp() {
-	ticker := time.NewTicker(catchUpInterval)
-	defer ticker.Stop()
+	timer := time.NewTimer(busyInterval)
+	defer timer.Stop()
 	for {
 		select {
-		case <-ticker.C:
+		case <-timer.C:
 			s.catchUp()
+			timer.Reset(s.chooseInterval())
 		case <-s.done:
 			return
 		}
 	}
+}
+
+func (s *session) chooseInterval() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interval = busyInterval
+	if time.Since(s.lastOutput) > restAfter && time.Since(s.startedAt) > restAfter {
+		s.interval = restInterval
+	}
+	return s.interval
 }
 
 // catchUp takes in what the command has printed so far.
@@ -48,5 +69,8 @@ func (s *session) catchUp() {
 	}
 }
 
-// lag is the longest that the output which was read last can have waited for that. Hold the lock.
-func (s *session) lag() time.Duration { return max(0, s.lastOutput.Sub(s.caughtUpAt)) }
+// lastLag is that of the output which was read last. Hold the lock.
+func (s *session) lastLag() lag {
+	most := max(0, s.lastOutput.Sub(s.caughtUpAt))
+	return lag{most: most, overdue: max(0, most-s.interval-timerSlack)}
+}

@@ -22,9 +22,9 @@ type recorder struct {
 	origin  origin
 	// notify is told of each start, with nil, and of each finished build.
 	notify func(*Build)
-	// lag is how late the last output may have been read, and startLag that of the open build's start.
-	lag      func() time.Duration
-	startLag time.Duration
+	// lastLag is that of the last output, and startLag that of the open build's start.
+	lastLag  func() lag
+	startLag lag
 
 	newest  *Build
 	open    *markers.Span
@@ -73,8 +73,8 @@ func (r *recorder) Begin(span markers.Span, keepPrior bool) {
 	if !keepPrior {
 		r.dropSegment()
 	}
-	r.startLag = r.lag()
-	span = allowForLag(span, r.startLag)
+	r.startLag = r.lastLag()
+	span = r.startLag.applyTo(span)
 	r.entry = &OpenBuild{Root: r.origin.root, Check: r.origin.check, Start: span.Start, Output: r.segment()}
 	r.open = &span
 	r.printed = false
@@ -88,7 +88,7 @@ func (r *recorder) Finish(span markers.Span) {
 		output.Close()
 	}
 	answersKeys := r.keysOpen && !span.Start.Before(r.keysAt)
-	span = allowForLag(span, r.startLag)
+	span = r.startLag.applyTo(span)
 	if answersKeys && !span.Triggered && span.ReadsFrom.Before(r.keysAt) {
 		span.ReadsFrom = r.keysAt
 	}

@@ -32,7 +32,8 @@ type session struct {
 	recorders  map[string]*recorder // by label
 	recent     *results.Ring
 	lastOutput time.Time
-	caughtUpAt time.Time // all that was written before it has been read
+	caughtUpAt time.Time     // all that was written before it has been read
+	interval   time.Duration // until the next catching up
 	silence    *time.Timer
 	armed      time.Time      // when silence will fire, or zero
 	queries    *queryAnswerer // nil if no terminal of ours is asked
@@ -57,6 +58,7 @@ func (w *Watcher) startSession() (*session, error) {
 		recorders: map[string]*recorder{}, recent: results.NewRing(live.RecentBytes),
 	}
 	s.caughtUpAt = s.startedAt
+	s.interval = busyInterval
 	s.folder, _ = os.Stat(s.origin.realDir())
 	s.splitter = w.rules.NewSplitter(s.newRecorder, s.startedAt)
 	spec := proc.Spec{
@@ -92,7 +94,7 @@ func (s *session) follow() {
 func (s *session) newRecorder(label markers.Label) markers.Sink {
 	from := s.origin
 	from.label = label
-	s.recorders[label.Name] = &recorder{history: s.history, origin: from, notify: s.noteBuild, lag: s.lag}
+	s.recorders[label.Name] = &recorder{history: s.history, origin: from, notify: s.noteBuild, lastLag: s.lastLag}
 	return s.recorders[label.Name]
 }
 
