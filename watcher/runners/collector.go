@@ -89,6 +89,9 @@ func (c *collector) takeLine(line []byte) {
 	}
 	switch event.Kind {
 	case wire.Start:
+		if event.Name != "" {
+			c.match(event) // a test that crashes has no other event
+		}
 		if current.started[event.File] == nil {
 			current.started[event.File] = map[string]int64{}
 		}
@@ -117,7 +120,7 @@ func (c *collector) takeLine(line []byte) {
 			c.settleAll()
 			c.hasNews = true
 		}
-	default:
+	default: // wire.Garbled, or a kind that is not known
 		c.isGarbled = true
 	}
 }
@@ -165,13 +168,18 @@ func (c *collector) endTest(current *run, event wire.Event) {
 	}
 }
 
-// match notes the values of Only that name an event's test. A file that did not run may hold any name.
+// match notes the values of Only that name an event's test. A file that was skipped whole may hold any name.
 func (c *collector) match(event wire.Event) {
 	if len(c.unmatched) == 0 || event.File == "" {
 		return
 	}
 	for _, value := range wire.NamesOf(event.File, event.Name) {
 		delete(c.unmatched, value)
+	}
+	if event.Name == "" && event.Outcome == Skipped {
+		maps.DeleteFunc(c.unmatched, func(value string, _ bool) bool {
+			return strings.HasPrefix(value, event.File+wire.AfterFile)
+		})
 	}
 }
 

@@ -82,15 +82,30 @@ func newFailure(event wire.Event, id string, places places) Failure {
 		failure.Test = parts[len(parts)-1]
 	}
 	failure.Detail = wire.Shorten(strings.Trim(withoutColors(event.Detail), "\n"), wire.MaxDetail)
-	message := cmp.Or(strings.TrimSpace(withoutColors(event.Message)), NoMessage)
-	message, _, _ = strings.Cut(message, "\n")
-	failure.Message = firstBytes(strings.TrimSpace(message), wire.MaxMessage)
+	failure.Message = firstBytes(cmp.Or(oneLine(withoutColors(event.Message)), NoMessage), wire.MaxMessage)
 	file, line := places.first(withoutColors(event.Stack))
 	if file != "" {
 		failure.File = file
 		failure.Line = line
 	}
 	return failure
+}
+
+// oneLine returns the first line of a message. One that ends with a colon gets the next too, unless a diff begins there.
+func oneLine(message string) string {
+	first, rest := cutLine(message)
+	next, _ := cutLine(rest)
+	isDiff := strings.HasPrefix(next, "+") || strings.HasPrefix(next, "-")
+	if !strings.HasSuffix(first, ":") || next == "" || isDiff {
+		return first
+	}
+	return first + " " + next
+}
+
+// cutLine returns the first line that is not blank, and the text after it.
+func cutLine(text string) (line, rest string) {
+	line, rest, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.TrimSpace(line), rest
 }
 
 func withoutColors(text string) string {

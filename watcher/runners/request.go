@@ -58,20 +58,20 @@ func (r Request) plan() (wire.Plan, error) {
 // normalize spells a value of Only as ids are spelled. It also takes a name as the language's own runner writes it.
 func normalize(value string, roots ...string) string {
 	file, name := wire.Split(value)
-	file = filepath.Clean(file)
+	file = filepath.Clean(strings.TrimSuffix(file, "/...")) // as go names a folder
 	for _, root := range roots {
 		if filepath.IsAbs(file) && disk.Contains(root, file) {
 			file, _ = filepath.Rel(root, file)
 		}
 	}
 	separator := languageOf(file).separator
-	if separator != "" && !strings.Contains(name, wire.AfterSuite) {
-		end := strings.IndexByte(name+"[", '[')
-		if separator == "/" {
-			// go writes a subtest's spaces as underscores, and its brackets are plain text.
-			name = strings.ReplaceAll(name, " ", "_")
-			end = len(name)
-		}
+	// pytest's parameters, in square brackets, may hold either separator.
+	end := strings.IndexByte(name+"[", '[')
+	switch {
+	case separator == "/" && !strings.Contains(name, wire.AfterSuite):
+		// go writes a subtest's spaces as underscores.
+		name = strings.NewReplacer(" ", "_", "/", wire.AfterSuite).Replace(name)
+	case separator == "::":
 		name = strings.ReplaceAll(name[:end], separator, wire.AfterSuite) + name[end:]
 	}
 	return wire.ID(file, name)

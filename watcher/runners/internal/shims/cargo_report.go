@@ -28,6 +28,7 @@ var (
 	libtestTotalLine = lazy.Regexp(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
 	docTestName      = lazy.Regexp(`^(.+?) - (.*?) ?\(line \d+\)`)
 	rustPanic        = lazy.Regexp(`(?m)panicked at (.+?):(\d+):\d+:\n(.*)(?:\n +(left: .*)\n +(right: .*))?`)
+	rustPlace        = lazy.Regexp(`(?:--> |as expected at )(.+?\.rs):(\d+)`)
 	rustError        = lazy.Regexp(`(?m)^(?:Error|error(?:\[\w+\])?|note): .*`)
 )
 
@@ -95,6 +96,7 @@ type cargoReader struct {
 	stdout, stderr io.Writer
 	isQuiet        bool
 	hasFailed      bool
+	hasCrashed     bool
 
 	binary cargoBinary
 	// isInTests says that the binary has begun its tests, and has not yet given its totals.
@@ -103,6 +105,11 @@ type cargoReader struct {
 	// failed holds what each failed test printed, which comes when the binary ends. block is the one being read.
 	failed map[string]*wire.Text
 	block  *wire.Text
+	// listHeading is a line of the block that is held back, since a list of names may follow it.
+	listHeading string
+	// split is the test whose line was broken off by output, and splitOutput is that output.
+	split       string
+	splitOutput *wire.Text
 	// loose is the text that belongs to no test, such as that of a crash.
 	loose wire.Text
 }
@@ -151,6 +158,7 @@ func (r *cargoReader) print(raw []byte, line string) {
 func (r *cargoReader) beginBinary(binary cargoBinary) {
 	r.endCrashed()
 	r.binary = binary
+	r.split = ""
 	r.counted = map[wire.Outcome]int{}
 	r.failed = map[string]*wire.Text{}
 	r.loose = wire.Text{Limit: wire.MaxDetail}
@@ -166,12 +174,26 @@ func (r *cargoReader) takeTestLine(line string) {
 		r.endBinary(totals[1:])
 	case heading != nil:
 		r.block = r.fail(heading[1])
-	case line == "failures:" || line == "successes:":
-		r.block = nil
 	case r.block != nil:
-		r.block.Add(line + "\n")
+		r.takeBlockLine(line)
 	default:
 		r.takeOutcomeLine(line)
+	}
+}
+
+// takeBlockLine ends the last block at a list of names. The list's heading alone may be the test's own output.
+func (r *cargoReader) takeBlockLine(line string) {
+	heading := r.listHeading
+	r.listHeading = ""
+	if heading != "" && strings.HasPrefix(line, "    ") {
+		r.block = nil
+		return
+	}
+	r.block.Add(heading)
+	if line == "failures:" || line == "successes:" {
+		r.listHeading = line + "\n"
+	} else {
+		r.block.Add(line + "\n")
 	}
 }
 
@@ -182,15 +204,33 @@ func (r *cargoReader) takeOutcomeLine(line string) {
 	case slow != nil:
 		file, name := r.binary.identify(slow[1])
 		r.send(wire.Event{Kind: wire.Start, File: file, Name: name})
-	case ended != nil && ended[2] == "ok":
-		r.sendTest(ended[1], wire.Event{Outcome: wire.Passed})
-	case ended != nil && strings.HasPrefix(ended[2], "ignored"):
-		r.sendTest(ended[1], wire.Event{Outcome: wire.Skipped})
-	case ended != nil && ended[2] == "FAILED":
-		r.failed[ended[1]] = &wire.Text{Limit: wire.MaxDetail}
+	case ended != nil:
+		r.split = ended[1]
+		r.splitOutput = &wire.Text{Limit: wire.MaxDetail}
+		r.takeOutcome(ended[2])
+	case r.split != "":
+		r.takeOutcome(line)
 	default:
 		r.loose.Add(line + "\n")
 	}
+}
+
+// takeOutcome takes what follows a test's name. With one thread the name comes before the test runs, so whatever
+// is not captured stands between it and the outcome.
+func (r *cargoReader) takeOutcome(text string) {
+	switch {
+	case text == "ok":
+		r.sendTest(r.split, wire.Event{Outcome: wire.Passed})
+	case text == "ignored" || strings.HasPrefix(text, "ignored, "):
+		r.sendTest(r.split, wire.Event{Outcome: wire.Skipped})
+	case text == "FAILED":
+		r.failed[r.split] = r.splitOutput
+	default:
+		r.splitOutput.Add(text + "\n")
+		r.loose.Add(text + "\n")
+		return
+	}
+	r.split = ""
 }
 
 // fail returns the text of a failed test. With --show-output a test that passed has a block too, which is dropped.
@@ -210,7 +250,11 @@ func (r *cargoReader) sendFailures() {
 		// With --nocapture a test's output lies among the others'.
 		output := r.failed[test].String()
 		if output == "" {
-			_, output, _ = strings.Cut(r.loose.String(), "thread '"+test+"'")
+			loose := r.loose.String()
+			start := strings.Index(loose, "thread '"+test+"'")
+			if start >= 0 {
+				output = loose[start:]
+			}
 		}
 		r.hasFailed = true
 		r.sendTest(test, explainRustFailure(output, r.workspace.Root))
@@ -256,7 +300,11 @@ func (r *cargoReader) endCrashed() {
 	if r.isInTests {
 		r.sendFailures()
 		r.hasFailed = true
+		r.hasCrashed = true
 		crash := wire.Event{Kind: wire.Error, File: file, Message: "the test binary crashed", Detail: r.loose.String()}
+		if r.split != "" {
+			crash.Message += " in " + r.split
+		}
 		r.send(crash)
 		r.send(wire.Event{Kind: wire.Unfinished, File: filepath.Dir(file)})
 	}
@@ -271,23 +319,30 @@ func (r *cargoReader) end(exitCode int) {
 	if exitCode != 0 && !r.hasFailed {
 		r.send(wire.Event{Kind: wire.Unfinished})
 	}
+	if exitCode == 0 && r.hasCrashed {
+		r.send(wire.Event{Kind: wire.Garbled})
+	}
 }
 
-// explainRustFailure returns a failure with the message and the place of its panic, whose path is from root.
+// explainRustFailure returns a failure with the message and the place of its panic or error. Paths are from root.
 func explainRustFailure(output, root string) wire.Event {
 	failure := wire.Event{Outcome: wire.Failed, Detail: output, Message: rustError().FindString(output)}
+	place := rustPlace().FindStringSubmatch(output)
 	match := rustPanic().FindStringSubmatch(output)
-	if match == nil {
+	if match != nil {
+		place = match
+		failure.Message = match[3]
+		if match[4] != "" {
+			failure.Message += "; " + match[4] + "; " + match[5]
+		}
+	}
+	if place == nil {
 		return failure
 	}
-	failure.Message = match[3]
-	if match[4] != "" {
-		failure.Message += "; " + match[4] + "; " + match[5]
-	}
-	file := match[1]
+	file := place[1]
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(root, file)
 	}
-	failure.Stack = file + ":" + match[2]
+	failure.Stack = file + ":" + place[2]
 	return failure
 }

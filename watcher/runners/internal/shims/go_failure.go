@@ -2,8 +2,10 @@ package shims
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,17 +15,117 @@ import (
 
 var (
 	goLogCall      = lazy.Regexp(`\.Logf?\(`)
+	goFailCall     = lazy.Regexp(`\.(Errorf?|Fatalf?)\(|\b(assert|require)\.`)
+	goCrashLine    = lazy.Regexp(`(?m)^(panic|fatal error): `)
 	goTestifyError = lazy.Regexp(`(?m)^\s+Error:\s+(\S.*)`)
 )
+
+// sendFailure sends the end of a failed test. One whose subtests failed only counts if it has an error of its own.
+func (r *goReader) sendFailure(run *goPackageRun, name string, test *goTestRun, event wire.Event) {
+	run.failedFiles[event.File] = true
+	failure := event
+	failure.Kind = wire.Test
+	isExplained := explainGoFailure(&failure, test.output.String(), run.listed.Dir)
+	if test.hasFailedSubtest && !isAtFailingCall(failure) {
+		r.send(event)
+		return
+	}
+	failure.Detail = run.outputAbove(name) + failure.Detail
+	if isExplained || !strings.Contains(name, "/") {
+		r.send(failure)
+		return
+	}
+	r.sendUnexplained(run)
+	run.unexplained = &failure
+}
+
+// isAtFailingCall is strict, since a logger's lines look like errors too.
+func isAtFailingCall(failure wire.Event) bool {
+	at := strings.LastIndexByte(failure.Stack, ':')
+	if at < 0 {
+		return false
+	}
+	line := sourceLine(map[string][]string{}, failure.Stack[:at], failure.Stack[at+1:])
+	return goFailCall().MatchString(line) && !goLogCall().MatchString(line)
+}
+
+// outputAbove returns what a subtest's parents have printed. Only the first of their subtests to fail gets it.
+func (run *goPackageRun) outputAbove(name string) string {
+	parent, parentName := run.parentOf(name)
+	if parent == nil || parent.hasFailedSubtest {
+		return ""
+	}
+	return run.outputAbove(parentName) + parent.output.String()
+}
+
+// withCrash adds the package's crash to an output that has none.
+func (run *goPackageRun) withCrash(output string) string {
+	crash := run.crash.String()
+	if goCrashStart(output) >= 0 || goCrashStart(crash) < 0 {
+		return output
+	}
+	return output + crash
+}
+
+// sendUnexplained sends the subtest that failed with no error, and gives it the panic that has come since.
+func (r *goReader) sendUnexplained(run *goPackageRun) {
+	failure := run.unexplained
+	if failure == nil {
+		return
+	}
+	run.unexplained = nil
+	output := run.withCrash(failure.Detail)
+	if output != failure.Detail {
+		explainGoFailure(failure, output, run.listed.Dir)
+	}
+	r.send(*failure)
+}
+
+// explainPackage reports what failed in a package without a test's end: a timeout, an exit, or code outside the tests.
+// The errors of a build are left to the compiler's own text.
+func (r *goReader) explainPackage(run *goPackageRun, event goEvent) {
+	wasBuilt := event.FailedBuild == "" && !strings.HasSuffix(run.summary, " failed]\n")
+	if !wasBuilt || run.crash.Len() > 0 || len(run.tests) > 0 {
+		r.send(wire.Event{Kind: wire.Unfinished, File: run.listed.folder})
+	}
+	for _, name := range slices.Sorted(maps.Keys(run.tests)) {
+		test := run.tests[name]
+		if test.paused || test.hasSubtests {
+			run.text.Add(test.logs.String())
+			continue
+		}
+		failure := run.eventFor(wire.Test, name)
+		failure.Outcome = wire.Failed
+		failure.Message = "the test binary ended during this test"
+		explainGoFailure(&failure, run.withCrash(test.output.String()), run.listed.Dir)
+		run.failedFiles[failure.File] = true
+		r.send(failure)
+	}
+	if wasBuilt && len(run.failedFiles) == 0 {
+		failure := wire.Event{Kind: wire.Error, File: run.listed.folder, Message: "the package failed outside its tests"}
+		explainGoFailure(&failure, run.outside.String(), run.listed.Dir)
+		r.send(failure)
+	}
+}
+
+// goCrashStart returns where an output tells of a crash, or -1. A test's own text has no goroutines after it.
+func goCrashStart(output string) int {
+	found := goCrashLine().FindStringIndex(output)
+	if found == nil || !strings.Contains(output[found[1]:], "\ngoroutine ") {
+		return -1
+	}
+	return found[0]
+}
 
 // explainGoFailure fills in a failure's message and place from what its test printed.
 // It reports whether it found an error, and not only logs.
 func explainGoFailure(failure *wire.Event, output, dir string) bool {
 	failure.Detail = output
-	crash := goCrashLine().FindStringIndex(output)
-	if crash != nil {
-		failure.Message, _, _ = strings.Cut(output[crash[0]:crash[1]], " [recovered")
-		failure.Stack = output[crash[1]:]
+	crash := goCrashStart(output)
+	if crash >= 0 {
+		heading, stack, _ := strings.Cut(output[crash:], "\n")
+		failure.Message, _, _ = strings.Cut(heading, " [recovered")
+		failure.Stack = stack
 		return true
 	}
 	if strings.Contains(output, "WARNING: DATA RACE") {

@@ -61,17 +61,18 @@ type goPackageRun struct {
 	tests   map[string]*goTestRun
 	// failedFiles holds the files in which a test has failed.
 	failedFiles map[string]bool
-	hasCrashed  bool
 	// speaker is the test that the verbose text last named.
 	speaker string
-	// unexplained is a subtest that failed with no error. If it panicked, go prints that under its top function.
+	// crash is the output from a panic on, which go prints under whichever test spoke last.
+	crash wire.Text
+	// unexplained is a subtest that failed with no error. If it panicked, that is printed after its parents' ends.
 	unexplained *wire.Event
 }
 
 type goTestRun struct {
 	// output is all that the test printed. logs is the part from t.Log and its kin, with the failed subtests.
-	output, logs wire.Text
 	// Under -v, logs only has the headers of the subtests, since the rest is printed at once.
+	output, logs wire.Text
 	// header is the line "--- FAIL: TestName (0.00s)", and after is the panic that follows it.
 	header string
 	after  wire.Text
@@ -106,6 +107,10 @@ func (r *goReader) takeLine(line []byte) {
 		return
 	}
 	run := r.runOf(event.Package)
+	beginsCrash := strings.HasPrefix(event.Output, "panic: ") || strings.HasPrefix(event.Output, "fatal error: ")
+	if beginsCrash || run.crash.Len() > 0 {
+		run.crash.Add(event.Output)
+	}
 	switch {
 	case event.Test != "":
 		r.takeTestEvent(run, event)
@@ -131,6 +136,7 @@ func (r *goReader) runOf(importPath string) *goPackageRun {
 	run.listed = cmp.Or(r.packages[importPath], &goPackage{folder: importPath})
 	run.text.Limit = maxGoPackageText
 	run.outside.Limit = wire.MaxDetail
+	run.crash.Limit = wire.MaxDetail
 	r.open[importPath] = run
 	r.send(wire.Event{Kind: wire.Start, File: run.listed.folder})
 	return run
@@ -201,6 +207,11 @@ func (r *goReader) startTest(run *goPackageRun, name string) {
 	run.tests[name] = test
 	r.send(wire.Event{Kind: wire.Pause, File: run.listed.folder})
 	parent, parentName := run.parentOf(name)
+	if parent == nil {
+		// The binary goes on, so what looked like a crash was a test's own text.
+		run.crash.Take()
+		r.sendUnexplained(run)
+	}
 	if parent != nil && !parent.hasSubtests {
 		parent.hasSubtests = true
 		r.send(run.eventFor(wire.Pause, parentName))
@@ -212,7 +223,6 @@ var (
 	goFrameLine  = lazy.Regexp(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) `)
 	goHeaderLine = lazy.Regexp(`^\s*--- (PASS|FAIL|SKIP): .* \(\d+\.\d+s\)\n`)
 	goLogLine    = lazy.Regexp(`^ {4,}(\S.*?\.go):(\d+): ?(.*)`)
-	goCrashLine  = lazy.Regexp(`(?m)^(panic|fatal error): .*`)
 )
 
 func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, event goEvent) {
@@ -232,7 +242,6 @@ func (r *goReader) takeTestOutput(run *goPackageRun, test *goTestRun, event goEv
 	if !test.isMidLine {
 		continuesLog := test.isInLog && strings.HasPrefix(output, "        ")
 		test.isInLog = continuesLog || (strings.HasPrefix(output, "    ") && goLogLine().MatchString(output))
-		run.hasCrashed = run.hasCrashed || strings.HasPrefix(output, "panic: ")
 	}
 	test.isMidLine = !strings.HasSuffix(output, "\n")
 	switch {
@@ -256,42 +265,15 @@ func (r *goReader) endTest(run *goPackageRun, name string, outcome wire.Outcome)
 	delete(run.tests, name)
 	event := run.eventFor(wire.Test, name)
 	event.Outcome = outcome
-	failedItself := outcome == wire.Failed && !test.hasFailedSubtest
-	if test.hasSubtests && !failedItself {
+	if test.hasSubtests {
 		event.Kind = wire.Suite
 	}
-	output := ""
 	if outcome == wire.Failed {
-		output = test.output.String()
-		run.failedFiles[event.File] = true
+		r.sendFailure(run, name, test, event)
+	} else {
+		r.send(event)
 	}
 	r.holdText(run, name, test, outcome)
-	isSubtest := strings.Contains(name, "/")
-	if !isSubtest {
-		r.sendUnexplained(run, output)
-	}
-	if failedItself {
-		isExplained := explainGoFailure(&event, output, run.listed.Dir)
-		if isSubtest && !isExplained {
-			r.sendUnexplained(run, "")
-			run.unexplained = &event
-			return
-		}
-	}
-	r.send(event)
-}
-
-// sendUnexplained sends the subtest that failed with no error, and gives it the panic in some later output.
-func (r *goReader) sendUnexplained(run *goPackageRun, output string) {
-	if run.unexplained == nil {
-		return
-	}
-	crash := goCrashLine().FindStringIndex(output)
-	if crash != nil {
-		explainGoFailure(run.unexplained, run.unexplained.Detail+output[crash[0]:], run.listed.Dir)
-	}
-	r.send(*run.unexplained)
-	run.unexplained = nil
 }
 
 // holdText keeps an ended test's text as go prints it without -json: its header, and then its logs and its subtests.
@@ -318,7 +300,7 @@ func (r *goReader) holdText(run *goPackageRun, name string, test *goTestRun, out
 
 func (r *goReader) endPackage(run *goPackageRun, event goEvent) {
 	delete(r.open, event.Package)
-	r.sendUnexplained(run, "")
+	r.sendUnexplained(run)
 	hasFailed := event.Action == "fail"
 	if hasFailed {
 		r.hasFailed = true
@@ -336,46 +318,6 @@ func (r *goReader) endPackage(run *goPackageRun, event goEvent) {
 		_, _ = io.WriteString(r.stdout, run.summary)
 	default:
 		_, _ = io.WriteString(r.stdout, run.text.String())
-	}
-}
-
-// explainPackage reports what failed in a package without a test's end: a timeout, an exit, or code outside the tests.
-// The errors of a build are left to the compiler's own text.
-func (r *goReader) explainPackage(run *goPackageRun, event goEvent) {
-	wasBuilt := event.FailedBuild == "" && !strings.HasSuffix(run.summary, " failed]\n")
-	if !wasBuilt || run.hasCrashed || len(run.tests) > 0 {
-		r.send(wire.Event{Kind: wire.Unfinished, File: run.listed.folder})
-	}
-	// The crash is printed under whichever test spoke last.
-	crash := ""
-	for _, test := range run.tests {
-		output := test.output.String()
-		start := goCrashLine().FindStringIndex(output)
-		if start != nil {
-			crash = output[start[0]:]
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(run.tests)) {
-		test := run.tests[name]
-		if test.paused || test.hasSubtests {
-			run.text.Add(test.logs.String())
-			continue
-		}
-		output := test.output.String()
-		if !goCrashLine().MatchString(output) {
-			output += crash
-		}
-		failure := run.eventFor(wire.Test, name)
-		failure.Outcome = wire.Failed
-		failure.Message = "the test binary ended during this test"
-		explainGoFailure(&failure, output, run.listed.Dir)
-		run.failedFiles[failure.File] = true
-		r.send(failure)
-	}
-	if wasBuilt && len(run.failedFiles) == 0 {
-		failure := wire.Event{Kind: wire.Error, File: run.listed.folder, Message: "the package failed outside its tests"}
-		explainGoFailure(&failure, run.outside.String(), run.listed.Dir)
-		r.send(failure)
 	}
 }
 

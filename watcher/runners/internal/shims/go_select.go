@@ -3,6 +3,8 @@ package shims
 import (
 	"bytes"
 	"encoding/json"
+	"go/scanner"
+	"go/token"
 	"maps"
 	"os"
 	"path"
@@ -60,8 +62,6 @@ func listGoPackages(c *call, command goTest) ([]*goPackage, error) {
 	return packages, nil
 }
 
-var goTestFunction = lazy.Regexp(`(?m)^func\s+((?:Test|Example|Fuzz)[\pL\pN_]*)\s*\(`)
-
 // tests returns the file of each test function, which go's own report does not name.
 func (p *goPackage) tests() map[string]string {
 	if p.files != nil {
@@ -70,11 +70,26 @@ func (p *goPackage) tests() map[string]string {
 	p.files = map[string]string{}
 	for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
 		source, _ := os.ReadFile(filepath.Join(p.Dir, name))
-		for _, match := range goTestFunction().FindAllSubmatch(source, -1) {
-			p.files[string(match[1])] = path.Join(p.folder, name)
+		for _, function := range goTestFunctions(source) {
+			p.files[function] = path.Join(p.folder, name)
 		}
 	}
 	return p.files
+}
+
+// goTestFunctions reads tokens, since a comment or a string may hold a test of another file.
+func goTestFunctions(source []byte) []string {
+	var tokens scanner.Scanner
+	tokens.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, 0)
+	var names []string
+	for previous := token.ILLEGAL; previous != token.EOF; {
+		_, current, text := tokens.Scan()
+		if previous == token.FUNC && current == token.IDENT && goFunctionName().MatchString(text) {
+			names = append(names, text)
+		}
+		previous = current
+	}
+	return names
 }
 
 // A goBatch is one run of go test. A pattern applies to all packages of a run, so each pattern takes its own.

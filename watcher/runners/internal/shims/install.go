@@ -58,9 +58,29 @@ func (c Command) needs(name string, shimmed tool) bool {
 		_, err := os.Lstat(filepath.Join(c.Dir, sign))
 		return err == nil
 	}
+	// A runner that is started at once has lost no variable, and its shim would only cost a start of our program.
+	if shimmed.isRunner && c.startsOnly(name) {
+		return false
+	}
 	isNamed := slices.Contains(c.Programs, name)
 	isLikely := len(shimmed.signs) == 0 || isNamed || slices.ContainsFunc(shimmed.signs, hasSign)
 	return isLikely && findProgram(name, c.Dir, c.Env) != ""
+}
+
+// startsOnly reports whether the command is one call of a program, with no variable set for it.
+func (c Command) startsOnly(program string) bool {
+	line, isLine := c.shellLine()
+	if !isLine {
+		return len(c.Argv) > 0 && c.Argv[0] == program
+	}
+	return strings.HasPrefix(line+" ", program+" ") && !strings.ContainsAny(line, ";&|\n(`")
+}
+
+func (c Command) shellLine() (string, bool) {
+	if len(c.Argv) < 3 || c.Argv[1] != "-c" {
+		return "", false
+	}
+	return c.Argv[2], slices.Contains([]string{"sh", "bash"}, filepath.Base(c.Argv[0]))
 }
 
 // through puts the launcher before the tools that would not be looked for on the new PATH: the command's own
@@ -72,12 +92,12 @@ func (c Command) through(launch string) []string {
 	if isSteered(c.Argv[0]) && findProgram(c.Argv[0], c.Dir, c.Env) != "" {
 		return append([]string{launch}, c.Argv...)
 	}
-	isShell := slices.Contains([]string{"sh", "bash"}, filepath.Base(c.Argv[0]))
-	if !isShell || len(c.Argv) < 3 || c.Argv[1] != "-c" {
+	line, isLine := c.shellLine()
+	if !isLine {
 		return c.Argv
 	}
 	argv := slices.Clone(c.Argv)
-	argv[2] = lineThrough(argv[2], launch)
+	argv[2] = lineThrough(line, launch)
 	return argv
 }
 

@@ -41,6 +41,22 @@ type nextestFailure struct {
 	output             wire.Text
 	// mayRetry says that a later try may pass.
 	mayRetry bool
+	// previous is the last line of the output, and endsBlank says that the last one kept was blank.
+	previous  string
+	endsBlank bool
+}
+
+// addOutput leaves out what the test binary says of its one test.
+func (f *nextestFailure) addOutput(line string) {
+	isHarness := line == "failures:" || libtestBeginLine().MatchString(line) ||
+		libtestTotalLine().MatchString(line) || (strings.HasSuffix(line, "FAILED") && libtestTestLine().MatchString(line))
+	isListed := f.previous == "failures:" && strings.HasPrefix(line, "    ")
+	f.previous = line
+	if isHarness || isListed || (line == "" && f.endsBlank) {
+		return
+	}
+	f.endsBlank = line == ""
+	f.output.Add(line + "\n")
 }
 
 func newNextestReader(
@@ -77,7 +93,7 @@ func (r *nextestReader) takeLine(raw []byte) {
 		r.current = nil
 		r.hasSummary = r.hasSummary || strings.Contains(line, "Summary")
 	case r.current != nil:
-		r.current.output.Add(strings.TrimPrefix(line, "    ") + "\n")
+		r.current.addOutput(strings.TrimPrefix(line, "    "))
 	}
 	if slices.Index(nextestLevels, level) <= slices.Index(nextestLevels, r.level) {
 		_, _ = r.stderr.Write(raw)

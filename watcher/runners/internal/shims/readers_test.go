@@ -96,7 +96,7 @@ func TestRecordedOutputIsReadInAnyPieces(t *testing.T) {
 }
 
 func TestCargosTotalsCountTheTestsWhoseLinesWereSplit(t *testing.T) {
-	text := strings.Replace(string(recorded(t, "cargo")), "adds_tax ... FAILED", "adds_tax ... noise\nFAILED", 1)
+	text := strings.Replace(string(recorded(t, "cargo")), "adds_tax ... FAILED", "adds_tax ... noiseFAILED", 1)
 	events := readInPieces("cargo", []byte(text), 100)
 	hasFailure := slices.ContainsFunc(events, func(event wire.Event) bool { return event.Outcome == wire.Failed })
 	isUnfinished := slices.ContainsFunc(events, func(event wire.Event) bool { return event.Kind == wire.Unfinished })

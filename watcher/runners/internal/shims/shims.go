@@ -22,6 +22,8 @@ type tool struct {
 	// restore makes this the shim of an interpreter, which only puts back an addition that a script has overwritten,
 	// as in "NODE_OPTIONS=--experimental-vm-modules jest".
 	restore func(folder string) wire.Addition
+	// isRunner says that the program runs tests itself, and starts no other runner that is to be steered.
+	isRunner bool
 	// signs, if there are any, are the files of which one must be in the command's folder, unless it names the tool.
 	signs []string
 }
@@ -40,7 +42,7 @@ var tools = map[string]tool{
 	"node":    {restore: wire.NodePreload, signs: []string{"package.json"}},
 	"python":  {restore: wire.PythonPath, signs: pythonSigns},
 	"python3": {restore: wire.PythonPath, signs: pythonSigns},
-	"pytest":  {restore: wire.PythonPath},
+	"pytest":  {restore: wire.PythonPath, isRunner: true},
 	"uv":      {restore: wire.PythonPath, signs: pythonSigns},
 	"poetry":  {restore: wire.PythonPath, signs: pythonSigns},
 

@@ -35,6 +35,8 @@ const (
 	// Preview says that a whole run is held to the tests that go first, since they share a process with the rest.
 	// It comes before any of them starts, and the runner then exits with a failure.
 	Preview Kind = "preview"
+	// Garbled says that the report is not to be trusted: a reporter has erred, or a test has ended its process.
+	Garbled Kind = "garbled"
 	// End closes a run.
 	End Kind = "end"
 )

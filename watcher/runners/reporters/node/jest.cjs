@@ -138,11 +138,10 @@ function eventOfResult(file, result) {
 // An error of jest-circus may be a pair: what was thrown, and an error made where the test was declared.
 function describe(thrown) {
   const [error, declaration] = Array.isArray(thrown) ? thrown : [thrown];
-  const text = typeof error === 'string' ? error : String(error?.message || inspect(error));
+  const text = typeof error === 'string' ? error : String(error?.message || error?.stack || inspect(error));
   const stack = String(error?.stack ?? '');
-  let account = stack.includes(text) ? stack : `${text}\n${session.framesOf(stack || declaration?.stack)}`;
-  if (error?.cause?.message) account += `\nCaused by: ${error.cause.stack ?? error.cause.message}`;
-  return { account, message: summarize(text) };
+  const account = stack.includes(text) ? stack : `${text}\n${session.framesOf(stack || declaration?.stack)}`;
+  return { account: account + session.causesOf(error), message: summarize(text) };
 }
 
 // summarize adds the values to a message such as "expect(received).toBe(expected)", which is the same for all tests.
@@ -156,7 +155,7 @@ function summarize(text) {
 // placesOf also reads the place in Babel's "SyntaxError: /file.js: Unexpected token (3:1)".
 function placesOf(thrown) {
   const [error, declaration] = Array.isArray(thrown) ? thrown : [thrown];
-  const text = String(error?.stack ?? error);
+  const text = String(error?.stack || error?.message || error);
   const syntax = text.match(/(\/.+?): .*\((\d+):\d+\)/);
   const syntaxPlace = syntax ? `${syntax[1]}:${syntax[2]}` : '';
   return [syntaxPlace, session.framesOf(text), session.framesOf(declaration?.stack)].join('\n');

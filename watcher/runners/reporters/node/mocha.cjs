@@ -22,8 +22,12 @@ function steer(Mocha) {
     return selection;
   };
   Mocha.prototype.loadFilesAsync = function (...args) {
-    if (isOurs(this)) select(this);
-    return loadFilesAsync.apply(this, args);
+    if (!isOurs(this)) return loadFilesAsync.apply(this, args);
+    select(this);
+    return loadFilesAsync.apply(this, args).catch((error) => {
+      reportFailedLoad(Mocha, error);
+      throw error;
+    });
   };
   Mocha.prototype.run = function (...args) {
     if (!isOurs(this)) return run.apply(this, args);
@@ -42,6 +46,14 @@ function steer(Mocha) {
     })();
     return runner;
   };
+}
+
+// reportFailedLoad tells of a file that could not be loaded, after which mocha runs no test at all.
+function reportFailedLoad(Mocha, error) {
+  const events = new session.Run();
+  events.begin('mocha');
+  events.guard(() => events.send({ kind: 'error', ...explain(Mocha, error, '') }))();
+  events.send({ kind: 'end' });
 }
 
 function fileOf(file) {
@@ -104,8 +116,9 @@ function explain(Mocha, error, output) {
   const diff = needsDiff ? generateDiff(asText(error.actual), asText(error.expected)) : '';
   const frames = session.framesOf(error?.stack);
   // mocha takes the working directory off the paths.
-  const stack = frames.replace(RELATIVE_FRAME, (_, place) => path.resolve(place));
-  return { message, stack, detail: session.withOutput([message, diff, frames].filter(Boolean).join('\n'), output) };
+  const stack = session.placesOf(error).replace(RELATIVE_FRAME, (_, place) => `\n${path.resolve(place)}`);
+  const account = [message, diff, frames].filter(Boolean).join('\n') + session.causesOf(error);
+  return { message, stack, detail: session.withOutput(account, output) };
 }
 
 // listen goes before the project's reporter, whose own lines are not the test's output.

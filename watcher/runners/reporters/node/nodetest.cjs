@@ -60,10 +60,11 @@ function prepareChild(child, options, run, isNarrowed) {
     return;
   }
   const isWhole = selection.runsWholeFile(file);
-  if (!isWhole && isNarrowed) {
-    run.send({ kind: 'unselected' }); // a second pattern would add tests to the project's
-  } else if (!isWhole) {
-    options.args.splice(1, 0, ...namePatterns(file, absolute).map((pattern) => `${NAME_FLAG}=${pattern}`));
+  if (!isWhole) {
+    // A second pattern would add tests to the project's.
+    const patterns = isNarrowed ? [] : namePatterns(session.wantedNames(file), sourceOf(absolute));
+    if (patterns.length === 0) run.send({ kind: 'unselected' });
+    options.args.splice(1, 0, ...patterns.map((pattern) => `${NAME_FLAG}=${pattern}`));
   }
   options.envPairs.push(`${RUN_VARIABLE}=${JSON.stringify({ id: run.id, file, isWhole })}`);
   run.send({ kind: 'start', file });
@@ -75,16 +76,27 @@ function prepareChild(child, options, run, isNarrowed) {
   });
 }
 
-// namePatterns matches a file's wanted tests. A subtest only exists once its parent runs, so a file that may have
-// some is narrowed by the outermost name. Before Node 22 a pattern cannot name a suite and its test together.
-function namePatterns(file, absolute) {
-  const hasSubtests = /\b\w+\.test\s*\(\s*['"`]/.test(sourceOf(absolute));
+// namePatterns matches some tests of a file. A subtest only exists once its parent runs, so a file that may have
+// some is narrowed by the outermost name, and not at all by a subtest's own. Before Node 22 a pattern cannot name a
+// suite and its test together.
+function namePatterns(names, source) {
+  const hasSubtests = mayHaveSubtests(source);
+  const isSubtest = (name) => new RegExp(`\\.test\\s*\\(\\s*['"\`]${session.escapePattern(name)}['"\`]`).test(source);
+  if (hasSubtests && names.some(isSubtest)) return [];
   const takesFullNames = parseInt(process.versions.node, 10) >= 22;
-  return session.wantedNames(file).map((name) => {
-    const parts = name.split(session.AFTER_SUITE).map(session.escapePattern);
-    if (hasSubtests && parts.length > 1) return `/^${parts[0]}($| )/`;
-    return takesFullNames ? `/^${parts.join('( > | )')}$/` : `/^${parts.at(-1)}$/`;
+  return names.map((name) => {
+    // Node trims a full name, and not a test's own.
+    const parts = name.trim().split(session.AFTER_SUITE).map(session.escapePattern);
+    if (hasSubtests && parts.length > 1) return `/^\\s*${parts[0]}($| )/`;
+    return `/^\\s*${takesFullNames ? parts.join('( > | )') : parts.at(-1)}\\s*$/`;
   });
+}
+
+// mayHaveSubtests looks for the method test of a function's parameter. A regular expression has that method too.
+function mayHaveSubtests(source) {
+  const owners = new Set(Array.from(source.matchAll(/\b(\w+)\.test\s*\(/g), (match) => match[1]));
+  const isParameter = (name) => new RegExp(`\\b${name}\\s*=>|\\(\\s*${name}\\b[^()]*\\)[^()\\n]*(=>|\\{)`).test(source);
+  return [...owners].some(isParameter) || /\bawait\s+(test|it)\s*\(/.test(source);
 }
 
 function steerChild() {
@@ -111,11 +123,9 @@ function steerChild() {
 function explain(thrown, output) {
   const error = thrown?.code === 'ERR_TEST_FAILURE' && thrown.cause !== undefined ? thrown.cause : thrown;
   const message = String(error?.message ?? error);
-  const stack = session.framesOf(error?.stack);
-  const account = error instanceof Error ? `${message}\n${stack}` : inspect(error);
-  // The stack of a syntax error has its place on the first line.
-  const place = String(error?.stack).split('\n', 1)[0].match(/^(file:|\/).*:\d+$/)?.[0] ?? '';
-  return { message, stack: `${place}\n${stack}`, detail: session.withOutput(account, output) };
+  const isPlain = error instanceof Error || typeof error === 'string';
+  const account = isPlain ? `${message}\n${session.framesOf(error.stack)}${session.causesOf(error)}` : inspect(error);
+  return { message, stack: session.placesOf(error), detail: session.withOutput(account, output) };
 }
 
 class FileReporter {
@@ -127,7 +137,10 @@ class FileReporter {
     // Tests are dequeued as they begin to run, and reported later in the order of the source.
     this.dequeued = [];
     this.reporting = [];
-    this.running = new Set();
+    // begun and ended count tests and suites. isInTest says that none has completed since the last one began.
+    this.begun = 0;
+    this.ended = 0;
+    this.isInTest = false;
     this.outputs = new Map();
     this.isListening = false;
     this.hasFailed = false;
@@ -138,7 +151,10 @@ class FileReporter {
     this.isListening = true;
     const on = (name, listener) => stream.on(name, this.run.guard(listener));
     on('test:dequeue', (test) => this.dequeue(test));
-    on('test:complete', (test) => this.outputs.set(keyOf(test), this.output.take()));
+    on('test:complete', (test) => {
+      this.isInTest = false;
+      this.outputs.set(keyOf(test), this.output.take());
+    });
     on('test:start', (test) => {
       if (test.nesting > 0) this.reporting[test.nesting - 1].hasChildren = true;
       this.reporting.splice(test.nesting, Infinity, { name: test.name, hasChildren: false });
@@ -152,7 +168,8 @@ class FileReporter {
     this.dequeued.splice(test.nesting, Infinity, test.name);
     if (test.nesting > 0) run.send({ kind: 'pause', file, name: this.dequeued.slice(0, -1).join(session.AFTER_SUITE) });
     const name = this.dequeued.join(session.AFTER_SUITE);
-    this.running.add(name);
+    this.begun++;
+    this.isInTest = true;
     run.send({ kind: 'start', file, name });
   }
 
@@ -162,7 +179,8 @@ class FileReporter {
     const name = [...parents, test.name].join(session.AFTER_SUITE);
     const output = this.outputs.get(keyOf(test)) ?? this.output.take();
     this.outputs.delete(keyOf(test));
-    this.running.delete(name);
+    this.ended++;
+    this.isInTest = false;
     const error = test.details?.error;
     const outcome = test.skip !== undefined || test.todo !== undefined ? 'skipped' : result;
     const failedItself = outcome === 'failed' && error?.failureType !== 'subtestsFailed';
@@ -180,10 +198,15 @@ class FileReporter {
     }
   }
 
-  // end reports a file that failed outside its tests, or that exited while one ran.
+  // end reports a file that failed outside its tests, or that exited while one ran. Node counts a file that
+  // declares no test as one.
   end(code) {
     const { run, file } = this;
-    if (this.running.size > 0) run.send({ kind: 'unfinished', file });
+    if (this.begun > this.ended) run.send({ kind: 'unfinished', file });
+    if (code === 0 && this.isInTest) run.send({ kind: 'garbled' });
+    if (code === 0 && !this.isListening && this.selection.runsWholeFile(file)) {
+      run.send({ kind: 'test', file, outcome: 'passed' });
+    }
     if (code !== EXIT_FAILED || this.hasFailed) return;
     const explanation = explain(this.uncaught ?? "the file's process ended with exit code 1", this.output.take());
     run.send({ kind: 'error', file, ...explanation });

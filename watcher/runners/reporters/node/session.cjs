@@ -3,6 +3,7 @@
 const fs = require('fs');
 const path = require('path');
 const { fileURLToPath } = require('url');
+const { inspect } = require('util');
 
 // Tests that share our process may replace these.
 const { openSync, writeSync, closeSync, realpathSync } = fs;
@@ -17,6 +18,7 @@ const AFTER_SUITE = ' > ';
 const MAX_MESSAGE = 1000;
 const MAX_DETAIL = 32 << 10;
 const MAX_DEPTH = 32;
+const MAX_CAUSES = 10;
 const CUT_MARK = '\n[… cut …]\n';
 // The rank of a file that is wanted.
 const FIRST = -1;
@@ -268,11 +270,31 @@ function framesOf(stack) {
   return (String(stack).match(/^\s+at .*/gm) || []).join('\n');
 }
 
+// placesOf returns the places of an error. The stack of a syntax error has its place on the first line.
+function placesOf(error) {
+  const place = String(error?.stack).split('\n', 1)[0].match(/^(file:|\/).*:\d+$/)?.[0] ?? '';
+  return `${place}\n${framesOf(error?.stack)}`;
+}
+
+// causesOf tells of the errors that an error holds, and of theirs. Each begins a line.
+function causesOf(error) {
+  const heldBy = (holder) => [holder?.cause, ...(Array.isArray(holder?.errors) ? holder.errors : [])];
+  const causes = heldBy(error).filter(Boolean);
+  let account = '';
+  for (let i = 0; i < causes.length && i < MAX_CAUSES; i++) {
+    account += `\nCaused by: ${causes[i].stack ?? inspect(causes[i])}`;
+    causes.push(...heldBy(causes[i]).filter(Boolean).slice(0, MAX_CAUSES));
+  }
+  return account;
+}
+
+// escapePattern also escapes the ends of lines, which node does not take in a pattern between slashes.
 function escapePattern(text) {
-  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+  const byNumber = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/[\0\n\r\u2028\u2029]/g, byNumber);
 }
 
 module.exports = {
-  AFTER_SUITE, Run, Selection, Text, captureOutput, escapePattern, framesOf, fromRoot, isSubset, plan,
-  restoreEnvironment, wantedNames, withOutput,
+  AFTER_SUITE, Run, Selection, Text, captureOutput, causesOf, escapePattern, framesOf, fromRoot, isSubset, placesOf,
+  plan, restoreEnvironment, wantedNames, withOutput,
 };

@@ -10,6 +10,9 @@ const { changedFiles, relatedTests } = require('./related.cjs');
 
 const OTHER_WORK = ['bench', 'list', 'init', 'watch', 'dev', 'doctor', 'complete'];
 
+// major is vitest's version.
+let major;
+
 // steer holds the program back until the class is wrapped, since an ES module cannot be loaded at once.
 function steer(packageFolder) {
   if (OTHER_WORK.includes(process.argv[2])) return;
@@ -26,7 +29,7 @@ async function findClass(packageFolder) {
     .filter((folder) => fs.existsSync(folder))
     .flatMap((folder) => fs.readdirSync(folder).map((name) => path.join(folder, name)));
   const url = pathToFileURL(chunks.find((file) => /^cli-api\..*\.js$/.test(path.basename(file)))).href;
-  const major = parseInt(require(path.join(packageFolder, 'package.json')).version, 10);
+  major = parseInt(require(path.join(packageFolder, 'package.json')).version, 10);
   if (major < 3) exportClass(url);
   const exported = await import(url);
   return Object.values(exported).find((value) => value?.prototype?.runFiles);
@@ -145,7 +148,8 @@ function namePattern(files, own) {
     .flatMap(session.wantedNames)
     .map((name) => name.split(session.AFTER_SUITE).map(session.escapePattern).join('(?: > | )'));
   const condition = own ? `^(?=[^]*?(?:${own.source}))[^]*?` : '';
-  return new RegExp(`${condition}(?:^| )(?:${names.join('|')})(?:$| > |\\[)`, own?.flags.replace(/[gy]/g, ''));
+  const boundary = major >= 5 ? ' > ' : ' ';
+  return new RegExp(`${condition}(?:^|${boundary})(?:${names.join('|')})(?:$| > |\\[)`, own?.flags.replace(/[gy]/g, ''));
 }
 
 function narrowToNames(vitest, specifications, selection, run) {
@@ -312,7 +316,7 @@ class Reporter {
       if (!hasRun(task) && !isSkipped(task)) this.run.send({ kind: 'unfinished', file });
       this.endFile(task, file);
     }
-    for (const error of errors) {
+    for (const error of this.vitest.config.dangerouslyIgnoreUnhandledErrors ? [] : errors) {
       const file = error?.VITEST_TEST_PATH ? session.fromRoot(error.VITEST_TEST_PATH) : '';
       this.run.send({ kind: 'error', file, ...explain([error ?? 'unhandled error'], '') });
     }

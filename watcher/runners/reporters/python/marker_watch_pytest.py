@@ -11,18 +11,19 @@ import pprint
 import re
 import sys
 import traceback
-from typing import TYPE_CHECKING, Any, Callable, Generator, TypeVar
+from typing import TYPE_CHECKING, Any, Generator
+
+import pluggy
 
 import marker_watch_session as session
 
 if TYPE_CHECKING:
     from pathlib import Path
-    from types import ModuleType
 
     import pytest
     from xdist.workermanage import WorkerController
 
-Hook = TypeVar("Hook", bound=Callable[..., Any])
+hook = pluggy.HookimplMarker("pytest")
 
 # With one of these options pytest runs no test, or runs for ever.
 OTHER_WORK = ("collectonly", "showfixtures", "show_fixtures_per_test", "setuponly", "setupplan", "looponfail")
@@ -42,23 +43,9 @@ FRAME_LINE = re.compile(r"^(.+?):(\d+): in ", re.MULTILINE)
 SYNTAX_LINE = re.compile(r'^E +File "(.+?)", line (\d+)', re.MULTILINE)
 
 
-def steer(config_module: ModuleType) -> None:
-    get_config = config_module.get_config
-
-    def get_steered_config(*args: object, **options: object) -> pytest.Config:
-        config = get_config(*args, **options)
-        if not session.Run.is_taken:
-            config.pluginmanager.register(Starter(), "marker-watch")
-        return config
-
-    config_module.get_config = get_steered_config
-
-
-def hook(**options: bool) -> Callable[[Hook], Hook]:
-    """Is pytest.hookimpl, which cannot be imported while pytest itself is loading."""
-    import pluggy
-
-    return pluggy.HookimplMarker("pytest")(**options)
+def steer(config: pytest.Config) -> None:
+    if not session.Run.is_taken:
+        config.pluginmanager.register(Starter(), "marker-watch")
 
 
 class Starter:
@@ -80,8 +67,9 @@ def start(config: pytest.Config) -> None:
     if session.IS_SUBSET:
         drop_coverage_threshold(config)
     paths = Paths(config)
-    reporter = None if hasattr(config, "workerinput") else Reporter(config, paths, session.Run("pytest"))
-    config.pluginmanager.register(Chooser(paths, reporter), "marker-watch-chooser")
+    selection = session.Selection()
+    reporter = None if hasattr(config, "workerinput") else Reporter(config, paths, selection)
+    config.pluginmanager.register(Chooser(paths, selection, reporter), "marker-watch-chooser")
     config.pluginmanager.register(Explainer(), "marker-watch-explainer")
     if reporter is not None:
         config.pluginmanager.register(reporter, "marker-watch-reporter")
@@ -120,10 +108,10 @@ class Paths:
 
 
 class Chooser:
-    def __init__(self, paths: Paths, reporter: Reporter | None) -> None:
+    def __init__(self, paths: Paths, selection: session.Selection, reporter: Reporter | None) -> None:
         self.paths = paths
+        self.selection = selection
         self.reporter = reporter
-        self.selection = session.Selection()
 
     def ignores(self, path: str) -> bool | None:
         """Spares the import of a file that has no chosen test. None leaves the answer to other plugins."""
@@ -168,7 +156,7 @@ class Chooser:
         if self.reporter is not None:
             self.reporter.begin_preview()
         else:
-            open(preview_mark(config.workerinput), "w").close()
+            open(preview_mark(config.workerinput), "wb").close()
 
 
 class Explainer:
@@ -176,6 +164,13 @@ class Explainer:
 
     def __init__(self) -> None:
         self.compared: tuple[object, object] | None = None
+        self.output = session.Output()
+
+    @hook(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        # Under -s a report has nothing of what its test printed.
+        if item.config.getoption("capture", "no") == "no":
+            self.output.start()
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
         self.compared = (left, right) if op == "==" else None
@@ -196,8 +191,11 @@ class Explainer:
                     report.marker_watch_message = f"{type(inner).__name__}: {inner}"
                 report.marker_watch_stack = "\n".join(places)
                 report.marker_watch_diff = whole_diff(compared, report.longreprtext)
+                report.marker_watch_output = self.output.section()
         except Exception:
             pass  # A value that cannot be printed keeps pytest's own account.
+        if call.when == "teardown":
+            self.output.stop()
 
 
 def whole_diff(compared: tuple[object, object] | None, account: str) -> str:
@@ -216,6 +214,10 @@ def lines_of(value: object) -> list[str]:
     return text.splitlines()
 
 
+def is_subtest(report: pytest.TestReport | pytest.CollectReport) -> bool:
+    return hasattr(report, "context")
+
+
 def explain(report: pytest.TestReport | pytest.CollectReport) -> dict[str, str]:
     account = report.longreprtext
     crash = getattr(report.longrepr, "reprcrash", None)
@@ -224,22 +226,31 @@ def explain(report: pytest.TestReport | pytest.CollectReport) -> dict[str, str]:
     message = message or (marked[-1] if marked else account.strip().rpartition("\n")[2])
     written = FRAME_LINE.findall(account) + SYNTAX_LINE.findall(account)
     places = [f"{os.path.abspath(file)}:{line}" for file, line in reversed(written)]
-    parts = [session.shorten(account, session.MAX_DETAIL)]
+    parts = [report.head_line if is_subtest(report) else "", session.shorten(account, session.MAX_DETAIL)]
     if getattr(report, "marker_watch_diff", ""):
         parts.append("Whole diff:\n" + report.marker_watch_diff)
     parts += [f"{title}:\n{text.rstrip()}" for title, text in report.sections]
+    parts.append(getattr(report, "marker_watch_output", ""))
     stack = getattr(report, "marker_watch_stack", "") or "\n".join(places)
-    return {"message": message, "detail": "\n\n".join(parts), "stack": stack}
+    examples = getattr(report.longrepr, "reprlocation_lines", None)
+    if examples:
+        place, lines = examples[0]
+        # A doctest's account begins with its source, behind the lines' numbers.
+        message = " ".join(line.strip() for line in lines if not line[:3].isdigit()).partition(" Traceback ")[0]
+        stack = f"{place.path}:{place.lineno}"
+    return {"message": message, "detail": "\n\n".join(filter(None, parts)), "stack": stack}
 
 
 class Reporter:
-    def __init__(self, config: pytest.Config, paths: Paths, run: session.Run) -> None:
+    def __init__(self, config: pytest.Config, paths: Paths, selection: session.Selection) -> None:
         self.config = config
         self.paths = paths
-        self.run = run
-        self.selection = session.Selection()
+        self.selection = selection
+        self.run = session.Run("pytest")
         # The outcome so far of each test under way.
         self.outcomes: dict[str, str] = {}
+        # The failures of subtests wait for the rest of their test.
+        self.failures: dict[str, dict[str, str]] = {}
         # The number of tests still to end in each file.
         self.remaining: dict[str, int] = {}
         self.is_preview = False
@@ -287,20 +298,24 @@ class Reporter:
             self.take(report)
 
     def take(self, report: pytest.TestReport) -> None:
-        file, name = self.paths.split(report.nodeid)
-        earlier = self.outcomes.get(report.nodeid)
-        is_subtest = hasattr(report, "context")
+        nodeid = report.nodeid
+        has_failed = self.outcomes.get(nodeid) == "failed"
         if report.outcome == "rerun":
-            self.outcomes[report.nodeid] = "rerun"
-        elif report.failed and earlier != "failed":
-            self.outcomes[report.nodeid] = "failed"
-            explanation = explain(report)
-            self.run.send("test", file=file, name=name, outcome="failed", fix=self.fix(explanation), **explanation)
-        elif earlier != "failed" and not is_subtest and (report.skipped or report.when == "call"):
-            self.outcomes[report.nodeid] = report.outcome
+            self.outcomes[nodeid] = "rerun"
+        elif report.failed and (not has_failed or nodeid in self.failures):
+            self.outcomes[nodeid] = "failed"
+            self.failures[nodeid] = session.join_failures(self.failures.get(nodeid), explain(report))
+        elif not has_failed and not is_subtest(report) and (report.skipped or report.when == "call"):
+            self.outcomes[nodeid] = report.outcome
+        if is_subtest(report):
+            return
+        if nodeid in self.failures:
+            file, name = self.paths.split(nodeid)
+            failure = self.failures.pop(nodeid)
+            self.run.send("test", file=file, name=name, outcome="failed", fix=self.fix(failure), **failure)
         # The report of a worker that has crashed belongs to no phase, and no teardown follows.
-        if report.when not in ("setup", "call") and not is_subtest:
-            self.end_test(report.nodeid)
+        if report.when not in ("setup", "call"):
+            self.end_test(nodeid)
 
     def fix(self, explanation: dict[str, str]) -> list[str]:
         has_syrupy = hasattr(self.config.option, "update_snapshots")

@@ -40,9 +40,9 @@ class Changes:
 
     def distance(self, file: str) -> int | None:
         """Returns the number of imports between a test file and a change, or None if they are not related."""
-        if self.changed and file not in self.distances:
+        if file not in self.distances:
             self.distances[file] = self.measure(os.path.join(self.root, file))
-        return self.distances.get(file)
+        return self.distances[file]
 
     def measure(self, file: str) -> int | None:
         if subject_of(file) in self.subjects:

@@ -7,14 +7,14 @@ import io
 import json
 import os
 import posixpath
+import sys
 from json import dumps
 from time import time
-from typing import Iterator
+from typing import Any, Callable, Iterator, TextIO
 
-from marker_watch_related import Changes
-
-# sitecustomize sets this to the session's folder.
+# sitecustomize sets these: the session's folder, and the function that loads one of our modules.
 FOLDER: str
+load: Callable[[str], Any]
 with open(os.path.join(FOLDER, "plan.json"), encoding="utf-8") as plan_file:
     PLAN = json.load(plan_file)
 ROOT: str = PLAN["root"]
@@ -100,6 +100,57 @@ class Run:
             self.send("garbled")
 
 
+def copy_writes(stream: TextIO, copy: Callable[[str], None]) -> Callable[[], None]:
+    """Copies what is written to a stream, until the function that it returns is called.
+
+    The stream stays the same object, so tests see no difference, and loggers that hold it are heard too.
+    """
+    attributes = getattr(stream, "__dict__", None)
+    if attributes is None or "write" in attributes:
+        return lambda: None
+    write = stream.write
+
+    def write_and_copy(text: str) -> int:
+        written = write(text)
+        copy(text)
+        return written
+
+    attributes["write"] = write_and_copy
+    return lambda: attributes.pop("write", None)
+
+
+class Output:
+    """Keeps the beginning and the end of what is printed from start to stop."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.stop_copying: list[Callable[[], None]] = []
+
+    def start(self) -> None:
+        self.stop()
+        self.stop_copying = [copy_writes(stream, self.keep) for stream in (sys.stdout, sys.stderr)]
+
+    def keep(self, text: str) -> None:
+        self.text += str(text)
+        if len(self.text) > 2 * MAX_DETAIL:
+            self.text = shorten(self.text, MAX_DETAIL)
+
+    def stop(self) -> None:
+        while self.stop_copying:
+            self.stop_copying.pop()()
+        self.text = ""
+
+    def section(self) -> str:
+        return f"Output:\n{self.text}" if self.text.strip() else ""
+
+
+def join_failures(first: dict[str, str] | None, later: dict[str, str]) -> dict[str, str]:
+    """Returns one account of a test that failed more than once, with the first failure's message and place."""
+    if first is None:
+        return later
+    return dict(first, detail=shorten(first["detail"].rstrip() + "\n\n" + later["detail"], MAX_DETAIL))
+
+
 def restore_environment() -> None:
     """Takes our additions away, so that a runner which a test starts is neither steered nor counted."""
     preload = os.path.join(FOLDER, "node_modules", "preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
@@ -122,7 +173,7 @@ class Selection:
     def __init__(self) -> None:
         self.wanted = set(PLAN["wanted"])
         self.named_files = {value.split("::")[0] for value in self.wanted}
-        self.changes = Changes(ROOT, PLAN["changed"])
+        self.changes = load("marker_watch_related").Changes(ROOT, PLAN["changed"]) if PLAN["changed"] else None
         self.whole_files: dict[str, bool] = {}
 
     def wants_whole_file(self, file: str) -> bool:
@@ -137,8 +188,11 @@ class Selection:
         """Is lowest for the files that go first."""
         if file in self.named_files or self.wants_whole_file(file):
             return FIRST
-        distance = self.changes.distance(file)
+        distance = self.distance(file)
         return LAST if distance is None else distance
+
+    def distance(self, file: str) -> int | None:
+        return self.changes.distance(file) if self.changes else None
 
     def preview(self, files: list[str]) -> set[str]:
         """Returns the files to run in place of a whole run, or none. It takes each test's file, in the project's order.
@@ -162,7 +216,7 @@ class Selection:
 
     def runs_test(self, file: str, name: str) -> bool:
         if file not in self.whole_files:
-            is_whole = not IS_SUBSET or self.wants_whole_file(file) or self.changes.distance(file) is not None
+            is_whole = not IS_SUBSET or self.wants_whole_file(file) or self.distance(file) is not None
             self.whole_files[file] = is_whole
         return self.whole_files[file] or any(f"{file}::{value}" in self.wanted for value in names_of(name))
 

@@ -1,4 +1,7 @@
-"""Waits for a runner to be imported. This runs in every Python process of the command, so it imports little."""
+"""Waits for a runner to be imported. This runs in every Python process of the command, so it imports little.
+
+Our other modules are compiled in each run, so each is loaded only when it is needed.
+"""
 
 from __future__ import annotations
 
@@ -15,17 +18,43 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, Callable
 
-# The modules that give a runner away, and our module for each.
-STEERED = {"_pytest.config": "marker_watch_pytest", "unittest.runner": "marker_watch_unittest"}
 
-
-def steer(module: ModuleType, name: str) -> None:
+def load_reporter(name: str) -> Any:
+    """Returns None after an error. The runner then goes on unsteered, and the session sees no report."""
     try:
-        load("marker_watch_related")
         load("marker_watch_session")
-        load(STEERED[name]).steer(module)
+        return load(name)
     except Exception:
-        pass  # The runner goes on unsteered, and the session sees no report.
+        return None
+
+
+def steer_pytest(config_module: ModuleType) -> None:
+    get_config = config_module.get_config
+
+    def get_steered_config(*args: object, **options: object) -> object:
+        config = get_config(*args, **options)
+        reporter = load_reporter("marker_watch_pytest")
+        if reporter is not None:
+            reporter.steer(config)
+        return config
+
+    config_module.get_config = get_steered_config
+
+
+def steer_unittest(runner_module: ModuleType) -> None:
+    run_tests = runner_module.TextTestRunner.run
+
+    def run_steered(runner: object, test: object) -> object:
+        reporter = load_reporter("marker_watch_unittest")
+        if reporter is None:
+            return run_tests(runner, test)
+        return reporter.steer(run_tests, runner, test)
+
+    runner_module.TextTestRunner.run = run_steered
+
+
+# The modules that give a runner away. Many programs import one and run no test with it, as pytest does unittest's.
+STEERED = {"_pytest.config": steer_pytest, "unittest.runner": steer_unittest}
 
 
 class Finder:
@@ -48,7 +77,10 @@ class Finder:
 
         def execute_and_steer(module: ModuleType) -> None:
             execute(module)
-            steer(module, name)
+            try:
+                STEERED[name](module)
+            except AttributeError:
+                pass  # The module is another of that name.
 
         spec.loader.exec_module = execute_and_steer
         return spec

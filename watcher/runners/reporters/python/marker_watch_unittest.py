@@ -8,30 +8,27 @@ import os
 import re
 import sys
 import traceback
-from typing import TYPE_CHECKING, Any, Callable, Iterator, TextIO
+from typing import TYPE_CHECKING, Any, Callable, Iterator
 
 import marker_watch_session as session
 
 if TYPE_CHECKING:
     import unittest
-    from types import ModuleType, TracebackType
+    from types import TracebackType
 
     Error = tuple[type[BaseException], BaseException, TracebackType]
 
 
-def steer(runner_module: ModuleType) -> None:
-    run_tests = runner_module.TextTestRunner.run
-
-    def run_steered(runner: unittest.TextTestRunner, suite: unittest.TestSuite) -> unittest.TestResult:
-        if session.Run.is_taken:
-            return run_tests(runner, suite)
-        session.Run.is_taken = True
-        try:
-            return run_and_report(run_tests, runner, suite)
-        finally:
-            session.Run.is_taken = False
-
-    runner_module.TextTestRunner.run = run_steered
+def steer(
+    run_tests: Callable[..., unittest.TestResult], runner: unittest.TextTestRunner, suite: unittest.TestSuite
+) -> unittest.TestResult:
+    if session.Run.is_taken:
+        return run_tests(runner, suite)
+    session.Run.is_taken = True
+    try:
+        return run_and_report(run_tests, runner, suite)
+    finally:
+        session.Run.is_taken = False
 
 
 def run_and_report(
@@ -92,6 +89,8 @@ def identify(test: unittest.TestCase) -> tuple[str, str]:
         return module_file(owner if owner in sys.modules else owner.rpartition(".")[0]), ""
     if kind.__module__ == "doctest":
         return session.from_root(test._dt_test.filename or "."), test.id()
+    if hasattr(test, "_testFunc"):  # FunctionTestCase
+        return module_file(getattr(test._testFunc, "__module__", "")), test.id()
     name = session.AFTER_SUITE.join([kind.__name__, getattr(test, "_testMethodName", test.id())])
     return module_file(kind.__module__), name
 
@@ -133,32 +132,15 @@ def narrow(part: Any, is_chosen: Callable[[str, str], bool]) -> bool:
     return bool(children)
 
 
-def copy_writes(stream: TextIO, copy: Callable[[str], None]) -> Callable[[], None]:
-    """Copies what is written to a stream, until the function that it returns is called.
-
-    The stream stays the same object, so tests see no difference, and loggers that hold it are heard too.
-    """
-    attributes = getattr(stream, "__dict__", None)
-    if attributes is None or "write" in attributes:
-        return lambda: None
-    write = stream.write
-
-    def write_and_copy(text: str) -> int:
-        written = write(text)
-        copy(text)
-        return written
-
-    attributes["write"] = write_and_copy
-    return lambda: attributes.pop("write", None)
-
-
 class Reporter:
     def __init__(self, run: session.Run) -> None:
         self.run = run
         self.file = ""
-        self.output = ""
+        self.output = session.Output()
+        self.is_in_test = False
         self.has_ended = False
-        self.stop_copying: list[Callable[[], None]] = []
+        # A test may fail again, in a subtest or in its tearDown, so its failure waits for its end.
+        self.failure: dict[str, str] | None = None
 
     def listen(self, result: unittest.TestResult) -> unittest.TestResult:
         listeners: dict[str, Callable[..., None]] = {
@@ -187,14 +169,11 @@ class Reporter:
         def both(*args: object) -> None:
             with self.run.guard():
                 listener(*args)
+            printed = self.output.text
             method(*args)
+            self.output.text = printed  # The result's own "F" is no output of the test.
 
         return both
-
-    def keep_output(self, text: str) -> None:
-        self.output += str(text)
-        if len(self.output) > 2 * session.MAX_DETAIL:
-            self.output = session.shorten(self.output, session.MAX_DETAIL)
 
     def start_test(self, test: unittest.TestCase) -> None:
         file, name = identify(test)
@@ -202,20 +181,27 @@ class Reporter:
             self.run.send("fileEnd", file=self.file)
             self.file = file
         self.run.send("start", file=file, name=name)
-        self.output = ""
+        self.output.start()
+        self.is_in_test = True
         self.has_ended = False
-        self.stop_copying = [copy_writes(stream, self.keep_output) for stream in (sys.stdout, sys.stderr)]
 
     def stop_test(self, test: unittest.TestCase) -> None:
-        for stop in self.stop_copying:
-            stop()
+        self.send_failure(test)
+        self.output.stop()
         # A test whose only news was a skipped subtest has had no outcome.
         self.end_test(test, "skipped")
-        self.output = ""
+        self.is_in_test = False
         self.has_ended = False
 
+    def send_failure(self, test: unittest.TestCase) -> None:
+        failure = self.failure
+        self.failure = None
+        if failure is not None:
+            failure["detail"] += "\n" + self.output.section()
+            self.end_test(test, "failed", **failure)
+
     def end_test(self, test: unittest.TestCase, outcome: str, **explanation: str) -> None:
-        if self.has_ended or type(test).__name__ == "_SubTest":
+        if self.has_ended or self.failure is not None or type(test).__name__ == "_SubTest":
             return
         file, name = identify(test)
         self.has_ended = type(test).__name__ != "_ErrorHolder"
@@ -225,22 +211,30 @@ class Reporter:
             self.run.send("test", file=file, name=name, outcome=outcome, **explanation)
 
     def fail(self, test: unittest.TestCase, error: Error, heading: str = "") -> None:
-        kind, value, trace = error
-        frames = [frame for frame in traceback.extract_tb(trace) if "/unittest/" not in frame.filename]
-        summary = "".join(traceback.format_exception_only(kind, value))
-        account = "".join(traceback.format_list(frames)) + summary + whole_diff(trace)
-        inner = session.first_exception(value)
-        if inner is not value:
-            account += "".join(traceback.format_exception(type(inner), inner, inner.__traceback__))
-        if value.__cause__ is not None:
-            account += f"Caused by: {value.__cause__!r}\n"
-        # The error of a failed import holds the real traceback as text, and ends with the real message.
-        places = re.findall(r'File "(.+?)", line (\d+)', account)
-        is_import = type(test).__module__ == "unittest.loader"
-        message = summary.strip().splitlines()[-1] if is_import else f"{type(inner).__name__}: {inner}"
-        parts = [heading, account, f"Output:\n{self.output}" if self.output.strip() else ""]
-        stack = "\n".join(f"{os.path.abspath(file)}:{line}" for file, line in reversed(places))
-        self.end_test(test, "failed", message=message, detail="\n".join(filter(None, parts)), stack=stack)
+        self.failure = session.join_failures(self.failure, explain(test, error, heading))
+        if not self.is_in_test:
+            self.send_failure(test)
+
+
+def explain(test: unittest.TestCase, error: Error, heading: str) -> dict[str, str]:
+    kind, value, trace = error
+    frames = [frame for frame in traceback.extract_tb(trace) if "/unittest/" not in frame.filename]
+    summary = "".join(traceback.format_exception_only(kind, value))
+    account = "".join(traceback.format_list(frames)) + summary + whole_diff(trace)
+    inner = session.first_exception(value)
+    if inner is not value:
+        account += "".join(traceback.format_exception(type(inner), inner, inner.__traceback__))
+    # The error of a failed import holds the real traceback as text, and ends with the real message.
+    places = re.findall(r'File "(.+?)", line (\d+)', account)
+    is_import = type(test).__module__ == "unittest.loader"
+    cause = value.__cause__ if value.__suppress_context__ else value.__context__
+    if cause is not None:
+        account += "Caused by:\n" + "".join(traceback.format_exception(type(cause), cause, cause.__traceback__))
+    return {
+        "message": summary.strip().splitlines()[-1] if is_import else f"{type(inner).__name__}: {inner}",
+        "detail": "\n".join(filter(None, [heading, account])),
+        "stack": "\n".join(f"{os.path.abspath(file)}:{line}" for file, line in reversed(places)),
+    }
 
 
 def whole_diff(trace: TracebackType) -> str:
