@@ -23,6 +23,8 @@ func TestShapes(t *testing.T) {
 		{"apple linker", "Undefined symbols for architecture arm64:\n  \"_f\", referenced from:\n      _main in a.o\nld: symbol(s) not found",
 			`error :0:0 "undefined symbol \"_f\""`},
 		{"missing program", "/bin/sh: 1: tsc: not found", `error :0:0 "/bin/sh: 1: tsc: not found"`},
+		{"wrapped advice", "  x No\n   ,-[a.ts:1:2]\n   `----\n  help: Remove\n        it", `error a.ts:1:2 "No\nhelp: Remove\nit"`},
+		{"oxfmt route", "Checking formatting...\napp/(shop)/[id]/+page.ts (1ms)", `error app/(shop)/[id]/+page.ts:0:0 "not formatted"`},
 		{"old rust panic", "thread 'main' panicked at 'no disk', src/main.rs:2:5", `error src/main.rs:2:5 "no disk"`},
 		{"stale vitest file", " ❯ test/a.test.js (1 test | 1 failed) 3ms\n   × adds 2ms", `error test/a.test.js:0:0 "test failed" test=adds`},
 		{"vitest project", " FAIL  |web| my a.test.js > adds\nError: no\n ❯ my a.test.js:3:1", `error my a.test.js:3:1 "Error: no" test=adds`},

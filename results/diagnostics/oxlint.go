@@ -37,10 +37,19 @@ func isPluginRule(text string) bool {
 }
 
 // A signedBox passes over the quoted source, and takes the advice under it.
-type signedBox struct{ finding }
+type signedBox struct {
+	finding
+	// helpIndent is that of the line "help: ", or 0 above it.
+	helpIndent int
+}
 
 func (b *signedBox) accept(l line) bool {
 	if strings.HasPrefix(l.text, "help: ") {
+		b.helpIndent = l.indent
+		b.addMessageLine(l.text)
+		return true
+	}
+	if b.helpIndent > 0 && l.text != "" && l.indent > b.helpIndent {
 		b.addMessageLine(l.text)
 		return true
 	}

@@ -41,6 +41,8 @@ type collector struct {
 	// waiting holds, by test file, the failures that are not ready to be told.
 	waiting map[string]*waitingFailures
 	places  places
+	// causes holds the place and message of each error outside the tests, of which there are at most maxFailures.
+	causes map[string]bool
 
 	isGarbled, isUnselected, hasNews   bool
 	idBytes, detailBytes, failureCount int
@@ -64,6 +66,7 @@ func newCollector(plan wire.Plan, request Request) *collector {
 	c.places = newPlaces(plan.Root, request.Root)
 	c.report.root = plan.Root
 	c.unfinished = wire.Set{}
+	c.causes = map[string]bool{}
 	if plan.Mode == wire.Only {
 		c.unmatched = wire.NewSet(plan.Wanted)
 	}
@@ -200,8 +203,21 @@ func (c *collector) addFailure(current *run, event wire.Event, id string) {
 		return
 	}
 	for _, failure := range failuresOf(event, id, c.places) {
-		c.holdFailure(event.File, failure)
+		if event.Kind != wire.Error || !c.isRepeated(failure) {
+			c.holdFailure(event.File, failure)
+		}
 	}
+}
+
+// isRepeated reports whether an error outside the tests was told before, as when several files import a broken one.
+func (c *collector) isRepeated(failure Failure) bool {
+	if failure.Line == 0 {
+		return false
+	}
+	cause := fmt.Sprintf("%s:%d: %s", failure.File, failure.Line, firstBytes(failure.Message, briefMessage))
+	wasTold := c.causes[cause]
+	c.causes[cause] = true
+	return wasTold
 }
 
 // holdFailure keeps a failure until its file settles.

@@ -105,6 +105,37 @@ func TestCargosTotalsCountTheTestsWhoseLinesWereSplit(t *testing.T) {
 	}
 }
 
+func failuresIn(tool, text string) []wire.Event {
+	events := readInPieces(tool, []byte(text), 100)
+	return slices.DeleteFunc(events, func(event wire.Event) bool {
+		return event.Kind != wire.Test || event.Outcome != wire.Failed
+	})
+}
+
+func TestAPanicIsFoundUnderAnotherParallelTest(t *testing.T) {
+	const text = `{"Action":"run","Package":"a","Test":"TestA"}
+{"Action":"run","Package":"a","Test":"TestA/p"}
+{"Action":"run","Package":"a","Test":"TestA/q"}
+{"Action":"fail","Package":"a","Test":"TestA/p"}
+{"Action":"fail","Package":"a","Test":"TestA"}
+{"Action":"output","Package":"a","Test":"TestA/q","Output":"panic: boom [recovered]\n"}
+{"Action":"pass","Package":"a","Test":"TestA/q"}
+{"Action":"output","Package":"a","Output":"goroutine 7 [running]:\n"}
+{"Action":"fail","Package":"a"}
+`
+	failures := failuresIn("go", text)
+	if len(failures) != 1 || failures[0].Name != "TestA > p" || failures[0].Message != "panic: boom" {
+		t.Errorf("want the panic of TestA/p, got %+v", failures)
+	}
+}
+
+func TestNextestsDetailLeavesOutTheHarness(t *testing.T) {
+	detail := failuresIn("nextest", string(recorded(t, "nextest")))[0].Detail
+	if !strings.Contains(detail, "rate is 20") || strings.Contains(detail, "test result") {
+		t.Errorf("want only the test's own output, got:\n%s", detail)
+	}
+}
+
 func FuzzReaders(f *testing.F) {
 	for tool := range readers {
 		f.Add(recorded(f, tool))

@@ -208,13 +208,24 @@ function describe(error) {
   return { frames, account: parts.filter(Boolean).join('\n') };
 }
 
+// unparsedPlaces returns where a file does not parse, which is not in the error's stack. The file's id is its path,
+// or its path from vite's root.
+function unparsedPlaces(error) {
+  const { id, loc } = error?.__vitest_rollup_error__ ?? error ?? {};
+  if (typeof id !== 'string') return '';
+  const file = id.split('?')[0];
+  const inMessage = new RegExp(`${session.escapePattern(path.basename(file))}:(\\d+):\\d+`).exec(error.message);
+  const line = loc?.line ?? inMessage?.[1] ?? 0;
+  return `${file}:${line}\n${path.join(process.cwd(), file)}:${line}\n`;
+}
+
 function explain(errors, output) {
   const described = errors.map(describe);
   const isSnapshot = errors.some((error) => /^Snapshot .*mismatched|toMatch\w*Snapshot/s.test(error.message));
   return {
     message: String(errors[0]?.message ?? errors[0] ?? ''),
     detail: session.withOutput(described.map(({ account }) => account).join('\n\n'), output),
-    stack: described[0]?.frames,
+    stack: unparsedPlaces(errors[0]) + (described[0]?.frames ?? ''),
     fix: isSnapshot ? ['npx', 'vitest', ...process.argv.slice(2), '--run', '--update'] : undefined,
   };
 }
