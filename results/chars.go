@@ -16,8 +16,10 @@ const highBits = 0x8080808080808080
 func CountChars(p []byte) int {
 	count := len(p)
 	for ; len(p) >= 32; p = p[32:] {
-		a, b := binary.LittleEndian.Uint64(p), binary.LittleEndian.Uint64(p[8:])
-		c, d := binary.LittleEndian.Uint64(p[16:]), binary.LittleEndian.Uint64(p[24:])
+		a := binary.LittleEndian.Uint64(p)
+		b := binary.LittleEndian.Uint64(p[8:])
+		c := binary.LittleEndian.Uint64(p[16:])
+		d := binary.LittleEndian.Uint64(p[24:])
 		if (a|b|c|d)&highBits != 0 {
 			count -= continuations(a) + continuations(b) + continuations(c) + continuations(d)
 		}

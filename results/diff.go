@@ -86,8 +86,10 @@ func (t *Text) lineHashes(seed maphash.Seed) ([]rune, error) {
 func refine(edits []lcs.Diff, region lcs.Diff, old, current []rune, rounds *int) []lcs.Diff {
 	*rounds--
 	for _, edit := range lcs.DiffRunes(old[region.Start:region.End], current[region.ReplStart:region.ReplEnd]) {
-		edit.Start, edit.End = edit.Start+region.Start, edit.End+region.Start
-		edit.ReplStart, edit.ReplEnd = edit.ReplStart+region.ReplStart, edit.ReplEnd+region.ReplStart
+		edit.Start += region.Start
+		edit.End += region.Start
+		edit.ReplStart += region.ReplStart
+		edit.ReplEnd += region.ReplStart
 		isLargeReplacement := min(edit.End-edit.Start, edit.ReplEnd-edit.ReplStart) > 2*diffContext
 		if *rounds > 0 && edit != region && isLargeReplacement {
 			edits = refine(edits, edit, old, current, rounds)
@@ -109,8 +111,10 @@ type diffWriter struct {
 func (w *diffWriter) done() bool { return w.next > 0 || w.err != nil }
 
 func (w *diffWriter) hunk(edits []lcs.Diff, before, after *Text, beforeLines int) {
-	first, last := edits[0], edits[len(edits)-1]
-	lead, trail := min(diffContext, first.Start), min(diffContext, beforeLines-last.End)
+	first := edits[0]
+	last := edits[len(edits)-1]
+	lead := min(diffContext, first.Start)
+	trail := min(diffContext, beforeLines-last.End)
 	oldRange := hunkRange(first.Start-lead, last.End+trail)
 	newRange := hunkRange(first.ReplStart-lead, last.ReplEnd+trail)
 	w.add(fmt.Sprintf("@@ -%s +%s @@", oldRange, newRange))

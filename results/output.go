@@ -62,7 +62,8 @@ func (o *Output) Close() {
 // Release frees the temporary files. Later reads from those files return ErrEvicted.
 func (o *Output) Release() {
 	o.mu.Lock()
-	o.raw.closed, o.released = true, true
+	o.raw.closed = true
+	o.released = true
 	o.raw.release()
 	o.mu.Unlock()
 	// If a reader holds textMu, that reader frees the clean text in unlockText. Release never waits for one.
@@ -143,7 +144,9 @@ func (o *Output) Text() (*Text, error) {
 	rest := o.terminal.Rest()
 	if closed {
 		_, _ = o.clean.Write(rest)
-		o.clean.closed, o.terminal, rest = true, nil, nil
+		o.clean.closed = true
+		o.terminal = nil
+		rest = nil
 	} else if settled < raw.size() {
 		rest = append(rest, o.renderAlone(raw.memory[settled-raw.fileSize:])...)
 	}

@@ -20,11 +20,13 @@ func (r *Ring) Write(p []byte) (int, error) {
 		if len(r.data)+room > cap(r.data) {
 			r.data = append(make([]byte, 0, min(r.limit, 4*(len(r.data)+room))), r.data...)
 		}
-		r.data, p = append(r.data, p[:room]...), p[room:]
+		r.data = append(r.data, p[:room]...)
+		p = p[room:]
 	}
 	for len(p) > 0 {
 		copied := copy(r.data[r.next:], p)
-		r.next, p = (r.next+copied)%r.limit, p[copied:]
+		r.next = (r.next + copied) % r.limit
+		p = p[copied:]
 	}
 	return written, nil
 }
@@ -35,7 +37,8 @@ func (r *Ring) Total() int64 { return r.total }
 // Last returns a copy of the last count bytes, or of all that are kept.
 func (r *Ring) Last(count int) []byte {
 	count = min(count, len(r.data))
-	older, newer := r.data[r.next:], r.data[:r.next]
+	older := r.data[r.next:]
+	newer := r.data[:r.next]
 	fromOlder := max(0, count-len(newer))
 	last := append(make([]byte, 0, count), older[len(older)-fromOlder:]...)
 	return append(last, newer[len(newer)-(count-fromOlder):]...)

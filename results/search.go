@@ -56,7 +56,9 @@ func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int,
 		return nil, 0, err
 	}
 	var found []Position
-	line, lineStart, lastMatched := q.StartLine, begin, -1
+	line := q.StartLine
+	lineStart := begin
+	lastMatched := -1
 	err = t.eachBlock(begin, maxPattern, func(block []byte, offset int64) error {
 		counted := 0
 		count := func(upTo int) {
@@ -87,7 +89,8 @@ func (t *Text) Search(ctx context.Context, q Query) (matches []Match, total int,
 }
 
 func (t *Text) showMatches(found []Position, q Query) ([]Match, error) {
-	matches, used := []Match{}, 0
+	matches := []Match{}
+	used := 0
 	isTooLong := func(size int) bool { return q.MaxChars > 0 && size > q.MaxChars }
 	for _, at := range found {
 		match, size, err := t.showMatch(at, q.ContextLines, maxShownLine)
@@ -115,11 +118,13 @@ func (t *Text) showMatch(at Position, contextLines, width int) (match Match, siz
 		match.Byte = at.Byte - width/4
 	}
 	for number := max(0, at.Line-contextLines); number < min(t.lines, at.Line+contextLines+1); number++ {
-		from, line := Position{Line: number}, Line{Number: number, IsMatch: number == at.Line}
+		from := Position{Line: number}
+		line := Line{Number: number, IsMatch: number == at.Line}
 		if line.IsMatch {
 			from.Byte = match.Byte
 		}
-		if line.Text, err = t.shownLine(from, width); err != nil {
+		line.Text, err = t.shownLine(from, width)
+		if err != nil {
 			return match, 0, err
 		}
 		if line.IsMatch {

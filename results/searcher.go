@@ -26,7 +26,8 @@ type searcher struct {
 }
 
 func newSearcher(q Query) (*searcher, error) {
-	s, needles := &searcher{folds: map[rune]rune{}}, []string{q.Pattern}
+	s := &searcher{folds: map[rune]rune{}}
+	needles := []string{q.Pattern}
 	switch {
 	case q.Pattern == "" || len(q.Pattern) > maxPattern:
 		return nil, fmt.Errorf("%w must have 1 to %d bytes", ErrBadPattern, maxPattern)

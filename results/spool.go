@@ -62,7 +62,8 @@ func (s *spool) appendToHead(p []byte) []byte {
 			return p
 		}
 		room := min(len(p), bufferSize-len(s.buffer))
-		s.buffer, p = append(s.buffer, p[:room]...), p[room:]
+		s.buffer = append(s.buffer, p[:room]...)
+		p = p[room:]
 		if len(p) > 0 {
 			if !s.writeToFile(s.buffer) {
 				return p
@@ -90,7 +91,8 @@ func (s *spool) writeToFile(p []byte) bool {
 }
 
 func (s *spool) startTail(cause string) {
-	s.tail, s.tailCause = NewRing(tailSize), cause
+	s.tail = NewRing(tailSize)
+	s.tailCause = cause
 }
 
 // lost counts the bytes between the head and the tail.
@@ -190,7 +192,8 @@ func (v View) Excerpt(maxChars int) (text string, truncated bool, err error) {
 	if maxChars <= 0 || len(FirstChars(head, maxChars)) == int(v.size()) {
 		return head, false, nil
 	}
-	if p, err = v.read(&scratch, v.size()-int64(length), length); err != nil {
+	p, err = v.read(&scratch, v.size()-int64(length), length)
+	if err != nil {
 		return "", false, err
 	}
 	gap := "\n[... truncated; get_output has the rest ...]\n"

@@ -63,9 +63,11 @@ func (s *Store[T]) SettleFrom(source string, number int) {
 	own := &footprint{}
 	for _, output := range s.entries[at].outputs {
 		w := output.footprint()
-		own.disk, own.memory = own.disk+w.disk, own.memory+w.memory
+		own.disk += w.disk
+		own.memory += w.memory
 	}
-	s.entries[at].footprint, s.entries[at].source = own, source
+	s.entries[at].footprint = own
+	s.entries[at].source = source
 	s.newest[source] = number
 	s.addToTotals(own, 1)
 	for s.settled > s.limit || s.total.disk > maxStoreDisk || s.total.memory > maxStoreMemory {

@@ -118,7 +118,8 @@ func (t *Text) Page(from Position, endLine, maxChars int) (content string, next 
 	}
 	begin, skipped := t.locate(from.Line)
 	if from.Byte > 0 {
-		if begin, err = t.offsetWithin(from); err != nil {
+		begin, err = t.offsetWithin(from)
+		if err != nil {
 			return "", from, err
 		}
 		skipped = 0
@@ -133,7 +134,8 @@ func (t *Text) Page(from Position, endLine, maxChars int) (content string, next 
 	}
 	first, _ := linesLength(p, skipped)
 	length, enough := linesLength(p[first:], endLine-from.Line)
-	if content = string(p[first:][:length]); maxChars > 0 {
+	content = string(p[first:][:length])
+	if maxChars > 0 {
 		content = FirstChars(content, maxChars)
 	}
 	if len(content) == length && (enough || begin+int64(len(p)) == t.size()) {
@@ -159,7 +161,8 @@ func (t *Text) offsetWithin(at Position) (int64, error) {
 func (t *Text) Tail(lines, maxChars int) (tail string, truncated bool, err error) {
 	var begin int64
 	if lines > 0 {
-		if begin, err = t.offset(t.lines - lines); err != nil {
+		begin, err = t.offset(t.lines - lines)
+		if err != nil {
 			return "", false, err
 		}
 	}
@@ -169,7 +172,8 @@ func (t *Text) Tail(lines, maxChars int) (tail string, truncated bool, err error
 	if err != nil {
 		return "", false, err
 	}
-	if tail = string(p); maxChars > 0 {
+	tail = string(p)
+	if maxChars > 0 {
 		tail = LastChars(tail, maxChars)
 	}
 	return tail, int64(len(tail)) < t.size(), nil
@@ -204,7 +208,8 @@ func (t *Text) eachBlock(offset int64, overlap int, visit func(block []byte, off
 		step := len(block)
 		if offset+int64(step) < t.size() {
 			if whole := bytes.LastIndexByte(block, '\n') + 1; whole > 0 {
-				block, step = block[:whole], whole
+				block = block[:whole]
+				step = whole
 			} else {
 				step -= overlap
 			}
@@ -236,7 +241,8 @@ func (t *Text) eachLine(from, end int, visit func(line []byte)) error {
 	if err != nil {
 		return err
 	}
-	inLongLine, left := false, end-from
+	inLongLine := false
+	left := end - from
 	return t.eachBlock(begin, 0, func(block []byte, _ int64) error {
 		for len(block) > 0 && left > 0 {
 			end := bytes.IndexByte(block, '\n')

@@ -20,7 +20,8 @@ var timeText = sync.OnceValue(func() *regexp.Regexp {
 
 // withoutTimes returns line with its clock times and durations blanked, reusing buffer.
 func withoutTimes(buffer, line []byte) []byte {
-	masked, copied := buffer[:0], 0
+	masked := buffer[:0]
+	copied := 0
 	for at := 0; at < len(line); at++ {
 		if !isDigit(line[at]) {
 			continue
@@ -32,7 +33,8 @@ func withoutTimes(buffer, line []byte) []byte {
 		if !continuesWord(line[:at]) {
 			if length := timeLength(line, at, end); length > 0 {
 				masked = append(append(masked, line[copied:at]...), '#')
-				copied, end = at+length, at+length
+				copied = at + length
+				end = at + length
 			}
 		}
 		at = end - 1
@@ -48,7 +50,7 @@ func withoutTimes(buffer, line []byte) []byte {
 // continuesWord reports whether a number after this text is part of a name or of file:line.
 func continuesWord(before []byte) bool {
 	if name, isPlace := bytes.CutSuffix(before, []byte{':'}); isPlace {
-		return bytes.IndexByte(name[max(0, len(name)-5):], '.') >= 0 || len(name) > 0 && isDigit(name[len(name)-1])
+		return bytes.IndexByte(name[max(0, len(name)-5):], '.') >= 0 || (len(name) > 0 && isDigit(name[len(name)-1]))
 	}
 	return len(before) > 0 && isWordByte(before[len(before)-1])
 }
@@ -67,7 +69,7 @@ func timeLength(line []byte, at, end int) int {
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-func isWordByte(b byte) bool { return b == '_' || 'a' <= b|0x20 && b|0x20 <= 'z' }
+func isWordByte(b byte) bool { return b == '_' || ('a' <= b|0x20 && b|0x20 <= 'z') }
 
 // Fingerprint returns a hash of the text without its clock times and durations. The hash is never 0.
 func (t *Text) Fingerprint() (uint64, error) {

@@ -35,7 +35,8 @@ func (r *bunReader) readFailure(out *output, l line) bool {
 		return false
 	}
 	failure := &bunFailure{jsError: out.newJSError(likely, l)}
-	failure.file, failure.testFile = r.file, r.file
+	failure.file = r.file
+	failure.testFile = r.file
 	if strings.HasPrefix(l.text, "#") {
 		failure.grade = sure
 	} else if name := bunFailedTest(l); name != "" {
@@ -63,7 +64,11 @@ type bunFailure struct {
 	ended bool
 }
 
-func (b *bunFailure) name(test string) { b.test, b.grade, b.ended = test, sure, true }
+func (b *bunFailure) name(test string) {
+	b.test = test
+	b.grade = sure
+	b.ended = true
+}
 
 func (b *bunFailure) accept(l line) bool {
 	if b.ended {
@@ -83,7 +88,7 @@ func (b *bunFailure) accept(l line) bool {
 	case strings.HasPrefix(l.text, "error: "):
 		b.read(l.with(strings.TrimPrefix(l.text, "error: ")))
 	default:
-		b.inDiff = b.inDiff || b.message != "" && l.text != "" && (l.indent > 0 || hasAnyPrefix(l.text, "- ", "+ "))
+		b.inDiff = b.inDiff || (b.message != "" && l.text != "" && (l.indent > 0 || hasAnyPrefix(l.text, "- ", "+ ")))
 		b.read(l)
 	}
 	return true

@@ -113,7 +113,8 @@ type bundlerMessage struct {
 }
 
 func (b *bundlerMessage) acceptHeadline(l line) {
-	b.started, b.outputLine = true, l.number
+	b.started = true
+	b.outputLine = l.number
 	var m []string
 	if strings.Contains(l.text, "): ") {
 		m = bundlerHeadline().FindStringSubmatch(l.text)
@@ -124,7 +125,8 @@ func (b *bundlerMessage) acceptHeadline(l line) {
 		return
 	}
 	if m := rolldownCode().FindStringSubmatch(l.text); m != nil {
-		b.code, l.text = m[1], l.text[len(m[0]):]
+		b.code = m[1]
+		l.text = l.text[len(m[0]):]
 	}
 	b.read(l)
 	if _, importer, ok := strings.Cut(l.text, `" from "`); ok && b.file == "" {
@@ -140,10 +142,11 @@ func (b *bundlerMessage) accept(l line) bool {
 		if l.text != "" && !strings.HasPrefix(l.text, "Build failed with ") {
 			b.acceptHeadline(l)
 		}
-	case l.text == "" || l.indent == 0 && hasAnyPrefix(l.text, bundlerLines...):
+	case l.text == "" || (l.indent == 0 && hasAnyPrefix(l.text, bundlerLines...)):
 		return false
 	case b.relevance != namedAsFault && l.indent == 0 && !b.messageEnded && isBareFile(l.text):
-		b.file, b.messageEnded = l.text, true
+		b.file = l.text
+		b.messageEnded = true
 	default:
 		b.read(l)
 	}

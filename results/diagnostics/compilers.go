@@ -27,11 +27,12 @@ func (r *colonReader) read(out *output, l line) bool {
 	if colon <= 0 || colon+1 == len(l.text) {
 		return false
 	}
-	head, next := l.text[:colon], l.text[colon+1]
+	head := l.text[:colon]
+	next := l.text[colon+1]
 	switch {
 	case isDigit(next):
 		return r.readPlaced(out, l)
-	case next == '(' || next != ' ' && strings.HasSuffix(head, ".o"):
+	case next == '(' || (next != ' ' && strings.HasSuffix(head, ".o")):
 		return readLinkError(out, l, l.text)
 	case next != ' ':
 		return false
@@ -192,7 +193,8 @@ func withSeverity(l line, p place, rest string) (finding, bool) {
 		return finding{}, false
 	}
 	found, ok := cutSeverity(rest)
-	found.place, found.outputLine = p, l.number
+	found.place = p
+	found.outputLine = l.number
 	return found, ok
 }
 
@@ -202,7 +204,8 @@ func cutSeverity(text string) (found finding, ok bool) {
 	if !ok {
 		return found, false
 	}
-	if found.grade, ok = severityWords[word]; !ok {
+	found.grade, ok = severityWords[word]
+	if !ok {
 		word = strings.TrimPrefix(word, "fatal ")
 		i := strings.IndexAny(word, " [")
 		if i < 0 {

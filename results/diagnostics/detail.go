@@ -68,9 +68,11 @@ func (d *detail) findings() []finding {
 	}
 	message, code := cutCode(found.message, " [", "]")
 	if strings.Contains(code, "-") || strings.HasSuffix(found.message, "  ["+code+"]") {
-		found.message, found.code = message, strings.TrimSuffix(code, ",-warnings-as-errors") // gcc, clang, mypy
+		found.message = message
+		found.code = strings.TrimSuffix(code, ",-warnings-as-errors") // gcc, clang, mypy
 	} else if message, code := cutCode(found.message, " (", ")"); strings.HasPrefix(code, "report") {
-		found.message, found.code = message, code // pyright
+		found.message = message
+		found.code = code // pyright
 	}
 	return []finding{found}
 }

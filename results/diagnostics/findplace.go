@@ -15,13 +15,14 @@ func findPlace(text string) (p place, before, after string, ok bool) {
 			return place{}, "", "", false
 		}
 		dot += end
-		for end = dot + 1; end < len(text) && (isLetter(text[end]) || end > dot+1 && isDigit(text[end])); {
+		for end = dot + 1; end < len(text) && (isLetter(text[end]) || (end > dot+1 && isDigit(text[end]))); {
 			end++
 		}
 		if end == dot+1 {
 			continue
 		}
-		if p, after, ok = cutPosition(text[end:]); !ok {
+		p, after, ok = cutPosition(text[end:])
+		if !ok {
 			continue
 		}
 		start := pathStart(text[:dot])
@@ -36,7 +37,8 @@ func cutPosition(text string) (p place, rest string, ok bool) {
 	if !mayStartTail(text) {
 		return place{}, text, false
 	}
-	if p, rest, ok = cutLineAndColumn(text); ok {
+	p, rest, ok = cutLineAndColumn(text)
+	if ok {
 		return p, rest, true
 	}
 	m := placeTail().FindStringSubmatch(text[:min(len(text), maxTailBytes)])

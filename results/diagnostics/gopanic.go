@@ -10,7 +10,8 @@ func (r *goTestReader) readPanic(out *output, l line) bool {
 	p := &goPanic{trace: out.newTrace(lastResort, l)}
 	p.scope = r.packageScope(out, l)
 	p.message, _, _ = strings.Cut(strings.TrimPrefix(l.text, "WARNING: "), " [recovered")
-	if p.race = p.message == "DATA RACE"; !p.race {
+	p.race = p.message == "DATA RACE"
+	if !p.race {
 		p.test = r.tests.lastFailed
 	}
 	return out.begin(p)

@@ -67,7 +67,8 @@ func (r *goTestReader) readEvent(out *output, l line) bool {
 		return out.begin(skippedBlock(func(l line) bool { return !hasAnyPrefix(l.text, "=== ", "DONE ") }))
 	}
 	held := tests.release(name)
-	tests.current, tests.state = name, goTestPassed
+	tests.current = name
+	tests.state = goTestPassed
 	if event == "FAIL:" {
 		if l.text[0] == '-' && (tests.scope == nil || tests.scope.name == "") && len(r.failures) < maxCandidates {
 			if r.failures == nil {
@@ -170,7 +171,8 @@ func (t *goTests) hold(log *goLog) {
 		if len(t.held) >= 2*maxHeldLogs || t.held == nil {
 			// Subtests are only reported with their parent. Past this many, one that
 			// fails is still named, without its lines.
-			t.held, t.heldCount = map[string]*heldLogs{}, 0
+			t.held = map[string]*heldLogs{}
+			t.heldCount = 0
 		}
 		held = new(heldLogs)
 		t.held[log.test] = held

@@ -13,7 +13,8 @@ func guess(out *output, l line) bool {
 		found := finding{place: place{file: l.text}, grade: placeInText, outputLine: l.number}
 		found.message = "listed with no message"
 		if strings.HasSuffix(l.text, ".go") { // gofmt -l, goimports -l
-			found.grade, found.message = placeAndText, notFormatted
+			found.grade = placeAndText
+			found.message = notFormatted
 		}
 		out.add(found)
 		return false
@@ -48,7 +49,7 @@ func guess(out *output, l line) bool {
 func readUnknownStack(out *output, l line) bool {
 	s := &unknownStack{out.newTrace(placeInText, l)}
 	addFailureAbove(out, &s.finding)
-	return s.message == "" || s.accept(l) && out.begin(s)
+	return s.message == "" || (s.accept(l) && out.begin(s))
 }
 
 // addFailureAbove adds the lines just above the current one, from the nearest that tells of a failure.

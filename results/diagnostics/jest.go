@@ -32,7 +32,8 @@ func cutProject(title string) (project, rest string) {
 	if strings.HasPrefix(title, "|") {
 		project, title, _ = strings.Cut(title[1:], "|")
 	} else if badge, rest, ok := strings.Cut(title, "  "); ok && !hasExtension(badge) && !strings.Contains(badge, ">") {
-		project, title = badge, rest
+		project = badge
+		title = rest
 	}
 	return project, strings.TrimSpace(title)
 }
@@ -51,7 +52,8 @@ func (r *jestReader) readFailure(out *output, l line) bool {
 	case name == "Test suite failed to run":
 		failure.file = r.failedFile
 	default:
-		failure.file, failure.test = r.failedFile, name
+		failure.file = r.failedFile
+		failure.test = name
 	}
 	return out.begin(failure)
 }

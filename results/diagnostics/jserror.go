@@ -50,14 +50,16 @@ func (e *jsError) read(l line) {
 		}
 		return
 	}
-	if e.readCodeFrame(text) || !e.inDiff && e.readStatedPlace(l) {
+	if e.readCodeFrame(text) || (!e.inDiff && e.readStatedPlace(l)) {
 		return
 	}
 	switch {
 	case text == "Details:": // jest, after a page of advice
-		e.message, e.messageEnded = "", false
+		e.message = ""
+		e.messageEnded = false
 	case strings.HasPrefix(text, "SyntaxError: ") && e.relevance != inProject:
-		e.message, e.messageEnded = text, true
+		e.message = text
+		e.messageEnded = true
 	case e.messageEnded || hasAnyPrefix(text, "https://", "Module build failed (from"):
 	case hasAnyPrefix(text, boilerplate...):
 		e.messageEnded = true
@@ -76,7 +78,8 @@ func (e *jsError) read(l line) {
 func (e *jsError) readCodeFrame(text string) bool {
 	row, rest, numbered := cutNumber(strings.TrimLeft(text, "> "))
 	switch {
-	case numbered && (hasAnyPrefix(strings.TrimLeft(rest, " "), "|", "│") || !e.inDiff && strings.HasPrefix(rest, ": ")):
+	case numbered && hasAnyPrefix(strings.TrimLeft(rest, " "), "|", "│"),
+		numbered && !e.inDiff && strings.HasPrefix(rest, ": "):
 		e.frameRow = row
 	case strings.Trim(text, "|^~ ") == "":
 		if e.file != "" && e.line == 0 && strings.Contains(text, "^") {
@@ -97,7 +100,8 @@ func (e *jsError) readStatedPlace(l line) bool {
 		return false
 	}
 	if found, ok := compilerError(l); ok && e.test == "" {
-		found.subject, found.scope = e.subject, e.scope
+		found.subject = e.subject
+		found.scope = e.scope
 		e.heldCompilerErrors = true
 		if found.grade == sure && e.grade != sure {
 			found.grade = likely
@@ -107,7 +111,8 @@ func (e *jsError) readStatedPlace(l line) bool {
 	if strings.Contains(l.text, "Error: ") && strings.HasSuffix(strings.TrimSuffix(l.text, ":"), ")") {
 		if m := babelError().FindStringSubmatch(l.text); m != nil && hasExtension(m[2]) {
 			e.setFaultPlace(place{m[2], number(m[4]), number(m[5])})
-			e.message, e.messageEnded = m[1]+m[3], true
+			e.message = m[1] + m[3]
+			e.messageEnded = true
 			return true
 		}
 	}
@@ -121,7 +126,7 @@ func (e *jsError) readStatedPlace(l line) bool {
 	}
 	// In a test's message, or after the code frame, a bare place is only text.
 	bare := ok && e.test == "" && !e.messageEnded
-	if !labelled && !bare || !hasExtension(p.file) {
+	if (!labelled && !bare) || !hasExtension(p.file) {
 		return false
 	}
 	e.setFaultPlace(p)
@@ -137,7 +142,9 @@ func (e *jsError) setFaultPlace(p place) {
 	if p.file == "/"+e.file { // vite's paths may start at the project's root
 		p.file = e.file
 	}
-	e.place, e.relevance, e.outerFrames = p, namedAsFault, nil
+	e.place = p
+	e.relevance = namedAsFault
+	e.outerFrames = nil
 }
 
 func (e *jsError) findings() []finding {
@@ -181,7 +188,8 @@ func framePlace(text string) (p place, isFrame bool) {
 	inner, named := strings.CutSuffix(text, ")")
 	if named {
 		var ok bool
-		if _, text, ok = strings.Cut(inner, " ("); !ok {
+		_, text, ok = strings.Cut(inner, " (")
+		if !ok {
 			_, text, _ = strings.Cut(inner, "(")
 		}
 	}

@@ -35,7 +35,9 @@ func logLevel(word string) level {
 }
 
 func newLine(text string, number int) line {
-	start, end, indent := 0, len(text), 0
+	start := 0
+	end := len(text)
+	indent := 0
 	for end > 0 && text[end-1] <= ' ' {
 		end--
 	}

@@ -32,7 +32,8 @@ func (r *lintListReader) readProblem(out *output, l line) bool {
 	found := finding{place: place{r.file, row, column}, outputLine: l.number}
 	rest = strings.TrimSpace(rest)
 	word, message, _ := strings.Cut(rest, " ")
-	if found.grade, ok = listedSeverities[word]; ok {
+	found.grade, ok = listedSeverities[word]
+	if ok {
 		found.message, found.code = cutCode(strings.TrimSpace(message), "  ", "")
 	} else {
 		found.code, found.message, ok = cutLintCode(rest)
@@ -86,7 +87,7 @@ func (p *listedProblem) findings() []finding { return []finding{p.finding} }
 func cutLintCode(text string) (code, message string, ok bool) {
 	code, message, _ = strings.Cut(text, " ")
 	name, named := strings.CutSuffix(code, ":")
-	if !isRuleCode(name) && (!named || name != "SyntaxError" && !strings.Contains(name, "-")) {
+	if !isRuleCode(name) && (!named || (name != "SyntaxError" && !strings.Contains(name, "-"))) {
 		return "", text, false
 	}
 	return name, strings.TrimPrefix(message, "[*] "), true

@@ -50,7 +50,8 @@ func (r locator) locate(found finding) located {
 			break
 		}
 		if at := r.find(r.roots.relative(frame.file), f.scope, isAbsolute(frame.file)); at.exists {
-			f.place, f.location = frame, at
+			f.place = frame
+			f.location = at
 		}
 	}
 	f.file = r.roots.relative(f.file)

@@ -28,7 +28,7 @@ func (r *nextReader) readPlace(out *output, l line) bool {
 		return false
 	}
 	n := &nextMessage{jsError: out.newJSError(likely, l)}
-	if strings.HasPrefix(l.text, "⚠") || !signed && r.listsWarnings {
+	if strings.HasPrefix(l.text, "⚠") || (!signed && r.listsWarnings) {
 		n.grade = warning
 	}
 	n.setFaultPlace(p)
@@ -47,11 +47,12 @@ type nextMessage struct {
 func (n *nextMessage) accept(l line) bool {
 	_, isListed := nextLintProblem(l)
 	_, _, isPlaced := cutPlace(l.text)
-	startsNext := l.indent == 0 && isPlaced || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build")
+	startsNext := (l.indent == 0 && isPlaced) || hasAnyPrefix(l.text, "./", "⨯ ", "⚠ ", "✓ ", "○ ", "> Build")
 	followsGap := n.messageEnded && n.out.above(1).text == "" && l.indent == 0
 	switch m := swcPlace().FindStringSubmatch(l.text); {
 	case l.text == "":
-		n.importers, n.messageEnded = false, n.message != ""
+		n.importers = false
+		n.messageEnded = n.message != ""
 	case strings.HasPrefix(l.text, "Import trace"):
 		n.importers = true
 	case n.importers:
@@ -60,7 +61,8 @@ func (n *nextMessage) accept(l line) bool {
 	case m != nil:
 		n.messageEnded = true
 		if n.line == 0 {
-			n.line, n.column = number(m[1]), number(m[2])
+			n.line = number(m[1])
+			n.column = number(m[2])
 		}
 	case followsGap && !hasAnyPrefix(l.text, "Caused by", "https://", "Parsing ", ">"):
 		return false

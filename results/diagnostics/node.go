@@ -79,7 +79,8 @@ func (s *stack) accept(l line) bool {
 		return false
 	}
 	if strings.HasPrefix(l.text, "Node.js v") {
-		s.grade, s.reader.crashed = sure, true
+		s.grade = sure
+		s.reader.crashed = true
 		return true
 	}
 	if _, isFrame := stackFrame(l.text); isFrame {

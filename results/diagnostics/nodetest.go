@@ -42,7 +42,7 @@ func (t *nodeTest) findings() []finding {
 		found.message = strings.Trim(found.message, "'")
 	}
 	// A file that crashed fails as a whole, after printing why.
-	if found.file == "" || found.message == testFailed && t.followsCrash {
+	if found.file == "" || (found.message == testFailed && t.followsCrash) {
 		found.grade = lastResort
 	}
 	return []finding{found}
@@ -63,7 +63,8 @@ func (r *nodeReader) readTAP(out *output, l line) bool {
 		return out.skipUnder(l)
 	}
 	t := &tapFailure{nodeTest: nodeTest{jsError: out.newJSError(sure, l), indent: l.indent, followsCrash: r.crashed}}
-	t.test, out.found.failed = m[1], true
+	t.test = m[1]
+	out.found.failed = true
 	return out.begin(t)
 }
 

@@ -34,7 +34,8 @@ func (r *patternReader) read(out *output, l line, unlabelled string) bool {
 func (f *finding) fillFrom(pattern *regexp.Regexp, text string) bool {
 	match := pattern.FindStringSubmatch(text)
 	for i, value := range match {
-		if value = strings.TrimSpace(value); value == "" {
+		value = strings.TrimSpace(value)
+		if value == "" {
 			continue
 		}
 		switch pattern.SubexpNames()[i] {

@@ -21,7 +21,8 @@ func cutPlace(text string) (p place, rest string, ok bool) {
 	if colon <= 0 {
 		return place{}, text, false
 	}
-	if p, rest, ok = cutLineAndColumn(text[colon:]); !ok || !isPath(text[:colon]) {
+	p, rest, ok = cutLineAndColumn(text[colon:])
+	if !ok || !isPath(text[:colon]) {
 		return place{}, text, false
 	}
 	p.file = text[:colon]
@@ -33,9 +34,11 @@ func cutLineAndColumn(text string) (p place, rest string, ok bool) {
 	if !strings.HasPrefix(text, ":") {
 		return place{}, text, false
 	}
-	if p.line, rest, ok = cutNumber(text[1:]); ok && strings.HasPrefix(rest, ":") {
+	p.line, rest, ok = cutNumber(text[1:])
+	if ok && strings.HasPrefix(rest, ":") {
 		if column, after, isNumber := cutNumber(rest[1:]); isNumber {
-			p.column, rest = column, after
+			p.column = column
+			rest = after
 		}
 	}
 	return p, rest, ok
@@ -49,13 +52,15 @@ func colonAfterPath(text string) int {
 	case colon == 1 && hasDrive(text):
 		from = len("C:")
 	case colon == len("file") && strings.HasPrefix(text, fileScheme):
-		if from = len(fileScheme); from < len(text) && hasDrive(text[from+1:]) {
+		from = len(fileScheme)
+		if from < len(text) && hasDrive(text[from+1:]) {
 			from += len("/C:")
 		}
 	default:
 		return colon
 	}
-	if colon = strings.IndexByte(text[from:], ':'); colon < 0 {
+	colon = strings.IndexByte(text[from:], ':')
+	if colon < 0 {
 		return -1
 	}
 	return from + colon
@@ -218,14 +223,16 @@ func (t *trace) outerFrame(p place) {
 		return
 	}
 	if near := t.roots.relevance(p.file); near > t.relevance {
-		t.place, t.relevance = p, near
+		t.place = p
+		t.relevance = near
 	}
 }
 
 // innerFrame takes the next frame of a stack that lists the innermost last.
 func (t *trace) innerFrame(p place) {
 	if near := t.roots.relevance(p.file); near > inLibrary && near >= t.relevance {
-		t.place, t.relevance = p, near
+		t.place = p
+		t.relevance = near
 	}
 }
 

@@ -53,9 +53,10 @@ func readProgramMessage(out *output, l line, head, text string) bool {
 		found.message = strings.TrimPrefix(text, "*** ")
 		return out.add(found)
 	case (kind == makeProgram || kind == shell) && containsAny(text, "not found", "No such file", "Permission denied"):
-		found.grade, found.message = lastResort, l.text
+		found.grade = lastResort
+		found.message = l.text
 		return out.add(found)
-	case kind == compiler || hasExtension(head) && isPath(head):
+	case kind == compiler || (hasExtension(head) && isPath(head)):
 		found, ok := cutSeverity(text)
 		if !ok || found.grade == noteOnly {
 			return false
@@ -66,7 +67,8 @@ func readProgramMessage(out *output, l line, head, text string) bool {
 		}
 		switch {
 		case strings.HasPrefix(found.message, "linker command failed"):
-			found.grade, out.found.failed = lastResort, true
+			found.grade = lastResort
+			out.found.failed = true
 		case kind != compiler && found.grade == sure:
 			found.grade = likely
 		}

@@ -33,10 +33,12 @@ func (r *pytestReader) readCase(out *output, l line) bool {
 	}
 	c := &pytestCase{trace: out.newTrace(sure, l)}
 	if file, ok := strings.CutPrefix(title, "ERROR collecting "); ok {
-		c.file, c.subject = file, file
+		c.file = file
+		c.subject = file
 	} else {
 		c.test, _ = cutAnyPrefix(title, "ERROR at setup of ", "ERROR at teardown of ", "[doctest] ")
-		c.subject, c.doctest = c.test, strings.HasPrefix(title, "[doctest] ")
+		c.subject = c.test
+		c.doctest = strings.HasPrefix(title, "[doctest] ")
 	}
 	return out.begin(c)
 }
@@ -137,7 +139,7 @@ func (c *pytestCase) acceptFrame(text string) {
 		c.subject = c.test
 	}
 	frame, rest, ok := cutPlace(text)
-	if !ok || text[0] == '>' || rest != "" && rest[0] != ':' {
+	if !ok || text[0] == '>' || (rest != "" && rest[0] != ':') {
 		c.first = cmp.Or(c.first, text)
 		return
 	}
@@ -176,7 +178,8 @@ func readPytestSummary(out *output, l line) bool {
 		message: m[4], outputLine: l.number,
 	}
 	if name == "" && !out.found.failed {
-		found.grade, found.subject = lastResort, "" // a logger prints "ERROR file.py - text" too
+		found.grade = lastResort
+		found.subject = "" // a logger prints "ERROR file.py - text" too
 	}
 	return out.add(found)
 }

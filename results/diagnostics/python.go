@@ -64,7 +64,7 @@ func (t *traceback) accept(l line) bool {
 	case t.group.isOpen:
 		return false
 	case t.message != "":
-		if t.paused || l.indent <= t.indent && !hasAnyPrefix(l.text, "- ", "+ ", "? ") {
+		if t.paused || (l.indent <= t.indent && !hasAnyPrefix(l.text, "- ", "+ ", "? ")) {
 			return false
 		}
 		if !strings.HasPrefix(l.text, "? ") {

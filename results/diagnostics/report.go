@@ -29,9 +29,10 @@ func (c *collection) report(run outcome, tree Tree) Report {
 	newListing := func() *listing {
 		return &listing{locator: locator{tree, c.roots}, from: c, seen: map[identity]bool{}}
 	}
-	errors, warnings := newListing(), newListing()
+	errors := newListing()
+	warnings := newListing()
 	warnings.addAll(warning)
-	failed := run == failedRun || run == undecidedRun && c.failed
+	failed := run == failedRun || (run == undecidedRun && c.failed)
 	errors.addAll(sure)
 	errors.addTestNames()
 	errors.addGoLogs()
@@ -60,7 +61,8 @@ func (l *listing) add(findings ...located) {
 		id := f.identity()
 		id.doubtful = false
 		if f.path != "" {
-			id.file, id.scope = l.roots.relative(f.path), 0
+			id.file = l.roots.relative(f.path)
+			id.scope = 0
 		} else if f.scope.part > 0 && f.scope.name != "" { // the name came after the finding
 			id.scope = l.from.within(f.scope.outer, scope{name: f.scope.name}).key
 		}
@@ -207,7 +209,8 @@ func (f located) diagnostic(r roots) Diagnostic {
 		d.Severity = Warning
 	}
 	if resolved := clip(r.relative(f.path), maxPathBytes); resolved != "" && resolved != d.File {
-		d.File, d.Printed = resolved, d.File
+		d.Printed = d.File
+		d.File = resolved
 	}
 	return d
 }

@@ -34,10 +34,13 @@ func placeHeadline(out *output, p place, distance int, subject string) bool {
 			found.code, found.message, ok = cutLintCode(headline.text)
 		}
 		if message, is := strings.CutPrefix(headline.text, "unformatted: "); is { // ruff format
-			found, ok = finding{grade: likely, message: message}, true
+			found = finding{grade: likely, message: message}
+			ok = true
 		}
 		if ok && found.grade != noteOnly {
-			found.place, found.outputLine, found.subject = p, headline.number, subject
+			found.place = p
+			found.outputLine = headline.number
+			found.subject = subject
 			return out.begin(&snippet{finding: found})
 		}
 		if ok || headline.text == "" {
@@ -69,7 +72,7 @@ func (s *snippet) accept(l line) bool {
 		s.addMessageLine(l.text)
 		return true
 	}
-	if l.text == "" || !isDigit(l.text[0]) && !hasAnyPrefix(l.text, "|", "= ", "...", "--> ", "::: ", "- ", "+ ") {
+	if l.text == "" || (!isDigit(l.text[0]) && !hasAnyPrefix(l.text, "|", "= ", "...", "--> ", "::: ", "- ", "+ ")) {
 		return false
 	}
 	if caret := strings.IndexByte(l.text, '^'); !s.labelled && l.text[0] == '|' && caret >= 0 {
@@ -135,7 +138,8 @@ func (r *rustReader) readPanic(out *output, l line) bool {
 	if r.failing != "" {
 		p.grade = sure
 	}
-	if p.test = cmp.Or(r.failing, m[1]); p.test == "main" || p.test == "<unnamed>" {
+	p.test = cmp.Or(r.failing, m[1])
+	if p.test == "main" || p.test == "<unnamed>" {
 		p.test = ""
 	}
 	p.subject = p.test
@@ -173,11 +177,13 @@ func (p *rustPanic) findings() []finding {
 	switch {
 	case !isDoctest:
 	case strings.Contains(p.file, "/doctest_"): // the file that rustdoc merges doctests into
-		found.place, found.fence = fence, fence.line
+		found.place = fence
+		found.fence = fence.line
 	case p.file == fence.file:
 		// The panic's line is in generated code, unless the crate's own code panicked. The crate's code never
 		// panics in column 1.
-		found.fence, found.generatedLine = fence.line, p.line
+		found.fence = fence.line
+		found.generatedLine = p.line
 		if p.column == 1 {
 			found.place = fence
 		}
@@ -193,12 +199,14 @@ func (p *rustPanic) cutPanicPlace(text string) (message string) {
 	}
 	where := text
 	if i := strings.LastIndex(text, "', "); i >= 0 {
-		message, where = text[:i], text[i+len("', "):]
+		message = text[:i]
+		where = text[i+len("', "):]
 	}
 	at, ok := wholePlace(where)
 	if !ok {
 		return strings.TrimPrefix(text, "'")
 	}
-	p.place, p.relevance = at, p.roots.relevance(at.file)
+	p.place = at
+	p.relevance = p.roots.relevance(at.file)
 	return strings.TrimPrefix(message, "'")
 }

@@ -80,7 +80,8 @@ var summariesByStart = sync.OnceValue(func() *[256][]summary {
 })
 
 func isFailureSummary(l line) bool {
-	if _, rest, numbered := cutNumber(l.text); l.indent > maxSummaryIndent || numbered && !strings.HasPrefix(rest, " ") {
+	_, rest, numbered := cutNumber(l.text)
+	if l.indent > maxSummaryIndent || (numbered && !strings.HasPrefix(rest, " ")) {
 		return false
 	}
 	for _, s := range summariesByStart()[l.text[0]] {

@@ -104,7 +104,8 @@ func (s shortFormat) format() format {
 
 // reader returns the function that reads this format from part of a line, given what is known already.
 func (s shortFormat) reader() func(out *output, l line, known place) bool {
-	first, then := pattern(s.pattern), pattern(s.then)
+	first := pattern(s.pattern)
+	then := pattern(s.then)
 	return func(out *output, l line, known place) bool {
 		found := finding{place: known, grade: s.grade, outputLine: l.number}
 		if !found.fillFrom(first(), l.text) {

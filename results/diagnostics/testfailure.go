@@ -113,7 +113,8 @@ func (t *testFailure) accept(l line) bool {
 		if m == nil {
 			return false
 		}
-		t.test, message = m[1], ""
+		t.test = m[1]
+		message = ""
 	}
 	if isFrame && t.lines == 1 && !t.flat { // ExUnit begins with the place of the test itself
 		t.place = p
@@ -131,14 +132,14 @@ func (t *testFailure) accept(l line) bool {
 }
 
 func (t *testFailure) endsAt(l line) bool {
-	if _, isError := compilerError(l); isError && l.indent <= t.indent || isRunnerLine(l) {
+	if _, isError := compilerError(l); (isError && l.indent <= t.indent) || isRunnerLine(l) {
 		return true
 	}
 	if !t.flat {
 		return l.indent <= t.indent
 	}
-	return t.lines > maxFlatLines && !t.placed ||
-		l.indent <= t.indent && (nextFailure().MatchString(l.text) || isFailureSummary(l))
+	return (t.lines > maxFlatLines && !t.placed) ||
+		(l.indent <= t.indent && (nextFailure().MatchString(l.text) || isFailureSummary(l)))
 }
 
 // isLabelOnly reports whether a line of a message would only take room.

@@ -38,12 +38,14 @@ func appendLine(message, text string) string {
 // clip returns valid UTF-8 that takes at most limit bytes inside a JSON string.
 func clip(text string, limit int) string {
 	text = strings.ToValidUTF8(text, "\ufffd")
-	size, fits := 0, 0
+	size := 0
+	fits := 0
 	for i, r := range text {
 		if size <= limit-len(cutMark) {
 			fits = i
 		}
-		if size += jsonSize(r); size > limit {
+		size += jsonSize(r)
+		if size > limit {
 			return text[:fits] + cutMark
 		}
 	}
@@ -64,7 +66,7 @@ func pattern(expression string) func() *regexp.Regexp { return lazy.Regexp(expre
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLetter(c byte) bool { return isUpper(c) || 'a' <= c && c <= 'z' }
+func isLetter(c byte) bool { return isUpper(c) || ('a' <= c && c <= 'z') }
 
 // cutNumber reads the number that text starts with.
 func cutNumber(text string) (n int, rest string, ok bool) {

@@ -11,7 +11,9 @@ func readVitestFailure(out *output, l line) bool {
 	}
 	v := &vitestFailure{jsError: out.newJSError(sure, l)}
 	v.file, v.test = cutVitestTitle(title)
-	v.subject, v.testFile, v.scope = v.file, v.file, projectScope(out, project)
+	v.subject = v.file
+	v.testFile = v.file
+	v.scope = projectScope(out, project)
 	return out.begin(v)
 }
 
@@ -96,7 +98,9 @@ func (r *vitestReader) readList(out *output, l line) bool {
 	if m == nil {
 		return false
 	}
-	project, file, test := r.listedProject, r.listedFile, m[1]
+	project := r.listedProject
+	file := r.listedFile
+	test := m[1]
 	if l.indent <= 1 { // the verbose reporter
 		project, test = cutProject(test)
 		file, test = cutVitestTitle(test)

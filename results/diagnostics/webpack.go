@@ -62,7 +62,10 @@ func (w *webpackMessage) accept(l line) bool {
 		return false
 	}
 	if m := cssError().FindStringSubmatch(l.text); m != nil && w.line == 0 {
-		w.line, w.column, w.message, w.messageEnded = number(m[1]), number(m[2]), m[3], true
+		w.line = number(m[1])
+		w.column = number(m[2])
+		w.message = m[3]
+		w.messageEnded = true
 		return true
 	}
 	heading := strings.TrimPrefix(l.text, "[tsl] ")
@@ -73,7 +76,8 @@ func (w *webpackMessage) accept(l line) bool {
 		if !w.isOwnFile(p) || w.message != "" {
 			return false
 		}
-		w.place, w.relevance = p, namedAsFault
+		w.place = p
+		w.relevance = namedAsFault
 		return true
 	}
 	where, isImporter := strings.CutPrefix(l.text, "@ ")
@@ -92,6 +96,7 @@ func (w *webpackMessage) accept(l line) bool {
 }
 
 func (w *webpackMessage) isOwnFile(p place) bool {
-	own, other := w.roots.relative(w.file), w.roots.relative(p.file)
+	own := w.roots.relative(w.file)
+	other := w.roots.relative(p.file)
 	return other != "" && (own == other || strings.HasSuffix(own, "/"+other))
 }

@@ -91,7 +91,7 @@ func newFailure(event wire.Event, id string, places places) Failure {
 	return failure
 }
 
-// oneLine returns the first line of a message. One that ends with a colon gets the next too, unless a diff begins there.
+// oneLine returns the first line of a message. After a colon the next line joins it, unless a diff begins there.
 func oneLine(message string) string {
 	first, rest := cutLine(message)
 	next, _ := cutLine(rest)

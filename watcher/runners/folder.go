@@ -26,7 +26,8 @@ func makeFolder(plan wire.Plan, scratch func(string) (string, error)) (string, e
 	}
 	prefix := filepath.Join(parent, wire.FolderPrefix)
 	if scratch != nil {
-		if prefix, err = scratch(prefix); err != nil {
+		prefix, err = scratch(prefix)
+		if err != nil {
 			return "", err
 		}
 	}

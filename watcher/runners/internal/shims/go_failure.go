@@ -102,7 +102,8 @@ func (r *goReader) explainPackage(run *goPackageRun, event goEvent) {
 		r.send(failure)
 	}
 	if wasBuilt && len(run.failedFiles) == 0 {
-		failure := wire.Event{Kind: wire.Error, File: run.listed.folder, Message: "the package failed outside its tests"}
+		failure := wire.Event{Kind: wire.Error, File: run.listed.folder}
+		failure.Message = "the package failed outside its tests"
 		explainGoFailure(&failure, run.outside.String(), run.listed.Dir)
 		r.send(failure)
 	}

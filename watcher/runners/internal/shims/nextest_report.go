@@ -48,8 +48,9 @@ type nextestFailure struct {
 
 // addOutput leaves out what the test binary says of its one test.
 func (f *nextestFailure) addOutput(line string) {
-	isHarness := line == "failures:" || libtestBeginLine().MatchString(line) ||
-		libtestTotalLine().MatchString(line) || (strings.HasSuffix(line, "FAILED") && libtestTestLine().MatchString(line))
+	isOutcome := strings.HasSuffix(line, "FAILED") && libtestTestLine().MatchString(line)
+	isCount := libtestBeginLine().MatchString(line) || libtestTotalLine().MatchString(line)
+	isHarness := isOutcome || isCount || line == "failures:"
 	isListed := f.previous == "failures:" && strings.HasPrefix(line, "    ")
 	f.previous = line
 	if isHarness || isListed || (line == "" && f.endsBlank) {

@@ -148,8 +148,8 @@ function namePattern(files, own) {
     .flatMap(session.wantedNames)
     .map((name) => name.split(session.AFTER_SUITE).map(session.escapePattern).join('(?: > | )'));
   const condition = own ? `^(?=[^]*?(?:${own.source}))[^]*?` : '';
-  const boundary = major >= 5 ? ' > ' : ' ';
-  return new RegExp(`${condition}(?:^|${boundary})(?:${names.join('|')})(?:$| > |\\[)`, own?.flags.replace(/[gy]/g, ''));
+  const start = major >= 5 ? '(?:^| > )' : '(?:^| )';
+  return new RegExp(`${condition}${start}(?:${names.join('|')})(?:$| > |\\[)`, own?.flags.replace(/[gy]/g, ''));
 }
 
 function narrowToNames(vitest, specifications, selection, run) {
