@@ -84,3 +84,13 @@ func TestATestThatCrashesIsNotUnmatched(t *testing.T) {
 	c.takeLine([]byte(`{"kind":"start","run":"1","file":"a.js","name":"crashes"}` + "\n"))
 	expect(t, "unmatched", c.snapshot().Unmatched, only[1:])
 }
+
+func TestPytestsLastRunLeavesNoTestOut(t *testing.T) {
+	p := newProject(t, "")
+	p.writeAll(files{
+		"pytest.ini":                       "[pytest]\naddopts = --lf --sw\n",
+		"test_a.py":                        "def test_broken(): assert 0\ndef test_mended(): pass\n",
+		".pytest_cache/v/cache/lastfailed": `{"test_a.py::test_mended": true}`,
+	})
+	expect(t, "counts", p.run("pytest", Request{}).Counts, Counts{Passed: 1, Failed: 1})
+}

@@ -27,6 +27,8 @@ hook = pluggy.HookimplMarker("pytest")
 
 # With one of these options pytest runs no test, or runs for ever.
 OTHER_WORK = ("collectonly", "showfixtures", "show_fixtures_per_test", "setuponly", "setupplan", "looponfail")
+# These options leave out the tests that passed last time. A new clone, as in CI, has no last time and runs them all.
+FROM_LAST_RUN = ("lf", "stepwise", "stepwise_skip", "stepwise_reset")
 # Tests with one of these marks need the tests before them.
 ORDER_MARKS = {"order", "run", "dependency", "depends", "first", "last"}
 EXIT_TESTS_FAILED = 1
@@ -49,6 +51,12 @@ def steer(config: pytest.Config) -> None:
 
 
 class Starter:
+    @hook(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        for name in FROM_LAST_RUN:
+            if hasattr(config.option, name):
+                setattr(config.option, name, False)
+
     @hook(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         start(session.config)
