@@ -53,7 +53,8 @@ func (w *Waits[T]) Start(pending T, wait func(context.Context) (T, int)) (string
 	if err := w.ctx.Err(); err != nil {
 		return "", err
 	}
-	if w.expire(maxWaits - 1); len(w.values) >= maxWaits {
+	w.expire(maxWaits - 1)
+	if len(w.values) >= maxWaits {
 		return "", ErrTooManyWaits
 	}
 	id := uuid.NewString()

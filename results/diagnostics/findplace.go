@@ -74,7 +74,8 @@ func pathStart(text string) int {
 		case ')', ']':
 			closed++
 		case '(', '[':
-			if closed--; closed < 0 {
+			closed--
+			if closed < 0 {
 				return i + 1
 			}
 		case ':':

@@ -42,7 +42,8 @@ func newLine(text string, number int) line {
 		end--
 	}
 	for ; start < end && text[start] <= ' '; start++ {
-		if indent++; text[start] == '\t' {
+		indent++
+		if text[start] == '\t' {
 			indent += tabWidth - 1
 		}
 	}

@@ -111,20 +111,15 @@ func withSources(findings []watcher.Finding) []watcher.Finding {
 
 // fileOf returns a test's own file, and otherwise that of the error.
 func fileOf(finding watcher.Finding) string {
-	file, _ := splitTestID(finding.TestID)
+	file, _ := runners.SplitID(finding.TestID)
 	return cmp.Or(file, finding.File)
-}
-
-func splitTestID(id string) (file, name string) {
-	file, name, _ = strings.Cut(id, "::")
-	return file, name
 }
 
 func withoutFile(finding watcher.Finding) watcher.Finding {
 	name := path.Base(finding.File)
 	finding.Message = strings.NewReplacer(finding.File, "", name, "").Replace(finding.Message)
 	finding.File = ""
-	_, finding.TestID = splitTestID(finding.TestID)
+	_, finding.TestID = runners.SplitID(finding.TestID)
 	return finding
 }
 

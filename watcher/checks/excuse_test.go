@@ -24,7 +24,7 @@ func errorAt(file string, line int, message string, source uint64) watcher.Findi
 func failedTest(id, message string) watcher.Finding {
 	finding := errorAt("lib.ts", 1, message, 0)
 	finding.TestID = id
-	_, finding.Test = splitTestID(id)
+	_, finding.Test = runners.SplitID(id)
 	return finding
 }
 

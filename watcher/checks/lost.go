@@ -71,12 +71,12 @@ func (c *conversation) noteLostTests(key checkKey, from *baseline, result Result
 func followRenamings(was, ended map[string]runners.Outcome, before, now fileSet) {
 	arrived := map[string]string{}
 	for id := range ended {
-		if file, name := splitTestID(id); isOnlyIn(now, before, file) {
+		if file, name := runners.SplitID(id); isOnlyIn(now, before, file) {
 			arrived[name] = id
 		}
 	}
 	for id, outcome := range maps.Clone(was) {
-		if file, name := splitTestID(id); arrived[name] != "" && isOnlyIn(before, now, file) {
+		if file, name := runners.SplitID(id); arrived[name] != "" && isOnlyIn(before, now, file) {
 			was[arrived[name]] = cmp.Or(was[arrived[name]], outcome)
 			delete(was, id)
 			delete(arrived, name)

@@ -73,6 +73,9 @@ func ruleAfter(lines []string, start int) int {
 	return len(lines)
 }
 
+// SplitID takes a test's id apart.
+func SplitID(id string) (file, name string) { return wire.Split(id) }
+
 func newFailure(event wire.Event, id string, places places) Failure {
 	testFile, name := wire.Split(cmp.Or(id, event.File))
 	failure := Failure{TestFile: testFile, File: testFile}
