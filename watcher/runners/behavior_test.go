@@ -206,6 +206,11 @@ func TestFailuresOfOtherKinds(t *testing.T) {
 			message: "panic: boom", counts: Counts{Failed: 3}, unfinished: []string{"a", "b", "c", "d", "e"},
 		},
 		{
+			name: "cargo: quiet by a variable", command: "CARGO_TERM_QUIET=true cargo test --offline",
+			files: files{"Cargo.toml": cargoToml, "src/lib.rs": "#[test]\nfn a() { panic!(\"boom\") }\n"},
+			want:  []told{{"src/lib.rs::a", "src/lib.rs", 2}}, message: "boom", counts: Counts{Failed: 1},
+		},
+		{
 			name: "cargo: a failure and a crash, with -q", command: "cargo test -q --offline",
 			files: files{
 				"Cargo.toml": cargoToml, "src/lib.rs": "#[test]\nfn a() { println!(\"test result: ok. 9 passed; 0 failed; 0 ignored\"); panic!(\"boom\") }\n",

@@ -30,6 +30,10 @@ func steerCargo(c *call) (int, error) {
 	}
 	// With --quiet neither binaries nor tests are named, so the reader does the hiding instead.
 	isQuiet := hasOption(c.args, "-q", "--quiet")
+	if c.env.Get("CARGO_TERM_QUIET") == "true" {
+		isQuiet = true
+		c.env = c.env.Without("CARGO_TERM_QUIET")
+	}
 	command.global = withoutFlags(command.global, "-q", "--quiet")
 	command.options = append(withoutFlags(command.options, "-q", "--quiet", "--no-fail-fast"), "--no-fail-fast")
 	command.binaryArgs = withoutFlags(command.binaryArgs, "-q", "--quiet")
