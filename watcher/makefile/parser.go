@@ -133,11 +133,11 @@ func (r *fileReader) readDefinition(line string) {
 func (r *fileReader) openDefinition(code, header string) {
 	name := trim(strings.TrimRight(header, ":+?!="))
 	r.defines = 1
+	r.noteModifiers(code, name)
 	if r.strict == nil {
 		r.variables.assign(assignment{name, "=", unknown}, r.untaken())
 		return
 	}
-	r.strict.noteModifiers(code, name)
 	r.definedLines = nil
 	r.defined = assignment{name: name, operator: "="}
 	if a, hasOperator := parseAssignment(header); hasOperator {
@@ -169,9 +169,7 @@ func (r *fileReader) readLine(line string) {
 	// A line that make passes over does not end a recipe.
 	r.inRule = r.inRule && r.strict != nil && r.untaken() != nil
 	if isAssignment {
-		if r.strict != nil {
-			r.strict.noteModifiers(code, a.name)
-		}
+		r.noteModifiers(code, a.name)
 		r.assign(a)
 		return
 	}
@@ -211,8 +209,8 @@ func (r *fileReader) directive(code string) bool {
 	default:
 		word, rest = firstWord(code)
 		exports := word == "export" || word == "unexport"
-		if exports && r.strict != nil {
-			r.strict.noteModifiers(code, fields(r.expand(rest))...)
+		if exports && r.book != nil {
+			r.noteModifiers(code, fields(r.expand(rest))...)
 		}
 		return exports
 	}

@@ -43,6 +43,8 @@ type Command struct {
 	File string
 	// MayFail is set where make goes on after the line fails.
 	MayFail bool
+	// Env holds the variables that the Makefile exports to it, each as NAME=value.
+	Env []string
 }
 
 // ReadRecipes reads a Makefile as Read does in the Makefile's own folder, and keeps its recipes.
@@ -54,6 +56,9 @@ func ReadRecipes(path string, env environ.Env) (*Recipes, error) {
 	p.variables.offline = false
 	return &Recipes{File: file, parser: p}, nil
 }
+
+// Files returns the names of the Makefile and of those that it includes.
+func (r *Recipes) Files() []string { return r.parser.book.included }
 
 // IsPhony reports whether .PHONY lists the target.
 func (r *Recipes) IsPhony(target string) bool { return slices.Contains(r.parser.book.phony, target) }
@@ -74,14 +79,26 @@ func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
 	// Make first brings the files that it reads up to date.
 	for _, name := range book.included {
 		if len(book.explicit[name]) > 0 {
-			p.visit(name, nil, 0)
+			p.visit(name, scope{}, 0)
 		}
 	}
-	p.visit(goal, nil, 0)
+	p.visit(goal, scope{}, 0)
 	if book.explicit[".ONESHELL"] != nil || book.explicit[".IGNORE"] != nil {
 		p.gap(".ONESHELL and .IGNORE can hide a line's failure")
 	}
+	v.bound = nil
+	if slices.ContainsFunc(fields(p.expand("$(MAKEFLAGS)")), hidesFailures) {
+		p.gap("a flag in MAKEFLAGS can hide a line's failure")
+	}
 	return p.Plan
+}
+
+// hidesFailures reports whether a word of MAKEFLAGS has make ignore failures, or run no recipes.
+func hidesFailures(word string) bool {
+	long := []string{"--ignore-errors", "--dry-run", "--just-print", "--recon", "--touch"}
+	letters := strings.TrimPrefix(word, "-")
+	isShort := strings.Trim(letters, "BeiknrRstw") == ""
+	return slices.Contains(long, word) || (isShort && strings.ContainsAny(letters, "int"))
 }
 
 type planner struct {
@@ -108,7 +125,7 @@ func (p *planner) names(r *recipe, stem string) []string {
 }
 
 // visit plans a target. Inherited holds the variables that the targets above it set.
-func (p *planner) visit(name string, inherited map[string]string, depth int) {
+func (p *planner) visit(name string, inherited scope, depth int) {
 	switch {
 	case p.seen[name]:
 		return
@@ -131,7 +148,7 @@ func (p *planner) visit(name string, inherited map[string]string, depth int) {
 	}
 	all := strings.Join(prerequisites, " ")
 	first, _ := firstWord(all)
-	p.variables.bound = maps.Clone(bound)
+	p.variables.bound = maps.Clone(bound.values)
 	maps.Copy(p.variables.bound, map[string]string{
 		"@": name, "@D": path.Dir(name), "@F": path.Base(name), "<": first, "^": all, "+": all, "?": all, "*": stem,
 	})
@@ -139,6 +156,7 @@ func (p *planner) visit(name string, inherited map[string]string, depth int) {
 	if p.isPhony(name) || slices.ContainsFunc(prerequisites, p.isPhony) {
 		file = ""
 	}
+	env := p.environment(bound)
 	for _, line := range lines {
 		text := p.expand(line.text)
 		command := strings.TrimLeft(text, "@+-"+blanks)
@@ -147,21 +165,39 @@ func (p *planner) visit(name string, inherited map[string]string, depth int) {
 			command = strings.ReplaceAll(command, unknown, Computed)
 		}
 		mayFail := strings.Contains(text[:len(text)-len(command)], "-")
-		p.Commands = append(p.Commands, Command{Text: command, File: file, MayFail: mayFail})
+		p.Commands = append(p.Commands, Command{Text: command, File: file, MayFail: mayFail, Env: env})
 	}
 }
 
-func (p *planner) bind(name string, inherited map[string]string) map[string]string {
-	bound := map[string]string{}
-	maps.Copy(bound, inherited)
-	p.variables.bound = bound
-	for _, a := range p.book.settings[name] {
-		if a.operator == "+=" {
-			a.value = "$(" + a.name + ") " + a.value
+// A scope holds the variables that a target and those above it set.
+type scope struct {
+	values  map[string]string
+	exports exports
+}
+
+func (p *planner) bind(name string, inherited scope) scope {
+	bound := scope{values: map[string]string{}, exports: exports{named: map[string]bool{}}}
+	maps.Copy(bound.values, inherited.values)
+	maps.Copy(bound.values, p.overrides)
+	maps.Copy(bound.exports.named, inherited.exports.named)
+	p.variables.bound = bound.values
+	patterns := slices.DeleteFunc(slices.Clone(p.book.patternsWithSettings), func(pattern string) bool {
+		_, matches := matchStem(pattern, name)
+		return !matches
+	})
+	for _, target := range append(patterns, name) {
+		for i, a := range p.book.settings[target] {
+			bound.exports.note(p.book.ownExports[target][i], a.name)
+			switch {
+			case a.operator == "+=":
+				a.value = "$(" + a.name + ") " + a.value
+			case a.operator == "?=" && trim(p.expand("$("+a.name+")")) != "":
+				a.value = "$(" + a.name + ")"
+			}
+			bound.values[a.name] = p.expand(a.value)
 		}
-		bound[a.name] = p.expand(a.value)
 	}
-	maps.Copy(bound, p.overrides)
+	maps.Copy(bound.values, p.overrides)
 	return bound
 }
 

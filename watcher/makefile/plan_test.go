@@ -58,6 +58,42 @@ func TestPlan(t *testing.T) {
 	}
 }
 
+func TestPlanGivesWhatIsExported(t *testing.T) {
+	t.Setenv("FROM_SHELL", "old")
+	const goal = "\ngoal: ; run\n"
+	for text, want := range map[string][]string{
+		"A = 1":                                  nil,
+		"export A = $(B)\nB = 2":                 {"A=2"},
+		"A = 1\nB = 2\nexport A B\nunexport B":   {"A=1"},
+		"A = 1\nexport":                          {"A=1", "GIVEN=given"},
+		"A = 1\nexport\nunexport":                nil,
+		"A = 1\n.EXPORT_ALL_VARIABLES:":          {"A=1", "GIVEN=given"},
+		"A = 1\nexport $(shell names)":           {"A=1", "GIVEN=given"},
+		"override export A := $(shell x)":        {"A=" + Computed},
+		"export define A\nx\nendef":              {"A=" + Computed},
+		"goal: export A = 1\nb: export B = 1":    {"A=1"},
+		"g%: export A = 1":                       {"A=1"},
+		"export A = 1\ngoal: A = 2":              {"A=2"},
+		"A = 1\ngoal: export A ?= 2":             {"A=1"},
+		"FROM_SHELL = new":                       {"FROM_SHELL=new"},
+		"ifdef NOT_SET\nexport A = 1\nendif":     nil,
+		"ifeq ($(shell x),y)\nexport A=1\nendif": {"A=1"},
+	} {
+		plan, err := planOf(t, text+goal, "goal")
+		if err != nil || len(plan.Commands) != 1 || !reflect.DeepEqual(plan.Commands[0].Env, want) {
+			t.Errorf("%q: got %+v, %v, want %q", text, plan.Commands, err, want)
+		}
+	}
+}
+
+func TestFlagsThatHideFailuresAreAGap(t *testing.T) {
+	for flags, want := range map[string]int{"-i": 1, "-sn": 1, "--ignore-errors": 1, "-rR --no-print-directory -j4": 0} {
+		if plan, _ := planOf(t, "MAKEFLAGS += "+flags+"\ngoal: ; run\n", "goal"); len(plan.Gaps) != want {
+			t.Errorf("%s: got the gaps %q, want %d", flags, plan.Gaps, want)
+		}
+	}
+}
+
 func FuzzPlan(f *testing.F) {
 	f.Add(plannedMakefile)
 	f.Fuzz(func(t *testing.T, text string) {

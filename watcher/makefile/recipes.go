@@ -12,7 +12,12 @@ type recipeBook struct {
 	patterns []*recipe
 	// settings holds each target's own variables, as in `test: CFLAGS += -g`.
 	settings map[string][]assignment
-	phony    []string
+	// ownExports holds the text of those settings, by target, for the words such as export in it.
+	ownExports map[string][]string
+	exports    exports
+	// patternsWithSettings lists the keys of settings that are patterns.
+	patternsWithSettings []string
+	phony                []string
 	// surelyPhony leaves out those that are named in a doubtful branch.
 	surelyPhony []string
 	included    []string
@@ -40,7 +45,10 @@ type recipeLine struct {
 }
 
 func newRecipeBook() *recipeBook {
-	return &recipeBook{explicit: map[string][]*recipe{}, settings: map[string][]assignment{}}
+	return &recipeBook{
+		explicit: map[string][]*recipe{}, settings: map[string][]assignment{}, ownExports: map[string][]string{},
+		exports: exports{named: map[string]bool{}},
+	}
 }
 
 // placeOf gives a line its place. One that $(eval) adds has that of the call.
@@ -115,7 +123,7 @@ func (r *fileReader) keepRule(line string, parsed rule) {
 				if r.strict != nil && a.operator == ":=" {
 					a.value = literal(r.expand(a.value))
 				}
-				book.settings[name] = append(book.settings[name], a)
+				book.keepSetting(name, a, trim(afterTargets))
 			}
 			continue
 		case name == ".PHONY":
@@ -146,6 +154,14 @@ func (r *fileReader) keepRule(line string, parsed rule) {
 	if command, inline := strings.CutPrefix(rest, ";"); inline {
 		r.keepRecipeLine(command)
 	}
+}
+
+func (b *recipeBook) keepSetting(target string, a assignment, code string) {
+	if strings.Contains(target, "%") && b.settings[target] == nil {
+		b.patternsWithSettings = append(b.patternsWithSettings, target)
+	}
+	b.settings[target] = append(b.settings[target], a)
+	b.ownExports[target] = append(b.ownExports[target], code)
 }
 
 // callInPlan works out the functions that matter only to recipes.

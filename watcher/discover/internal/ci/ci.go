@@ -63,6 +63,8 @@ type Step struct {
 	NeedsSecret bool
 	// OtherShell names the program that runs the script, if that is no sh.
 	OtherShell string
+	// judgesChange says that it runs for a pull request, and that its own name does not set it aside.
+	judgesChange bool
 }
 
 // A Place is a line of a file.

@@ -27,6 +27,25 @@ func eventsOf(triggers value) (events []scope) {
 	return events
 }
 
+// maxChain is GitHub's own limit for workflows that start one after another.
+const maxChain = 3
+
+// eventsAmong is eventsOf for a workflow that may also start when one of the others has run for new commits.
+func eventsAmong(all []value, workflow value, depth int) []scope {
+	events := eventsOf(workflow.at("on"))
+	leaders := workflow.at("on", "workflow_run", "workflows").names()
+	follows := depth < maxChain && slices.ContainsFunc(all, func(other value) bool {
+		return slices.Contains(leaders, other.at("name").text) && len(eventsAmong(all, other, depth+1)) > 0
+	})
+	if !follows {
+		return events
+	}
+	return append(events, scope{
+		"github.event_name": "workflow_run", "github.ref": "refs/heads/main", "github.ref_type": "branch",
+		"github.event.workflow_run.conclusion": "success",
+	})
+}
+
 // startsOn reports whether a workflow runs for new commits, and not only for tags or labels.
 func startsOn(triggers value, event string) bool {
 	if triggers.line == 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/disk"
 )
 
@@ -22,8 +23,8 @@ type frame struct {
 	// dir and shell are the defaults for a script.
 	dir, shell string
 	mayFail    bool
-	// isOtherWork marks a workflow whose name says that it is not for checks.
-	isOtherWork bool
+	// enforcesNothing marks a workflow whose name says so.
+	enforcesNothing bool
 	// isAside marks a job in which only the known tools count.
 	isAside bool
 	// onlySteps, if set, holds the numbers of the job's steps that count. The others only prepare them.
@@ -51,10 +52,13 @@ func (s scope) systemOf(job value) string {
 	return systemOf(s.fillIn(strings.Join(labels, " ")))
 }
 
-func (f frame) allows(part value) bool {
+func (f frame) allows(part value) bool { return len(f.eventsFor(part)) > 0 }
+
+// eventsFor returns those of the frame's events for which the condition of a job or a step may hold.
+func (f frame) eventsFor(part value) []scope {
 	condition := part.at("if").text
-	return condition == "" || slices.ContainsFunc(f.events, func(event scope) bool {
-		return f.scope.with(event).mayHold(condition)
+	return slices.DeleteFunc(slices.Clone(f.events), func(event scope) bool {
+		return condition != "" && !f.scope.with(event).mayHold(condition)
 	})
 }
 
@@ -101,22 +105,25 @@ func (r *reader) readWorkflows() {
 		r.problem(dir, fmt.Errorf("only the first %d workflows are read", maxFiles))
 		names = names[:maxFiles]
 	}
+	var all []value
 	for _, name := range names {
+		all = append(all, *cmp.Or(r.load(filepath.Join(dir, name)), &value{}))
+	}
+	for i, name := range names {
 		path := filepath.Join(dir, name)
-		workflow := r.load(path)
-		if workflow == nil {
+		started := eventsAmong(all, all[i], 0)
+		if r.loaded[path] == nil || len(started) == 0 {
 			continue
 		}
-		started := eventsOf(workflow.at("on"))
-		title := name + " " + workflow.at("name").text
-		if len(started) > 0 {
-			r.readWorkflow(*workflow, frame{
-				file: path, events: started, env: map[string]string{},
-				scope:       started[0].with(scope{"github.workspace": r.top}),
-				isOtherWork: isOtherWork(title) && !mayCheckToo(title),
-				isAside:     mayCheckToo(title) || started[0]["github.event_name"] == "pull_request_target",
-			})
-		}
+		title := name + " " + all[i].at("name").text
+		// These events mostly serve labels, comments and deployments.
+		isForOtherWork := list.Has("pull_request_target workflow_run", started[0]["github.event_name"])
+		r.readWorkflow(all[i], frame{
+			file: path, events: started, env: map[string]string{},
+			scope:           started[0].with(scope{"github.workspace": r.top}),
+			enforcesNothing: enforcesNothing(title),
+			isAside:         isOtherWork(title) || isForOtherWork,
+		})
 	}
 }
 
@@ -131,8 +138,7 @@ func (r *reader) readWorkflow(workflow value, f frame) {
 		name := id + " " + embedded().ReplaceAllString(job.at("name").text, "")
 		environment := cmp.Or(job.at("environment").text, job.at("environment", "name").text)
 		isDeployed := environment != "" && !namesAny(environment, "ci")
-		isDelivery := (f.isOtherWork || isDeployed) && !PromisesCheck(name)
-		if (isOtherWork(name) && !mayCheckToo(name)) || isDelivery || !f.allows(job) {
+		if enforcesNothing(name) || (f.enforcesNothing && !PromisesCheck(name)) || !f.allows(job) {
 			continue
 		}
 		for _, run := range r.runsOf(job, f) {
@@ -140,7 +146,8 @@ func (r *reader) readWorkflow(workflow value, f frame) {
 				return
 			}
 			inner := f
-			inner.isAside = mayCheckToo(name) || (f.isAside && !PromisesCheck(name))
+			inner.isAside = isOtherWork(name) || ((f.isAside || isDeployed) && !PromisesCheck(name))
+			inner.events = f.eventsFor(job)
 			inner.scope = f.scope.with(run.entry)
 			inner.onlySteps = run.onlySteps
 			inner.scope["runner.os"] = "Linux"
@@ -157,7 +164,7 @@ func (r *reader) readJob(name string, job value, f frame) {
 		r.readCalledWorkflow(name, job, f)
 		return
 	}
-	read := Job{HasServices: len(job.at("services").fields) > 0 || job.has("environment")}
+	read := Job{HasServices: len(job.at("services").fields) > 0 || mayBeService(job.at("environment"))}
 	r.readSteps(&read, job.at("steps"), f)
 	if !mendsFiles(read) || PromisesCheck(name) {
 		r.pipeline.Jobs = append(r.pipeline.Jobs, read)
@@ -182,7 +189,7 @@ func (r *reader) readCalledWorkflow(name string, job value, f frame) {
 	}
 	f = f.call(path, called.at("on", "workflow_call", "inputs"), job.at("with"))
 	f.env = map[string]string{}
-	f.isOtherWork = false
+	f.enforcesNothing = false
 	maps.DeleteFunc(f.scope, func(name, _ string) bool { return strings.HasPrefix(name, "matrix") })
 	r.readWorkflow(*called, f)
 }
@@ -238,11 +245,15 @@ func checksOutAnother(step value) bool {
 }
 
 func (r *reader) stepOf(job *Job, step value, script string, line int, f frame) Step {
+	name := step.at("name").text
 	read := Step{
-		Place: Place{File: f.file, Line: line}, Name: step.at("name").text, Script: script,
-		IsAside: f.isAside || IsNoCheck(step.at("name").text),
+		Place: Place{File: f.file, Line: line}, Name: name, Script: script,
+		IsAside: IsNoCheck(name) || (f.isAside && !saysThatItChecks(name, "")),
 		Dir:     r.folderOf(f.scope.fillIn(f.dir)), Env: variablesOf(f.env), MayFail: f.mayFail,
 	}
+	read.judgesChange = !IsNoCheck(name) && slices.ContainsFunc(f.eventsFor(step), func(event scope) bool {
+		return event["github.event_name"] == "pull_request"
+	})
 	if job.checkout != "" && disk.Contains(job.checkout, read.Dir) {
 		read.Dir = filepath.Join(r.top, strings.TrimPrefix(read.Dir, job.checkout))
 	}

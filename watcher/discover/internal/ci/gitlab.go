@@ -177,8 +177,9 @@ func (g *gitLab) readJob(name string) {
 	isDelivery := job.has("environment") || job.has("release") || isOtherWork(job.at("stage").text)
 	system := systemOf(strings.Join(inherited("tags").names(), " "))
 	isElsewhere := system != "linux" && system != g.system
-	isOther := isOtherWork(name) && !mayCheckToo(name)
-	if isOther || (isDelivery && !PromisesCheck(name)) || isElsewhere || !g.isEnforced(job, file) {
+	isAside := isOtherWork(name) || (isDelivery && !PromisesCheck(name))
+	isMeasured := enforcesNothing(name) || (isAside && enforcesNothing(job.at("stage").text))
+	if isMeasured || (isAside && job.has("trigger")) || isElsewhere || !g.isEnforced(job, file) {
 		return
 	}
 	if job.at("trigger").has("include") && g.mayGoOn(file, g.depth) {
@@ -191,7 +192,7 @@ func (g *gitLab) readJob(name string) {
 	for _, step := range job.at("run").items {
 		lines = append(lines, step.at("script").list()...)
 	}
-	hasServices := len(inherited("services").items) > 0 || job.has("environment") || job.has("id_tokens")
+	hasServices := len(inherited("services").items) > 0 || mayBeService(job.at("environment")) || job.has("id_tokens")
 	for _, env := range g.environments(job) {
 		read := Job{HasServices: hasServices}
 		for i, line := range lines {
@@ -201,7 +202,7 @@ func (g *gitLab) readJob(name string) {
 			script := gitLabInput().ReplaceAllString(line.text, Unknown)
 			read.Steps = append(read.Steps, Step{
 				Place: Place{File: file, Line: line.line}, Script: script, Dir: g.top, Env: env, SharesShell: i > 0,
-				IsAside: mayCheckToo(name),
+				IsAside: isAside,
 			})
 		}
 		if !mendsFiles(read) || PromisesCheck(name) {

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,12 +13,14 @@ const (
 	linterWords = `lint linter linting check typecheck types typing format formatting fmt style vet staticcheck gofmt
 		clippy rustfmt mypy pyright ruff flake8 black eslint prettier tsc`
 	// deliveryWords name work that hands the code on. It may check the code first.
-	deliveryWords = `deploy deployment publish release releases preview pages upload notify comment sync docker image
-		autofix automerge dependabot renovate label labeler labels stale triage greet cd bump`
+	deliveryWords = `deploy deployment publish release releases preview pages upload notify comment sync docker image cd`
+	// choreWords name work that changes the project or its pull requests.
+	choreWords = "autofix automerge dependabot renovate label labeler labels stale triage greet bump"
+	// measureWords name work that uses the tools of a check, and enforces nothing.
+	measureWords = "bench benches benchmark benchmarks codspeed perf fuzz fuzzing cifuzz codeql"
 	// unlistedWords name work that is never a check of the code, whatever else it is called.
-	unlistedWords = `bench benches benchmark benchmarks codspeed perf fuzz fuzzing cifuzz codeql scorecard scorecards
-		security audit vuln vulncheck vulnerabilities semgrep scan sast links link linkcheck commitlint title
-		changelog changeset changesets dco cla`
+	unlistedWords = measureWords + ` scorecard scorecards security audit vuln vulncheck vulnerabilities semgrep scan sast
+		links link linkcheck commitlint title changelog changeset changesets dco cla`
 	setUpWords = `install installation setup set prepare download cache configure bootstrap init print show display
 		version versions info report reports summary login clean cleanup dependencies deps get determine start wait
 		migrate migrations collectstatic codecov coveralls`
@@ -42,18 +45,37 @@ func namesLinter(text string) bool {
 
 // isOtherWork reports whether a name says that a job delivers, measures or scans.
 func isOtherWork(name string) bool {
-	return namesAny(name, unlistedWords+" "+deliveryWords) && !namesAny(name, "test tests lint") &&
+	return namesAny(name, unlistedWords+" "+deliveryWords+" "+choreWords) && !namesAny(name, "test tests lint") &&
 		!PromisesCheck(name)
 }
 
-var sharedWords = strings.NewReplacer("audit", "", "security", "", "scan", "", "sync", "", "image", "")
+// enforcesNothing reports whether a name is that of a benchmark or a chore. Other work may check the code on its way.
+func enforcesNothing(name string) bool {
+	return isOtherWork(name) && namesAny(name, measureWords+" "+choreWords)
+}
 
-// mayCheckToo reports whether the name of other work is one that projects also give to their checks,
-// as "audit", "sync" and "build and release" are.
-func mayCheckToo(name string) bool {
-	rest := sharedWords.Replace(strings.ToLower(name))
-	alsoBuilds := namesAny(name, "build") && namesAny(name, "and") && !namesAny(name, unlistedWords)
-	return isOtherWork(name) && (alsoBuilds || !isOtherWork(rest))
+// saysThatItChecks is a stricter PromisesCheck, for a step among other work, where "verify" mostly means a release.
+func saysThatItChecks(name, moreWords string) bool {
+	const plainWords = "test tests lint linter typecheck pytest rspec "
+	return namesAny(name, plainWords+moreWords) &&
+		!namesAny(name, unlistedWords+" "+setUpWords+" deploy publish release upload notify comment results")
+}
+
+// IsAsideFor reports whether a command of the step counts only if it is a known tool's.
+func (s Step) IsAsideFor(args []string) bool {
+	moreWords := ""
+	if s.judgesChange {
+		// Before a merge, a build is there to show that it works. After one it is a part of the delivery.
+		moreWords = "build"
+	}
+	isGeneral := len(args) == 0 || args[0] == "test"
+	return s.IsAside && (isGeneral || !saysThatItChecks(strings.Join(args, " "), moreWords))
+}
+
+// mayBeService reports whether a deployment's environment is more than a place to publish files.
+func mayBeService(environment value) bool {
+	name := cmp.Or(environment.text, environment.at("name").text)
+	return name != "" && !namesAny(name, "pages pypi testpypi npm crates release publish")
 }
 
 // IsNoCheck reports whether the name of a step or a command says that it sets up, delivers, measures or scans.

@@ -69,7 +69,7 @@ func (f *finder) chooseFromJob(commands []read.Command) {
 			continue
 		}
 		f.traced = append(f.traced, whole)
-		f.reader.CI.ChecksCode = f.reader.CI.ChecksCode || len(whole.Works) > 0
+		f.reader.CI.ChecksCode = f.reader.CI.ChecksCode || (len(whole.Works) > 0 && !whole.IsSetUp)
 		whole.noteServedTests(commands[i])
 		for _, c := range whole.ciOptions() {
 			if why := c.obstacleOf(commands[i]); why.Text != "" {

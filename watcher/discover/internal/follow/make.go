@@ -42,6 +42,12 @@ func followMake(f *follower, c shell.Call) {
 	}
 	for _, goal := range goals {
 		plan := recipes.Plan(goal, overrides)
+		// What an ignored file such as .env exports is the user's own, and must not be spelt out in a command.
+		isPrivate := func(name string) bool { return f.Exists(c.Dir, name) && f.IsIgnored(shell.Resolve(c.Dir, name)) }
+		exports := func(command makefile.Command) bool { return len(command.Env) > 0 }
+		if slices.ContainsFunc(plan.Commands, exports) && slices.ContainsFunc(recipes.Files(), isPrivate) {
+			c.NeedsRunner = true
+		}
 		f.followPlan(c.With(nil), plan, slices.Contains(c.Args, "-B"))
 		if len(plan.Gaps) > 0 {
 			f.leaveOut(c.With([]string{"make", goal}), shell.Cause{Text: plan.Gaps[0]})
@@ -75,12 +81,26 @@ func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {
 		f.run(c.With([]string{"cc", "-o", product}))
 	}
 	for _, command := range plan.Commands {
+		line := func() { f.recipeLine(f.export(c, command.Env), command.Text, command.MayFail) }
 		if command.File == "" || isForced {
-			f.recipeLine(c, command.Text, command.MayFail)
+			line()
 			continue
 		}
-		f.group(Step{Kind: Target, Call: c, Path: command.File}, func() { f.recipeLine(c, command.Text, command.MayFail) })
+		f.group(Step{Kind: Target, Call: c, Path: command.File}, line)
 	}
+}
+
+// export gives a call the variables of its Makefile.
+func (f *follower) export(c shell.Call, variables []string) shell.Call {
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		c.Env = c.Env.Without(name)
+		f.assign(&c, variable)
+		if !shell.SaysWhatIsChecked(name, value) {
+			c.Incidental = append(slices.Clip(c.Incidental), variable)
+		}
+	}
+	return c
 }
 
 // recipeLine follows one line of a task runner's recipe.

@@ -186,9 +186,7 @@ func followEnv(f *follower, c shell.Call) {
 // assign sets a variable, unless its name asks tests to rewrite what they expect.
 func (f *follower) assign(c *shell.Call, variable string) {
 	name, value, _ := strings.Cut(variable, "=")
-	rewrites := list.HasAny(strings.Split(name, "_"), "UPDATE OVERWRITE BLESS REGENERATE RECORD FIX PWDEBUG") ||
-		list.Has(shell.SnapshotVariables, name)
-	if rewrites && shell.IsTurnedOn(value) {
+	if shell.AsksToRewrite(name) && shell.IsTurnedOn(value) {
 		f.refuse("%s can make it rewrite files", name)
 		return
 	}

@@ -68,6 +68,9 @@ func (j *judging) judgeWork(w *Work) {
 	if w.Kind == Test {
 		j.keepSnapshots(w)
 	}
+	if w.Kind == Test && w.Env.Database() != "" {
+		j.refuse("its tests are given the address of a database, which they may empty")
+	}
 	j.require(missingFor(j.Project, *w))
 	j.force(w, strings.Fields(known.env)...)
 	j.setEnv(j.Locate(known.ecosystem, w.Call).Env...)

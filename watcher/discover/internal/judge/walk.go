@@ -198,6 +198,9 @@ func (w *walk) judgeOnce(known *Tool, c shell.Call) *judgedCall {
 	return tree.Remember(w.result.project, key, func() *judgedCall {
 		call := &judgedCall{work: newWork(known, c), found: w.newJudging(), isQuiet: argv.IsQuiet(c.Args)}
 		call.found.judgeWork(&call.work)
+		call.work.Env = slices.DeleteFunc(slices.Clone(call.work.Env), func(variable string) bool {
+			return slices.Contains(c.Incidental, variable)
+		})
 		call.losesThreshold = call.found.losesThreshold(c, &call.work)
 		return call
 	})

@@ -89,7 +89,7 @@ func (w *jobWalk) add(command Command, line int) {
 	command.Name = "ci " + cmp.Or(command.Name, entryCalledBy(command.Args))
 	command.InCI = true
 	command.MayFail = w.step.MayFail
-	command.IsSetUp = w.step.IsAside
+	command.IsSetUp = w.step.IsAsideFor(command.Args)
 	command.FollowsChange = w.hasChanged
 	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
 		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)

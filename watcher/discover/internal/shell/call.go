@@ -23,6 +23,8 @@ type Call struct {
 	Args []string
 	// Env holds the variables that the entry sets, as NAME=value.
 	Env environ.Env
+	// Incidental holds those of Env that only describe the machine. A command that stands alone goes without them.
+	Incidental []string
 	// Unset names a variable that its words use and that is not set here, though a runner may set it.
 	Unset string
 	// NeedsRunner marks a call that must not be taken out of its entry, which gives it its variables.
@@ -47,7 +49,7 @@ func (c Call) With(args []string) Call {
 
 // Key is the same for two calls only if all their fields are.
 func (c Call) Key() string {
-	switches := fmt.Sprint(len(c.Args), c.NeedsRunner, c.FindsPackages, c.FailsOnChange, c.FailsOnOutput)
+	switches := fmt.Sprint(len(c.Args), len(c.Incidental), c.NeedsRunner, c.FindsPackages, c.FailsOnChange, c.FailsOnOutput)
 	own := []string{switches, c.Dir, c.Unset, c.Via, c.Activated, c.Script}
 	return strings.Join(slices.Concat(own, c.Args, c.Env), "\x01")
 }
@@ -98,6 +100,15 @@ func IsTurnedOn(value string) bool { return value != "" && !list.Has("0 no none 
 // SnapshotVariables make a test runner or a library rewrite what tests expect.
 const SnapshotVariables = `UPDATE_SNAPSHOT UPDATE_SNAPSHOTS UPDATE_SNAPS UPDATE_EXPECT UPDATE_GOLDEN SNAPSHOT_UPDATE
 	TAP_SNAPSHOT INSTA_FORCE_PASS INSTA_FORCE_UPDATE TRYBUILD TRYCMD SNAPSHOTS`
+
+// AsksToRewrite reports whether the name of a variable asks tests to rewrite what they expect, as WRITE_GOLDEN does.
+func AsksToRewrite(name string) bool {
+	words := list.WordsOf(name)
+	isPlain := list.HasAny(words, "update overwrite rewrite bless regen regenerate record fix pwdebug")
+	namesFiles := list.HasAny(words, "golden goldens snapshot snapshots fixtures testdata expected baseline baselines")
+	isWritten := namesFiles && list.HasAny(words, "write save accept create generate gen refresh")
+	return list.Has(SnapshotVariables, name) || ((isPlain || isWritten) && !list.HasAny(words, "no skip disable"))
+}
 
 // Resolve returns a path as it is seen from a folder.
 func Resolve(dir, path string) string {
