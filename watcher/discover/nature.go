@@ -40,7 +40,7 @@ func NatureOf(command []string, dir string) Nature {
 		return Unclear
 	}
 	line := strings.Join(append([]string{filepath.Base(command[0])}, command[1:]...), " ") + " "
-	if len(command) == 1 || strings.HasPrefix(command[1], "-") && !slices.Contains(command, "build") {
+	if len(command) == 1 || (strings.HasPrefix(command[1], "-") && !slices.Contains(command, "build")) {
 		line = strings.Replace(line, " ", " $ ", 1) + "\n" + line
 	}
 	for _, row := range natures {

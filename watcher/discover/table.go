@@ -109,9 +109,10 @@ func setCommand(command *Command, key string, value any) error {
 		var words []string
 		for _, item := range value {
 			word, isString := item.(string)
-			if words = append(words, word); !isString {
+			if !isString {
 				return mustBe(key)
 			}
+			words = append(words, word)
 		}
 		*command = Words(words)
 	default:

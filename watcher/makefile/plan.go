@@ -34,6 +34,8 @@ type Plan struct {
 	Compiled []string
 	// Gaps say what could not be worked out. With any, Commands is not the whole.
 	Gaps []string
+	// Doubts say why make may do more than Commands, or pass where one of them fails.
+	Doubts []string
 }
 
 // A Command is one expanded line of a recipe.
@@ -87,10 +89,26 @@ func (r *Recipes) Plan(goal string, overrides map[string]string) Plan {
 		p.gap(".ONESHELL and .IGNORE can hide a line's failure")
 	}
 	v.bound = nil
-	if slices.ContainsFunc(fields(p.expand("$(MAKEFLAGS)")), hidesFailures) {
-		p.gap("a flag in MAKEFLAGS can hide a line's failure")
-	}
+	p.Doubts = p.doubts()
 	return p.Plan
+}
+
+func (p *planner) doubts() (doubts []string) {
+	if p.variables.incomplete {
+		doubts = append(doubts, "an $(eval ...) or an include that cannot be read may add to what make runs")
+	}
+	if slices.ContainsFunc(fields(p.expand("$(MAKEFLAGS)")), hidesFailures) {
+		doubts = append(doubts, "a flag in MAKEFLAGS can hide a line's failure")
+	}
+	if p.variables.isSet("SHELL") {
+		// A shell that is looked up, as with $(shell which bash), is taken to be one.
+		isShell := func(word string) bool { return strings.HasSuffix(word, "sh") && path.Ext(word) == "" }
+		shell := p.expand("$(SHELL)")
+		if !slices.ContainsFunc(fields(shell), isShell) && !strings.Contains(shell, Computed) {
+			doubts = append(doubts, "its recipes are not run by a known shell")
+		}
+	}
+	return doubts
 }
 
 // hidesFailures reports whether a word of MAKEFLAGS has make ignore failures, or run no recipes.

@@ -86,10 +86,14 @@ func TestPlanGivesWhatIsExported(t *testing.T) {
 	}
 }
 
-func TestFlagsThatHideFailuresAreAGap(t *testing.T) {
-	for flags, want := range map[string]int{"-i": 1, "-sn": 1, "--ignore-errors": 1, "-rR --no-print-directory -j4": 0} {
-		if plan, _ := planOf(t, "MAKEFLAGS += "+flags+"\ngoal: ; run\n", "goal"); len(plan.Gaps) != want {
-			t.Errorf("%s: got the gaps %q, want %d", flags, plan.Gaps, want)
+func TestDoubts(t *testing.T) {
+	for text, want := range map[string]int{
+		"MAKEFLAGS += -i": 1, "MAKEFLAGS = -sn": 1, "MAKEFLAGS += --ignore-errors": 1,
+		"MAKEFLAGS += -rR --no-print-directory -j4": 0, "$(eval goal: more)": 1, "include $(shell name)": 1,
+		"-include absent.mk": 0, "SHELL = ./own.sh": 1, "SHELL = /usr/bin/env bash -e": 0, "SHELL := $(shell which bash)": 0,
+	} {
+		if plan, _ := planOf(t, text+"\ngoal: ; run\n", "goal"); len(plan.Doubts) != want {
+			t.Errorf("%s: got the doubts %q, want %d", text, plan.Doubts, want)
 		}
 	}
 }

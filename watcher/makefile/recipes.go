@@ -173,6 +173,11 @@ func (v *variables) callInPlan(name, text string, at int) string {
 	case "info", "warning":
 		v.expandPart(text, at)
 		return ""
+	case "file":
+		// What it writes is judged as a $(shell ...) that does the same.
+		if target := trim(v.expandPart(first, at)); strings.HasPrefix(target, ">") {
+			*v.queries = append(*v.queries, "echo "+target)
+		}
 	case "foreach":
 		if v.bound != nil {
 			var results []string

@@ -32,12 +32,13 @@ const quietCommands = `. source cd exit return trap set unset shift eval command
 	python:-V deno:install deno:cache deno:coverage deno:bench deno:publish deno:upgrade composer:update
 	composer:config composer:require systemctl service pkg-pr-new semantic-release changeset changelogen nx-cloud
 	gotestfmt tparse
+	hatch:env hatch:version hatch:publish hatch:python hatch:dep hatch:clean
 	gocover-cobertura go-junit-report benchstat cargo:outdated composer:remove javac:-version java:-version 7z`
 
 // IsQuiet reports whether a command is of a kind that is never named as not checked.
 func IsQuiet(args []string) bool {
 	name := filepath.Base(args[0])
-	if StartsChecks(args) {
+	if StartsChecks(args) || checksOwnFiles(args) {
 		return false
 	}
 	if name == "sphinx-build" && list.HasAny(args, "linkcheck clean") {
@@ -69,10 +70,24 @@ func IsInstalledPath(program string) bool {
 
 // StartsChecks reports whether a program that mostly sets up runs a check, as in docker compose run app pytest.
 func StartsChecks(args []string) bool {
-	at := slices.IndexFunc(args, func(word string) bool { return list.Has("run exec", word) })
-	isHost := list.Has("docker docker-compose podman podman-compose conda mamba micromamba mise", args[0])
-	if !isHost || at < 0 || list.HasAny(args, "-d --detach") {
+	if !list.Has("docker docker-compose podman podman-compose conda mamba micromamba mise", args[0]) {
 		return false
 	}
-	return list.HasAny(list.WordsOf(strings.Join(args[at:], " ")), "test tests lint check pytest phpunit rspec jest tox")
+	if Find(args, "--exit-code-from --abort-on-container-exit") != "" {
+		return true
+	}
+	started := Values(args, "--target")
+	if at := slices.IndexFunc(args, func(word string) bool { return list.Has("run exec", word) }); at >= 0 {
+		started = args[at:]
+	}
+	const checkWords = "test tests lint check pytest phpunit rspec jest tox"
+	isTask := args[0] == "mise" && list.HasAny(started, "ci build")
+	isCheck := isTask || list.HasAny(list.WordsOf(strings.Join(started, " ")), checkWords)
+	return isCheck && !list.HasAny(args, "-d --detach")
+}
+
+// checksOwnFiles reports whether a program that mostly sets up is asked to check the project's files for it.
+func checksOwnFiles(args []string) bool {
+	return list.Has("uv poetry pdm prisma alembic", args[0]) && list.HasAny(args[1:], "--check validate check") &&
+		!list.HasAny(args, "pip run")
 }

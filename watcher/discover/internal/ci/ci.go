@@ -63,7 +63,7 @@ type Step struct {
 	NeedsSecret bool
 	// OtherShell names the program that runs the script, if that is no sh.
 	OtherShell string
-	// judgesChange says that it runs for a pull request, and that its own name does not set it aside.
+	// judgesChange says that it runs for a pull request, and that its name does not say that it sets up or scans.
 	judgesChange bool
 }
 

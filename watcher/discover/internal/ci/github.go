@@ -251,7 +251,7 @@ func (r *reader) stepOf(job *Job, step value, script string, line int, f frame) 
 		IsAside: IsNoCheck(name) || (f.isAside && !saysThatItChecks(name, "")),
 		Dir:     r.folderOf(f.scope.fillIn(f.dir)), Env: variablesOf(f.env), MayFail: f.mayFail,
 	}
-	read.judgesChange = !IsNoCheck(name) && slices.ContainsFunc(f.eventsFor(step), func(event scope) bool {
+	read.judgesChange = !namesAny(name, setUpWords+" "+unlistedWords) && slices.ContainsFunc(f.eventsFor(step), func(event scope) bool {
 		return event["github.event_name"] == "pull_request"
 	})
 	if job.checkout != "" && disk.Contains(job.checkout, read.Dir) {

@@ -9,7 +9,7 @@ import (
 
 const (
 	checkWords = `test tests testing lint linter linting check checks typecheck verify validate ci unit e2e format
-		fmt style qa vet clippy mypy pytest eslint`
+		fmt style qa vet clippy mypy pytest eslint integration`
 	linterWords = `lint linter linting check typecheck types typing format formatting fmt style vet staticcheck gofmt
 		clippy rustfmt mypy pyright ruff flake8 black eslint prettier tsc`
 	// deliveryWords name work that hands the code on. It may check the code first.
@@ -58,7 +58,7 @@ func enforcesNothing(name string) bool {
 func saysThatItChecks(name, moreWords string) bool {
 	const plainWords = "test tests lint linter typecheck pytest rspec "
 	return namesAny(name, plainWords+moreWords) &&
-		!namesAny(name, unlistedWords+" "+setUpWords+" deploy publish release upload notify comment results")
+		!namesAny(name, unlistedWords+" "+setUpWords+" deploy publish upload notify comment results")
 }
 
 // IsAsideFor reports whether a command of the step counts only if it is a known tool's.
@@ -71,6 +71,9 @@ func (s Step) IsAsideFor(args []string) bool {
 	isGeneral := len(args) == 0 || args[0] == "test"
 	return s.IsAside && (isGeneral || !saysThatItChecks(strings.Join(args, " "), moreWords))
 }
+
+// BuildsForDelivery reports whether a name, such as build-release, is that of a build of what is delivered.
+func BuildsForDelivery(name string) bool { return isOtherWork(name) && saysThatItChecks(name, "build") }
 
 // mayBeService reports whether a deployment's environment is more than a place to publish files.
 func mayBeService(environment value) bool {

@@ -34,6 +34,8 @@ type candidate struct {
 	// isCovered marks one of CI's commands that other checks contain. replacedBy is set if it had been chosen.
 	isCovered  bool
 	replacedBy *candidate
+	// isOwnBuild marks a build that no job of CI runs.
+	isOwnBuild bool
 	// reads holds the builds that come before it in a job.
 	reads []*candidate
 }
@@ -95,6 +97,8 @@ func (f *finder) choose(dir string, present []*tree.Ecosystem, isMember bool) {
 		case c.Name == "" && (isDelegated || c.widensTests()):
 			whole.givesWay = true
 		case c.repeatsWork(isMember) || slices.ContainsFunc(c.Works, c.isUnenforced):
+		case c.lacksBuild():
+			whole.declined = readsMissingBuild
 		case c.tier == narrow && slices.ContainsFunc(c.Works, judge.NamesApartTests):
 			whole.declined = namedApart
 		case c.Name != "" && c.goesBeyondMainTest():

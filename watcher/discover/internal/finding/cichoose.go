@@ -115,7 +115,7 @@ func (c *candidate) ciOptions() []*candidate {
 		}
 	}
 	parts := c.parts()
-	if !c.IsSafe() || c.IsCompound || (c.prefersParts(parts) && len(parts) > 0) {
+	if !c.IsSafe() || c.IsCompound || c.lacksBuild() || (c.prefersParts(parts) && len(parts) > 0) {
 		return parts
 	}
 	if entries := c.splitIntoEntries(); entries != nil {
@@ -169,6 +169,8 @@ func (c *candidate) obstacleOf(command read.Command) shell.Cause {
 		return command.Obstacle
 	case command.FollowsChange:
 		return read.FollowsChange
+	case c.lacksBuild():
+		return readsMissingBuild
 	case !c.does(judge.Test):
 		return shell.Cause{}
 	case command.TestObstacle == read.NeedsSecret:
@@ -273,7 +275,8 @@ func promisesNoCheck(args []string) bool {
 	}
 	words := argv.Operands(args, "")
 	words = words[:min(3, len(words))]
-	return !slices.ContainsFunc(words, judge.IsChecker) && ci.IsNoCheck(strings.Join(words, " "))
+	name := strings.Join(words, " ")
+	return !slices.ContainsFunc(words, judge.IsChecker) && ci.IsNoCheck(name) && !ci.BuildsForDelivery(name)
 }
 
 func runsPythonTasks(args []string) bool {

@@ -91,6 +91,7 @@ func Find(root string, env environ.Env, named ...Named) Result {
 	f.chooseFromCI()
 	f.chooseWorkspaceBuild()
 	f.search(root, tree.Ecosystems, maxDepth)
+	f.chooseOwnBuilds()
 	if len(f.chosen) > maxChecks {
 		f.chosen = f.chosen[:maxChecks]
 		f.Problem(root, fmt.Errorf("only the first %d checks are listed: name yours in a project file", maxChecks))

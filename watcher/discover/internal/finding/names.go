@@ -22,14 +22,15 @@ func (f *finder) checks() []Check {
 	lastUser := map[string]string{}
 	for i, c := range f.chosen {
 		check := Check{
-			Name: c.namedAs(), Kind: c.kind(), Run: c.Prepare + c.Line, Env: c.Env, Programs: c.Programs, Fix: c.fix(),
+			Name: c.namedAs(), Kind: c.kind(), Run: c.Prepare + c.Works[0].Tool.Definition() + c.Line,
+			Env: c.Env, Programs: c.Programs, Fix: c.fix(),
 			Source: c.sourceFromRoot(), Reason: c.Missing, IsQuick: c.isQuick(f.chosen[:i]),
 		}
 		if check.Name == "" {
 			check.Name = f.nameOf(c, taken)
 		}
 		for at, earlier := range f.chosen[:i] {
-			if c.needsBuild(earlier) && check.Reason == "" {
+			if (c.needsBuild(earlier) || c.waitsFor(earlier)) && check.Reason == "" {
 				check.Needs = append(check.Needs, checks[at].Name)
 				check.IsQuick = check.IsQuick && checks[at].IsQuick
 			}
@@ -74,6 +75,10 @@ func (f *finder) sortChosen() {
 			return -1
 		case b.providesBuild():
 			return 1
+		case a.isLastBuild() && !b.isLastBuild():
+			return 1
+		case b.isLastBuild() && !a.isLastBuild():
+			return -1
 		}
 		return cmp.Or(cmp.Compare(a.dir, b.dir), place(a)-place(b))
 	})
@@ -120,7 +125,8 @@ func (f *finder) nameOf(c *candidate, taken map[string]bool) string {
 	if taken[name] {
 		name += ":" + plainName(main.Job())
 	}
-	for base, n := name, 2; taken[name]; n++ {
+	base := name
+	for n := 2; taken[name]; n++ {
 		name = base + "-" + strconv.Itoa(n)
 	}
 	taken[name] = true

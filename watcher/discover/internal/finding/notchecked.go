@@ -115,7 +115,7 @@ func (c *candidate) leftOut() (steps []judge.Step) {
 // isRun reports whether a check does a work of the entry's. For one of CI's, that check must have its flags too,
 // unless the step is among other work: a release's flags mostly stamp a version.
 func (c *candidate) isRun(w judge.Work) bool {
-	if !c.InCI || c.IsSetUp || c.declined == read.FollowsChange {
+	if !c.InCI || c.IsAmongOtherWork || c.declined == read.FollowsChange {
 		return c.isDoneInFull(w, c.Entry)
 	}
 	return slices.ContainsFunc(c.chosen, func(other *candidate) bool {

@@ -2,6 +2,7 @@ package follow
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"marker-watch-mcp/watcher/discover/internal/list"
@@ -35,7 +36,11 @@ func followJust(f *follower, c shell.Call) {
 		f.refuse("the arguments of the recipe %s are not worked out", c.Args[1])
 		return
 	}
-	f.justBody(c, file.Exported, f.fillIn(text, values))
+	inner := c
+	if file.Dotenv != "" {
+		f.loadVariables(&inner, file.Dotenv)
+	}
+	f.justBody(f.export(inner, exportedBy(file, recipe.Parameters, values)), f.fillIn(text, values))
 	if len(rest) > 0 {
 		f.run(c.With(append([]string{"just"}, rest...)))
 	}
@@ -61,10 +66,22 @@ func bindArguments(parameters, words []string, values map[string]string) (rest [
 	return words, true
 }
 
-func (f *follower) justBody(c shell.Call, variables []string, body string) {
-	for _, variable := range variables {
-		f.assign(&c, variable)
+// exportedBy returns the variables that just hands to the shell of a recipe.
+func exportedBy(file *tree.Justfile, parameters []string, values map[string]string) []string {
+	variables := slices.Clone(file.Exported)
+	if file.ExportsAll {
+		variables = slices.Clone(file.Assigned)
 	}
+	for _, parameter := range parameters {
+		marked, _, _ := strings.Cut(parameter, "=")
+		if name := strings.TrimLeft(marked, "*+$"); file.ExportsAll || strings.Contains(marked, "$") {
+			variables = append(variables, name+"="+values[name])
+		}
+	}
+	return variables
+}
+
+func (f *follower) justBody(c shell.Call, body string) {
 	if first, _, _ := strings.Cut(body, "\n"); strings.HasPrefix(first, "#!") {
 		if !strings.HasSuffix(first, "sh") {
 			f.refuse("the recipe %s is no shell script", c.Args[1])

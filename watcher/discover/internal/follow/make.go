@@ -70,7 +70,7 @@ func withoutJobs(args []string) (kept []string) {
 }
 
 func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {
-	for _, gap := range plan.Gaps {
+	for _, gap := range slices.Concat(plan.Gaps, plan.Doubts) {
 		f.refuse("%s", gap)
 	}
 	slices.Sort(plan.Queries)
@@ -88,19 +88,6 @@ func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {
 		}
 		f.group(Step{Kind: Target, Call: c, Path: command.File}, line)
 	}
-}
-
-// export gives a call the variables of its Makefile.
-func (f *follower) export(c shell.Call, variables []string) shell.Call {
-	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		c.Env = c.Env.Without(name)
-		f.assign(&c, variable)
-		if !shell.SaysWhatIsChecked(name, value) {
-			c.Incidental = append(slices.Clip(c.Incidental), variable)
-		}
-	}
-	return c
 }
 
 // recipeLine follows one line of a task runner's recipe.

@@ -91,11 +91,45 @@ func followCoverage(f *follower, c shell.Call) {
 }
 
 func followDotenv(f *follower, c shell.Call) {
-	_, rest := argv.CutFlags(c.Args[1:], "-e -v -c")
+	flags, rest := argv.CutFlags(c.Args[1:], "-e -v -c")
+	flags = append([]string{"dotenv"}, flags...)
+	files := argv.Values(flags, "-e")
+	if files == nil {
+		files = []string{".env"}
+	}
+	for _, name := range files {
+		f.loadVariables(&c, name)
+	}
+	for _, variable := range argv.Values(flags, "-v") {
+		f.assign(&c, variable)
+	}
 	f.trace.Wrappers++
 	// Without its variables a test might reach the database of another environment.
 	c.NeedsRunner = true
 	f.run(c.With(rest))
+}
+
+// followPublint follows the scripts that run when it has the package packed. Up to version 10, npm runs prepare
+// even when it is told to run none.
+func followPublint(f *follower, c shell.Call) {
+	inner := c
+	for _, folder := range argv.Operands(c.Args[1:], "--level --pack") {
+		if folder != "run" {
+			inner.Dir = shell.Resolve(c.Dir, folder)
+		}
+	}
+	manager := argv.Value(c.Args, "--pack")
+	if manager == "" || manager == "auto" {
+		manager = f.PackageManager(inner.Dir)
+	}
+	scripts := map[string]string{"npm": "prepare", "bun": "prepare", "yarn": "prepack prepare postpack"}[manager]
+	f.useManager(c.With([]string{f.PackageManager(inner.Dir)}))
+	f.group(Step{Kind: Needed}, func() {
+		for name := range strings.FieldsSeq(scripts) {
+			f.runScript(inner, name, nil)
+		}
+	})
+	f.command(c)
 }
 
 func followLerna(f *follower, c shell.Call) {

@@ -37,6 +37,7 @@ func runnersByName() map[string]runner {
 		"concurrently":                         followConcurrently,
 		"c8,nyc":                               followCoverage,
 		"dotenv":                               followDotenv,
+		"publint":                              followPublint,
 		"turbo":                                followTurbo,
 		"nx":                                   followNx,
 		"lerna run":                            followLerna,
@@ -49,6 +50,7 @@ func runnersByName() map[string]runner {
 		"coverage run":                         followCoveragePy,
 		"coverage report":                      func(f *follower, c shell.Call) { f.builtIn(c, "coverage report", 2) },
 		"tox":                                  followTox,
+		"hatch":                                followHatch,
 		"poe":                                  followPoe,
 		"nox":                                  followNox,
 		"pre-commit run,prek run":              followPreCommit,
@@ -181,16 +183,6 @@ func followEnv(f *follower, c shell.Call) {
 		c.Args = c.Args[1:]
 	}
 	f.run(c)
-}
-
-// assign sets a variable, unless its name asks tests to rewrite what they expect.
-func (f *follower) assign(c *shell.Call, variable string) {
-	name, value, _ := strings.Cut(variable, "=")
-	if shell.AsksToRewrite(name) && shell.IsTurnedOn(value) {
-		f.refuse("%s can make it rewrite files", name)
-		return
-	}
-	c.Env = append(slices.Clip(c.Env), variable)
 }
 
 func followShell(f *follower, c shell.Call) {

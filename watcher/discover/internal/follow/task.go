@@ -34,6 +34,9 @@ func followTask(f *follower, c shell.Call) {
 	values := map[string]string{".CLI_ARGS": "", ".ROOT_DIR": c.Dir, ".TASKFILE_DIR": c.Dir}
 	maps.Copy(values, f.taskValues(file.Vars, "."))
 	maps.Copy(values, f.taskValues(named.Vars, "."))
+	for _, name := range file.Dotenv {
+		f.loadVariables(&c, name)
+	}
 	for _, env := range []map[string]string{f.taskValues(file.Env, ""), f.taskValues(named.Env, "")} {
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			f.assign(&c, name+"="+f.fillIn(env[name], values))

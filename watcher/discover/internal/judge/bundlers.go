@@ -13,7 +13,8 @@ const (
 	plainModules = `path url fs module process os util vite vitest/config rollup rolldown esbuild tsup tsdown unbuild
 		obuild obuild/config tsdown/config vite-tsconfig-paths vite-plugin-dts vite-plugin-solid vite-plugin-svgr
 		@tailwindcss/vite @preact/preset-vite @sveltejs/vite-plugin-svelte rollup-plugin-dts rollup-plugin-esbuild
-		rollup-plugin-terser rollup-plugin-peer-deps-external tailwindcss autoprefixer`
+		rollup-plugin-terser rollup-plugin-peer-deps-external tailwindcss autoprefixer
+		next next/constants next/constants.js @next/mdx next-intl/plugin`
 	plainScopes = "@vitejs/ @rollup/plugin- node:path node:url node:fs node:module node:process node:os node:util"
 
 	// fileChanges are the calls and settings by which a configuration changes files itself.
@@ -25,8 +26,20 @@ const (
 func bundlers() []Tool {
 	// A name for the output's files may lead out of its folder.
 	const escapes = fileChanges + " FileNames:../ FileName:../ assetsDir:../"
+	listed := append(bundlerTable(), nextBuild())
+	for i := range listed {
+		listed[i].builds = true
+		listed[i].bundles = true
+		listed[i].drops = "-w"
+		listed[i].refuses += " --onSuccess --on-success"
+		listed[i].forbids += " " + escapes
+	}
+	return listed
+}
+
+func bundlerTable() []Tool {
 	outDir := output{flags: "-d --out-dir", keys: "out-dir", usual: "dist"}
-	listed := []Tool{
+	return []Tool{
 		{
 			name:        "vite build",
 			config:      configuration{files: "vite.config.", flags: "-c --config", base: "root"},
@@ -78,14 +91,6 @@ func bundlers() []Tool {
 			refuses: "--serve --servedir --allow-overwrite --entry-names --chunk-names --asset-names",
 		},
 	}
-	for i := range listed {
-		listed[i].builds = true
-		listed[i].bundles = true
-		listed[i].drops = "-w"
-		listed[i].refuses += " --onSuccess --on-success"
-		listed[i].forbids += " " + escapes
-	}
-	return listed
 }
 
 func viteRoot(w *Work) []string {

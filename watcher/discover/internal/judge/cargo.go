@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"marker-watch-mcp/watcher/discover/internal/argv"
 	"marker-watch-mcp/watcher/discover/internal/list"
@@ -49,6 +50,11 @@ func inspectCargo(j *judging, w *Work) {
 		if !j.Exists(j.CargoRoot(dir), "Cargo.lock") {
 			j.require("there is no Cargo.lock, and a run would add one: run `cargo generate-lockfile`")
 		}
+	}
+	if strings.Contains(j.variable(w.Call, "RUSTFLAGS"), "instrument-coverage") {
+		// Each program that is run would else leave a profile beside the sources.
+		j.setEnv("LLVM_PROFILE_FILE=/dev/null")
+		j.writes(w.Call, cmp.Or(w.Env.Get("LLVM_PROFILE_FILE"), "/dev/null"))
 	}
 	own, _ := w.Env.Lookup("CARGO_TARGET_DIR")
 	j.writes(w.Call, cmp.Or(argv.Value(w.Args, "--target-dir"), own, j.CargoTarget(dir)))

@@ -21,9 +21,9 @@ func golangTools() []Tool {
 			inspect: inspectGo, moreArgs: goFlags},
 		{name: "go vet", kind: Lint, refuses: refusals + " -fix -vettool", inspect: inspectGo, moreArgs: goFlags},
 		{name: "go test,gotestsum", kind: Test, inspect: inspectGoTest, moreArgs: goFlags,
-			refuses: refusals + " -c -list -bench -fuzz -outputdir -artifacts --post-run-command --raw-command",
+			refuses: refusals + " -c -u -w -list -bench -fuzz -outputdir -artifacts --post-run-command --raw-command",
 			writes: []output{
-				{flags: "-coverprofile -trace -o"},
+				{flags: "-coverprofile -trace -o -test.coverprofile -test.trace -test.cpuprofile -test.memprofile"},
 				{flags: "-cpuprofile -memprofile -blockprofile -mutexprofile"},
 				{usual: "*.test", when: "-cpuprofile -memprofile -blockprofile -mutexprofile"},
 				{flags: "--junitfile", variable: "GOTESTSUM_JUNITFILE"},

@@ -10,23 +10,15 @@ import (
 	"marker-watch-mcp/watcher/discover/internal/tree"
 )
 
+// asInCI keeps a test runner from watching and from writing new snapshots, and Next from installing.
+const asInCI = "CI=true"
+
 func javaScriptTools() []Tool {
-	// With CI set, a test runner neither watches nor writes new snapshots into the sources.
-	const ci = "CI=true"
-	jestConfig := configuration{files: "jest.config.", flags: "-c --config", sections: "jest", base: "--rootDir"}
-	jestWrites := []output{
-		{
-			flags: "--coverageDirectory", keys: "coverage-directory", usual: "coverage",
-			when:    "--coverage --collectCoverage --collect-coverage",
-			whenSet: "collectCoverage:true collectCoverage:! collectCoverage:process",
-			off:     "--coverage=false --no-coverage --collectCoverage=false", instead: "--coverageDirectory=" + coverageCache,
-		},
-		{
-			variable: "JEST_JUNIT_OUTPUT_DIR", keys: "output-directory output-file output-path public-path", usual: "junit.xml",
-			when: "--reporters=jest-junit", whenSet: "jest-junit jest-html-reporter jest-sonar",
-		},
-	}
-	return slices.Concat(bundlers(), []Tool{
+	return slices.Concat(bundlers(), javaScriptTypeCheckers(), javaScriptLinters(), javaScriptTestRunners(), jestRunners())
+}
+
+func javaScriptTypeCheckers() []Tool {
+	return []Tool{
 		{name: "tsc,vue-tsc,tsgo", kind: Types, drops: "-w", refuses: tree.TypeScriptRefusals, inspect: inspectTypeScript},
 		{name: "svelte-check", kind: Types, same: "tsc"},
 		{name: "astro check", kind: Types, same: "tsc", refuses: "--root", writes: always(".astro")},
@@ -35,14 +27,17 @@ func javaScriptTools() []Tool {
 		{name: "tsd", kind: Types},
 		{name: "tstyche", kind: Types},
 		{name: "flow check", kind: Types},
-		{name: "next typegen", builds: true, env: ci, inspect: inspectNext, config: configuration{files: "next.config."},
-			writes: []output{{keys: "dist-dir", usual: ".next"}, {usual: "next-env.d.ts"}}},
+		{name: "next typegen", builds: true, env: nextVariables, inspect: inspectNext, config: nextConfig, writes: nextOutputs},
 		{name: "svelte-kit sync", builds: true, config: configuration{files: "svelte.config."},
 			writes: []output{{keys: "out-dir", usual: ".svelte-kit"}}},
 		{name: "react-router typegen", writes: always(".react-router"), builds: true},
 		{name: "nuxi prepare,nuxt prepare", builds: true,
 			config: configuration{files: "nuxt.config."}, writes: []output{{keys: "build-dir", usual: ".nuxt"}}},
+	}
+}
 
+func javaScriptLinters() []Tool {
+	return []Tool{
 		{name: "eslint", kind: Lint, inspect: dropCache, refuses: "--suppress-all --suppress-rule --prune-suppressions",
 			writes: []output{{flags: "-o"}, lintCache(".eslintcache")}},
 		{name: "next lint,expo lint", kind: Lint, same: "eslint", needs: "--no-cache", inspect: needsESLintConfig,
@@ -68,8 +63,14 @@ func javaScriptTools() []Tool {
 		{name: "cspell", kind: Lint, refuses: "init link --cache"},
 		{name: "knip", kind: Lint, drops: "--no-exit-code", inspect: dropCache, refuses: "-f --allow-remove-files"},
 
+		{name: "publint", kind: Lint, refuses: "deps", readsBuild: true, isSlow: true},
+	}
+}
+
+func javaScriptTestRunners() []Tool {
+	return []Tool{
 		{name: "vitest", kind: Test, needs: "run --run --watch=false --no-watch", drops: "-u -w watch dev",
-			refuses: "bench related list init typecheck --coverage.thresholds.autoUpdate", env: ci, inspect: inspectVitest,
+			refuses: "bench related list init typecheck --coverage.thresholds.autoUpdate", env: asInCI, inspect: inspectVitest,
 			config: configuration{
 				files: "vitest.config. vitest.workspace. vite.config.", flags: "-c --config", base: "--root",
 			},
@@ -88,14 +89,6 @@ func javaScriptTools() []Tool {
 				{usual: ".vitest-reports", when: "--reporter=blob"},
 				{usual: "html", when: "--reporter=html", whenSet: "reporters:[html reporters:html reporters:[default,html"},
 			}},
-		{name: "jest", kind: Test, drops: "-u --no-ci", env: ci, inspect: inspectJest,
-			config: jestConfig, writes: jestWrites,
-			forbids: `watch:true watchAll:true updateSnapshot:true ci:false onlyChanged:true onlyFailures:true
-					testFailureExitCode:0`,
-			refuses: `-o -f --onlyChanged --onlyFailures --changedSince --lastCommit --findRelatedTests --listTests --clearCache
-					--testFailureExitCode`},
-		{name: "react-scripts test,craco test", kind: Test, needs: "--watchAll=false", drops: "-u", env: ci,
-			config: jestConfig, writes: jestWrites},
 		{name: "mocha,_mocha", kind: Test, drops: "-w --pass-on-failing-test-suite", refuses: "--dry-run init",
 			inspect: inspectMocha,
 			config:  configuration{files: ".mocharc", flags: "--config", sections: "mocha"},
@@ -108,7 +101,7 @@ func javaScriptTools() []Tool {
 				},
 				{usual: "mochawesome-report", when: "-R=mochawesome --reporter=mochawesome", whenSet: "mochawesome"},
 			}},
-		{name: "ava", kind: Test, drops: "-u -w", env: ci, forbids: "compile:tsc",
+		{name: "ava", kind: Test, drops: "-u -w", env: asInCI, forbids: "compile:tsc",
 			config: configuration{files: "ava.config.", flags: "--config", sections: "ava"}},
 		{name: "tap", kind: Test, drops: "-w --snapshot", refuses: "repl plugin config",
 			writes: always(".tap"),
@@ -116,7 +109,33 @@ func javaScriptTools() []Tool {
 		{name: "tape,uvu,jasmine,qunit", kind: Test, drops: "-w", refuses: "init examples"},
 		{name: "borp", kind: Test, drops: "-w", inspect: inspectBorp,
 			writes: []output{{usual: "coverage", when: "-C --coverage"}, {flags: "-r --reporter", after: ":"}}},
-	})
+	}
+}
+
+func jestRunners() []Tool {
+	jestConfig := configuration{files: "jest.config.", flags: "-c --config", sections: "jest", base: "--rootDir"}
+	jestWrites := []output{
+		{
+			flags: "--coverageDirectory", keys: "coverage-directory", usual: "coverage",
+			when:    "--coverage --collectCoverage --collect-coverage",
+			whenSet: "collectCoverage:true collectCoverage:! collectCoverage:process",
+			off:     "--coverage=false --no-coverage --collectCoverage=false", instead: "--coverageDirectory=" + coverageCache,
+		},
+		{
+			variable: "JEST_JUNIT_OUTPUT_DIR", keys: "output-directory output-file output-path public-path", usual: "junit.xml",
+			when: "--reporters=jest-junit", whenSet: "jest-junit jest-html-reporter jest-sonar",
+		},
+	}
+	return []Tool{
+		{name: "jest", kind: Test, drops: "-u --no-ci", env: asInCI, inspect: inspectJest,
+			config: jestConfig, writes: jestWrites,
+			forbids: `watch:true watchAll:true updateSnapshot:true ci:false onlyChanged:true onlyFailures:true
+					testFailureExitCode:0`,
+			refuses: `-o -f --onlyChanged --onlyFailures --changedSince --lastCommit --findRelatedTests --listTests --clearCache
+					--testFailureExitCode`},
+		{name: "react-scripts test,craco test", kind: Test, needs: "--watchAll=false", drops: "-u", env: asInCI,
+			config: jestConfig, writes: jestWrites},
+	}
 }
 
 // coverageCache takes a report whose own place is not allowed.
@@ -135,19 +154,6 @@ func lintCache(usual string) output {
 	return output{
 		flags: "--cache-location --cache-file", usual: usual, onlyDeletes: true,
 		instead: "--cache-location=node_modules/.cache/" + usual,
-	}
-}
-
-// inspectNext judges tsconfig.json, which Next rewrites unless it extends another or is as Next has left it.
-func inspectNext(j *judging, w *Work) {
-	settings := tree.SettingsOf([]tree.ConfigFile{j.ConfigFileAt(w.Dir + "/tsconfig.json")})
-	// Since version 16, Next wants a second folder of types.
-	wanted := ".next/types/"
-	if j.Exists(w.Dir, "node_modules/next/package.json") && !j.Exists(w.Dir, "node_modules/next/dist/cli/next-lint.js") {
-		wanted = ".next/dev/types/"
-	}
-	if !list.Mentions(settings, "extends: references: "+wanted) {
-		j.writes(w.Call, "tsconfig.json")
 	}
 }
 

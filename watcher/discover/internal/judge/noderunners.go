@@ -1,11 +1,16 @@
 package judge
 
+import (
+	"slices"
+	"strings"
+
+	"marker-watch-mcp/watcher/discover/internal/argv"
+)
+
 func nodeBuiltIns() []Tool {
 	return []Tool{
-		{name: "node,tsx,ts-node", kind: Test, writes: []output{
+		{name: "node,tsx,ts-node", kind: Test, moreArgs: nodeOptions, writes: []output{
 			{flags: "--test-reporter-destination --redirect-warnings --test-rerun-failures"},
-			{variable: "NODE_V8_COVERAGE"},
-			{usual: "*.cpuprofile", when: "--cpu-prof"},
 		}},
 		{name: "bun test", kind: Test, drops: "-u", env: "CI=true", inspect: inspectBunTest,
 			config: configuration{files: "bunfig.toml", flags: "-c --config"},
@@ -18,6 +23,20 @@ func nodeBuiltIns() []Tool {
 			}},
 		coverageTool("c8", ""),
 		coverageTool("nyc", ".nyc_output"),
+	}
+}
+
+func nodeOptions(j *judging, w *Work) []string {
+	return strings.Fields(j.variable(w.Call, "NODE_OPTIONS"))
+}
+
+// judgeNode judges what node itself writes, whichever tool it runs.
+func (j *judging) judgeNode(w *Work) {
+	if folder := j.variable(w.Call, "NODE_V8_COVERAGE"); folder != "" {
+		j.writes(w.Call, folder)
+	}
+	if argv.Find(slices.Concat(w.Args, nodeOptions(j, w)), "--cpu-prof --heap-prof") != "" {
+		j.refuse("it writes a profile")
 	}
 }
 

@@ -22,7 +22,7 @@ func pytest() Tool {
 	return Tool{
 		name: "pytest,py.test", kind: Test, drops: pytestDrops, inspect: inspectPytest, moreArgs: pytestOptions,
 		refuses: `--co --collect-only --setup-only --setup-plan --trace --inline-snapshot --force-regen --regen-all
-			--record-mode --update-examples --accept`,
+			--record-mode --update-examples --accept --debug`,
 		config: configuration{
 			files: "pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc", flags: "-c --config-file",
 			sections: "pytest coverage",

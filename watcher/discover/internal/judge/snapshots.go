@@ -43,7 +43,8 @@ func asksToRewrite(word string) bool {
 		return false
 	}
 	words := list.WordsOf(name)
-	return list.HasAny(words, "update regen regenerate rewrite overwrite bless") && !list.HasAny(words, "no skip")
+	asks := shell.AsksToRewrite(name) || list.HasAny(words, "golden accept generate store")
+	return asks && !list.HasAny(words, "no skip")
 }
 
 var emptyInlineSnapshot = lazy.Regexp(`InlineSnapshot\(\s*\)`)

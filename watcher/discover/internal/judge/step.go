@@ -10,6 +10,7 @@ import (
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
 	"marker-watch-mcp/watcher/discover/internal/tree"
+	"marker-watch-mcp/watcher/environ"
 )
 
 // A judging looks at one step, and holds what it has found.
@@ -65,10 +66,13 @@ func (j *judging) judgeWork(w *Work) {
 	}
 	j.judgeSettings(w)
 	j.judgeOutputs(w)
+	if known.ecosystem == tree.JavaScript {
+		j.judgeNode(w)
+	}
 	if w.Kind == Test {
 		j.keepSnapshots(w)
 	}
-	if w.Kind == Test && w.Env.Database() != "" {
+	if w.Kind == Test && namesDatabaseServer(w.Env) {
 		j.refuse("its tests are given the address of a database, which they may empty")
 	}
 	j.require(missingFor(j.Project, *w))
@@ -78,6 +82,12 @@ func (j *judging) judgeWork(w *Work) {
 	if j.InCI && w.Kind == "" && w.Emits && known.ecosystem == tree.JavaScript {
 		w.Kind = Build
 	}
+}
+
+// namesDatabaseServer reports whether some variables hold the address of a database that is no file.
+func namesDatabaseServer(env environ.Env) bool {
+	isFile := func(variable string) bool { return list.Mentions(variable, "=sqlite =file:") }
+	return slices.DeleteFunc(slices.Clone(env), isFile).Database() != ""
 }
 
 // coversPart refuses a work that may leave code unchecked, unless that is CI's choice.
@@ -148,6 +158,7 @@ func (known *Tool) dropsLetterOf(arg string) bool {
 // missingFor says what must be installed for a work, or is "".
 func missingFor(p *tree.Project, w Work) string {
 	switch missing := p.Locate(w.Tool.ecosystem, w.Call).Missing; {
+	case w.Tool.definition != "":
 	case w.byPath == "":
 		return missing
 	case !p.Exists(shell.Resolve(w.Dir, w.byPath)):

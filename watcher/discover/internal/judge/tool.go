@@ -50,6 +50,10 @@ type Tool struct {
 	bundles bool
 	// builds marks a tool that two checks must not run side by side.
 	builds bool
+	// isFinal marks a build that no other check reads, and readsBuild a tool that looks at what a package exports.
+	isFinal, readsBuild bool
+	// definition is set for a shell function of our own, and goes before a command that calls it.
+	definition string
 	// formats is set for a formatter.
 	formats *formatter
 	// isSlow marks a tool that is no test, and is still not begun after each edit.
@@ -80,6 +84,18 @@ func (known *Tool) Formats() bool { return known.formats != nil }
 
 // IsSlow reports whether the tool is not begun after each edit, though it is no test.
 func (known *Tool) IsSlow() bool { return known.isSlow }
+
+// IsFinal reports whether the tool is a build that no other check reads.
+func (known *Tool) IsFinal() bool { return known.isFinal }
+
+// ReadsBuild reports whether the tool looks at the files that a package exports.
+func (known *Tool) ReadsBuild() bool { return known.readsBuild }
+
+// Bundles reports whether the tool is a build of JavaScript that checks nothing else.
+func (known *Tool) Bundles() bool { return known.bundles }
+
+// Definition is the shell text that must go before a call of the tool, or "".
+func (known *Tool) Definition() string { return known.definition }
 
 // IsLastResort reports whether an entry that calls the tool goes after the usual commands.
 func (known *Tool) IsLastResort() bool { return known.lastResort }

@@ -55,6 +55,9 @@ func inspectTypeScript(j *judging, w *Work) {
 	} else if !j.Exists(path) || project.ChecksNothing() {
 		j.refuse("%s holds no sources, so tsc would check nothing", filepath.Base(path))
 	}
+	if tree.IsOn(project.NoCheck) {
+		j.coversPart(w, "with noCheck in its configuration it checks no types")
+	}
 	project.TakeFlags(w.Call)
 	// An argument that begins with @ names a file of further ones.
 	isUnknown := func(arg string) bool { return strings.HasPrefix(arg, "@") || strings.Contains(arg, computed) }

@@ -9,7 +9,8 @@ import (
 )
 
 func usualCargo(r *Reader, dir string) (entries []Entry) {
-	flags, prepare := "", ""
+	flags := ""
+	prepare := ""
 	if workspace := r.CargoAt(dir).Workspace; workspace != nil {
 		flags = " --workspace"
 	}

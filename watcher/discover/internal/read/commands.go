@@ -70,7 +70,10 @@ func (w *jobWalk) compound(statement *syntax.Stmt) {
 	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
 	w.shell.Forget(statement)
 	// General commands such as grep can check something too.
-	exitsInCheck := strings.Contains(text, "exit 1") && ci.PromisesCheck(w.step.Name)
+	fails := strings.Contains(text, "exit 1")
+	isTest := list.Has("test [", shell.FirstWord(statement))
+	searchesFiles := (fails || isTest) && !w.step.IsAside && fileSearch().MatchString(text)
+	exitsInCheck := (fails && ci.PromisesCheck(w.step.Name)) || searchesFiles
 	failsOnFinding := (statement.Negated || exitsInCheck) && list.Mentions(text, "grep diff")
 	checks := failsOnFinding || comparison().MatchString(text)
 	if checks && shell.ListerIn(statement) == nil {
@@ -90,6 +93,7 @@ func (w *jobWalk) add(command Command, line int) {
 	command.InCI = true
 	command.MayFail = w.step.MayFail
 	command.IsSetUp = w.step.IsAsideFor(command.Args)
+	command.IsAmongOtherWork = w.step.IsAside
 	command.FollowsChange = w.hasChanged
 	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
 		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)

@@ -12,11 +12,13 @@ import (
 var golangCIConfigs = []string{".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"}
 
 func usualGo(r *Reader, dir string) []Entry {
-	source, packages := "go.mod", " ./..."
+	source := "go.mod"
+	packages := " ./..."
 	tree.Parse(r.Project, filepath.Join(dir, "go.mod"), tree.DecodeGoMod)
 	// In a workspace, ./... covers at most the module at its root.
 	if modules := tree.Parse(r.Project, filepath.Join(dir, "go.work"), tree.DecodeGoWork); modules != nil {
-		source, packages = "go.work", ""
+		source = "go.work"
+		packages = ""
 		for _, module := range *modules {
 			if path := shell.Resolve(dir, module); disk.Contains(dir, path) {
 				packages += " " + shell.Quote("."+path[len(dir):]+"/...")

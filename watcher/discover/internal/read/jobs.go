@@ -254,6 +254,8 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 	case c.Args[0] == "set" && list.HasAny(c.Args, "+e -e"):
 		// A script that goes on after a failure enforces only its last command, unless it looks at exit codes.
 		w.goesOn = slices.Contains(c.Args, "+e") && !list.Mentions(w.step.Script, "$? PIPESTATUS || if")
+	case list.Has("test [", c.Args[0]) && fileSearch().MatchString(shell.Printed(statement)):
+		w.compound(statement)
 	default:
 		w.command(c, int(statement.Pos().Line()))
 	}

@@ -32,7 +32,8 @@ func usualGradle(r *Reader, dir string) []Entry {
 	if r.Exists(dir, "pom.xml") {
 		return nil // Both builds would do the same work.
 	}
-	source, gradle := r.First(dir, tree.GradleFiles...), r.wrapperOr(dir, "gradlew", "gradle")+" --no-daemon "
+	source := r.First(dir, tree.GradleFiles...)
+	gradle := r.wrapperOr(dir, "gradlew", "gradle") + " --no-daemon "
 	scripts := r.Text(dir, tree.GradleFiles...)
 	var entries []Entry
 	// Android and multiplatform builds have no testClasses task.

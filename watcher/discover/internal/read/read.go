@@ -28,6 +28,8 @@ type Entry struct {
 	Given environ.Env
 	// IsCompound marks shell syntax that is never taken whole, and IsSetUp a step whose name promises no check.
 	IsCompound, IsSetUp bool
+	// IsAmongOtherWork says that its job or its step is named as other work, whatever its own words promise.
+	IsAmongOtherWork bool
 	// IsEnforced says that its job fails if it changes a file.
 	IsEnforced bool
 }

@@ -143,3 +143,6 @@ func leadsToService(variable string) bool {
 
 // comparison matches a pipe whose last command fails if its input is not as expected.
 var comparison = lazy.Regexp(`\| (?:diff|cmp|sort -[cC])\b[^|]*$`)
+
+// fileSearch matches a search through the project's files, and not through the output of a command.
+var fileSearch = lazy.Regexp(`\bgit grep\b|\bgrep +(?:-\S+ +)*-[a-zA-Z]*[rR]`)

@@ -74,15 +74,19 @@ var publishedHooks = map[string]publishedHook{
 	"golangci-lint-full": {entry: "golangci-lint run"},
 }
 
-// unlistedHooks check no code: they scan for secrets, or look at commits, branches and pre-commit's own file.
+// unlistedHooks check no code: they scan for secrets, or look at commits, branches, links, the names and modes of
+// files, and pre-commit's own file.
 const unlistedHooks = ` bandit gitleaks detect-secrets detect-private-key detect-aws-credentials zizmor commitlint
-	commitizen no-commit-to-branch check-added-large-files check-hooks-apply check-useless-excludes identity `
+	commitizen no-commit-to-branch check-added-large-files check-hooks-apply check-useless-excludes identity
+	check-case-conflict check-illegal-windows-names check-symlinks destroyed-symlinks check-vcs-permalinks
+	forbid-new-submodules forbid-submodules check-executables-have-shebangs check-shebang-scripts-are-executable `
 
 // endings gives the endings of the files of each of pre-commit's types.
 var endings = map[string]string{
 	"python": ".py", "pyi": ".pyi", "jupyter": ".ipynb", "javascript": ".js .mjs .cjs", "jsx": ".jsx", "tsx": ".tsx",
 	"ts": ".ts .mts .cts", "json": ".json", "yaml": ".yml .yaml", "toml": ".toml", "markdown": ".md", "rst": ".rst",
 	"css": ".css", "scss": ".scss", "html": ".html", "go": ".go", "rust": ".rs", "shell": ".sh .bash", "vue": ".vue",
+	"xml": ".xml",
 }
 
 // Hooks returns those that `pre-commit run` would, at a stage such as "manual" or "".
@@ -97,6 +101,8 @@ func (p *PreCommit) Hooks(stage string) (hooks []Hook) {
 				stages = p.DefaultStages
 			}
 			isListed := !slices.Contains(strings.Fields(unlistedHooks), hook.ID)
+			// This one does nothing outside a merge, unless it is told to.
+			isListed = isListed && (hook.ID != "check-merge-conflict" || len(hook.Args) > 0)
 			if isListed && (stages == nil || slices.ContainsFunc(stages, isWanted)) {
 				hooks = append(hooks, hook)
 			}

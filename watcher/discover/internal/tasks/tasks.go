@@ -1,5 +1,5 @@
-// Package tasks reads the files of tox, nox, pre-commit and poe. Those tools may install things, so they are never
-// run: this gives the commands inside them, as shell text. It knows nothing of what is safe.
+// Package tasks reads the files of tox, nox, hatch, pre-commit and poe. Those tools may install things, so they are
+// never run: this gives the commands inside them, as shell text. It knows nothing of what is safe.
 package tasks
 
 import (

@@ -45,3 +45,16 @@ func FuzzPoe(f *testing.F) {
 		}
 	})
 }
+
+func FuzzHatch(f *testing.F) {
+	f.Add("[envs.default.scripts]\na = ['x {args:b} {env:K:v}', '- y']\n[envs.t]\ntemplate = 'default'\nenv-vars = {K = '{root}'}")
+	f.Fuzz(func(t *testing.T, text string) {
+		var config Hatch
+		if toml.Unmarshal([]byte(text), &config) != nil {
+			return
+		}
+		if _, isKnown := config.Env("t").Commands("a", ""); isKnown && len(config.Envs)+len(config.Tool.Hatch.Envs) == 0 {
+			t.Error("a script that is not there is known")
+		}
+	})
+}

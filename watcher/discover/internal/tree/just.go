@@ -18,9 +18,13 @@ var justfileNames = []string{"justfile", "Justfile", ".justfile", "JUSTFILE"}
 type Justfile struct {
 	Recipes   map[string]*justRecipe
 	Variables map[string]string
-	Exported  []string
+	// Assigned holds every variable as NAME=value, and Exported those after export.
+	Assigned, Exported []string
 	// Queries are the commands in backticks, which just runs before any recipe.
 	Queries []string
+	// ExportsAll hands every variable and parameter to the shell. Dotenv names a file of further ones.
+	ExportsAll bool
+	Dotenv     string
 	// Opaque is set by a setting that changes what recipes mean, or by an import.
 	Opaque bool
 }
@@ -33,14 +37,35 @@ func (j *Justfile) assign(words []string, value string) (isLiteral bool) {
 	}
 	j.Opaque = j.Opaque || strings.Contains(value, "shell(")
 	text, isLiteral := JustLiteral(value)
-	if isLiteral && len(words) > 0 {
-		name := words[len(words)-1]
+	if len(words) == 0 {
+		return isLiteral
+	}
+	name := words[len(words)-1]
+	if isLiteral {
 		j.Variables[name] = text
-		if words[0] == "export" {
-			j.Exported = append(j.Exported, name+"="+text)
-		}
+	} else {
+		text = computed
+	}
+	j.Assigned = append(j.Assigned, name+"="+text)
+	if words[0] == "export" {
+		j.Exported = append(j.Exported, name+"="+text)
 	}
 	return isLiteral
+}
+
+func (j *Justfile) set(code string) {
+	j.Opaque = j.Opaque || list.Mentions(code, "import working-directory")
+	name, value, _ := strings.Cut(strings.TrimPrefix(code, "set "), ":=")
+	value = strings.TrimSpace(value)
+	name = strings.TrimSpace(name)
+	switch {
+	case value == "false":
+	case name == "export":
+		j.ExportsAll = true
+	case strings.HasPrefix(name, "dotenv-"):
+		path, _ := JustLiteral(value)
+		j.Dotenv = cmp.Or(path, j.Dotenv, ".env")
+	}
 }
 
 func (j *Justfile) addRecipe(header, attributes string) *justRecipe {
@@ -87,7 +112,7 @@ func decodeJustfile(text []byte, file *Justfile) error {
 		case line[0] == '[':
 			attributes += code
 		case list.HasAny(strings.Fields(code)[:1], "set import import? mod mod? unexport") && !strings.HasSuffix(code, ":"):
-			file.Opaque = file.Opaque || list.Mentions(code, "import working-directory")
+			file.set(code)
 			open = nil
 		case assigns:
 			inExpression = !file.assign(strings.Fields(name), strings.TrimSpace(value))

@@ -15,6 +15,7 @@ var taskfileNames = []string{
 
 type Taskfile struct {
 	Vars, Env map[string]yaml.Node
+	Dotenv    []string
 	Tasks     map[string]*TaskDefinition
 }
 

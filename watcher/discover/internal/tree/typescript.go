@@ -25,6 +25,7 @@ type typeScriptConfig struct {
 	References      []struct{ Path string }
 	CompilerOptions struct {
 		NoEmit, Incremental, Composite  *bool
+		NoCheck                         *bool
 		OutDir, OutFile, DeclarationDir pathOption
 		RootDir, TSBuildInfoFile        pathOption
 	}
@@ -45,6 +46,7 @@ func (o *pathOption) UnmarshalJSON(text []byte) error {
 type TypeScriptProject struct {
 	Path                            string
 	NoEmit, Incremental, Composite  *bool
+	NoCheck                         *bool
 	outDir, outFile, declarationDir pathOption
 	rootDir, BuildInfo              pathOption
 	Files, Include                  []string
@@ -56,7 +58,8 @@ func (p *Project) TypeScriptProject(path string) *TypeScriptProject {
 	project := &TypeScriptProject{Path: path}
 	queue := []string{path}
 	for i := 0; i < len(queue) && i < maxConfigs; i++ {
-		config, dir := Parse(p, queue[i], fromJSONWithComments[typeScriptConfig]), filepath.Dir(queue[i])
+		config := Parse(p, queue[i], fromJSONWithComments[typeScriptConfig])
+		dir := filepath.Dir(queue[i])
 		if config == nil {
 			continue
 		}
@@ -91,6 +94,7 @@ func (p *TypeScriptProject) inherit(config *typeScriptConfig, dir string) {
 	}
 	options := config.CompilerOptions
 	p.NoEmit = cmp.Or(p.NoEmit, options.NoEmit)
+	p.NoCheck = cmp.Or(p.NoCheck, options.NoCheck)
 	p.Incremental = cmp.Or(p.Incremental, options.Incremental)
 	p.Composite = cmp.Or(p.Composite, options.Composite)
 	p.outDir = cmp.Or(p.outDir, place(options.OutDir))
