@@ -76,7 +76,9 @@ func (r *reader) readAction(job *Job, step value, f frame) {
 	}
 	job.HasServices = job.HasServices || namesAny(name, serviceWords) || list.Has(loginActions, name)
 	command, isKnown := actions[strings.TrimSuffix(name, "/slim")]
-	if !isKnown {
+	if !isKnown && Deploys(name) {
+		command = "deploy"
+	} else if !isKnown {
 		return
 	}
 	input := func(name string) string { return strings.TrimSpace(f.scope.fillIn(step.at("with", name).text)) }

@@ -164,7 +164,8 @@ func (r *reader) readJob(name string, job value, f frame) {
 		r.readCalledWorkflow(name, job, f)
 		return
 	}
-	read := Job{HasServices: len(job.at("services").fields) > 0 || mayBeService(job.at("environment"))}
+	// The environment of a job that delivers is where its work goes, and not what its tests use.
+	read := Job{HasServices: len(job.at("services").fields) > 0 || (job.has("environment") && !f.isAside)}
 	r.readSteps(&read, job.at("steps"), f)
 	if !mendsFiles(read) || PromisesCheck(name) {
 		r.pipeline.Jobs = append(r.pipeline.Jobs, read)

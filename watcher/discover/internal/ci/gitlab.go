@@ -192,7 +192,7 @@ func (g *gitLab) readJob(name string) {
 	for _, step := range job.at("run").items {
 		lines = append(lines, step.at("script").list()...)
 	}
-	hasServices := len(inherited("services").items) > 0 || mayBeService(job.at("environment")) || job.has("id_tokens")
+	hasServices := len(inherited("services").items) > 0 || (job.has("environment") && !isAside) || job.has("id_tokens")
 	for _, env := range g.environments(job) {
 		read := Job{HasServices: hasServices}
 		for i, line := range lines {

@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -75,11 +74,8 @@ func (s Step) IsAsideFor(args []string) bool {
 // BuildsForDelivery reports whether a name, such as build-release, is that of a build of what is delivered.
 func BuildsForDelivery(name string) bool { return isOtherWork(name) && saysThatItChecks(name, "build") }
 
-// mayBeService reports whether a deployment's environment is more than a place to publish files.
-func mayBeService(environment value) bool {
-	name := cmp.Or(environment.text, environment.at("name").text)
-	return name != "" && !namesAny(name, "pages pypi testpypi npm crates release publish")
-}
+// Deploys reports whether the name of a step, an action or a command says so. Tests after it may use what it deployed.
+func Deploys(name string) bool { return namesAny(name, "deploy") && !PromisesCheck(name) }
 
 // IsNoCheck reports whether the name of a step or a command says that it sets up, delivers, measures or scans.
 func IsNoCheck(name string) bool {

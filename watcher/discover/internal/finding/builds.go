@@ -81,17 +81,27 @@ func (c *candidate) waitsFor(earlier *candidate) bool {
 
 var readsMissingBuild = shell.Cause{Text: "it reads a build that no check makes"}
 
-// readsBuild reports whether a check looks at what a package exports, where that is not among the sources.
-func (c *candidate) readsBuild() bool {
-	return slices.ContainsFunc(c.Works, func(w judge.Work) bool {
+// readBuilds returns the packages whose exports a check looks at, where those are not among the sources.
+func (c *candidate) readBuilds() (dirs []string) {
+	for _, w := range c.Works {
 		isBuilt := func(path string) bool { return c.IsIgnored(shell.Resolve(w.Dir, path)) }
-		return w.Tool.ReadsBuild() && (len(w.Selection()) > 0 || slices.ContainsFunc(c.ExportsOf(w.Dir), isBuilt))
-	})
+		if w.Tool.ReadsBuild() && slices.ContainsFunc(c.ExportsOf(w.Dir), isBuilt) {
+			dirs = append(dirs, w.Dir)
+		}
+	}
+	return dirs
+}
+
+func (c *candidate) buildsIn(dir string) bool {
+	return slices.ContainsFunc(c.Steps, func(s judge.Step) bool { return s.Emits && s.Dir == dir })
 }
 
 // lacksBuild reports whether a check would read a build that neither it nor an earlier one makes.
 func (c *candidate) lacksBuild() bool {
-	return c.readsBuild() && !c.Builds && !slices.ContainsFunc(c.chosen, (*candidate).providesBuild)
+	return slices.ContainsFunc(c.readBuilds(), func(dir string) bool {
+		provides := func(other *candidate) bool { return other.providesBuild() && other.buildsIn(dir) }
+		return !c.buildsIn(dir) && !slices.ContainsFunc(c.chosen, provides)
+	})
 }
 
 // needsBuild reports whether a check reads what an earlier one builds.
@@ -107,7 +117,7 @@ func (c *candidate) needsBuild(earlier *candidate) bool {
 			return true
 		}
 	}
-	if c.readsBuild() {
+	if slices.ContainsFunc(c.readBuilds(), earlier.buildsIn) {
 		return true
 	}
 	isForPackages := c.Works[0].Tool.Ecosystem() == earlier.Works[0].Tool.Ecosystem()

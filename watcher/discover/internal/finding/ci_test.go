@@ -63,7 +63,7 @@ func FuzzCI(f *testing.F) {
 		workflowPath[1:], ".gitlab-ci.yml", "tox.ini", "pyproject.toml", "noxfile.py", tree.PreCommitFile, "deno.jsonc", "nx.json",
 		".cargo/config.toml", "mkdocs.yml", "docs/conf.py",
 	}
-	for _, file := range []string{"github", "gitlab", "pythontasks", "deno", "enforcing", "following"} {
+	for _, file := range []string{"github", "gitlab", "pythontasks", "deno", "enforcing", "following", "hatch", "otherwork"} {
 		for _, fixture := range readFixtures(f, "testdata/"+file+".txt") {
 			for name, text := range fixture.sections {
 				if at := slices.Index(names, name); at >= 0 {

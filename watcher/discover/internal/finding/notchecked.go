@@ -107,7 +107,7 @@ func (c *candidate) leftOut() (steps []judge.Step) {
 	}
 	// An entry that is named as a check, and made of general commands such as grep, checks something too.
 	if !hasLoudStep && c.IsRefused() && list.HasAny(words, "test tests lint check verify") && !c.isPlaceholder() {
-		return []judge.Step{{Work: judge.Work{Call: shell.Call{Dir: c.dir}}, Written: []string{computed, c.Name}}}
+		return []judge.Step{{Work: judge.Work{Call: shell.Call{Dir: c.dir}}, Written: []string{computed, c.Line}}}
 	}
 	return steps
 }

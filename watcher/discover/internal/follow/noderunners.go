@@ -112,21 +112,19 @@ func followDotenv(f *follower, c shell.Call) {
 // followPublint follows the scripts that run when it has the package packed. Up to version 10, npm runs prepare
 // even when it is told to run none.
 func followPublint(f *follower, c shell.Call) {
-	inner := c
-	for _, folder := range argv.Operands(c.Args[1:], "--level --pack") {
-		if folder != "run" {
-			inner.Dir = shell.Resolve(c.Dir, folder)
-		}
+	if !list.IsSubset(argv.Operands(c.Args[1:], "--level --pack"), []string{"run", ".", "./"}) {
+		f.refuse("it is for another folder, or a packed file")
+		return
 	}
 	manager := argv.Value(c.Args, "--pack")
 	if manager == "" || manager == "auto" {
-		manager = f.PackageManager(inner.Dir)
+		manager = f.PackageManager(c.Dir)
 	}
 	scripts := map[string]string{"npm": "prepare", "bun": "prepare", "yarn": "prepack prepare postpack"}[manager]
-	f.useManager(c.With([]string{f.PackageManager(inner.Dir)}))
+	f.useManager(c.With([]string{f.PackageManager(c.Dir)}))
 	f.group(Step{Kind: Needed}, func() {
 		for name := range strings.FieldsSeq(scripts) {
-			f.runScript(inner, name, nil)
+			f.runScript(c, name, nil)
 		}
 	})
 	f.command(c)

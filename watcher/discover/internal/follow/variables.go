@@ -14,7 +14,7 @@ func (f *follower) assign(c *shell.Call, variable string) {
 		f.refuse("%s can make it rewrite files", name)
 		return
 	}
-	c.Env = append(slices.Clip(c.Env), variable)
+	c.Env = c.Env.With(variable)
 }
 
 // export gives a call the variables that its runner exports.

@@ -26,13 +26,14 @@ const (
 func bundlers() []Tool {
 	// A name for the output's files may lead out of its folder.
 	const escapes = fileChanges + " FileNames:../ FileName:../ assetsDir:../"
+	const stays = "watch:true build:{watch:{"
 	listed := append(bundlerTable(), nextBuild())
 	for i := range listed {
 		listed[i].builds = true
 		listed[i].bundles = true
 		listed[i].drops = "-w"
 		listed[i].refuses += " --onSuccess --on-success"
-		listed[i].forbids += " " + escapes
+		listed[i].forbids += " " + escapes + " " + stays
 	}
 	return listed
 }

@@ -63,7 +63,7 @@ func javaScriptLinters() []Tool {
 		{name: "cspell", kind: Lint, refuses: "init link --cache"},
 		{name: "knip", kind: Lint, drops: "--no-exit-code", inspect: dropCache, refuses: "-f --allow-remove-files"},
 
-		{name: "publint", kind: Lint, refuses: "deps", readsBuild: true, isSlow: true},
+		{name: "publint", kind: Lint, readsBuild: true, isSlow: true},
 	}
 }
 

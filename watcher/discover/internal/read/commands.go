@@ -20,7 +20,8 @@ import (
 
 // command adds a simple command, with its variables before it. Its redirections are dropped: the output is ours.
 func (w *jobWalk) command(c shell.Call, line int) {
-	w.usesService = w.usesService || startsService(c.Args)
+	deploys := w.step.IsAside && ci.Deploys(strings.Join(c.Args[:min(3, len(c.Args))], " "))
+	w.usesService = w.usesService || startsService(c.Args) || deploys
 	w.hasChanged = w.hasChanged || w.changesWhatIsChecked(c)
 	if list.Has("mvn mvnw", filepath.Base(c.Args[0])) {
 		c.Args = withoutJavaVersion(c.Args)

@@ -137,9 +137,10 @@ func (w *jobWalk) statement(statement *syntax.Stmt) {
 }
 
 func (w *jobWalk) binary(statement *syntax.Stmt, command *syntax.BinaryCmd) {
+	failsOnMatch := shell.FirstWord(command.Y) == "exit" && fileSearch().MatchString(shell.Printed(command.X))
 	isToTee := command.Op != syntax.OrStmt && shell.FirstWord(command.Y) == "tee"
 	switch {
-	case list.Has("[ [[ test", shell.FirstWord(command.X)):
+	case list.Has("[ [[ test", shell.FirstWord(command.X)), failsOnMatch:
 		w.compound(statement)
 	case command.Op == syntax.AndStmt:
 		w.statement(command.X)

@@ -62,6 +62,10 @@ func (p *PreCommit) StockLine(hook Hook, path string, files []string) (line stri
 	command := append([]string{path}, hook.Args...)
 	// The function splits its two arguments at blanks.
 	hasBlanks := strings.ContainsAny(strings.Join(slices.Concat(patterns, command), ""), " \t\n")
+	// An argument that names a file would have the hook change the file itself.
+	namesFile := slices.ContainsFunc(hook.Args, func(arg string) bool {
+		return !strings.HasPrefix(arg, "-") && (strings.ContainsAny(arg, "./") || slices.Contains(files, arg))
+	})
 	line = OnCopies + quoteAll([]string{strings.Join(patterns, " "), strings.Join(command, " ")})
-	return line, len(operands) <= maxOperands && !hasBlanks
+	return line, len(operands) <= maxOperands && !hasBlanks && !namesFile
 }
