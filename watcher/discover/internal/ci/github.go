@@ -252,9 +252,9 @@ func (r *reader) stepOf(job *Job, step value, script string, line int, f frame) 
 		IsAside: IsNoCheck(name) || (f.isAside && !saysThatItChecks(name, "")),
 		Dir:     r.folderOf(f.scope.fillIn(f.dir)), Env: variablesOf(f.env), MayFail: f.mayFail,
 	}
-	read.judgesChange = !namesAny(name, setUpWords+" "+unlistedWords) && slices.ContainsFunc(f.eventsFor(step), func(event scope) bool {
-		return event["github.event_name"] == "pull_request"
-	})
+	isPullRequest := func(event scope) bool { return event["github.event_name"] == "pull_request" }
+	setsUpOrScans := namesAny(name, setUpWords+" "+unlistedWords)
+	read.judgesChange = !setsUpOrScans && slices.ContainsFunc(f.eventsFor(step), isPullRequest)
 	if job.checkout != "" && disk.Contains(job.checkout, read.Dir) {
 		read.Dir = filepath.Join(r.top, strings.TrimPrefix(read.Dir, job.checkout))
 	}

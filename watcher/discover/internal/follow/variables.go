@@ -21,6 +21,7 @@ func (f *follower) assign(c *shell.Call, variable string) {
 func (f *follower) export(c shell.Call, variables []string) shell.Call {
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
+		// The earlier value goes even if this one is refused.
 		c.Env = c.Env.Without(name)
 		f.assign(&c, variable)
 		if !shell.SaysWhatIsChecked(name, value) {

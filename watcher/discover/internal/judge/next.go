@@ -17,9 +17,11 @@ var (
 )
 
 func nextBuild() Tool {
+	// Next replaces out where its setting output is, or may be, "export".
+	staticSite := output{usual: ".next out", whenSet: ":export ?export output:process output, output}"}
 	return Tool{
 		name: "next build", isFinal: true, env: nextVariables, inspect: inspectNext, config: nextConfig,
-		writes:  append([]output{{usual: ".next out", whenSet: ":export ?export output:process output, output}"}}, nextOutputs...),
+		writes:  append([]output{staticSite}, nextOutputs...),
 		refuses: "--experimental-upload-trace --experimental-debug-memory-usage --experimental-cpu-prof",
 		forbids: "tsconfigPath createMessagesDeclaration adapterPath runAfterProductionCompile",
 	}

@@ -49,7 +49,8 @@ func (c Call) With(args []string) Call {
 
 // Key is the same for two calls only if all their fields are.
 func (c Call) Key() string {
-	switches := fmt.Sprint(len(c.Args), len(c.Incidental), c.NeedsRunner, c.FindsPackages, c.FailsOnChange, c.FailsOnOutput)
+	switches := fmt.Sprint(len(c.Args), len(c.Incidental),
+		c.NeedsRunner, c.FindsPackages, c.FailsOnChange, c.FailsOnOutput)
 	own := []string{switches, c.Dir, c.Unset, c.Via, c.Activated, c.Script}
 	return strings.Join(slices.Concat(own, c.Args, c.Env), "\x01")
 }
