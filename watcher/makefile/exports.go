@@ -41,7 +41,21 @@ func (r *fileReader) noteModifiers(code string, names ...string) {
 }
 
 // environment returns the variables that the Makefile sets for a target's commands, each as NAME=value.
-func (p *planner) environment(target scope) (env []string) {
+// Most targets have the same ones, so the last answer is kept, and an automatic variable counts as unknown.
+func (p *planner) environment(target scope) []string {
+	last := p.lastScope
+	if last == nil || !maps.Equal(last.values, target.values) || !maps.Equal(last.exports.named, target.exports.named) {
+		p.variables.bound = maps.Clone(target.values)
+		for _, automatic := range fields("@ @D @F < ^ + ? *") {
+			p.variables.bound[automatic] = unknown
+		}
+		p.lastScope = &target
+		p.lastEnv = p.exportedTo(target)
+	}
+	return p.lastEnv
+}
+
+func (p *planner) exportedTo(target scope) (env []string) {
 	named := maps.Clone(p.book.exports.named)
 	maps.Copy(named, target.exports.named)
 	exportsAll := p.book.exports.all || p.book.explicit[".EXPORT_ALL_VARIABLES"] != nil

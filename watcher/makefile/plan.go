@@ -124,6 +124,9 @@ type planner struct {
 	*parser
 	seen      map[string]bool
 	overrides map[string]string
+	// lastEnv holds what was exported to the last target, whose scope was lastScope.
+	lastScope *scope
+	lastEnv   []string
 }
 
 func (p *planner) gap(format string, arguments ...any) {
@@ -164,6 +167,7 @@ func (p *planner) visit(name string, inherited scope, depth int) {
 		p.useBuiltInRule(name)
 		return
 	}
+	env := p.environment(bound)
 	all := strings.Join(prerequisites, " ")
 	first, _ := firstWord(all)
 	p.variables.bound = maps.Clone(bound.values)
@@ -174,7 +178,6 @@ func (p *planner) visit(name string, inherited scope, depth int) {
 	if p.isPhony(name) || slices.ContainsFunc(prerequisites, p.isPhony) {
 		file = ""
 	}
-	env := p.environment(bound)
 	for _, line := range lines {
 		text := p.expand(line.text)
 		command := strings.TrimLeft(text, "@+-"+blanks)

@@ -75,6 +75,7 @@ func TestPlanGivesWhatIsExported(t *testing.T) {
 		"g%: export A = 1":                       {"A=1"},
 		"export A = 1\ngoal: A = 2":              {"A=2"},
 		"A = 1\ngoal: export A ?= 2":             {"A=1"},
+		"export A = out/$@":                      {"A=out/" + Computed},
 		"FROM_SHELL = new":                       {"FROM_SHELL=new"},
 		"ifdef NOT_SET\nexport A = 1\nendif":     nil,
 		"ifeq ($(shell x),y)\nexport A=1\nendif": {"A=1"},

@@ -80,8 +80,12 @@ func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {
 	for _, product := range plan.Compiled {
 		f.run(c.With([]string{"cc", "-o", product}))
 	}
-	for _, command := range plan.Commands {
-		line := func() { f.recipeLine(f.export(c, command.Env), command.Text, command.MayFail) }
+	var inner shell.Call
+	for i, command := range plan.Commands {
+		if i == 0 || !slices.Equal(command.Env, plan.Commands[i-1].Env) {
+			inner = f.export(c, command.Env)
+		}
+		line := func() { f.recipeLine(inner, command.Text, command.MayFail) }
 		if command.File == "" || isForced {
 			line()
 			continue
