@@ -107,14 +107,15 @@ func (c *candidate) leftOut() (steps []judge.Step) {
 	}
 	// An entry that is named as a check, and made of general commands such as grep, checks something too.
 	if !hasLoudStep && c.IsRefused() && list.HasAny(words, "test tests lint check verify") && !c.isPlaceholder() {
-		return []judge.Step{{Work: judge.Work{Call: shell.Call{Dir: c.dir}}, Written: []string{computed, c.Name}}}
+		return []judge.Step{{Work: judge.Work{Call: shell.Call{Dir: c.dir}}, Written: []string{computed, c.Line}}}
 	}
 	return steps
 }
 
-// isRun reports whether a check does a work of the entry's. For one of CI's, that check must have its flags too.
+// isRun reports whether a check does a work of the entry's. For one of CI's, that check must have its flags too,
+// unless the step is among other work: a release's flags mostly stamp a version.
 func (c *candidate) isRun(w judge.Work) bool {
-	if !c.InCI || c.declined == read.FollowsChange {
+	if !c.InCI || c.IsAmongOtherWork || c.declined == read.FollowsChange {
 		return c.isDoneInFull(w, c.Entry)
 	}
 	return slices.ContainsFunc(c.chosen, func(other *candidate) bool {

@@ -42,6 +42,12 @@ func followMake(f *follower, c shell.Call) {
 	}
 	for _, goal := range goals {
 		plan := recipes.Plan(goal, overrides)
+		// What an ignored file such as .env exports is the user's own, and must not be spelt out in a command.
+		isPrivate := func(name string) bool { return f.Exists(c.Dir, name) && f.IsIgnored(shell.Resolve(c.Dir, name)) }
+		exports := func(command makefile.Command) bool { return len(command.Env) > 0 }
+		if slices.ContainsFunc(plan.Commands, exports) && slices.ContainsFunc(recipes.Files(), isPrivate) {
+			c.NeedsRunner = true
+		}
 		f.followPlan(c.With(nil), plan, slices.Contains(c.Args, "-B"))
 		if len(plan.Gaps) > 0 {
 			f.leaveOut(c.With([]string{"make", goal}), shell.Cause{Text: plan.Gaps[0]})
@@ -64,7 +70,7 @@ func withoutJobs(args []string) (kept []string) {
 }
 
 func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {
-	for _, gap := range plan.Gaps {
+	for _, gap := range slices.Concat(plan.Gaps, plan.Doubts) {
 		f.refuse("%s", gap)
 	}
 	slices.Sort(plan.Queries)
@@ -74,12 +80,17 @@ func (f *follower) followPlan(c shell.Call, plan makefile.Plan, isForced bool) {
 	for _, product := range plan.Compiled {
 		f.run(c.With([]string{"cc", "-o", product}))
 	}
-	for _, command := range plan.Commands {
+	var inner shell.Call
+	for i, command := range plan.Commands {
+		if i == 0 || !slices.Equal(command.Env, plan.Commands[i-1].Env) {
+			inner = f.export(c, command.Env)
+		}
+		line := func() { f.recipeLine(inner, command.Text, command.MayFail) }
 		if command.File == "" || isForced {
-			f.recipeLine(c, command.Text, command.MayFail)
+			line()
 			continue
 		}
-		f.group(Step{Kind: Target, Call: c, Path: command.File}, func() { f.recipeLine(c, command.Text, command.MayFail) })
+		f.group(Step{Kind: Target, Call: c, Path: command.File}, line)
 	}
 }
 

@@ -20,7 +20,8 @@ import (
 
 // command adds a simple command, with its variables before it. Its redirections are dropped: the output is ours.
 func (w *jobWalk) command(c shell.Call, line int) {
-	w.usesService = w.usesService || startsService(c.Args)
+	deploys := w.step.IsAside && ci.Deploys(strings.Join(c.Args[:min(3, len(c.Args))], " "))
+	w.usesService = w.usesService || startsService(c.Args) || deploys
 	w.hasChanged = w.hasChanged || w.changesWhatIsChecked(c)
 	if list.Has("mvn mvnw", filepath.Base(c.Args[0])) {
 		c.Args = withoutJavaVersion(c.Args)
@@ -70,7 +71,10 @@ func (w *jobWalk) compound(statement *syntax.Stmt) {
 	command := Command{Entry: Entry{Line: text, Given: env, IsCompound: true}}
 	w.shell.Forget(statement)
 	// General commands such as grep can check something too.
-	exitsInCheck := strings.Contains(text, "exit 1") && ci.PromisesCheck(w.step.Name)
+	fails := strings.Contains(text, "exit 1")
+	isTest := list.Has("test [", shell.FirstWord(statement))
+	searchesFiles := (fails || isTest) && !w.step.IsAside && fileSearch().MatchString(text)
+	exitsInCheck := (fails && ci.PromisesCheck(w.step.Name)) || searchesFiles
 	failsOnFinding := (statement.Negated || exitsInCheck) && list.Mentions(text, "grep diff")
 	checks := failsOnFinding || comparison().MatchString(text)
 	if checks && shell.ListerIn(statement) == nil {
@@ -89,7 +93,8 @@ func (w *jobWalk) add(command Command, line int) {
 	command.Name = "ci " + cmp.Or(command.Name, entryCalledBy(command.Args))
 	command.InCI = true
 	command.MayFail = w.step.MayFail
-	command.IsSetUp = w.step.IsAside
+	command.IsSetUp = w.step.IsAsideFor(command.Args)
+	command.IsAmongOtherWork = w.step.IsAside
 	command.FollowsChange = w.hasChanged
 	if w.usesService || w.shell.State.Env.Database() != "" || slices.ContainsFunc(command.Given, leadsToService) {
 		command.TestObstacle = cmp.Or(command.TestObstacle, TestsNeedService)

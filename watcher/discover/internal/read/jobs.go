@@ -137,9 +137,10 @@ func (w *jobWalk) statement(statement *syntax.Stmt) {
 }
 
 func (w *jobWalk) binary(statement *syntax.Stmt, command *syntax.BinaryCmd) {
+	failsOnMatch := shell.FirstWord(command.Y) == "exit" && fileSearch().MatchString(shell.Printed(command.X))
 	isToTee := command.Op != syntax.OrStmt && shell.FirstWord(command.Y) == "tee"
 	switch {
-	case list.Has("[ [[ test", shell.FirstWord(command.X)):
+	case list.Has("[ [[ test", shell.FirstWord(command.X)), failsOnMatch:
 		w.compound(statement)
 	case command.Op == syntax.AndStmt:
 		w.statement(command.X)
@@ -254,6 +255,8 @@ func (w *jobWalk) simple(statement *syntax.Stmt, command *syntax.CallExpr) {
 	case c.Args[0] == "set" && list.HasAny(c.Args, "+e -e"):
 		// A script that goes on after a failure enforces only its last command, unless it looks at exit codes.
 		w.goesOn = slices.Contains(c.Args, "+e") && !list.Mentions(w.step.Script, "$? PIPESTATUS || if")
+	case list.Has("test [", c.Args[0]) && fileSearch().MatchString(shell.Printed(statement)):
+		w.compound(statement)
 	default:
 		w.command(c, int(statement.Pos().Line()))
 	}
