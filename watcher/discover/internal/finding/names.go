@@ -22,8 +22,7 @@ func (f *finder) checks() []Check {
 	lastUser := map[string]string{}
 	for i, c := range f.chosen {
 		check := Check{
-			Name: c.namedAs(), Kind: c.kind(), Run: c.Prepare + c.Works[0].Tool.Definition() + c.Line,
-			Env: c.Env, Programs: c.Programs, Fix: c.fix(),
+			Name: c.namedAs(), Kind: c.kind(), Run: c.Prepare + c.Line, Env: c.Env, Programs: c.Programs, Fix: c.fix(),
 			Source: c.sourceFromRoot(), Reason: c.Missing, IsQuick: c.isQuick(f.chosen[:i]),
 		}
 		if check.Name == "" {

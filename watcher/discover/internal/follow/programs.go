@@ -7,12 +7,11 @@ import (
 
 	"marker-watch-mcp/watcher/discover/internal/list"
 	"marker-watch-mcp/watcher/discover/internal/shell"
-	"marker-watch-mcp/watcher/discover/internal/tasks"
 )
 
 // shellBuiltIns start no program.
 const shellBuiltIns = `: . source cd set unset export exit return shift trap eval exec command test [ echo printf pwd
-	true false read wait umask local time ` + tasks.OnCopies
+	true false read wait umask local time`
 
 // starts notes the program of a call.
 func (f *follower) starts(c shell.Call) {

@@ -136,18 +136,11 @@ func followPreCommit(f *follower, c shell.Call) {
 	skipped := strings.Split(c.Env.Get("SKIP"), ",")
 	inner := shell.Call{Dir: f.Top, Env: c.Env.Without("SKIP"), FailsOnChange: true}
 	unknown := map[string]bool{}
-	lacksStock := false
 	for _, hook := range config.Hooks(argv.Value(c.Args, "--hook-stage")) {
 		if slices.Contains(skipped, hook.ID) || (len(named) > 0 && named[0] != hook.ID) {
 			continue
 		}
 		line, isKnown := config.Line(hook, files)
-		if program := hook.StockProgram(); program != "" {
-			path := f.HookProgram(program)
-			line, isKnown = config.StockLine(hook, path, files)
-			isKnown = isKnown && (path != "" || line == "")
-			lacksStock = lacksStock || (path == "" && line != "")
-		}
 		if isKnown {
 			f.shell(inner, line)
 		} else {
@@ -156,9 +149,6 @@ func followPreCommit(f *follower, c shell.Call) {
 	}
 	if len(unknown) > 0 {
 		why := shell.Cause{Text: "only pre-commit can run its hooks " + strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")}
-		if lacksStock {
-			why.Remedy = "run `pre-commit install-hooks`, or name it in " + shell.ProjectFile
-		}
 		f.leaveOut(inner.With([]string{"pre-commit", "run", "--all-files"}), why)
 	}
 }

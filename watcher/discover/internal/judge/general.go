@@ -1,11 +1,8 @@
 package judge
 
-import "marker-watch-mcp/watcher/discover/internal/tasks"
-
 // generalTools belong to no ecosystem.
 func generalTools() []Tool {
 	return append(fileCommands(), []Tool{
-		{name: tasks.OnCopies, kind: Lint, same: "pre-commit", definition: tasks.OnCopiesDefinition, isSlow: true},
 		{name: "shellcheck", kind: Lint},
 		{name: "yamllint", kind: Lint},
 		{name: "actionlint", kind: Lint},

@@ -158,7 +158,6 @@ func (known *Tool) dropsLetterOf(arg string) bool {
 // missingFor says what must be installed for a work, or is "".
 func missingFor(p *tree.Project, w Work) string {
 	switch missing := p.Locate(w.Tool.ecosystem, w.Call).Missing; {
-	case w.Tool.definition != "":
 	case w.byPath == "":
 		return missing
 	case !p.Exists(shell.Resolve(w.Dir, w.byPath)):

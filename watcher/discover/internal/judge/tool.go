@@ -52,8 +52,6 @@ type Tool struct {
 	builds bool
 	// isFinal marks a build that no other check reads, and readsBuild a tool that looks at what a package exports.
 	isFinal, readsBuild bool
-	// definition is set for a shell function of our own, and goes before a command that calls it.
-	definition string
 	// formats is set for a formatter.
 	formats *formatter
 	// isSlow marks a tool that is no test, and is still not begun after each edit.
@@ -93,9 +91,6 @@ func (known *Tool) ReadsBuild() bool { return known.readsBuild }
 
 // Bundles reports whether the tool is a build of JavaScript that checks nothing else.
 func (known *Tool) Bundles() bool { return known.bundles }
-
-// Definition is the shell text that must go before a call of the tool, or "".
-func (known *Tool) Definition() string { return known.definition }
 
 // IsLastResort reports whether an entry that calls the tool goes after the usual commands.
 func (known *Tool) IsLastResort() bool { return known.lastResort }

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -46,23 +45,4 @@ func (p *Project) HatchAt(dir string) *tasks.Hatch {
 		joined.Envs = own.Envs
 	}
 	return &joined
-}
-
-// HookProgram returns the path by which the checkout's top reaches a hook's program, or "" if it is not installed.
-// It may lie in an environment that pre-commit has made.
-func (p *Project) HookProgram(program string) string {
-	if own := p.First(p.Top, ".venv/bin/"+program, "venv/bin/"+program); own != "" {
-		return own
-	}
-	if p.OnPath(program) {
-		return program
-	}
-	caches := cmp.Or(p.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Home, ".cache"))
-	store := cmp.Or(p.Getenv("PRE_COMMIT_HOME"), filepath.Join(caches, "pre-commit"))
-	for _, env := range p.matchesIn(p.matchesIn([]string{store}, "repo*"), "py_env-*") {
-		if p.IsProgram(env, "bin", program) {
-			return filepath.Join(env, "bin", program)
-		}
-	}
-	return ""
 }
