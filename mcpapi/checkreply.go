@@ -107,7 +107,7 @@ func (s *Server) replyTo(answer checks.Answer, called time.Time) (r CheckReply, 
 		r.Version = worst.Build.Version
 	}
 	switch {
-	case len(answer.Results) == 0 && !answer.HasNoChecks:
+	case len(answer.Results) == 0 && !r.HasNoChecks:
 	case len(answer.Results) == 0:
 		r.addHint("No check was run. Put one in " + discover.FileName + ":\n" + discover.Sample)
 	case answer.Verdict == checks.Pending:

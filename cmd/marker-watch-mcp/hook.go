@@ -54,12 +54,16 @@ func runHook(line *options.Line) error {
 	return err
 }
 
-// lendEnvironment gives the hook's environment to the daemons that run, for a client that gives its server less of it.
+// lendEnvironment gives the hook's environment to the daemons, for a client that gives its server less of it.
+// It starts one if need be, since one that the call started would not have it. The call reports any fault.
 func lendEnvironment(line *options.Line, event hooks.Event) {
-	if event.StripsEnvironment() {
-		ask := func(daemon share.Info) mcpapi.CheckArguments { return hookQuestion(event, daemon, 0) }
-		_, _ = checkAll(line, nil, ask, placeHook(line, event)...) // the call reports any fault
+	if !event.StripsEnvironment() {
+		return
 	}
+	others := placeHook(line, event)
+	_ = startForHook(line, others)
+	ask := func(daemon share.Info) mcpapi.CheckArguments { return hookQuestion(event, daemon, 0) }
+	_, _ = checkAll(line, nil, ask, others...)
 }
 
 // conversationOf returns the name under which a call shares the baseline of its hooks, or "".
@@ -170,13 +174,9 @@ func hookAnswer(event hooks.Event, answers []checked, here string) hooks.Answer 
 
 // describeForHook leaves out the old errors, unless there are no others.
 func describeForHook(answers []checked, here string) string {
-	var notes []string
 	for i, answer := range answers {
 		if answer.Hook.To == checks.TheAgent || *cmp.Or(answer.IntroducedCount, new(0)) > 0 {
 			answers[i].CheckReply = withoutOldErrors(answer.CheckReply)
-		}
-		if note := answer.Hook.Note; note != "" && !slices.Contains(notes, note) {
-			notes = append(notes, note)
 		}
 	}
 	heading := answers[0].Hook.Heading
@@ -188,8 +188,21 @@ func describeForHook(answers []checked, here string) string {
 	} else {
 		report.WriteString(describeAll(answers, here, false))
 	}
-	note := results.FirstChars(printable(strings.Join(notes, "\n")), noteChars)
-	return heading + "\n" + results.FirstChars(report.String(), hookChars-noteChars) + note
+	shown := results.FirstChars(report.String(), hookChars-noteChars)
+	return heading + "\n" + shown + results.FirstChars(notesBeside(shown, answers), noteChars)
+}
+
+// notesBeside returns each line of the answers' notes once, unless a report has it already.
+func notesBeside(report string, answers []checked) string {
+	var notes []string
+	for _, answer := range answers {
+		for note := range strings.SplitSeq(printable(answer.Hook.Note), "\n") {
+			if !strings.Contains(report, note) && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return strings.Join(notes, "\n")
 }
 
 func withoutOldErrors(reply mcpapi.CheckReply) mcpapi.CheckReply {

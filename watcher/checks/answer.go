@@ -70,6 +70,7 @@ func (p *Project) noteResult(q *inquiry, d definition, result Result) {
 	if result.hasFindings() {
 		result.Findings = slices.Clone(result.Findings)
 		result.files = p.snapshot
+		result.definition = d.text + d.watchText
 		p.conversations.offer(checkKey{p.root, c.name}, q.envKey, result, p.snapshot.Began)
 		p.conversations.excuse(q.question, checkKey{p.root, c.name}, &result)
 	}

@@ -23,6 +23,8 @@ type baseline struct {
 	tests       runners.Report
 	// files are those that it was taken of. They tell a renamed file from another.
 	files fileSet
+	// definition is the Result's.
+	definition string
 }
 
 // A fileSet says which files there are at one time.
@@ -35,7 +37,7 @@ func (r Result) canBeBaseline() bool {
 
 func baselineOf(r Result) *baseline {
 	return &baseline{
-		findings: withoutDetails(r.Findings), tests: r.report, files: r.files,
+		findings: withoutDetails(r.Findings), tests: r.report, files: r.files, definition: r.definition,
 		unexplained: r.unexplained, crash: r.crash, exitCode: r.exitCode,
 	}
 }
@@ -96,11 +98,25 @@ func (c *conversations) baselineOf(one *conversation, key checkKey) (found *base
 	return found, found != nil && isLikeHome && began.home.head.IsClean
 }
 
+// followRenaming gives a check with no baseline that of another name for the same definition. Hold the lock.
+func (c *conversation) followRenaming(key checkKey, definition string) {
+	if c.baselines[key] != nil || definition == "" {
+		return
+	}
+	for other, found := range c.baselines {
+		if other.root == key.root && found.definition == definition {
+			c.baselines[key] = found
+			return
+		}
+	}
+}
+
 // excuse weighs a result against an asker's baseline.
 func (c *conversations) excuse(question Question, key checkKey, result *Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	one := c.use(question)
+	one.followRenaming(key, result.definition)
 	from, isExact := c.baselineOf(one, key)
 	from.excuse(result)
 	// Two failures with no diagnostic may be one, whose text varies.

@@ -64,7 +64,7 @@ func (p *Project) count(c *check, change inputs.Change) {
 		c.otherChangeAt = later(c.otherChangeAt, change.Latest)
 	}
 	switch {
-	case change.Class == inputs.Ignored, change.Class == inputs.Index:
+	case change.Class == inputs.Ignored:
 	case mayBeOwn(change) && p.isUnderRun(change) && len(c.suspects) < maxSuspects:
 		c.suspects[placesOf(change)[0]] = change.Latest
 	default:

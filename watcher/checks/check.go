@@ -10,8 +10,12 @@ import (
 	"marker-watch-mcp/watcher/runners"
 )
 
-// maxValidRuns bounds the runs that a check remembers. The oldest goes.
-const maxValidRuns = 64
+const (
+	// maxValidRuns bounds the runs that a check remembers. The oldest goes.
+	maxValidRuns = 64
+	// maxRemoved bounds the removed checks of which conversations keep their records, in the same way.
+	maxRemoved = 100
+)
 
 // A check is what is known of one named check, whoever asks. It belongs to the loop.
 type check struct {
@@ -28,8 +32,8 @@ type check struct {
 	lastChanged  string
 	lastIgnored  string
 	lastPackages string
-	// editedAt is no earlier than the last change to a source or a package. suspects are later changes,
-	// by their places, that the next run may show to be a check's own.
+	// editedAt is no earlier than the last change to a source, the index's list or a package. suspects are
+	// later changes, by their places, that the next run may show to be a check's own.
 	editedAt time.Time
 	suspects map[string]time.Time
 	// otherChangeAt is when something last changed that was no plain edit.
@@ -196,8 +200,19 @@ func (p *Project) updateChecks(all *listing) {
 			p.retire(c, "its check was removed")
 			delete(p.checks, name)
 			p.History().Forget(p.root, name)
-			p.conversations.forget(func(key checkKey) bool { return key == checkKey{p.root, name} })
+			p.noteRemoved(name)
 		}
+	}
+}
+
+// noteRemoved leaves the conversations what they know of a check, since it may come back, as when a manifest is mended.
+func (p *Project) noteRemoved(name string) {
+	p.removed = slices.DeleteFunc(p.removed, func(other string) bool { return other == name || p.checks[other] != nil })
+	p.removed = append(p.removed, name)
+	if len(p.removed) > maxRemoved {
+		oldest := checkKey{p.root, p.removed[0]}
+		p.removed = p.removed[1:]
+		p.conversations.forget(func(key checkKey) bool { return key == oldest })
 	}
 }
 

@@ -57,6 +57,8 @@ type beginning struct {
 	wasAnnounced bool
 	// problems are the manifests that could not be read then.
 	problems []string
+	// listed is the text of the checks' listing then, if a hook told of it.
+	listed string
 	// checks holds the commands of the first tree's checks by their names, from then or else from the first stop.
 	checks map[string]string
 	// agents are shared too, so that no change of the environment gives one a new count.
@@ -191,9 +193,10 @@ func (c *conversation) agentOf(question Question, root string) *agent {
 	return found
 }
 
-// cleanSince is a time before which the conversation surely made no edit.
-func (b *beginning) cleanSince() time.Time {
-	if b.isNew {
+// cleanSince is a time before which the conversation made no edit to a tree, unless it committed that. Hold the lock.
+func (b *beginning) cleanSince(root string) time.Time {
+	met := b.trees[root]
+	if b.isNew || (met != nil && met.head.IsClean) {
 		return b.at
 	}
 	return time.Time{}

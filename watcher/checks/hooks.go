@@ -32,14 +32,10 @@ func (p *Project) Begin(question Question, isNew bool) (Answer, Advice) {
 	question = Question{Conversation: question.Conversation, Env: question.Env, occasion: atBeginning}
 	began := beginning{at: time.Now(), isNew: isNew, wasAnnounced: true}
 	q, err := p.newInquiry(question)
-	if isNew && err != nil {
-		began.problems = []string{err.Error()}
+	if err == nil {
+		began.noteListing(q.listing)
 	} else if isNew {
-		began.problems = q.listing.problems
-		began.checks = map[string]string{}
-		for _, d := range q.listing.checks {
-			began.checks[d.spec.Name] = firstSet(d.spec.Run, d.spec.Watch).Line
-		}
+		began.problems = []string{err.Error()}
 	}
 	met, isFirst := p.meetAndLook(question, began)
 	answer := Answer{Verdict: Pending}
@@ -57,6 +53,18 @@ func (p *Project) Begin(question Question, isNew bool) (Answer, Advice) {
 	var advice Advice
 	p.conversations.with(question, func(one *conversation) { advice = one.addNotChecked(advice, &answer) })
 	return answer, advice
+}
+
+// noteListing keeps the checks that there are. A conversation that is not new may have broken a manifest itself.
+func (b *beginning) noteListing(all *listing) {
+	if b.isNew {
+		b.problems = all.problems
+	}
+	b.listed = all.text()
+	b.checks = map[string]string{}
+	for _, d := range all.checks {
+		b.checks[d.spec.Name] = firstSet(d.spec.Run, d.spec.Watch).Line
+	}
 }
 
 // mayHarmDatabase reports whether a check is found tests, in an environment that holds a database's address.
@@ -214,7 +222,7 @@ func (p *Project) answerForStop(ctx context.Context, question Question) (answer 
 	if unlisted != nil {
 		return Answer{Verdict: Unknown, Problems: []string{unlisted.Error()}}, false, nil
 	}
-	if len(listed.checks) > 0 && p.isUnchanged(ctx, question) {
+	if len(listed.checks) > 0 && p.isUnchanged(ctx, question, listed) {
 		return Answer{Verdict: Unknown}, true, nil
 	}
 	question.Timeout = max(0, time.Until(deadline))
@@ -222,12 +230,16 @@ func (p *Project) answerForStop(ctx context.Context, question Question) (answer 
 	return answer, false, err
 }
 
-// isUnchanged reports whether no source has changed since a new conversation began. It is false if it cannot be sure.
-func (p *Project) isUnchanged(ctx context.Context, question Question) bool {
-	var since time.Time
-	p.conversations.with(question, func(one *conversation) { since = one.beginning.cleanSince() })
+// isUnchanged reports whether no source and no check has changed since a new conversation began.
+// It is false if it cannot be sure.
+func (p *Project) isUnchanged(ctx context.Context, question Question, now *listing) bool {
+	var began beginning
+	p.conversations.with(question, func(one *conversation) { began = *one.beginning })
+	if !began.isNew || began.listed != now.text() {
+		return false
+	}
 	// An edit that is known already spares the look.
-	return !since.IsZero() && !p.hasEditSince(since) && p.lookFor(ctx, question) && !p.hasEditSince(since)
+	return !p.hasEditSince(began.at) && p.lookFor(ctx, question) && !p.hasEditSince(began.at)
 }
 
 // hasEditSince goes by the looks so far. It is true if the project is closed.
@@ -245,7 +257,8 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 	began := c.beginning
 	stopping := c.agentOf(question, root)
 	by := authorOf(question)
-	mayBeOwn, hasOthers := edits.changesSince(began.cleanSince(), by)
+	since := began.cleanSince(root)
+	mayBeOwn, hasOthers := edits.changesSince(since, by)
 	decided := decideStop(stopFacts{
 		answer:         *answer,
 		hook:           question.Hook,
@@ -259,7 +272,7 @@ func (c *conversation) adviseStop(question Question, root string, edits *editLog
 		// With no check, no look has covered the files.
 		isOthersWork: hasOthers && !mayBeOwn && len(answer.Results) > 0,
 		hasOwnError: slices.ContainsFunc(answer.Findings, func(f watcher.Finding) bool {
-			return f.IsError() && !f.Preexisting && edits.wasNamedBy(f.File, by, began.cleanSince())
+			return f.IsError() && !f.Preexisting && edits.wasNamedBy(f.File, by, since)
 		}),
 		userKnowsOfOld: c.userKnowsOfOld,
 	})

@@ -61,6 +61,15 @@ func (d definition) starts(names ...string) bool {
 	})
 }
 
+// text differs whenever two listings could give different answers for the same files.
+func (l *listing) text() string {
+	parts := slices.Clone(l.problems)
+	for _, d := range l.checks {
+		parts = append(parts, d.spec.Name, d.text, d.watchText, d.scopeText)
+	}
+	return fmt.Sprintf("%q", parts)
+}
+
 func (l *listing) find(name string) (found definition, ok bool) {
 	at := slices.IndexFunc(l.checks, func(d definition) bool { return d.spec.Name == name })
 	if at < 0 {

@@ -69,7 +69,9 @@ type Project struct {
 
 	// The rest belongs to the loop.
 
-	checks    map[string]*check
+	checks map[string]*check
+	// removed names the last checks that have gone, oldest first.
+	removed   []string
 	questions []*inquiry // oldest first
 	snapshot  *inputs.Snapshot
 	// runs are those under way, and those that ended beside one of them.

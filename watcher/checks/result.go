@@ -102,6 +102,8 @@ type Result struct {
 	exitCode int
 	// files are those that it is true of.
 	files fileSet
+	// definition stands for its check's commands and their settings, whatever its name.
+	definition string
 	// introduced counts the errors that the asker's baseline, if there is one, lacks.
 	introduced  int
 	hasBaseline bool

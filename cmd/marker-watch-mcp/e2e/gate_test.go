@@ -192,7 +192,10 @@ func TestABrokenManifestSendsTheAgentBackOnce(t *testing.T) {
 			p.commit()
 			s := p.session("s").begin()
 			p.write(name, text+"}")
-			s.stop().sendsBack(t, name)
+			told := s.stop()
+			told.sendsBack(t, name)
+			equal(t, "how often the fault is named", strings.Count(told.agent, ": line 1"), 1)
+			equal(t, "a new check is advised", strings.Contains(told.agent, "Put one in"), false)
 			s.stopAgain().warns(t, name)
 			pastTheClocks()
 			later := p.session("later")
@@ -211,6 +214,67 @@ func TestRemovingACheckSendsTheAgentBackOnce(t *testing.T) {
 	s.stop().sendsBack(t, "The check lint (: lint) is gone.")
 	s.stopAgain().warns(t, "lint")
 	equal(t, "a later stop", s.stop(), answer{})
+}
+
+func TestAStopSeesAChangeThatIsToNoSource(t *testing.T) {
+	t.Parallel()
+	const checks = "checks.a.run = '! git grep -n BAD src'\nchecks.b.run = ': b'\n"
+	for name, c := range map[string]struct{ change, told string }{
+		"the index": {"git add src/new.txt", "new.txt"},
+		"a command": {"sed s/': b'/false/ " + projectFile + " >../new; cp ../new " + projectFile, "false"},
+		"the list":  {"head -1 " + projectFile + " >../new; cp ../new " + projectFile, "The check b (: b) is gone."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := sharedProject(t, projectFile, checks, ".gitignore", projectFile+"\n", "src/a.txt", "")
+			p.sh("git init -q;" + commitAll)
+			p.write("src/new.txt", "BAD\n")
+			pastTheClocks()
+			s := p.session("s").begin()
+			p.sh(c.change)
+			s.stop().sendsBack(t, c.told)
+		})
+	}
+}
+
+func TestAResumedConversationAnswersForAChecksRemovalButNotForAnothersError(t *testing.T) {
+	t.Parallel()
+	p := brokenCheckout(t)
+	writer := p.session("writer").begin()
+	resumed := p.session("resumed")
+	remover := p.session("remover")
+	resumed.send("", "SessionStart", `,"source":"resume"`)
+	remover.send("", "SessionStart", `,"source":"resume"`)
+	writer.edit("src/a.txt", "BAD own\n").sendsBack(t, "found-own")
+	resumed.stop().warns(t, "found-own", "Another agent")
+	p.write(projectFile, "checks.other.run = 'true'")
+	remover.stop().sendsBack(t, "The check lint (sh check.sh) is gone.")
+}
+
+func TestARenamedCheckKeepsItsBaseline(t *testing.T) {
+	t.Parallel()
+	p := brokenCheckout(t)
+	s := p.session("s").begin()
+	p.replace(projectFile, "checks.lint", "checks.style")
+	equal(t, "a stop on the old error", s.stop(), answer{})
+	p.write("src/a.txt", "BAD own\n")
+	s.stop().sendsBack(t, "found-own")
+}
+
+func TestACheckThatComesBackStillKnowsItsFailedTests(t *testing.T) {
+	t.Parallel()
+	need(t, "npm")
+	const manifest = `{"scripts": {"test": "node --test"}}`
+	const passing = "const test = require('node:test'); test('a', () => {});"
+	p := sharedProject(t, "package.json", manifest, "a.test.js", passing+"test('b', () => {});")
+	p.sh("git init -q;" + commitAll)
+	pastTheClocks()
+	s := p.session("s").begin()
+	p.write("a.test.js", passing+"test('b', () => { throw new Error('no'); });")
+	s.stop().sendsBack(t, "a.test.js::b")
+	s.edit("package.json", "{")
+	p.write("package.json", manifest)
+	p.write("a.test.js", passing)
+	s.stopAgain().sendsBack(t, "a.test.js::b (was failed, now gone)")
 }
 
 func TestACheckThatAHookDoesNotAskIsNotGone(t *testing.T) {

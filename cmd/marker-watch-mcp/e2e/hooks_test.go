@@ -92,7 +92,8 @@ func TestEachClientsHooksTellOfItsOwnErrors(t *testing.T) {
 			}
 			assertBegins(send(1, `,"tool_name":"`+d.checkTool+`","tool_input":{"rerun":true}`),
 				d.filled+fmt.Sprintf(`{"conversation":"hook s","dir":%q,"rerun":true}`, p.dir))
-			equal(t, "filling in dir starts no daemon", p.run("status").code, 2)
+			lendsEnvironment := len(captures(`(codex|gemini|copilot|COPILOT)`, line)) > 0
+			equal(t, "a daemon is started, to take the environment", p.run("status").code == 0, lendsEnvironment)
 			equal(t, "the beginning", send(0, ""), ran{})
 			p.awaitFailure()
 			equal(t, "a stop with no change", send(3, ""), ran{})

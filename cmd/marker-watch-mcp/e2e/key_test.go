@@ -303,5 +303,9 @@ func TestACallOfCodexTakesTheEnvironmentOfItsHooks(t *testing.T) {
 			`"_meta":{"x-codex-turn-metadata":{"session_id":%q}}}}`, session))
 		equal(t, session, w.next().Result.StructuredContent.Verdict, want)
 	}
-	equal(t, "a call that the hook filled in", p.connect("--share").call("check_build", `"conversation":"hook s"`).Verdict, "passed")
+	a := p.connect("--share")
+	equal(t, "a call that the hook filled in", a.call("check_build", `"conversation":"hook s"`).Verdict, "passed")
+	p.run("stop")
+	p.with("MODE=full").runHook("marker-watch-mcp check --hook codex", event, "PreToolUse", p.dir)
+	equal(t, "the first call after stop", a.call("check_build", `"conversation":"hook s"`).Verdict, "passed")
 }
