@@ -31,7 +31,7 @@ type definition struct {
 	// dir is absolute.
 	dir   string
 	scope inputs.Scope
-	// runVariables are the spec's, and those that a derived run needs.
+	// runVariables are the spec's, and those that a derived run or a virtualenv needs.
 	runVariables []string
 	// sameTool says that the run is the watcher's own tool, and so reads the same kinds of file.
 	sameTool bool
@@ -134,6 +134,9 @@ func (l *lister) define(spec discover.Spec, env environ.Env) (d definition, err 
 	}
 	if spec.Programs == nil {
 		spec.Programs = discover.ProgramsOf(firstSet(spec.Run, spec.Watch), d.dir, env.With(d.runVariables...))
+	}
+	if isFound := spec.Kind != ""; isFound {
+		d.runVariables = slices.Concat(d.runVariables, activation(spec.Programs, env.With(d.runVariables...)))
 	}
 	d.spec = spec
 	dir := d.dir

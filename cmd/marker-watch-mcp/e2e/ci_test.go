@@ -84,6 +84,16 @@ func TestUnittestNeedsNoPytest(t *testing.T) {
 	contains(t, p.wantVerdict("failed"), "test_price")
 }
 
+func TestAFoundCheckHasItsVirtualenvActive(t *testing.T) {
+	t.Parallel()
+	need(t, "python3")
+	p := sharedProject(t, "pyproject.toml", "", ".gitignore", ".venv\n", "tests/test_shop.py",
+		"import subprocess, unittest\n\nclass Shop(unittest.TestCase):\n"+
+			"    def test_command(self) -> None:\n        subprocess.run(['shop'], check=True)\n")
+	p.sh("python3 -m venv --without-pip .venv; echo '#!/bin/sh' >.venv/bin/shop; chmod +x .venv/bin/shop")
+	p.wantVerdict("passed")
+}
+
 func TestAStepThatIsLeftOutIsSettledInOneLine(t *testing.T) {
 	need(t, "node", "npm")
 	p := projectWithCI(t, []string{"npm test", "npx playwright test", "node own.js"},
