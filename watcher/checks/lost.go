@@ -60,8 +60,24 @@ func (c *conversation) noteLostTests(key checkKey, from *baseline, result Result
 		}
 	}
 	if !result.Unfinished {
-		for _, id := range result.report.Gone(slices.Collect(maps.Keys(was)), result.Verdict == Passed) {
+		lost = append(lost, result.unreportedTests(was)...)
+	}
+	return lost
+}
+
+// unreportedTests returns the earlier tests of which a run no longer tells.
+func (r Result) unreportedTests(was map[string]runners.Outcome) (lost []LostTest) {
+	gone := r.report.Gone(slices.Collect(maps.Keys(was)), r.Verdict == Passed)
+	isSkipped := map[string]bool{}
+	for _, id := range r.report.SkippedWhole(gone) {
+		isSkipped[id] = true
+	}
+	for _, id := range gone {
+		switch {
+		case !isSkipped[id]:
 			lost = append(lost, LostTest{TestID: id, Was: was[id], Now: nowGone})
+		case was[id] != runners.Skipped:
+			lost = append(lost, LostTest{TestID: id, Was: was[id], Now: string(runners.Skipped)})
 		}
 	}
 	return lost

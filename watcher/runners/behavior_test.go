@@ -271,6 +271,20 @@ func TestSkippedAndDeletedTestsAreToldApart(t *testing.T) {
 	expect(t, "gone", got.Gone(earlier, false), []string{"a.test.js::deleted", "deleted.test.js::a"})
 }
 
+func TestTheTestsOfWhatIsSkippedWholeAreKnown(t *testing.T) {
+	p := newProject(t, "")
+	p.writeAll(files{
+		"a.test.js": "const { describe, it } = require('node:test');\nit('runs', () => {});\n" +
+			"describe.skip('cart', () => { it('adds', () => {}); });",
+		"test_a.py": "import pytest\npytest.skip('later', allow_module_level=True)\ndef test_adds() -> None: pass\n",
+		"test_b.py": "def test_runs() -> None: pass\n",
+	})
+	got := p.run("node --test && pytest", Request{})
+	skipped := []string{"a.test.js::cart > adds", "test_a.py::test_adds"}
+	earlier := append([]string{"a.test.js::deleted", "test_b.py::test_deleted"}, skipped...)
+	expect(t, "skipped", got.SkippedWhole(got.Gone(earlier, true)), skipped)
+}
+
 func TestTheFixUpdatesSnapshots(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"jest --ci", vitestRun} {

@@ -158,7 +158,11 @@ func (c *collector) endTest(current *run, event wire.Event) {
 		*count++
 	}
 	id := wire.ID(event.File, event.Name)
+	isGroup := event.Name == "" || event.Kind == wire.Suite
 	switch {
+	case isGroup && event.Outcome == Skipped && c.idBytes < maxIDBytes:
+		c.idBytes += len(id) + idOverhead
+		c.report.skippedWhole = append(c.report.skippedWhole, id)
 	case event.Name == "": // the runner gave only a count
 	case c.idBytes < maxIDBytes:
 		c.idBytes += len(id) + idOverhead

@@ -73,6 +73,8 @@ type Report struct {
 
 	root  string
 	tests []endedTest
+	// skippedWhole holds the files and suites that were skipped with no word of their tests.
+	skippedWhole []string
 	// listsAll says that the run was whole, and that tests has every test that ended.
 	listsAll bool
 	scopes   []scope
@@ -125,6 +127,12 @@ func (r Report) Gone(ids []string, commandPassed bool) []string {
 		}
 	}
 	return gone
+}
+
+// SkippedWhole returns those of some ids whose file or suite was skipped as a whole.
+func (r Report) SkippedWhole(ids []string) []string {
+	skipped := wire.NewSet(r.skippedWhole)
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !skipped.Selects(wire.Split(id)) })
 }
 
 // covers reports whether a runner for the file began above it. None does where turbo replays a package from its cache.

@@ -189,6 +189,7 @@ class FileReporter {
     if (isSuite) {
       run.send({ kind: 'pause', file, name });
       if (failedItself) run.send({ kind: 'error', file, ...explain(error, output) });
+      if (test.skip !== undefined) run.send({ kind: 'suite', file, name, outcome });
     } else if (failedItself) {
       const explanation = explain(error, output);
       explanation.stack += `\n${test.file}:${test.line}`;
