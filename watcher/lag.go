@@ -25,11 +25,13 @@ type lag struct {
 	overdue time.Duration
 }
 
-// applyTo moves a build's start back. An edit within the lag is too close to tell, and one that came while we
-// were held up counts as made under the build.
+// applyTo moves a build's start back. An edit within the lag is too close to tell, so a further build is awaited.
+// A tool without state may go by its products' times, so an edit while we were held up counts as made under its build.
 func (l lag) applyTo(span markers.Span) markers.Span {
 	span.ReadsFrom = span.ReadsFrom.Add(-l.most)
-	span.Start = span.Start.Add(-l.overdue)
+	if span.Preset.Behavior.Memory == nil {
+		span.Start = span.Start.Add(-l.overdue)
+	}
 	return span
 }
 

@@ -3,7 +3,21 @@ package watcher
 import (
 	"testing"
 	"time"
+
+	"marker-watch-mcp/markers"
 )
+
+func TestBeingHeldUpMovesOnlyTheStartOfAToolWithoutState(t *testing.T) {
+	now := time.Now()
+	heldUp := lag{most: time.Second, overdue: time.Second / 2}
+	for memory, want := range map[*markers.Memory]time.Duration{nil: heldUp.overdue, {}: 0} {
+		preset := &markers.Preset{Behavior: markers.Behavior{Memory: memory}}
+		got := heldUp.applyTo(markers.Span{Preset: preset, Start: now, ReadsFrom: now})
+		if now.Sub(got.Start) != want || now.Sub(got.ReadsFrom) != heldUp.most {
+			t.Errorf("with the memory %v: got %+v", memory, got)
+		}
+	}
+}
 
 func TestOnlyALagPastTheIntervalIsOverdue(t *testing.T) {
 	const ms = time.Millisecond

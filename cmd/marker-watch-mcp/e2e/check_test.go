@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// pastTheClocks lets file times tell an edit from the build that comes next.
-func pastTheClocks() { <-time.After(60 * time.Millisecond) }
+// pastTheClocks lets a server, even a busy one, tell an edit from the build that comes next.
+func pastTheClocks() { <-time.After(90 * time.Millisecond) }
 
 func checkedProject(t *testing.T, flags ...string) (*project, *agent, puppet) {
 	t.Parallel()
